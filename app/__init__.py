@@ -1,0 +1,1 @@
+"""The SignSight service. It never imports training or TensorFlow."""

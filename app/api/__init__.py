@@ -1,0 +1,1 @@
+"""The HTTP side: routes, errors, limits and metrics. Knows no pixels."""

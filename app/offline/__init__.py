@@ -1,0 +1,1 @@
+"""`signsight predict`: files and folders, with no server."""
