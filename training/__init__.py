@@ -1,0 +1,1 @@
+"""Train, export and score models for SignSight. Needs the extra `train`."""

@@ -1,0 +1,39 @@
+"""Make the probabilities mean what they say."""
+
+from typing import NamedTuple
+
+import keras
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from app.recognition.preprocess import Floats
+
+_FEWEST_MISTAKES = 5
+
+
+class Calibration(NamedTuple):
+    temperature: float = 1.0
+    none_shift: float = 0.0  # Added to the logit of "none of these".
+
+    def apply_to(self, model: keras.Model) -> None:
+        """Fold it into the last layer, so that every export of the model is calibrated."""
+        layer = model.get_layer("logits")
+        kernel, bias = (weights / self.temperature for weights in layer.get_weights())
+        bias[-1] += self.none_shift
+        layer.set_weights([kernel, bias])
+
+
+def calibrate(logits: Floats, labels: Floats, none_output: bool) -> Calibration:
+    """The calibration under which the validation labels are likeliest."""
+    last = np.eye(logits.shape[1])[-1] * none_output
+
+    def surprise(values: Floats) -> float:
+        likelihoods = log_softmax(logits.astype(np.float64) / values[0] + values[1] * last, axis=1)
+        return -float(likelihoods[np.arange(len(labels)), labels].mean())
+
+    # Without mistakes the likeliest model is an infinitely sure one.
+    mistakes = np.sum(logits.argmax(axis=1) != labels % logits.shape[1])
+    coldest = 0.4 if mistakes >= _FEWEST_MISTAKES else 0.8
+    best = minimize(surprise, [1, 0], bounds=[(coldest, 5), (-2, 2)]).x
+    return Calibration(float(best[0]), float(best[1]))

@@ -1,0 +1,5 @@
+from app.recognition.errors import SignSightError
+
+
+class TrainingError(SignSightError):
+    """The data, the recipe or the output folder cannot be used as given."""

@@ -1,0 +1,1 @@
+"""Score a model folder, or a running server, on labelled pictures."""
