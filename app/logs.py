@@ -29,8 +29,7 @@ def logging_config(level: str) -> dict[str, Any]:
         "disable_existing_loggers": False,
         "handlers": {"json": {"()": JsonHandler}},
         "root": {"handlers": ["json"], "level": level.upper()},
-        # These would quote damaged uploads.
-        "loggers": {name: {"level": "CRITICAL"} for name in ("PIL", "python_multipart")},
+        "loggers": {"PIL": {"level": "CRITICAL"}},  # It would quote damaged uploads.
     }
 
 

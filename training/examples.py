@@ -8,9 +8,9 @@ import numpy as np
 
 from app.recognition.box import Box
 from app.recognition.preprocess import Floats, Pixels, resize
+from training.batches import run_in_batches
 from training.datasets import gtsrb
 from training.datasets.dataset import UNKNOWN, Sample
-from training.export import run_in_batches
 from training.recipe import Recipe
 from training.synthesis import sprites
 from training.synthesis.backgrounds import Backgrounds, generated

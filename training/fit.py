@@ -21,8 +21,9 @@ from app.recognition.recognizer import Recognizer
 from app.results import TOP_K
 from training.console import say
 from training.datasets.dataset import Dataset, as_cases
-from training.export import feature_maps, to_int8, to_onnx
+from training.export import feature_maps, to_onnx
 from training.material import Sources
+from training.quantize import to_int8
 from training.recipe import Recipe
 from training.report.model import REPORT, Findings, write_report
 from training.report.pages import render

@@ -9,12 +9,12 @@ import keras
 import numpy as np
 
 from app.recognition.preprocess import Floats
+from training.batches import run_in_batches
 from training.calibration import Calibration, calibrate
 from training.console import say
 from training.datasets.dataset import UNKNOWN, Dataset, Sample, split
 from training.errors import TrainingError
 from training.examples import Examples, variants_for
-from training.export import run_in_batches
 from training.layers import fast_twin
 from training.loop import Batch, Course, Epoch, train
 from training.material import Material, Sources, gather, scene_crops

@@ -6,12 +6,15 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.exceptions import HTTPException
 
 from app.api.middleware import Linger, Observe, RequireKey, is_public
-from app.api.problems import install_handlers
+from app.api.problems import refusal
 from app.api.routes import model, open_inference, operations, pages, pictures
 from app.api.service import Service
+from app.api.shortcut import Shortcut
 from app.logs import log
+from app.recognition.errors import InputError
 from app.settings import Settings, load_settings
 
 
@@ -21,6 +24,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="SignSight",
         summary="Tells which traffic sign is in a photo, and says so when it does not know.",
         version=version("signsight"),
+        exception_handlers=dict.fromkeys((InputError, HTTPException, Exception), refusal),
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
@@ -29,7 +33,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for routes in (pictures, model, operations, open_inference, pages):
         app.include_router(routes.router)
     pages.mount_static_files(app)
-    install_handlers(app)
     _add_middleware(app, settings)
     if settings.log_level == "info":
         facts = {"model": service.manifest.name, "version": service.manifest.version}
@@ -39,6 +42,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 def _add_middleware(app: FastAPI, settings: Settings) -> None:
     """From the inside out. CORS wraps the key, because a browser's preflight carries none."""
+    app.add_middleware(Shortcut, router=pictures.router)
     if settings.api_key:
         app.add_middleware(RequireKey, key=settings.api_key.get_secret_value())
     if origins := settings.cors_origins.replace(",", " ").split():

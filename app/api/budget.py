@@ -1,6 +1,8 @@
 """The memory that a worker's requests may take together."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from app.api.problems import OverloadedError
@@ -31,11 +33,16 @@ class Claim:
     def grow(self, amount: int) -> None:
         self._budget.change(self, amount)
 
-    def shrink(self, amount: int) -> None:
-        self._budget.change(self, -amount)
+    @contextmanager
+    def borrowed(self, amount: int) -> Iterator[None]:
+        self.grow(amount)
+        try:
+            yield
+        finally:
+            self.grow(-amount)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.shrink(self.amount)
+        self.grow(-self.amount)

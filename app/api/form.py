@@ -1,100 +1,72 @@
-"""Collect one field of a multipart body in memory. Starlette's reader would spool it to disk."""
+"""Find one field in a multipart body, without copying it.
 
-import io
-from collections.abc import Callable
+Starlette's reader spools uploads to disk, and python-multipart beneath it takes as long for the
+headers of a part as the network takes for a picture.
+"""
+
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
-
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.recognition.errors import InputError
 
-_MOST_OTHER_FIELDS = 64
+_DISPOSITION = re.compile(rb"\r\ncontent-disposition:(.*)", re.IGNORECASE)
+_OPTION = re.compile(rb';\s*(\w+)=(?:"((?:[^"\\]|\\.)*+)"|([^;\s]*))')
+_LONGEST_HEAD, _MOST_OTHER_FIELDS = 8192, 64
 
 
 class Upload(NamedTuple):
     filename: str
-    content: io.BytesIO
+    content: bytes | memoryview
 
 
-class Form:
-    def __init__(
-        self, boundary: bytes, field: str, most: int, too_many: Callable[[int], InputError]
-    ) -> None:
-        self._field, self._most, self._too_many = field, most, too_many
-        self._uploads: list[Upload] = []
-        self._current: Upload | None = None
-        self._name = self._value = self._disposition = b""
-        self._other_fields, self._complete = 0, False
-        try:
-            self._parser = MultipartParser(
-                boundary,
-                {
-                    "on_header_field": self._on_header_name,
-                    "on_header_value": self._on_header_value,
-                    "on_header_end": self._on_header_end,
-                    "on_headers_finished": self._on_part,
-                    "on_part_data": self._on_data,
-                    "on_end": self._on_end,
-                },
-            )
-        except FormParserError as error:
-            raise _malformed() from error
-
-    def write(self, chunk: bytes) -> None:
-        try:
-            self._parser.write(chunk)
-        except FormParserError as error:
-            raise _malformed() from error
-
-    def finish(self) -> list[Upload]:
-        if not self._complete:
-            raise _malformed()
-        if not self._uploads:
-            raise InputError(
-                f"The form has no field `{self._field}`. "
-                f"Send the picture under that name, as in: curl -F {self._field}=@sign.jpg"
-            )
-        return self._uploads
-
-    def close(self) -> None:
-        del self._parser  # It refers back to us, and the cycle would keep the pictures alive.
-
-    def _on_header_name(self, data: bytes, start: int, end: int) -> None:
-        self._name += data[start:end]
-
-    def _on_header_value(self, data: bytes, start: int, end: int) -> None:
-        self._value += data[start:end]
-
-    def _on_header_end(self) -> None:
-        if self._name.lower() == b"content-disposition":
-            self._disposition = self._value
-        self._name = self._value = b""
-
-    def _on_part(self) -> None:
-        options = parse_options_header(self._disposition)[1]
-        self._disposition, self._current = b"", None
-        if options.get(b"name") != self._field.encode():
-            self._other_fields += 1
-            if self._other_fields > _MOST_OTHER_FIELDS:
-                raise InputError(f"The form has too many fields besides `{self._field}`.")
-        elif len(self._uploads) == self._most:
-            raise self._too_many(self._most)
-        else:
-            filename = options.get(b"filename", b"").decode(errors="replace")
-            self._current = Upload(filename, io.BytesIO())
-            self._uploads.append(self._current)
-
-    def _on_data(self, data: bytes, start: int, end: int) -> None:
-        if self._current:
-            self._current.content.write(memoryview(data)[start:end])
-
-    def _on_end(self) -> None:
-        self._complete = True
+def boundary_of(content_type: str) -> bytes | None:
+    if not content_type.lower().startswith("multipart/form-data"):
+        return None
+    return _options(content_type[:_LONGEST_HEAD].encode("latin-1")).get(b"boundary")
 
 
-def _malformed() -> InputError:
-    return InputError(
-        "The multipart body is malformed or cut short. Let your HTTP client set the Content-Type "
-        "and its boundary, or send the picture as the raw body."
-    )
+def uploads_in(body: bytes, boundary: bytes, field: str, most: int) -> list[Upload]:
+    """The parts named `field`. It stops at one more than `most`."""
+    uploads, wanted = [], field.encode()
+    for number, (head, content) in enumerate(_parts(body, boundary), 1):
+        disposition = _DISPOSITION.search(head)
+        options = _options(disposition[1]) if disposition else {}
+        if options.get(b"name") == wanted:
+            uploads.append(Upload(options.get(b"filename", b"").decode(errors="replace"), content))
+        if len(uploads) > most:
+            break
+        if number - len(uploads) > _MOST_OTHER_FIELDS:
+            raise InputError(f"The form has too many fields besides `{field}`.")
+    if not uploads:
+        raise InputError(
+            f"The form has no field `{field}`. "
+            f"Send the picture under that name, as in: curl -F {field}=@sign.jpg"
+        )
+    return uploads
+
+
+def _parts(body: bytes, boundary: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    delimiter, view = b"\r\n--" + boundary, memoryview(body)
+    position = _find(body, delimiter[2:], 0, len(body)) + len(delimiter) - 2
+    while not body.startswith(b"--", position):
+        head_end = _find(body, b"\r\n\r\n", position, position + _LONGEST_HEAD)
+        end = _find(body, delimiter, head_end + 2, len(body))
+        yield body[position:head_end], view[head_end + 4 : end]
+        position = end + len(delimiter)
+
+
+def _find(body: bytes, mark: bytes, start: int, end: int) -> int:
+    if (found := body.find(mark, start, end)) < 0:
+        raise InputError(
+            "The multipart body is malformed or cut short. Let your HTTP client set the "
+            "Content-Type and its boundary, or send the picture as the raw body."
+        )
+    return found
+
+
+def _options(header: bytes) -> dict[bytes, bytes]:
+    return {
+        name.lower(): bare or quoted.replace(b'\\"', b'"').replace(b"\\\\", b"\\")
+        for name, quoted, bare in _OPTION.findall(header)
+    }

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
+from fastapi import Request
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
@@ -88,22 +87,12 @@ def documented(*statuses: int, v2: bool = False) -> dict[int | str, dict[str, An
     }
 
 
-def install_handlers(app: FastAPI) -> None:
-    @app.exception_handler(InputError)
-    async def bad_input(request: Request, error: InputError) -> JSONResponse:
+async def refusal(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, InputError):
         return error_response(request.scope, problem_for(error)["status"], str(error))
-
-    @app.exception_handler(RequestValidationError)
-    async def bad_parameter(request: Request, error: RequestValidationError) -> JSONResponse:
-        return error_response(request.scope, 422, describe(error.errors()))
-
-    @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> JSONResponse:
+    if isinstance(error, HTTPException):
         detail = error.detail
         if detail == HTTPStatus(error.status_code).phrase:  # From the router, with no advice.
             detail = f"{detail}. The routes and their methods are listed at /docs."
         return error_response(request.scope, error.status_code, detail, error.headers)
-
-    @app.exception_handler(Exception)
-    async def our_fault(request: Request, _: Exception) -> JSONResponse:
-        return error_response(request.scope, 500, "The server failed. Its log has the cause.")
+    return error_response(request.scope, 500, "The server failed. Its log has the cause.")

@@ -3,16 +3,14 @@
 import asyncio
 import io
 import time
-from collections.abc import Callable
-from contextlib import closing
 
 from fastapi import Request
-from python_multipart.multipart import parse_options_header
 from starlette.exceptions import HTTPException
+from starlette.types import Message
 
 from app.api import metrics
 from app.api.budget import Claim
-from app.api.form import Form, Upload
+from app.api.form import Upload, boundary_of, uploads_in
 from app.recognition.errors import InputError, TooLargeError
 from app.settings import MIB, Settings, too_many_bytes
 
@@ -21,71 +19,60 @@ _FORM_ALLOWANCE = MIB // 4  # For boundaries, part headers and other fields.
 
 class Body:
     def __init__(self, request: Request, settings: Settings, claim: Claim) -> None:
-        self._request, self._settings, self._claim = request, settings, claim
+        self._receive, self._settings, self._claim = request.receive, settings, claim
+        headers = dict(request.scope["headers"])
+        self._announced = int(headers.get(b"content-length", 0))
+        self._boundary = boundary_of(headers.get(b"content-type", b"").decode("latin-1"))
 
-    async def picture(self) -> bytes:
+    async def picture(self) -> bytes | memoryview:
         """The multipart field `file`, or else the body itself."""
-        boundary = self._boundary()
-        if not boundary:
+        if not self._boundary:
             return await self.whole("picture", "max_upload_bytes")
-        with closing(Form(boundary, "file", 1, _several_files)) as form:
-            await self._stream(form.write, "picture", "max_upload_bytes", _FORM_ALLOWANCE)
-        return form.finish()[0].content.getvalue()
+        body = await self.whole("picture", "max_upload_bytes", _FORM_ALLOWANCE)
+        first, *others = uploads_in(body, self._boundary, "file", most=1)
+        if others:
+            raise InputError("The form has several fields `file`. Send one, or use /predict/batch.")
+        return first.content
 
     async def pictures(self) -> list[Upload]:
         """The multipart field `files`."""
-        boundary = self._boundary()
-        if not boundary:
+        if not self._boundary:
             raise InputError("Send multipart/form-data, with each picture in a field `files`.")
-        limit = self._settings.max_batch_files
-        with closing(Form(boundary, "files", limit, too_many_files)) as form:
-            await self._stream(form.write, "batch", "max_batch_bytes", _FORM_ALLOWANCE)
-        uploads = form.finish()
-        if sum(upload.content.tell() for upload in uploads) > self._settings.max_batch_bytes:
-            raise too_many_bytes("batch", self._settings.max_batch_bytes, "max_batch_bytes")
+        settings = self._settings
+        body = await self.whole("batch", "max_batch_bytes", _FORM_ALLOWANCE)
+        uploads = uploads_in(body, self._boundary, "files", settings.max_batch_files)
+        if len(uploads) > settings.max_batch_files:
+            raise too_many_files(settings.max_batch_files)
+        if sum(len(upload.content) for upload in uploads) > settings.max_batch_bytes:
+            raise too_many_bytes("batch", settings.max_batch_bytes, "max_batch_bytes")
         return uploads
 
-    async def whole(self, what: str, setting: str) -> bytes:
-        content = io.BytesIO()
-        await self._stream(content.write, what, setting, 0)
+    async def whole(self, what: str, setting: str, allowance: int = 0) -> bytes:
+        """The body, if it is within the limit in `setting`."""
+        limit: int = getattr(self._settings, setting)
+        if self._announced > limit + allowance:
+            raise too_many_bytes(what, limit, setting)
+        content, started, more = io.BytesIO(), time.monotonic(), True
+        while more:
+            message = await self._next_chunk(started)
+            chunk, more = message["body"], message.get("more_body", False)
+            if content.tell() + len(chunk) > limit + allowance:
+                raise too_many_bytes(what, limit, setting)
+            self._claim.grow(len(chunk) * 9 // 8)  # A buffer grows ahead of its content.
+            content.write(chunk)
+        metrics.time_stage("upload", time.monotonic() - started)
         return content.getvalue()
 
-    def _boundary(self) -> bytes | None:
-        content_type = self._request.headers.get("content-type", "")
-        if not content_type.lower().startswith("multipart/form-data"):
-            return None
-        return parse_options_header(content_type)[1].get(b"boundary")
-
-    async def _stream(
-        self, write: Callable[[bytes], object], what: str, setting: str, allowance: int
-    ) -> None:
-        settings, headers = self._settings, self._request.headers
-        limit: int = getattr(settings, setting)
-        if int(headers.get("content-length", 0)) > limit + allowance:
-            raise too_many_bytes(what, limit, setting)
-        received, started = 0, time.monotonic()
-        while True:
-            time_left = settings.upload_timeout - (time.monotonic() - started)
-            try:
-                async with asyncio.timeout(min(settings.stall_timeout, time_left)):
-                    message = await self._request.receive()
-            except TimeoutError:
-                raise HTTPException(
-                    408, "The upload stalled or was too slow. Send it again."
-                ) from None
-            if message["type"] == "http.disconnect":
-                raise HTTPException(400, "The client left before the upload was complete.")
-            received += len(message["body"])
-            if received > limit + allowance:
-                raise too_many_bytes(what, limit, setting)
-            self._claim.grow(len(message["body"]) * 9 // 8)  # A buffer grows ahead of its content.
-            write(message["body"])
-            if not message.get("more_body"):
-                return metrics.time_stage("upload", time.monotonic() - started)
-
-
-def _several_files(_: int) -> InputError:
-    return InputError("The form has several fields `file`. Send one, or use /predict/batch.")
+    async def _next_chunk(self, started: float) -> Message:
+        time_left = self._settings.upload_timeout - (time.monotonic() - started)
+        try:
+            async with asyncio.timeout(min(self._settings.stall_timeout, time_left)):
+                message = await self._receive()
+        except TimeoutError:
+            raise HTTPException(408, "The upload stalled or was too slow. Send it again.") from None
+        if message["type"] == "http.disconnect":
+            raise HTTPException(400, "The client left before the upload was complete.")
+        return message
 
 
 def too_many_files(limit: int) -> TooLargeError:

@@ -92,7 +92,7 @@ def _reporting_damage(format_name: str | None) -> Iterator[None]:
     except Exception as error:  # Decoders raise anything from OSError to struct.error.
         cause = "bad header" if isinstance(error, UnidentifiedImageError) else str(error).strip()
         raise InputError(
-            f"The {format_name} file is damaged or incomplete ({cause[:100]}). "
+            f"The {format_name} file is damaged or incomplete: {cause[:100]}. "
             "Save it again and send the whole file."
         ) from error
 

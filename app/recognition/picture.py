@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -50,7 +51,7 @@ class Picture:
         pixels = self.pixel_count // (self._finest_reduction**2 if self._streams else 1)
         return pixels * _BYTES_PER_PIXEL.get(self._format, _USUAL_BYTES_PER_PIXEL)
 
-    @property
+    @cached_property
     def bounds(self) -> Box:
         # Other formats may store their orientation behind the pixels.
         width, height = self._stored_size if self._drafts else self._image(1).size
@@ -89,10 +90,6 @@ class Picture:
         )
         above, below, before, after = (max(margin, 0) for margin in margins)
         return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
-
-    def close(self) -> None:
-        """Free the pixels now, even if a traceback still refers to us."""
-        self._unread = self._decoded = None
 
     @property
     def _finest_reduction(self) -> int:

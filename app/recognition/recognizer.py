@@ -6,6 +6,7 @@ from app.recognition.errors import InputError
 from app.recognition.locator import SURE, Locator, Sighting
 from app.recognition.model_folder import CLASSIFIER, LOCATOR, ModelFolder
 from app.recognition.picture import Picture
+from app.recognition.preprocess import Pixels
 from app.recognition.recognition import Recognition
 from app.recognition.session import Provider, Session
 
@@ -27,15 +28,23 @@ class Recognizer:
             self._locator = Locator(Session(folder.read(LOCATOR), self.provider))
 
     def recognize(
-        self, picture: Picture, locate: bool = True, box: Box | None = None
+        self,
+        picture: Picture,
+        locate: bool = True,
+        box: Box | None = None,
+        whole: Recognition | None = None,
     ) -> Recognition:
-        """The most prominent sign, or the one in `box`, or else the picture as a whole."""
+        """The most prominent sign, or the one in `box`, or else the picture as a whole.
+
+        A caller that has classified the whole picture already passes that as `whole`.
+        """
         if box:
             return self._in_named_box(picture, box)
         if not (locate and self._locator):
-            return self._whole(picture)
+            return whole or self._whole(picture)
         bounds = picture.bounds
-        whole = self._whole(picture) if max(bounds.width, bounds.height) <= _CROP_SIDE else None
+        if not whole and max(bounds.width, bounds.height) <= _CROP_SIDE:
+            whole = self._whole(picture)
         if whole and whole.confidence >= _BEYOND_DOUBT:
             return whole
         signs = self._signs(picture, self._locator.coarse(picture))
@@ -51,6 +60,11 @@ class Recognizer:
         if signs:
             return [_surer(signs[0], whole), *signs[1:]]
         return [whole] if whole.recognized else []
+
+    def view(self, picture: Picture, box: Box) -> Pixels:
+        """What the classifier sees of `box`."""
+        preprocessing = self.classifier.preprocessing
+        return preprocessing.view(picture.crop(box, detail=2 * preprocessing.size))
 
     def _signs(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
         """Classify what the locator saw, and keep what either network vouches for."""
@@ -79,8 +93,7 @@ class Recognizer:
         return self._classify(picture, picture.bounds, 1)
 
     def _classify(self, picture: Picture, box: Box, margin: float) -> Recognition:
-        preprocessing = self.classifier.preprocessing
-        view = preprocessing.view(picture.crop(box.grown(margin), detail=2 * preprocessing.size))
+        view = self.view(picture, box.grown(margin))
         probabilities = self.classifier.probabilities([view])[0]
         return Recognition(box.intersection(picture.bounds), view, probabilities)
 

@@ -11,7 +11,7 @@ from app.recognition.box import Box
 from app.recognition.locator import SIGN_SIZES, STRIDE, Locator
 from app.recognition.picture import Picture
 from app.recognition.preprocess import Floats, Pixels, resize
-from training.export import run_in_batches
+from training.batches import run_in_batches
 from training.synthesis import sprites, wear
 from training.synthesis.backgrounds import Backgrounds, Street, generated
 from training.synthesis.camera import photograph

@@ -1,6 +1,5 @@
 """The Open Inference Protocol (v2), as KServe's and Triton's clients speak it."""
 
-import asyncio
 from importlib.metadata import version
 from typing import Any
 
@@ -8,9 +7,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.exceptions import HTTPException
 
 from app.api.problems import UPLOAD_ERRORS, documented
-from app.api.service import Work, service_of
+from app.api.service import service_of
 from app.api.tensors import DATATYPES, HEADER_LENGTH, Tensor, read_request, write_response
+from app.api.work import Work
 from app.recognition.errors import InputError, UnsupportedFormatError
+from app.recognition.recognition import Recognition
 from app.results import TOP_K, Result
 
 _EXAMPLE = {"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": ["<base64>"]}]}
@@ -87,12 +88,12 @@ async def infer(request: Request) -> Response:
         )
     with Work(request) as work:
         body = await work.body.whole("request", "max_batch_bytes")
-        work.grow(copies := 3 * len(body))  # While it is parsed.
         most = work.service.settings.max_batch_files
-        message, files = read_request(body, request.headers.get(HEADER_LENGTH), most)
+        with work.borrowed(3 * len(body)):  # Parsing makes copies.
+            message, files = read_request(body, request.headers.get(HEADER_LENGTH), most)
         del body
-        work.shrink(copies)
-        results = [await _classify(work, index, file) for index, file in enumerate(files)]
+        signs = await work.recognize(files)
+    results = [_result(work, index, sign) for index, sign in enumerate(signs)]
     manifest = work.service.manifest
     head = {"model_name": manifest.name, "model_version": manifest.version}
     head |= {} if message.id is None else {"id": message.id}
@@ -102,12 +103,10 @@ async def infer(request: Request) -> Response:
     return Response(text + binary, 200, {HEADER_LENGTH: str(len(text))}, "application/octet-stream")
 
 
-async def _classify(work: Work, index: int, file: bytes) -> Result:
-    await asyncio.sleep(0)  # Let other requests in between tiny pictures.
-    try:
-        return work.service.result(await work.run(file, work.service.recognizer.recognize), TOP_K)
-    except InputError as error:
-        raise type(error)(f"Picture {index}: {error}") from None
+def _result(work: Work, index: int, sign: Recognition | InputError) -> Result:
+    if isinstance(sign, InputError):  # A tensor has no place for an error.
+        raise type(sign)(f"Picture {index}: {sign}")
+    return work.service.result(sign, TOP_K)
 
 
 def _tensors(results: list[Result]) -> dict[str, Tensor]:

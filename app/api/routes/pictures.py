@@ -1,6 +1,5 @@
 """The routes that take pictures."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Annotated, NotRequired
 
@@ -9,10 +8,9 @@ from pydantic import Field
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from app.api.form import Upload
 from app.api.parameters import BatchOptions, DetectOptions, PartOptions, PredictOptions
 from app.api.problems import UPLOAD_ERRORS, Problem, documented, problem_for
-from app.api.service import Work
+from app.api.work import File, Work, or_raise
 from app.recognition.annotate import png_data_url, preview_data_url
 from app.recognition.errors import InputError
 from app.recognition.picture import Picture
@@ -62,10 +60,8 @@ async def predict(request: Request) -> Response:
     """
     options = PredictOptions.of(request)
     with Work(request) as work:
-        recognize = work.service.recognizer.recognize
-        data = await work.body.picture()
-        sign = await work.run(data, lambda picture: recognize(picture, options.locate, options.box))
-    return _json(work.service.result(sign, options.top_k, options.preview))
+        (sign,) = await work.recognize([await work.body.picture()], options.locate, options.box)
+    return _json(work.service.result(or_raise(sign), options.top_k, options.preview))
 
 
 @router.post("/predict/batch", response_model=Batch, openapi_extra=BatchOptions.openapi("files"))
@@ -73,10 +69,17 @@ async def predict_batch(request: Request) -> Response:
     """Classify many pictures. A bad file gives an `error` in its own place."""
     options = BatchOptions.of(request)
     with Work(request) as work:
-        results = []
-        for upload in await work.body.pictures():
-            results.append({"filename": upload.filename, **await _answer(work, upload, options)})
-            await asyncio.sleep(0)  # Let other requests in between tiny pictures.
+        names, files = zip(*await work.body.pictures(), strict=True)
+        answers: list[Signs | Result | InputError]
+        if options.detect:
+            answers = [await _detect(work, file, options.top_k) for file in files]
+        else:
+            answers = [
+                sign if isinstance(sign, InputError) else work.service.result(sign, options.top_k)
+                for sign in await work.recognize(files, options.locate)
+            ]
+    entries = ({"error": problem_for(a)} if isinstance(a, InputError) else a for a in answers)
+    results = [{"filename": name, **entry} for name, entry in zip(names, entries, strict=True)]
     return _json({"results": results})
 
 
@@ -85,7 +88,8 @@ async def detect(request: Request) -> Response:
     """Find every sign in a scene, also those that are none of the classes."""
     options = DetectOptions.of(request)
     with Work(request) as work:
-        return _json(await _detect(work, await work.body.picture(), options.top_k, options.preview))
+        file = await work.body.picture()
+        return _json(or_raise(await _detect(work, file, options.top_k, options.preview)))
 
 
 @router.post("/explain", response_model=Explained, openapi_extra=PartOptions.openapi("file"))
@@ -104,21 +108,10 @@ async def explain(request: Request) -> Response:
                 "feature_maps": [png_data_url(sheet) for sheet in explanation.feature_maps],
             }
 
-        return _json(await work.run(await work.body.picture(), job, slow=True))
+        return _json(or_raise(await work.run(await work.body.picture(), job)))
 
 
-async def _answer(work: Work, upload: Upload, options: BatchOptions) -> Mapping[str, object]:
-    data, recognize = upload.content.getvalue(), work.service.recognizer.recognize
-    try:
-        if options.detect:
-            return await _detect(work, data, options.top_k)
-        sign = await work.run(data, lambda picture: recognize(picture, options.locate))
-    except InputError as error:
-        return {"error": problem_for(error)}
-    return work.service.result(sign, options.top_k)
-
-
-async def _detect(work: Work, data: bytes, top_k: int, preview: bool = False) -> Signs:
+async def _detect(work: Work, file: File, top_k: int, preview: bool = False) -> Signs | InputError:
     def job(picture: Picture) -> Signs:
         signs = work.service.recognizer.detect(picture)
         found: Signs = {"signs": [work.service.result(sign, top_k, preview) for sign in signs]}
@@ -127,7 +120,7 @@ async def _detect(work: Work, data: bytes, top_k: int, preview: bool = False) ->
             found["preview"] = {"url": preview_data_url(picture), "width": width, "height": height}
         return found
 
-    return await work.run(data, job, slow=True)
+    return await work.run(file, job)
 
 
 def _json(content: Mapping[str, object]) -> Response:

@@ -1,0 +1,119 @@
+"""One request's pictures, within the worker's memory and queue."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+from fastapi import Request
+
+from app.api import metrics
+from app.api.budget import Claim
+from app.api.problems import OverloadedError
+from app.api.service import service_of
+from app.api.uploads import Body
+from app.recognition.box import Box
+from app.recognition.errors import InputError
+from app.recognition.picture import Picture
+from app.recognition.preprocess import Pixels
+from app.recognition.recognition import Recognition
+from app.settings import too_many_bytes
+
+Answer = TypeVar("Answer")
+File: TypeAlias = bytes | memoryview
+
+# Below both, handing a picture to the thread costs more than the work.
+_TINY_BYTES, _TINY_PIXELS = 64 * 1024, 160 * 160
+_GROUP = 16  # So many tiny pictures at a time, and then other requests get their turn.
+
+
+class Work(Claim):
+    """A bad picture gives its error as a value, so that the rest of a batch can go on."""
+
+    def __init__(self, request: Request) -> None:
+        self.service = service_of(request)
+        super().__init__(self.service.budget)
+        self._request = request
+        self._admitted = False
+
+    @property
+    def body(self) -> Body:
+        return Body(self._request, self.service.settings, self)
+
+    async def recognize(
+        self, files: Sequence[File], locate: bool = True, box: Box | None = None
+    ) -> list[Recognition | InputError]:
+        recognize = partial(self.service.recognizer.recognize, locate=locate, box=box)
+        answers: list[Recognition | InputError] = []
+        for start in range(0, len(files), _GROUP):
+            group = files[start : start + _GROUP]
+            crops = {} if box else await self._glance(group)
+            for index, file in enumerate(group):
+                if index in crops:
+                    picture, whole = crops[index]
+                    answers.append(recognize(picture, whole=whole))
+                else:
+                    answers.append(await self.run(file, recognize))
+        return answers
+
+    async def run(self, file: File, job: Callable[[Picture], Answer]) -> Answer | InputError:
+        """Do `job` on the worker's thread, where one picture is decoded at a time."""
+        service = self.service
+        if len(file) > (limit := service.settings.max_upload_bytes):
+            return too_many_bytes("picture", limit, "max_upload_bytes")
+        # A batch that has begun keeps its place.
+        if service.queued >= service.settings.max_queue and not self._admitted:
+            raise OverloadedError
+        self._admitted = True
+        service.queued += 1
+        try:
+            run = asyncio.get_running_loop().run_in_executor
+            return await run(service.thread, self._run, file, job, time.perf_counter())
+        finally:
+            service.queued -= 1
+
+    def _run(
+        self, file: File, job: Callable[[Picture], Answer], queued_at: float
+    ) -> Answer | InputError:
+        started = time.perf_counter()
+        metrics.time_stage("queue", started - queued_at)
+        try:
+            picture = Picture(bytes(file), self.service.limits)
+            with self.borrowed(picture.memory):
+                answer = job(picture)
+        except InputError as error:
+            return type(error)(str(error))  # Without the traceback, which holds the pixels.
+        metrics.time_stage("decode", picture.decode_seconds)
+        metrics.time_stage("inference", time.perf_counter() - started - picture.decode_seconds)
+        return answer
+
+    async def _glance(self, files: Sequence[File]) -> dict[int, tuple[Picture, Recognition]]:
+        """Classify the tiny pictures among `files` as a whole, together with other requests'."""
+        started = time.perf_counter()
+        tiny = {index: seen for index, file in enumerate(files) if (seen := self._view(file))}
+        if not tiny:
+            return {}
+        metrics.time_stage("decode", time.perf_counter() - started)
+        rows = await self.service.batcher.probabilities([view for _, view in tiny.values()])
+        return {
+            index: (picture, Recognition(picture.bounds, view, row))
+            for (index, (picture, view)), row in zip(tiny.items(), rows, strict=True)
+        }
+
+    def _view(self, file: File) -> tuple[Picture, Pixels] | None:
+        if len(file) > min(_TINY_BYTES, self.service.settings.max_upload_bytes):
+            return None
+        try:
+            picture = Picture(bytes(file), self.service.limits)
+            if picture.pixel_count > _TINY_PIXELS:
+                return None
+            return picture, self.service.recognizer.view(picture, picture.bounds)
+        except InputError:
+            return None  # `run` will meet it again, and report it.
+
+
+def or_raise(answer: Answer | InputError) -> Answer:
+    if isinstance(answer, InputError):
+        raise type(answer)(str(answer))  # A fresh one, or it and this frame would form a cycle.
+    return answer
