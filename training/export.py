@@ -15,7 +15,9 @@ _TOLERANCE = 1e-3
 def to_onnx(model: keras.Model, inputs: Floats) -> bytes:
     signature = [tf.TensorSpec(model.input_shape, tf.float32, name="pictures")]
     # `from_keras` does not understand Keras 3.
-    forward = tf.function(lambda batch: model(batch, training=False), input_signature=signature)
+    forward = tf.function(
+        lambda batch: model(batch, training=False), input_signature=signature, autograph=False
+    )
     graph, _ = tf2onnx.convert.from_function(forward, signature, opset=17)
     exported: bytes = graph.SerializeToString()
     check_agreement(model, exported, inputs)

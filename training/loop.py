@@ -51,7 +51,7 @@ def train(
     if history:
         say(f"Resuming {course.name} after epoch {len(history)} of {plan.epochs}.")
 
-    @tf.function(reduce_retracing=True)  # type: ignore[untyped-decorator]
+    @tf.function(reduce_retracing=True, autograph=False)  # type: ignore[untyped-decorator]
     def step(inputs: tf.Tensor, wanted: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.GradientTape() as tape:
             outputs = model(inputs, training=True)

@@ -16,7 +16,7 @@ from training.datasets.layouts import read_negatives
 from training.errors import TrainingError
 
 _VALIDATION_STEP = 8
-_SMALLEST_LABELLED = 20  # GTSDB leaves many smaller signs without a box.
+_SMALLEST_LABELLED = 20
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,16 @@ def gather(
 
 
 def scene_crops(scenes: list[Scene], locator: bytes | None) -> list[Sample]:
-    """The labelled signs, and whatever else the locator would show to the classifier."""
-    finder = Locator(Session(locator)) if locator else None
+    """The labelled signs, and whatever else the locator takes for one, even faintly."""
+    finder = Locator(Session(locator), floor=0.07) if locator else None
     samples = []
     for scene in progress(scenes, "Cropping scenes"):
         picture = Picture(scene.file.read_bytes())
         boxes = scene.signs + [
             (box, UNKNOWN)
             for box, score in (finder.fine(picture) if finder else [])
-            if (box.size >= _SMALLEST_LABELLED or score < SURE)
+            # GTSDB leaves some known signs without a box, above all small ones.
+            if score < (0.85 if box.size >= _SMALLEST_LABELLED else SURE)
             and not any(sign.intersection(box).area for sign, _ in scene.signs)
         ]
         for box, label in boxes:

@@ -29,8 +29,9 @@ class Sighting(NamedTuple):
 
 
 class Locator:
-    def __init__(self, network: Callable[[Floats], Floats]) -> None:
+    def __init__(self, network: Callable[[Floats], Floats], floor: float = _WORTH_A_LOOK) -> None:
         self._network = network
+        self._least_logit = math.log(floor / (1 - floor))
 
     def coarse(self, picture: Picture) -> list[Sighting]:
         return self._search(picture, _COARSE_SIDES)
@@ -53,7 +54,7 @@ class Locator:
         height, width = rgb.shape[:2]
         padded = cv2.copyMakeBorder(rgb, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
         cells = self._network(padded[None].astype(np.float32))[0]  # (rows, columns, 5)
-        rows, columns = np.nonzero(cells[..., 0] > math.log(_WORTH_A_LOOK / (1 - _WORTH_A_LOOK)))
+        rows, columns = np.nonzero(cells[..., 0] > self._least_logit)
         logit, across, down, log_width, log_height = cells[rows, columns].T
         x, y = STRIDE * bounds.width / width, STRIDE * bounds.height / height
         return np.stack(
