@@ -1,0 +1,1 @@
+"""Speed and memory, measured on real server processes. Needs Linux, two cores and wrk."""

@@ -1,0 +1,58 @@
+"""Drawn pictures with a camera's grain, so that they take as long to decode as photos."""
+
+import io
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from examples.draw import street
+
+
+class Request(NamedTuple):
+    route: str
+    body: bytes
+    content_type: str = "application/octet-stream"
+    pictures: int = 1
+
+
+def form(route: str, field: str, files: list[bytes]) -> Request:
+    boundary = "benchmark7MA4YWxkTrZu0gW"
+    head = (
+        f'--{boundary}\r\nContent-Disposition: form-data; name="{field}"; filename="sign"\r\n'
+        "Content-Type: application/octet-stream\r\n\r\n"
+    )
+    body = (
+        b"".join(head.encode() + file + b"\r\n" for file in files) + f"--{boundary}--\r\n".encode()
+    )
+    return Request(route, body, f"multipart/form-data; boundary={boundary}", len(files))
+
+
+@cache
+def crop() -> bytes:
+    return encoded(_grainy(street((53, 54), [("50", 5, 5, 43)])), "PNG")
+
+
+@cache
+def photo(sign_side: int = 900) -> bytes:
+    """12 megapixels."""
+    scene = street((4000, 3000), [("50", 2400, 600, sign_side)])
+    return encoded(_grainy(scene), "JPEG", quality=90)
+
+
+@cache
+def scene(sign_side: int) -> bytes:
+    """The size of a GTSDB scene."""
+    return encoded(_grainy(street((1360, 800), [("50", 900, 300, sign_side)])), "JPEG", quality=90)
+
+
+def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def _grainy(image: Image.Image) -> Image.Image:
+    grain = np.random.default_rng(0).standard_normal((image.height, image.width, 3), np.float32)
+    return Image.fromarray((np.asarray(image) + 7 * grain).clip(0, 255).astype(np.uint8))

@@ -1,0 +1,6 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [deployment.yaml, service.yaml, autoscaler.yaml, disruption-budget.yaml]
+images:
+  - name: signsight  # Set newName to your registry in an overlay.
+    newTag: 0.1.0
