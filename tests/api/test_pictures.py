@@ -1,0 +1,134 @@
+import base64
+import io
+
+import pytest
+from PIL import Image
+
+from examples.draw import street
+from tests.support import STOP, TURN_RIGHT, YIELD, crop, encoded, overlap, photo, top
+
+STOP_PHOTO = encoded(photo(), "JPEG")
+TWO_SIGNS = encoded(street((1000, 700), [("stop", 600, 100, 240), ("turn-right", 100, 250, 100)]))
+
+
+def opened(data_url):
+    return Image.open(io.BytesIO(base64.b64decode(data_url.partition(";base64,")[2])))
+
+
+def test_predict_gives_five_classes_and_the_box(client):
+    result = client.post("/predict", files={"file": STOP_PHOTO}).json()
+    probabilities = [each["probability"] for each in result["predictions"]]
+    assert (top(result), result["predictions"][0]["name"]) == (STOP, "Stop")
+    assert len(probabilities) == 5
+    assert probabilities == sorted(probabilities, reverse=True)
+    assert result["recognized"] is True
+    assert overlap(result, 480, 110, 200) > 0.8
+    assert result["model"]["name"] == "gtsrb"
+
+
+@pytest.mark.parametrize(
+    "content_type", ["image/gif", "application/x-www-form-urlencoded", "multipart/form-data", ""]
+)
+def test_a_raw_body_of_any_content_type_equals_the_form(client, content_type):
+    raw = client.post("/predict", content=STOP_PHOTO, headers={"Content-Type": content_type})
+    files = {"note": (None, "hello"), "file": ("Straße\t1.txt", STOP_PHOTO, "text/plain")}
+    assert raw.json() == client.post("/predict", files=files).json()
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_exif_rotation_changes_neither_an_arrow_sign_nor_its_box(client, orientation):
+    data = encoded(photo("turn-right", (2000, 1500), (1300, 200), 300), "JPEG", orientation)
+    result = client.post("/predict", content=data).json()
+    assert top(result) == TURN_RIGHT
+    assert overlap(result, 1300, 200, 300) > 0.8
+
+
+def test_an_unknown_sign_has_only_low_probabilities(client):
+    result = client.post("/predict?top_k=100", content=encoded(photo("40"))).json()
+    assert result["recognized"] is False
+    assert len(result["predictions"]) == 43
+    assert sum(each["probability"] for each in result["predictions"]) < 0.5
+
+
+def test_without_locating_the_box_is_the_whole_picture(client):
+    result = client.post("/predict?locate=false", content=STOP_PHOTO).json()
+    assert result["box"] == {"x": 0, "y": 0, "width": 800, "height": 600}
+
+
+@pytest.mark.parametrize("box", ["100,250,100,100", "85.5, 235, 130, 130"])
+def test_a_named_box_picks_the_smaller_sign(client, box):
+    assert top(client.post("/predict", params={"box": box}, content=TWO_SIGNS).json()) == TURN_RIGHT
+
+
+def test_a_box_past_the_edge_is_clipped(client):
+    result = client.post("/predict?box=-50,500,999999999,999", content=STOP_PHOTO).json()
+    assert result["box"] == {"x": 0, "y": 500, "width": 800, "height": 100}
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("top_k=0", "top_k"),
+        ("locate=perhaps", "locate"),
+        ("box=1,2,3", "x,y,width,height"),
+        ("box=0,0,0,5", "x,y,width,height"),
+        ("box=nan,0,inf,5", "x,y,width,height"),
+        ("box=900,0,10,10", "800 x 600"),
+    ],
+)
+def test_a_bad_parameter_is_named(client, query, cause):
+    reply = client.post(f"/predict?{query}", content=STOP_PHOTO)
+    assert reply.status_code == 422
+    assert cause in reply.json()["detail"]
+
+
+FORM = {"Content-Type": "multipart/form-data; boundary=x"}
+
+
+@pytest.mark.parametrize("route", ["/predict", "/detect", "/explain"])
+@pytest.mark.parametrize(
+    ("upload", "status", "cause"),
+    [
+        ({"content": b""}, 422, "empty"),
+        ({"content": STOP_PHOTO[:3000]}, 422, "damaged"),
+        ({"content": b"<svg></svg>"}, 415, "JPEG, PNG"),
+        ({"content": b"P5 30000 30000 255 "}, 413, "30000 x 30000"),
+        ({"files": {"image": STOP_PHOTO}}, 422, "no field `file`"),
+        ({"files": [("file", STOP_PHOTO)] * 2}, 422, "/predict/batch"),
+        ({"content": b"--x\r\n\r\nno end", "headers": FORM}, 422, "multipart"),
+    ],
+)
+def test_bad_input_is_a_problem_that_names_the_cause(client, route, upload, status, cause):
+    reply = client.post(route, **upload)
+    assert reply.status_code == reply.json()["status"] == status
+    assert reply.headers["content-type"] == "application/problem+json"
+    assert cause in reply.json()["detail"]
+
+
+def test_detect_gives_every_sign_or_none(client):
+    signs = client.post("/detect", content=TWO_SIGNS).json()["signs"]
+    assert [top(sign) for sign in signs] == [STOP, TURN_RIGHT]
+    assert client.post("/detect", content=encoded(Image.new("L", (400, 300)))).json() == {
+        "signs": []
+    }
+
+
+def test_a_bad_file_in_a_batch_fails_in_its_own_place(client):
+    uploads = {"a.jpg": STOP_PHOTO, "b.txt": b"hello", "größe.png": encoded(crop("yield"))}
+    reply = client.post("/predict/batch", files=[("files", item) for item in uploads.items()])
+    first, second, third = results = reply.json()["results"]
+    assert [each["filename"] for each in results] == list(uploads)
+    assert first == {"filename": "a.jpg"} | client.post("/predict", content=STOP_PHOTO).json()
+    assert (second["error"]["status"], top(third)) == (415, YIELD)
+
+
+def test_a_batch_can_detect(client):
+    reply = client.post("/predict/batch?detect=true", files=[("files", TWO_SIGNS)])
+    assert len(reply.json()["results"][0]["signs"]) == 2
+
+
+def test_explain_adds_pictures_to_the_same_answer(client):
+    explained = client.post("/explain", content=STOP_PHOTO).json()
+    assert explained.items() > client.post("/predict", content=STOP_PHOTO).json().items()
+    assert opened(explained["model_input"]).size == opened(explained["heatmap"]).size == (32, 32)
+    assert [opened(sheet).format for sheet in explained["feature_maps"]] == ["PNG"] * 5

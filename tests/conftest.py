@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from app.recognition.model_folder import ModelFolder
+from app.recognition.recognizer import Recognizer
+from app.shipped import shipped_model
+from tests.support import serving
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is at hand, so a skip would hide a broken set-up."""
+    report = yield
+    if report.skipped and os.environ.get("SIGNSIGHT_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def recognizer():
+    return Recognizer(ModelFolder(shipped_model()))
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    return server.client
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    folder = os.environ.get("SIGNSIGHT_TEST_DATA")
+    if not folder:
+        pytest.skip("SIGNSIGHT_TEST_DATA does not name the folder of scoring pictures")
+    return Path(folder)

@@ -1,0 +1,155 @@
+import io
+import os
+import pickle
+import tarfile
+
+import numpy as np
+import pytest
+
+from training.datasets.dataset import Sample, split
+from training.datasets.layouts import read_dataset, read_negatives
+from training.datasets.table import read_labels
+from training.errors import TrainingError
+
+
+def names(dataset):
+    return [each.name for each in dataset.classes]
+
+
+def test_numbered_folders_keep_their_order_and_strays_change_nothing(tmp_path, write, capsys):
+    for name in ("10/a.PNG", "2/a.JPG", "2/deeper/b.png", "1/a.png", "__MACOSX/1/a.png"):
+        write(tmp_path / name)
+    (tmp_path / "empty").mkdir()
+    for stray in (".DS_Store", "2/Thumbs.db", "2/._a.JPG", "readme.md", "labels.csv", "1/bad.png"):
+        (tmp_path / stray).write_text("stray")
+    dataset = read_dataset(tmp_path)
+    assert names(dataset) == ["1", "2", "10"]
+    assert [sample.label for sample in dataset.train] == [0, 1, 1, 2]
+    assert capsys.readouterr().err.count("Skipped") == 1
+
+
+def test_classes_may_be_called_train_and_test(tmp_path, write):
+    for name in ("train", "test", "tram"):
+        write(tmp_path / name / "a.png")
+    assert names(read_dataset(tmp_path)) == ["test", "train", "tram"]
+
+
+def test_a_test_part_that_lacks_a_class_keeps_its_labels(tmp_path, write):
+    for name in ("Train/a", "Train/b", "Train/c", "TEST/C"):
+        write(tmp_path / "wrapper" / name / "x.png")
+    assert [case.label for case in read_dataset(tmp_path).test] == [2]
+
+
+def test_43_numbered_folders_with_other_file_names_are_not_gtsrb(tmp_path, write):
+    for label in range(43):
+        write(tmp_path / str(label) / "photo.png")
+    dataset = read_dataset(tmp_path)
+    assert (dataset.is_gtsrb, names(dataset)[14]) == (False, "14")
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "table", "text"),
+    [
+        (
+            "GTSRB/Final_Training/Images/{label:05}/{track:05}_00000.ppm",
+            "GTSRB/Final_Test/Images/00000.ppm",
+            "GT-final_test.csv",
+            "Filename;Width;ClassId\n00000.ppm;48;16\n",
+        ),
+        (
+            "Train/{label}/{label:05}_{track:05}_00000.png",
+            "Test/00000.png",
+            "Test.csv",
+            "Width,ClassId,Path\n48,16,Test/00000.png\n",
+        ),
+    ],
+    ids=["official", "kaggle"],
+)
+def test_gtsrb_gets_its_names_tracks_and_test_labels(tmp_path, write, train, test, table, text):
+    for label in range(43):
+        for track in (0, 23):
+            write(tmp_path / train.format(label=label, track=track))
+    write(tmp_path / test)
+    (tmp_path / table).write_text(text)
+    (tmp_path / test).with_name("GT-final_test.csv").write_text(
+        "Filename;Width\n00000.ppm;48\n" if table == "Test.csv" else text
+    )
+    dataset = read_dataset(tmp_path)
+    assert names(dataset)[14] == "Stop"
+    assert [sample.group for sample in dataset.train if sample.label == 13] == ["00000", "00023"]
+    assert [sample.group for sample in dataset.train if sample.label == 14] == ["00000"]
+    assert [case.label for case in dataset.test] == [16]
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_udacity_pickles_are_read(tmp_path, protocol):
+    content = {"features": np.zeros((43, 32, 32, 3), np.uint8), "labels": np.arange(43, dtype="u1")}
+    for name in ("train.p", "valid.p", "test.p"):
+        (tmp_path / name).write_bytes(pickle.dumps(content, protocol))
+    for path in (tmp_path, tmp_path / "train.p"):
+        dataset = read_dataset(path)
+        assert names(dataset)[14] == "Stop"
+        assert len(dataset.train) == len(dataset.validation) == len(dataset.test) == 43
+
+
+def test_a_pickle_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    (tmp_path / "train.p").write_bytes(pickle.dumps({"features": Trap()}))
+    with pytest.raises(TrainingError, match="only arrays are read"):
+        read_dataset(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_cifar_archive_is_read_by_colour_plane(tmp_path):
+    red = np.zeros((2, 3072), np.uint8)
+    red[:, :1024] = 255
+    part = {"data": red, "fine_labels": [1, 0]}
+    parts = {"meta": {"fine_label_names": ["apple", "bear"]}, "train": part, "test": part}
+    with tarfile.open(tmp_path / "cifar-100-python.tar.gz", "w:gz") as archive:
+        for name, content in parts.items():
+            member, data = tarfile.TarInfo(f"cifar-100-python/{name}"), pickle.dumps(content, 2)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    dataset = read_dataset(tmp_path / "cifar-100-python.tar.gz")
+    assert names(dataset) == ["apple", "bear"]
+    assert (dataset.train[0].pixels[5, 5].tolist(), dataset.train[0].label) == ([255, 0, 0], 1)
+    assert len(read_negatives(tmp_path)) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,class_id\na.png,3\nb.png,-1\n",
+        "\ufeffFile;Class ID\r\nA.PNG;3\r\n;\r\n\r\nb.png;-1,0\r\n",
+        'My labels\n\n"ClassId"\t"Path"\n"3.0"\t"Test\\a.png"\n-1\tb.png',
+        "sep=;\n;file ; class_id;;\n; a.png ; 3\n;b.png;-1",
+    ],
+)
+def test_a_csv_that_a_spreadsheet_saved_again_reads_the_same(tmp_path, text):
+    (tmp_path / "labels.csv").write_bytes(text.encode())
+    assert read_labels(tmp_path / "labels.csv") == {"a.png": 3, "b.png": -1}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file,class_id\na.png,stop", "line 2.*'stop'"),
+        ("file,class_id\na.png,1\na.png,2", "line 3.*two classes"),
+        ("a.png,1", "needs a header"),
+    ],
+)
+def test_an_ambiguous_csv_names_its_fault(tmp_path, text, cause):
+    (tmp_path / "labels.csv").write_text(text)
+    with pytest.raises(TrainingError, match=cause):
+        read_labels(tmp_path / "labels.csv")
+
+
+def test_a_track_is_never_on_both_sides_of_the_split():
+    samples = [Sample(None, label, str(frame // 30)) for label in (0, 1) for frame in range(300)]
+    train, validation = split([*samples, Sample(None, 2, "alone")], 0.2, by_group=True, seed=0)
+    assert len(validation) == 120
+    assert not {each[1:] for each in train} & {each[1:] for each in validation}
+    assert 2 in {each.label for each in train}

@@ -1,0 +1,137 @@
+import csv
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from examples.draw import sign
+from tests.support import BIN, crop, encoded, model_copy, overlap, photo, run, serving
+
+BRIEFLY = ["--set", "training.batch_size=16", "--set", "training.refit_epochs=1"]
+SMALL = ["--recipe", "lenet-classic", "--set", "training.batch_size=8"]
+
+
+def train(*arguments):
+    outcome = run("signsight-train", *arguments)
+    assert outcome.returncode == 0, outcome.stderr
+    return outcome.stderr
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def own_model(own_signs, tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained") / "my model"
+    extras = ["--locator", "shipped", "--tensorboard", out.with_name("logs")]
+    train("fit", "--data", own_signs, "--out", out, "--set", "training.epochs=8", *BRIEFLY, *extras)
+    return out
+
+
+def test_an_own_model_is_served_with_its_classes_the_locator_and_none_of_these(own_model):
+    with serving("--model-dir", own_model) as server:
+        classes = server.client.get("/classes").json()["classes"]
+        found = server.client.post("/explain", content=encoded(photo("priority"))).json()
+        blank = server.client.post("/predict", content=b"P5 8 8 255 " + bytes(64)).json()
+        protocol = server.client.get("/v2/models/my-model").json()
+    assert classes[1] == {"class_id": 1, "name": "Vorfahrtstraße"}
+    assert (found["predictions"][0]["name"], found["recognized"]) == ("Vorfahrtstraße", True)
+    assert overlap(found, 480, 110, 200) > 0.8
+    assert blank["recognized"] is False
+    assert protocol["outputs"][0]["shape"] == [-1, 3]
+
+
+def test_fit_leaves_a_report_a_card_and_logs(own_model):
+    report = (own_model / "report.html").read_text()
+    assert "Halt &lt;b&gt;!" in report
+    assert "Halt <b>" not in report
+    assert "://" not in report
+    assert metrics(own_model)["sets"]["test"]["accuracy"] == 1
+    assert str(own_model.parent) not in (own_model / "MODEL_CARD.md").read_text()
+    assert list(own_model.with_name("logs").rglob("events.out.*"))
+
+
+def test_evaluate_matches_classes_by_name(own_model, own_signs, tmp_path):
+    for name in ("yield", "Vorfahrtstraße"):
+        shutil.copytree(own_signs / "test" / name, tmp_path / "some" / name)
+    (tmp_path / "some/yield/mislabelled.png").write_bytes(encoded(crop("stop")))
+    train(
+        "evaluate", "--model-dir", own_model, "--data", tmp_path / "some", "--out", tmp_path / "e"
+    )
+    scores = metrics(tmp_path / "e")["sets"]["some"]
+    assert (scores["pictures"], scores["accuracy"]) == (5, 0.8)
+    assert [each["recall"] for each in scores["classes"]] == [None, 1, 0.6667]
+
+
+def test_a_killed_run_resumes_to_the_same_weights_and_spares_the_old_model(own_signs, tmp_path):
+    old = model_copy(tmp_path / "model")
+    before = (old / "model.json").read_bytes()
+    command = ["fit", "--data", own_signs, *SMALL, "--set", "network.dropout=0.2"]
+    command += ["--set", "training.epochs=60", "--set", "data.augment=true"]
+    assert "--replace" in run("signsight-train", *command, "--out", old).stderr
+    replacing = [*command, "--out", old, "--replace"]
+    with subprocess.Popen([BIN / "signsight-train", *replacing], stderr=subprocess.PIPE) as process:
+        next(line for line in process.stderr if line.startswith(b"Epoch 2/"))
+        process.kill()
+    assert (old / "model.json").read_bytes() == before
+
+    assert "Resuming" in train(*replacing)
+    train(*command, "--out", tmp_path / "unbroken")
+    resumed, unbroken = (metrics(tmp_path / name)["training"] for name in ("model", "unbroken"))
+    assert resumed["history"][-1]["loss"] == pytest.approx(
+        unbroken["history"][-1]["loss"], abs=1e-4
+    )
+    assert (tmp_path / "model.old1" / "model.json").read_bytes() == before
+
+
+def test_fit_leaves_a_folder_of_other_files_alone(own_signs):
+    outcome = run("signsight-train", "fit", "--data", own_signs, "--out", own_signs, "--replace")
+    assert (outcome.returncode, "holds no model" in outcome.stderr) == (1, True)
+
+
+def test_compare_runs_a_grid_with_repeats_and_resumes(own_signs, tmp_path):
+    command = ["compare", "--data", own_signs, "--out", tmp_path, *SMALL, "--repeats", 2]
+    command += ["--set", "training.epochs=1", "--grid", "network.dense=[[], [8]]"]
+    assert train(*command).count("Epoch 1/1") == 4
+    shutil.rmtree(next((tmp_path / "runs").iterdir()))
+    assert train(*command).count("Epoch 1/1") == 1
+    rows = list(csv.DictReader((tmp_path / "comparison.csv").read_text().splitlines()))
+    assert [(row["settings"], row["runs"], row["parameters"]) for row in rows] == [
+        ("network.dense=[]", "2", "3775"),
+        ("network.dense=[8]", "2", "5807"),
+    ]
+    assert "network.dense=[8]" in (tmp_path / "comparison.html").read_text()
+
+
+def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, write):
+    for label in range(43):
+        for track in range(2):
+            write(tmp_path / f"gtsrb/{label}/{track:05}_00000.png")
+    for folder in ("scenes", "drawings"):
+        (tmp_path / folder).mkdir()
+    for number in (0, 1, 2, 600):
+        photo().save(tmp_path / f"scenes/{number:05}.jpg")
+    boxes = (f"{number:05}.ppm;480;110;679;309;14" for number in (0, 1, 2, 600))
+    (tmp_path / "scenes/gt.txt").write_text("\n".join(boxes))
+    for code, kind in (("206", "stop"), ("274-50", "50"), ("274-40", "40")):
+        sign(kind).save(tmp_path / f"drawings/{code}.png")
+    labels = "file,class_id\n206.png,14\n274-50.png,2\n274-40.png,-1"
+    (tmp_path / "drawings/labels.csv").write_text(labels)
+    data = ["--data", tmp_path / "gtsrb", "--scenes", tmp_path / "scenes"]
+    sources = [*data, "--drawings", tmp_path / "drawings"]
+
+    train("fit-locator", *sources, "--out", tmp_path / "locator", "--epochs", 2, "--steps", 2)
+    recipe = ["--recipe", "gtsrb", "--set", "training.epochs=1", *BRIEFLY]
+    train("fit", *sources, *recipe, "--locator", tmp_path / "locator", "--out", tmp_path / "model")
+    with serving("--model-dir", tmp_path / "model") as server:
+        assert server.client.get("/model").json()["locator"] is True
+        assert server.client.post("/detect", content=encoded(photo())).status_code == 200
+    train("evaluate", *data, "--out", tmp_path / "report")
+    assert metrics(tmp_path / "report")["scenes"] == {
+        "scenes": 1,
+        "signs": 1,
+        "recall": 1,
+        "precision": 1,
+    }

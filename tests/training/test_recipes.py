@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from app.recognition.model_folder import MANIFEST, ModelFolder
+from app.recognition.picture import Picture
+from app.recognition.recognizer import Recognizer
+from tests.support import crop, encoded, run
+from training.datasets.layouts import read_dataset
+from training.errors import TrainingError
+from training.export import check_agreement, to_onnx
+from training.fit import Run, fit
+from training.material import Sources
+from training.network import build_classifier
+from training.recipe import built_in_recipes, load_recipe
+from training.workspace import Workspace
+
+
+@pytest.mark.parametrize("name", sorted(set(built_in_recipes()) - {"lenet", "gtsrb"}))
+def test_each_reference_recipe_learns_and_exports_a_model_that_runs(tmp_path, own_signs, name):
+    changes = {"training.epochs": 2, "training.batch_size": 8, "data.repeats": 4}
+    recipe = load_recipe(name, changes)
+    workspace = Workspace(tmp_path / name, False, MANIFEST)
+    fit(Run(recipe, Sources(own_signs), name, ""), read_dataset(own_signs), workspace)
+    recognizer = Recognizer(ModelFolder(tmp_path / name))
+    found = recognizer.recognize(Picture(encoded(crop("yield"))))
+    assert found.view.shape == recipe.input.shape
+    assert recognizer.folder.manifest.classes[found.top(1)[0][0]].name == "yield"
+    assert found.probabilities.sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_the_recipes_are_listed():
+    listed = [line.split()[0] for line in run("signsight-train", "recipes").stdout.splitlines()]
+    assert listed == built_in_recipes()
+    assert len(listed) == 9
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "[training]\nepoch = 3",
+            r"training\.epoch is not a setting \(did you mean training\.epochs",
+        ),
+        ("[network]\ndropout = 2", r"network\.dropout"),
+        ("[network]\nstages = [6, 16]", r"network\.stages\.0"),
+        ("[training]\nepochs = true", r"training\.epochs"),
+        ('[input]\ncolor = "rgb"\nequalize = "global"', "input: .*equalize"),
+        ("[network]\nstages = [[4], [4], [4], [4]]", r"network\.stages shrinks"),
+        ("[network\n", "line 1"),
+    ],
+)
+def test_a_mistake_in_a_recipe_names_the_key(tmp_path, text, cause):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(TrainingError, match=cause):
+        build_classifier(load_recipe(str(tmp_path / "mine.toml")), 3)
+
+
+def test_an_export_that_disagrees_with_keras_fails():
+    model, other = (build_classifier(load_recipe("lenet-classic"), 3) for _ in range(2))
+    inputs = np.ones((2, 32, 32, 1), np.float32)
+    with pytest.raises(TrainingError, match="differs from the Keras model"):
+        check_agreement(model, to_onnx(other, inputs), inputs)

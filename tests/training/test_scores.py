@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from training.calibration import calibrate
+from training.datasets.dataset import Case
+from training.scoring.scores import Outcome, Scored
+
+
+def test_figures_follow_their_definitions():
+    answers = [(0, 0, 0.9), (0, 1, 0.9), (1, 1, 0.4), (1, 1, 1.0), (-1, 0, 0.6), (-1, 0, 0.1)]
+    outcomes = [Outcome(Case(b"", label), [(guess, sure)]) for label, guess, sure in answers]
+    assert Scored("", outcomes, 2).figures() == {
+        "pictures": 4,
+        "accuracy": 0.75,
+        "top5": 0.75,
+        "recognized": 0.75,
+        "recognized_and_right": 0.5,
+        "calibration_error": pytest.approx((2 * 0.4 + 0.6 + 0) / 4),
+        "unknown_pictures": 2,
+        "unknown_recognized": 0.5,
+    }
+
+
+def test_calibration_recovers_a_known_temperature_and_shift():
+    rng = np.random.default_rng(0)
+    honest = rng.normal(0, 2, (20_000, 4))
+    labels = rng.multinomial(1, softmax(honest, axis=1)).argmax(axis=1)
+    found = calibrate((honest - [0, 0, 0, 1]) * 2, labels, none_output=True)
+    assert found == pytest.approx((2, 1), abs=0.1)
