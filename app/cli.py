@@ -1,5 +1,6 @@
 """The `signsight` command."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -73,6 +74,8 @@ def run(program: typer.Typer) -> None:
     # Our pictures are small. Left alone, these libraries spin a thread for each core of the host.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         program()
     except (SignSightError, OSError) as error:

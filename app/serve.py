@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import ExitStack
 
 import uvicorn
 
@@ -16,9 +17,10 @@ def serve(settings: Settings) -> None:
     # Workers are new processes, and read their settings from the environment.
     os.environ["SIGNSIGHT_MODEL_DIR"] = str(settings.model_dir)
     os.environ["SIGNSIGHT_PROVIDER"] = settings.provider
-    with tempfile.TemporaryDirectory(prefix="signsight-metrics-") as metrics:
+    with ExitStack() as cleanup:
         if settings.workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
+            shared = tempfile.TemporaryDirectory(prefix="signsight-metrics-")
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = cleanup.enter_context(shared)
         uvicorn.run(
             "app.api.application:create_app",
             factory=True,

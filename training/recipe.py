@@ -92,9 +92,11 @@ def load_recipe(name_or_file: str, changes: Mapping[str, Any] | None = None) -> 
             f"{', '.join(built_in_recipes())}."
         )
     try:
-        settings = {"name": file.stem} | tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TrainingError(f"{file} is not TOML in UTF-8: {error}") from error
+    if not settings:
+        raise TrainingError(f"The recipe {file} is empty.")
     for key, value in (changes or {}).items():
         section, _, name = key.rpartition(".")
         table = settings.setdefault(section, {}) if section else settings
@@ -102,7 +104,7 @@ def load_recipe(name_or_file: str, changes: Mapping[str, Any] | None = None) -> 
             raise TrainingError(f"Recipe {name_or_file}: {section} is not a section.")
         table[name] = value
     try:
-        return Recipe.model_validate(settings)
+        return Recipe.model_validate({"name": file.stem} | settings)
     except ValidationError as error:
         mistakes = "; ".join(_describe(mistake) for mistake in error.errors())
         raise TrainingError(f"Recipe {name_or_file}: {mistakes}") from error

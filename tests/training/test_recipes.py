@@ -47,6 +47,7 @@ def test_the_recipes_are_listed():
         ('[input]\ncolor = "rgb"\nequalize = "global"', "input: .*equalize"),
         ("[network]\nstages = [[4], [4], [4], [4]]", r"network\.stages shrinks"),
         ("[network\n", "line 1"),
+        ("", "is empty"),
     ],
 )
 def test_a_mistake_in_a_recipe_names_the_key(tmp_path, text, cause):
