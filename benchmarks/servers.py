@@ -18,7 +18,7 @@ import psutil
 
 from benchmarks.workloads import Request
 
-SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]
+SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 SIGNSIGHT = str(Path(sys.executable).with_name("signsight"))
 SERVE = [SIGNSIGHT, "serve", "--port", "{port}"]
 

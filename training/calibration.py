@@ -24,9 +24,9 @@ class Calibration(NamedTuple):
         layer.set_weights([kernel, bias])
 
 
-def calibrate(logits: Floats, labels: Floats, none_output: bool) -> Calibration:
+def calibrate(logits: Floats, labels: Floats, shift_none: bool) -> Calibration:
     """The calibration under which the validation labels are likeliest."""
-    last = np.eye(logits.shape[1])[-1] * none_output
+    last = np.eye(logits.shape[1])[-1] * shift_none
 
     def surprise(values: Floats) -> float:
         likelihoods = log_softmax(logits.astype(np.float64) / values[0] + values[1] * last, axis=1)

@@ -151,10 +151,12 @@ class Trainer:
         count = math.ceil(min(len(photos[0]) / 2, _MOST_MADE_UP) / recipe.training.batch_size)
         batches = [photos, *(examples.batch(0, step) for step in range(count))]
         inputs, labels = (np.concatenate(parts) for parts in zip(*batches, strict=True))
-        calibration = calibrate(
-            run_in_batches(model.predict_on_batch, inputs), labels, recipe.data.unknown > 0
+        # Generated non-signs are so easy that, fitted on them alone, "none" would hardly be said.
+        shift_none = bool(
+            recipe.data.unknown and (self._held_out.negatives or self._held_out.drawings)
         )
-        say(f"Calibrated: {calibration}")
+        calibration = calibrate(run_in_batches(model.predict_on_batch, inputs), labels, shift_none)
+        say('Calibrated: temperature {:.2f}, shift of "none" {:+.2f}.'.format(*calibration))
         return calibration
 
     def _as_batch(self, samples: list[Sample]) -> Batch:

@@ -21,7 +21,7 @@ class Body:
     def __init__(self, request: Request, settings: Settings, claim: Claim) -> None:
         self._receive, self._settings, self._claim = request.receive, settings, claim
         headers = dict(request.scope["headers"])
-        self._announced = int(headers.get(b"content-length", 0))
+        self.announced = int(headers.get(b"content-length", 0))
         self._boundary = boundary_of(headers.get(b"content-type", b"").decode("latin-1"))
 
     async def picture(self) -> bytes | memoryview:
@@ -50,7 +50,7 @@ class Body:
     async def whole(self, what: str, setting: str, allowance: int = 0) -> bytes:
         """The body, if it is within the limit in `setting`."""
         limit: int = getattr(self._settings, setting)
-        if self._announced > limit + allowance:
+        if self.announced > limit + allowance:
             raise too_many_bytes(what, limit, setting)
         content, started, more = io.BytesIO(), time.monotonic(), True
         while more:

@@ -39,7 +39,10 @@ class Work(Claim):
 
     @property
     def body(self) -> Body:
-        return Body(self._request, self.service.settings, self)
+        body = Body(self._request, self.service.settings, self)
+        if body.announced > _TINY_BYTES:
+            self._check_queue()  # Better now than after reading megabytes.
+        return body
 
     async def recognize(
         self, files: Sequence[File], locate: bool = True, box: Box | None = None
@@ -62,9 +65,7 @@ class Work(Claim):
         service = self.service
         if len(file) > (limit := service.settings.max_upload_bytes):
             return too_many_bytes("picture", limit, "max_upload_bytes")
-        # A batch that has begun keeps its place.
-        if service.queued >= service.settings.max_queue and not self._admitted:
-            raise OverloadedError
+        self._check_queue()
         self._admitted = True
         service.queued += 1
         try:
@@ -72,6 +73,11 @@ class Work(Claim):
             return await run(service.thread, self._run, file, job, time.perf_counter())
         finally:
             service.queued -= 1
+
+    def _check_queue(self) -> None:
+        # A batch that has begun keeps its place.
+        if self.service.queued >= self.service.settings.max_queue and not self._admitted:
+            raise OverloadedError
 
     def _run(
         self, file: File, job: Callable[[Picture], Answer], queued_at: float

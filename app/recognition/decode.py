@@ -51,6 +51,8 @@ def upright_rgb(image: Image.Image) -> Image.Image:
         image.load()
         turn = _UPRIGHT.get(orientation(image))
         rgb = _to_rgb(image)
+        if rgb is not image:
+            image.close()  # Free its pixels before turning makes one more copy.
         return rgb if turn is None else rgb.transpose(turn)
 
 

@@ -13,9 +13,9 @@ from app.recognition.decode import is_baseline_jpeg, open_header, orientation, u
 from app.recognition.errors import TooLargeError
 from app.recognition.preprocess import Pixels, resize
 
-# Peak bytes per decoded pixel, with the copies for turning and flattening; see docs/deployment.md.
-_BYTES_PER_PIXEL = {"WEBP": 21, "AVIF": 21, "HEIF": 21, "TIFF": 21}
-_USUAL_BYTES_PER_PIXEL = 17
+# Peak bytes per decoded pixel, with the copies for turning and flattening.
+_BYTES_PER_PIXEL = {"WEBP": 19, "AVIF": 20, "HEIF": 22}
+_USUAL_BYTES_PER_PIXEL = 14
 _FINEST_DRAFT_PIXELS = 16_000_000
 _LONGEST_SIDE = 65_535
 
@@ -49,7 +49,8 @@ class Picture:
     def memory(self) -> int:
         """An upper estimate of the bytes that decoding takes."""
         pixels = self.pixel_count // (self._finest_reduction**2 if self._streams else 1)
-        return pixels * _BYTES_PER_PIXEL.get(self._format, _USUAL_BYTES_PER_PIXEL)
+        per_pixel = _BYTES_PER_PIXEL.get(self._format, _USUAL_BYTES_PER_PIXEL)
+        return pixels * per_pixel + 3 * len(self._data)  # Some decoders copy the file twice.
 
     @cached_property
     def bounds(self) -> Box:

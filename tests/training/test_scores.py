@@ -26,5 +26,5 @@ def test_calibration_recovers_a_known_temperature_and_shift():
     rng = np.random.default_rng(0)
     honest = rng.normal(0, 2, (20_000, 4))
     labels = rng.multinomial(1, softmax(honest, axis=1)).argmax(axis=1)
-    found = calibrate((honest - [0, 0, 0, 1]) * 2, labels, none_output=True)
+    found = calibrate((honest - [0, 0, 0, 1]) * 2, labels, shift_none=True)
     assert found == pytest.approx((2, 1), abs=0.1)
