@@ -49,7 +49,11 @@ def result(recognition: Recognition, manifest: Manifest, top_k: int = TOP_K) -> 
     left, top, right, bottom = recognition.box.corners()
     return {
         "predictions": [
-            {"class_id": classes[i].class_id, "name": classes[i].name, "probability": round(p, 8)}
+            {
+                "class_id": classes[i].class_id,
+                "name": classes[i].name,
+                "probability": round(p * 1e8) / 1e8,
+            }
             for i, p in recognition.top(top_k)
         ],
         "recognized": recognition.recognized,

@@ -51,7 +51,7 @@ class Server:
             connection.close()
 
     def wait_for(self, request: Request | str) -> None:
-        for _ in range(6000):
+        for _ in range(3000):
             with suppress(OSError):
                 if self.send(request) == 200:
                     return

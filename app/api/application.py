@@ -1,5 +1,6 @@
 """Put the application together."""
 
+import gc
 import os
 from importlib.metadata import version
 from typing import Any
@@ -25,6 +26,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         summary="Tells which traffic sign is in a photo, and says so when it does not know.",
         version=version("signsight"),
         exception_handlers=dict.fromkeys((InputError, HTTPException, Exception), refusal),
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # We have our own.
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
@@ -37,6 +39,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     if settings.log_level == "info":
         facts = {"model": service.manifest.name, "version": service.manifest.version}
         log("info", "model loaded", **facts, provider=service.recognizer.provider, pid=os.getpid())
+    gc.freeze()  # Or each full collection would walk all imported modules, for some 40 ms.
     return app
 
 

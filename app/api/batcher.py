@@ -7,7 +7,7 @@ from app.api import metrics
 from app.recognition.classifier import Classifier
 from app.recognition.preprocess import Floats, Pixels
 
-_LARGEST_BATCH = 32  # Beyond this, the activations no longer fit the CPU's cache.
+_LARGEST_BATCH = 16  # Beyond this, the activations no longer fit the CPU's cache.
 
 
 class Batcher:

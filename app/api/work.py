@@ -16,15 +16,14 @@ from app.api.uploads import Body
 from app.recognition.box import Box
 from app.recognition.errors import InputError
 from app.recognition.picture import Picture
-from app.recognition.preprocess import Pixels
 from app.recognition.recognition import Recognition
+from app.recognition.recognizer import is_final
+from app.recognition.tiny import TINY_BYTES, tiny_pixels
 from app.settings import too_many_bytes
 
 Answer = TypeVar("Answer")
 File: TypeAlias = bytes | memoryview
 
-# Below both, handing a picture to the thread costs more than the work.
-_TINY_BYTES, _TINY_PIXELS = 64 * 1024, 160 * 160
 _GROUP = 16  # So many tiny pictures at a time, and then other requests get their turn.
 
 
@@ -40,7 +39,7 @@ class Work(Claim):
     @property
     def body(self) -> Body:
         body = Body(self._request, self.service.settings, self)
-        if body.announced > _TINY_BYTES:
+        if body.announced > TINY_BYTES:
             self._check_queue()  # Better now than after reading megabytes.
         return body
 
@@ -51,13 +50,15 @@ class Work(Claim):
         answers: list[Recognition | InputError] = []
         for start in range(0, len(files), _GROUP):
             group = files[start : start + _GROUP]
-            crops = {} if box else await self._glance(group)
+            wholes = {} if box else await self._glance(group)
             for index, file in enumerate(group):
-                if index in crops:
-                    picture, whole = crops[index]
-                    answers.append(recognize(picture, whole=whole))
-                else:
+                whole = wholes.get(index)
+                if whole is None:
                     answers.append(await self.run(file, recognize))
+                elif is_final(whole, locate):
+                    answers.append(whole)
+                else:  # Even with the locator, a tiny picture is not worth the thread.
+                    answers.append(recognize(Picture(bytes(file), self.service.limits)))
         return answers
 
     async def run(self, file: File, job: Callable[[Picture], Answer]) -> Answer | InputError:
@@ -94,29 +95,25 @@ class Work(Claim):
         metrics.time_stage("inference", time.perf_counter() - started - picture.decode_seconds)
         return answer
 
-    async def _glance(self, files: Sequence[File]) -> dict[int, tuple[Picture, Recognition]]:
+    async def _glance(self, files: Sequence[File]) -> dict[int, Recognition]:
         """Classify the tiny pictures among `files` as a whole, together with other requests'."""
-        started = time.perf_counter()
-        tiny = {index: seen for index, file in enumerate(files) if (seen := self._view(file))}
+        service, started = self.service, time.perf_counter()
+        most = min(TINY_BYTES, service.settings.max_upload_bytes)
+        tiny = {
+            index: pixels
+            for index, file in enumerate(files)
+            if len(file) <= most
+            and (pixels := tiny_pixels(bytes(file), service.limits)) is not None
+        }
         if not tiny:
             return {}
+        views = [*map(service.manifest.preprocessing.view, tiny.values())]
         metrics.time_stage("decode", time.perf_counter() - started)
-        rows = await self.service.batcher.probabilities([view for _, view in tiny.values()])
+        rows = await service.batcher.probabilities(views)
         return {
-            index: (picture, Recognition(picture.bounds, view, row))
-            for (index, (picture, view)), row in zip(tiny.items(), rows, strict=True)
+            index: Recognition(Box(0, 0, pixels.shape[1], pixels.shape[0]), view, row)
+            for (index, pixels), view, row in zip(tiny.items(), views, rows, strict=True)
         }
-
-    def _view(self, file: File) -> tuple[Picture, Pixels] | None:
-        if len(file) > min(_TINY_BYTES, self.service.settings.max_upload_bytes):
-            return None
-        try:
-            picture = Picture(bytes(file), self.service.limits)
-            if picture.pixel_count > _TINY_PIXELS:
-                return None
-            return picture, self.service.recognizer.view(picture, picture.bounds)
-        except InputError:
-            return None  # `run` will meet it again, and report it.
 
 
 def or_raise(answer: Answer | InputError) -> Answer:

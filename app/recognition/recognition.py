@@ -17,7 +17,7 @@ class Recognition:
     confidence: float = field(init=False)
 
     def __post_init__(self) -> None:
-        self.confidence = float(self.probabilities.max())
+        self.confidence = self.probabilities.item(self.probabilities.argmax())
 
     @property
     def recognized(self) -> bool:

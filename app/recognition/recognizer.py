@@ -6,7 +6,6 @@ from app.recognition.errors import InputError
 from app.recognition.locator import SURE, Locator, Sighting
 from app.recognition.model_folder import CLASSIFIER, LOCATOR, ModelFolder
 from app.recognition.picture import Picture
-from app.recognition.preprocess import Pixels
 from app.recognition.recognition import Recognition
 from app.recognition.session import Provider, Session
 
@@ -20,7 +19,7 @@ _FILLS_THE_FRAME = 0.55
 
 class Recognizer:
     def __init__(self, folder: ModelFolder, provider: Provider = "cpu") -> None:
-        session = Session(folder.read(CLASSIFIER), provider)
+        session = Session(folder.read(CLASSIFIER), provider, keep_buffers=True)
         self.folder, self.provider = folder, session.provider
         self.classifier = Classifier(session, folder.manifest)
         self._locator: Locator | None = None
@@ -28,24 +27,16 @@ class Recognizer:
             self._locator = Locator(Session(folder.read(LOCATOR), self.provider))
 
     def recognize(
-        self,
-        picture: Picture,
-        locate: bool = True,
-        box: Box | None = None,
-        whole: Recognition | None = None,
+        self, picture: Picture, locate: bool = True, box: Box | None = None
     ) -> Recognition:
-        """The most prominent sign, or the one in `box`, or else the picture as a whole.
-
-        A caller that has classified the whole picture already passes that as `whole`.
-        """
+        """The most prominent sign, or the one in `box`, or else the picture as a whole."""
         if box:
             return self._in_named_box(picture, box)
         if not (locate and self._locator):
-            return whole or self._whole(picture)
+            return self._whole(picture)
         bounds = picture.bounds
-        if not whole and max(bounds.width, bounds.height) <= _CROP_SIDE:
-            whole = self._whole(picture)
-        if whole and whole.confidence >= _BEYOND_DOUBT:
+        whole = self._whole(picture) if max(bounds.width, bounds.height) <= _CROP_SIDE else None
+        if whole and is_final(whole, locate):
             return whole
         signs = self._signs(picture, self._locator.coarse(picture))
         whole = whole or self._whole(picture)
@@ -60,11 +51,6 @@ class Recognizer:
         if signs:
             return [_surer(signs[0], whole), *signs[1:]]
         return [whole] if whole.recognized else []
-
-    def view(self, picture: Picture, box: Box) -> Pixels:
-        """What the classifier sees of `box`."""
-        preprocessing = self.classifier.preprocessing
-        return preprocessing.view(picture.crop(box, detail=2 * preprocessing.size))
 
     def _signs(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
         """Classify what the locator saw, and keep what either network vouches for."""
@@ -93,9 +79,15 @@ class Recognizer:
         return self._classify(picture, picture.bounds, 1)
 
     def _classify(self, picture: Picture, box: Box, margin: float) -> Recognition:
-        view = self.view(picture, box.grown(margin))
+        preprocessing = self.classifier.preprocessing
+        view = preprocessing.view(picture.crop(box.grown(margin), detail=2 * preprocessing.size))
         probabilities = self.classifier.probabilities([view])[0]
         return Recognition(box.intersection(picture.bounds), view, probabilities)
+
+
+def is_final(whole: Recognition, locate: bool) -> bool:
+    """Whether the answer for a small picture as a whole leaves nothing for the locator to do."""
+    return not locate or (whole.confidence >= _BEYOND_DOUBT and max(whole.box) <= _CROP_SIDE)
 
 
 def _settles_it(signs: list[Recognition], bounds: Box) -> bool:

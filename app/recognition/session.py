@@ -13,19 +13,25 @@ from app.recognition.errors import ModelError
 Provider: TypeAlias = Literal["auto", "cpu", "cuda"]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_ERRORS, _FATAL = 3, 4
 
 
 class Session:
     """One network with one input, on one thread: the service scales by processes."""
 
-    def __init__(self, model: bytes, provider: Provider = "cpu") -> None:
+    def __init__(
+        self, model: bytes, provider: Provider = "cpu", keep_buffers: bool = False
+    ) -> None:
+        """`keep_buffers` saves page faults, but holds on to the memory of the largest input."""
+        # Why CUDA failed matters only to those who insist on it.
+        onnxruntime.set_default_logger_severity(_ERRORS if provider == "cuda" else _FATAL)
         on_cuda = None if provider == "cpu" else _working_on_cuda(model)
         if on_cuda is None and provider == "cuda":
             raise ModelError(
                 "CUDA is not usable here. It needs a GPU, CUDA 13, cuDNN 9 and onnxruntime-gpu in "
                 "place of onnxruntime. Or choose the provider auto or cpu."
             )
-        self._session = on_cuda or _build(model, [_CPU])
+        self._session = on_cuda or _build(model, [_CPU], keep_buffers)
         self._input = self._session.get_inputs()[0].name
         self._outputs = [output.name for output in self._session.get_outputs()]
         self.provider: Literal["cpu", "cuda"] = "cuda" if on_cuda else "cpu"
@@ -43,12 +49,13 @@ class Session:
         return self.run(batch)[0]
 
 
-def _build(model: bytes, providers: list[Any]) -> onnxruntime.InferenceSession:
+def _build(
+    model: bytes, providers: list[Any], keep_buffers: bool = False
+) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4
-    # Both keep the buffers of the largest picture ever seen.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.log_severity_level = _FATAL
+    options.enable_cpu_mem_arena, options.enable_mem_pattern = keep_buffers, False
     try:
         return onnxruntime.InferenceSession(model, options, providers, enable_fallback=False)
     except Exception as error:  # onnxruntime's exceptions share no base class.

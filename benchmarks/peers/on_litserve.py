@@ -2,6 +2,7 @@ import os
 from typing import Any
 
 import litserve
+from fastapi import Request
 from tutorial import Model
 
 
@@ -9,7 +10,7 @@ class Api(litserve.LitAPI):
     def setup(self, device: str) -> None:
         self.model = Model()
 
-    def decode_request(self, request: Any) -> bytes:
+    def decode_request(self, request: Request) -> bytes:
         return request["file"].file.read()
 
     def predict(self, data: bytes) -> dict[str, Any]:

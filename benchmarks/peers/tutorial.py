@@ -14,6 +14,7 @@ class Model:
     def __init__(self) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.log_severity_level = 3
         cv2.setNumThreads(1)
         self._session = onnxruntime.InferenceSession(os.environ["BENCHMARK_MODEL"], options)
 

@@ -5,6 +5,7 @@ from PIL import Image
 from app.recognition.box import Box
 from app.recognition.errors import InputError, TooLargeError, UnsupportedFormatError
 from app.recognition.picture import Picture, PixelLimits
+from app.recognition.tiny import tiny_pixels
 from examples.draw import sign
 from tests.support import crop, encoded, photo
 
@@ -105,3 +106,20 @@ def test_a_crop_past_the_edge_keeps_the_sign_centred():
     pixels = Picture(encoded(image)).crop(Box(-10, -5, 80, 70), detail=64)
     assert pixels.shape == (70, 80, 3)
     assert np.array_equal(pixels[5:65, 10:70], np.asarray(image))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        encoded(ARROW),
+        encoded(ARROW, orientation=6),
+        encoded(ARROW, transparency=ARROW.getpixel((0, 0))),
+        encoded(ARROW.convert("LA")),
+        encoded(ARROW, "JPEG", orientation=8),
+    ],
+    ids=["bare", "turned", "transparent", "gray", "jpeg"],
+)
+def test_the_quick_way_for_tiny_pictures_gives_the_same_pixels(data):
+    assert np.array_equal(tiny_pixels(data, PixelLimits()), Picture(data).resized(1))
+    assert tiny_pixels(data, PixelLimits(100, 100)) is None
+    assert tiny_pixels(data[:-200], PixelLimits()) is None
