@@ -103,6 +103,12 @@ def test_a_pickle_cannot_run_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_pickle_cannot_hold_an_array_of_objects(tmp_path):
+    (tmp_path / "train.p").write_bytes(pickle.dumps({"features": np.array([None])}))
+    with pytest.raises(TrainingError, match="array of objects"):
+        read_dataset(tmp_path)
+
+
 def test_the_cifar_archive_is_read_by_colour_plane(tmp_path):
     red = np.zeros((2, 3072), np.uint8)
     red[:, :1024] = 255

@@ -83,21 +83,32 @@ def _load(file: IO[bytes] | None, path: Path) -> Any:
 
 
 class _ArraysOnly(pickle.Unpickler):
-    """Builds plain data and NumPy arrays, and calls nothing else that a file names."""
-
-    _ALLOWED = frozenset(
-        {
-            "numpy.ndarray",
-            "numpy.dtype",
-            "numpy._core.multiarray._reconstruct",
-            "numpy._core.multiarray.scalar",
-            "numpy._core.numeric._frombuffer",
-            "_codecs.encode",
-        }
-    )
+    """Builds plain data and arrays of numbers, and calls nothing else that a file names."""
 
     def find_class(self, module: str, name: str) -> Any:
         module = module.replace("numpy.core", "numpy._core")
-        if f"{module}.{name}" not in self._ALLOWED:
-            raise pickle.UnpicklingError(f"it would run {module}.{name}; only arrays are read.")
-        return super().find_class(module, name)
+        match f"{module}.{name}":
+            case "numpy.dtype":
+                return _number_type
+            case "numpy.ndarray":
+                return (
+                    None  # Pickles only pass it to the next one; called, it could forge pointers.
+                )
+            case "numpy._core.multiarray._reconstruct":
+                return lambda *_: np.empty(0)
+            case (
+                "numpy._core.multiarray.scalar"
+                | "numpy._core.numeric._frombuffer"
+                | "_codecs.encode"
+            ):
+                return super().find_class(module, name)
+        raise pickle.UnpicklingError(f"it would run {module}.{name}; only arrays are read.")
+
+
+def _number_type(name: str, *_: object) -> np.dtype[Any]:
+    dtype = np.dtype(name, copy=True)
+    if dtype.kind not in "biufSU":
+        raise pickle.UnpicklingError(
+            "it holds an array of objects; only numbers and text are read."
+        )
+    return dtype
