@@ -156,6 +156,9 @@ class Trainer:
             recipe.data.unknown and (self._held_out.negatives or self._held_out.drawings)
         )
         calibration = calibrate(run_in_batches(model.predict_on_batch, inputs), labels, shift_none)
+        if self._held_out.negatives:
+            negatives = self._as_batch(self._held_out.negatives)[0]
+            calibration = calibration.wary_of(run_in_batches(model.predict_on_batch, negatives))
         say('Calibrated: temperature {:.2f}, shift of "none" {:+.2f}.'.format(*calibration))
         return calibration
 

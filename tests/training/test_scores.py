@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from training.calibration import calibrate
+from training.calibration import Calibration, calibrate
 from training.datasets.dataset import Case
 from training.scoring.scores import Outcome, Scored
 
@@ -28,3 +28,10 @@ def test_calibration_recovers_a_known_temperature_and_shift():
     labels = rng.multinomial(1, softmax(honest, axis=1)).argmax(axis=1)
     found = calibrate((honest - [0, 0, 0, 1]) * 2, labels, shift_none=True)
     assert found == pytest.approx((2, 1), abs=0.1)
+
+
+def test_the_shift_rises_until_hardly_any_non_sign_is_recognized():
+    logits = np.random.default_rng(0).normal(0, 1, (10_000, 4)) + np.array([0, 0, 0, 2.5])
+    temperature, shift = Calibration(0.8, -1).wary_of(logits)
+    first = softmax(logits / temperature + [0, 0, 0, shift], axis=1)[:, :3].max(axis=1)
+    assert np.sum(first >= 0.5) == 20
