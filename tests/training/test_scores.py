@@ -31,7 +31,7 @@ def test_calibration_recovers_a_known_temperature_and_shift():
 
 
 def test_the_shift_rises_until_hardly_any_non_sign_is_recognized():
-    logits = np.random.default_rng(0).normal(0, 1, (10_000, 4)) + np.array([0, 0, 0, 2.5])
+    logits = np.random.default_rng(0).normal(0, 1, (10_000, 4)) + np.array([0, 0, 0, 4])
     temperature, shift = Calibration(0.8, -1).wary_of(logits)
     first = softmax(logits / temperature + [0, 0, 0, shift], axis=1)[:, :3].max(axis=1)
     assert np.sum(first >= 0.5) == 20
