@@ -22,6 +22,8 @@ def overload() -> None:
     print("| Work | Clients | Answers | Slowest /healthz | Peak MB |\n|---|--:|---|--:|--:|")
     for name, request, clients, each in _heavy_work():
         with running(SERVE) as server, ThreadPoolExecutor(clients) as pool:
+            for _ in range(10):  # A worker that has been busy holds more than a fresh one.
+                server.send(Request("/detect", photo()))
             answers = [pool.submit(server.send, request) for _ in range(clients * each)]
             slowest = 0.0
             while not all(answer.done() for answer in answers):

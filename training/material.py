@@ -74,7 +74,7 @@ def gather(
 
 def scene_crops(scenes: list[Scene], locator: bytes | None) -> list[Sample]:
     """The labelled signs, and whatever else the locator takes for one, even faintly."""
-    finder = Locator(Session(locator), floor=0.07) if locator else None
+    finder = Locator(Session(locator, keep_buffers=True), floor=0.07) if locator else None
     samples = []
     for scene in progress(scenes, "Cropping scenes"):
         picture = Picture(scene.file.read_bytes())

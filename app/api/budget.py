@@ -1,11 +1,16 @@
 """The memory that a worker's requests may take together."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
 from app.api.problems import OverloadedError
+
+_LARGE = 300 * 2**20
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 class Budget:
@@ -36,6 +41,8 @@ class Claim:
     @contextmanager
     def borrowed(self, amount: int) -> Iterator[None]:
         self.grow(amount)
+        if amount > _LARGE and _GLIBC:
+            _GLIBC.malloc_trim(0)  # It hoards what the locator freed, which no budget counts.
         try:
             yield
         finally:

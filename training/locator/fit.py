@@ -69,7 +69,7 @@ def fit_locator(sources: Sources, out: Path, epochs: int, steps: int, replace: b
 
 def _best_threshold(exported: bytes, scenes: list[Scene]) -> tuple[float, dict[str, float]]:
     """Favour recall: the classifier rejects most false alarms, and many are unlabelled signs."""
-    locator = Locator(Session(exported))
+    locator = Locator(Session(exported, keep_buffers=True))
     sightings = [
         (score, any(box.iou(sign) >= 0.5 for sign, _ in scene.signs))
         for scene in scenes
