@@ -58,6 +58,10 @@ class Picture:
         width, height = self._stored_size if self._drafts else self._image(1).size
         return Box(0, 0, height, width) if self._sideways else Box(0, 0, width, height)
 
+    def decode(self, short_side: int) -> None:
+        """Decode now, this fine at least, for a caller that will look coarsely first."""
+        self._image(short_side / min(self.bounds.width, self.bounds.height))
+
     def resized(self, scale: float) -> Pixels:
         bounds = self.bounds
         width, height = max(round(bounds.width * scale), 1), max(round(bounds.height * scale), 1)
@@ -68,10 +72,13 @@ class Picture:
     def crop(self, box: Box, detail: int) -> Pixels:
         """Cut out `box`, `detail` pixels across or more where the file holds that many.
 
-        What lies outside the picture repeats its edge, so that a sign stays centred.
+        Half as many will do if that saves decoding again. What lies outside the picture repeats
+        its edge, so that a sign stays centred.
         """
         bounds = self.bounds
-        image = self._image(detail / min(box.width, box.height))
+        scale = detail / min(box.width, box.height)
+        good_enough = self._decoded if self._reduction * scale <= 2 else None
+        image = good_enough or self._image(scale)
         if box == bounds and max(image.size) < 16 * detail:
             return np.asarray(image)
         wanted = box.scaled(image.width / bounds.width, image.height / bounds.height).corners()

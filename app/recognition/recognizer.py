@@ -14,7 +14,7 @@ MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to sp
 _CROP_SIDE = 256  # A picture up to this size may well be a tight crop.
 _BEYOND_DOUBT = 0.9
 _COARSE_REACH = 0.1  # The coarse pass sees every sign from this share of the short side up.
-_FILLS_THE_FRAME = 0.55
+_COARSE_DECODE = 300  # At this short side, such a sign still has the 32 pixels to be read.
 
 
 class Recognizer:
@@ -38,7 +38,10 @@ class Recognizer:
         whole = self._whole(picture) if max(bounds.width, bounds.height) <= _CROP_SIDE else None
         if whole and is_final(whole, locate):
             return whole
+        picture.decode(_COARSE_DECODE)
         signs = self._signs(picture, self._locator.coarse(picture))
+        if signs and signs[0].recognized and not _fills(signs[0].box, bounds):
+            return signs[0]
         whole = whole or self._whole(picture)
         if not whole.recognized and not _settles_it(signs, bounds):
             signs = self._signs(picture, self._locator.fine(picture))
@@ -101,10 +104,14 @@ def _is_part(box: Box, score: float, larger: Recognition, larger_score: float) -
     return box.share_inside(larger.box) > 0.7 and (larger.recognized or larger_score > score)
 
 
+def _fills(box: Box, frame: Box) -> bool:
+    return box.size >= 0.55 * frame.size
+
+
 def _surer(sign: Recognition, whole: Recognition) -> Recognition:
     """A picture that is already a crop is often framed better than our box."""
     if sign.confidence >= whole.confidence:
         return sign
-    if sign.box.size >= _FILLS_THE_FRAME * whole.box.size:
+    if _fills(sign.box, whole.box):
         return Recognition(sign.box, whole.view, whole.probabilities)
     return whole if whole.confidence >= _BEYOND_DOUBT and not sign.recognized else sign
