@@ -3,9 +3,9 @@
 import time
 from statistics import median
 
-from app.shipped import shipped_model
 from benchmarks.servers import SERVE, Server, running
 from benchmarks.workloads import Request, photo, scene
+from signsight.shipped import shipped_model
 
 
 def costs() -> None:

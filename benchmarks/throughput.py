@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from app.recognition.model_folder import CLASSIFIER
-from app.shipped import shipped_model
 from benchmarks.fp32 import write_fp32_copy
 from benchmarks.servers import SERVE, Load, running
 from benchmarks.workloads import Request, crop, form, photo
+from signsight.model.folder import CLASSIFIER
+from signsight.shipped import shipped_model
 
 _PEERS = Path(__file__).with_name("peers")
 

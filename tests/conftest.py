@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from app.recognition.model_folder import ModelFolder
-from app.recognition.recognizer import Recognizer
-from app.shipped import shipped_model
+from signsight.model.folder import ModelFolder
+from signsight.model.recognizer import Recognizer
+from signsight.shipped import shipped_model
 from tests.support import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

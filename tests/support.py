@@ -16,9 +16,9 @@ from pathlib import Path
 import httpx
 from PIL import ExifTags, Image
 
-from app.recognition.box import Box
-from app.shipped import shipped_model
 from examples.draw import street
+from signsight.box import Box
+from signsight.shipped import shipped_model
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

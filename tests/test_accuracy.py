@@ -2,16 +2,16 @@
 
 import csv
 
+from signsight_train.scoring.cases import labelled_cases
+from signsight_train.scoring.predictors import ServerPredictor
+from signsight_train.scoring.scores import score
 from tests.support import top
-from training.scoring.cases import labelled_cases
-from training.scoring.judges import ServerJudge
-from training.scoring.scores import score
 
 
 def figures(server, recognizer, path):
     manifest = recognizer.folder.manifest
-    judge = ServerJudge(server.url, manifest.version)
-    return score("", labelled_cases(path, manifest.classes), judge, 43).figures()
+    predictor = ServerPredictor(server.url, manifest.version)
+    return score("", labelled_cases(path, manifest.classes), predictor, 43).figures()
 
 
 def test_gtsrb(server, recognizer, test_data):

@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 from PIL import Image
 
-from app.cores import usable_cores
+from signsight.cores import usable_cores
 from tests.support import ROOT, STOP, YIELD, crop, encoded, model_copy, photo, run, top
 
 

@@ -10,7 +10,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from app.settings import Settings
+from signsight.settings import Settings
 from tests.support import ROOT, STOP, crop, encoded, serving, top
 
 

@@ -6,10 +6,10 @@ import tarfile
 import numpy as np
 import pytest
 
-from training.datasets.dataset import Sample, split
-from training.datasets.layouts import read_dataset, read_negatives
-from training.datasets.table import read_labels
-from training.errors import TrainingError
+from signsight_train.datasets.dataset import Sample, split
+from signsight_train.datasets.layouts import read_dataset, read_negatives
+from signsight_train.datasets.table import read_labels
+from signsight_train.errors import TrainingError
 
 
 def names(dataset):

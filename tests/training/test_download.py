@@ -6,9 +6,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from signsight_train.download import Archive, download
+from signsight_train.errors import TrainingError
 from tests.support import run
-from training.download import Archive, download
-from training.errors import TrainingError
 
 
 @pytest.fixture

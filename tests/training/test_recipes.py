@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
 
-from app.recognition.model_folder import MANIFEST, ModelFolder
-from app.recognition.picture import Picture
-from app.recognition.recognizer import Recognizer
+from signsight.model.folder import MANIFEST, ModelFolder
+from signsight.model.recognizer import Recognizer
+from signsight.picture.picture import Picture
+from signsight_train.classifier.network import build_classifier
+from signsight_train.datasets.layouts import read_dataset
+from signsight_train.errors import TrainingError
+from signsight_train.export import check_agreement, to_onnx
+from signsight_train.fit import Run, fit
+from signsight_train.recipe import built_in_recipes, load_recipe
+from signsight_train.sources import Sources
+from signsight_train.workspace import Workspace
 from tests.support import crop, encoded, run
-from training.datasets.layouts import read_dataset
-from training.errors import TrainingError
-from training.export import check_agreement, to_onnx
-from training.fit import Run, fit
-from training.material import Sources
-from training.network import build_classifier
-from training.recipe import built_in_recipes, load_recipe
-from training.workspace import Workspace
 
 
 @pytest.mark.parametrize("name", sorted(set(built_in_recipes()) - {"lenet", "gtsrb"}))

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from training.calibration import Calibration, calibrate
-from training.datasets.dataset import Case
-from training.scoring.scores import Outcome, Scored
+from signsight_train.classifier.calibration import Calibration, calibrate
+from signsight_train.datasets.dataset import Case
+from signsight_train.scoring.scores import Outcome, Scored
 
 
 def test_figures_follow_their_definitions():

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from app.recognition.box import Box
+from signsight.box import Box
 from tests.support import STOP, crop, encoded, model_copy, photo, serving, top
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -1,0 +1,35 @@
+"""Probes and metrics."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import BaseModel
+
+from signsight.api.metrics import exposition
+from signsight.api.problems import documented
+
+router = APIRouter(tags=["operations"])
+
+
+class Status(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+async def liveness() -> Status:
+    """The worker answers."""
+    return Status()
+
+
+@router.get("/readyz")
+async def readiness() -> Status:
+    """The model is loaded: a worker takes no request before that."""
+    return Status()
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=documented(401))
+async def metrics() -> PlainTextResponse:
+    """Prometheus metrics, summed over the workers."""
+    return PlainTextResponse(exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

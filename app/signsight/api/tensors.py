@@ -1,0 +1,143 @@
+"""The Open Inference Protocol's messages, with Triton's binary tensor extension.
+
+Every length and shape in a request is checked against the bytes that really came.
+"""
+
+import base64
+import struct
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field, NonNegativeInt, StrictInt, ValidationError
+from pydantic_core import to_json
+
+from signsight.api.problems import describe
+from signsight.api.uploads import too_many_files
+from signsight.errors import InputError
+
+HEADER_LENGTH = "Inference-Header-Content-Length"
+DATATYPES = {"class_id": "INT64", "name": "BYTES", "probability": "FP32", "recognized": "BOOL"}
+
+_LENGTH = struct.Struct("<I")
+_PACKING = {"INT64": "q", "FP32": "f", "BOOL": "?"}
+_SPARE_JSON_VALUES = 1000
+
+
+class Parameters(BaseModel):
+    binary_data_size: NonNegativeInt | None = None
+    binary_data: bool | None = None
+    binary_data_output: bool = False
+
+
+class InputTensor(BaseModel):
+    name: Literal["image"]
+    datatype: Literal["BYTES"]
+    shape: list[StrictInt] = Field(min_length=1, max_length=1, description="[number of pictures]")
+    data: list[str] | None = Field(default=None, description="Picture files in base64.")
+    parameters: Parameters | None = None
+
+
+class RequestedOutput(BaseModel):
+    name: Literal["class_id", "name", "probability", "recognized"]
+    parameters: Parameters | None = None
+
+
+class InferRequest(BaseModel):
+    id: str | None = Field(default=None, max_length=1000)
+    inputs: list[InputTensor] = Field(min_length=1, max_length=1)
+    outputs: list[RequestedOutput] | None = Field(default=None, max_length=len(DATATYPES))
+    parameters: Parameters | None = None
+
+    def wanted_outputs(self) -> dict[str, bool]:
+        """Each output's name, and whether it is to be binary."""
+        default = bool(self.parameters and self.parameters.binary_data_output)
+        if not self.outputs:
+            return dict.fromkeys(DATATYPES, default)
+        choices = {
+            each.name: each.parameters and each.parameters.binary_data for each in self.outputs
+        }
+        return {
+            name: default if choice is None else bool(choice) for name, choice in choices.items()
+        }
+
+
+class Tensor(NamedTuple):
+    shape: list[int]
+    values: list[Any]  # Flat, row by row.
+
+
+def read_request(
+    body: bytes, header_length: str | None, most: int
+) -> tuple[InferRequest, list[bytes]]:
+    """The request, and the picture files in it."""
+    split = len(body) if header_length is None else _position(header_length, len(body))
+    # Parsed, a body of nothing but tiny values would take many times its size.
+    if sum(body.count(mark, 0, split) for mark in (b",", b"[", b"{")) > most + _SPARE_JSON_VALUES:
+        raise too_many_files(most)
+    try:
+        request = InferRequest.model_validate_json(body[:split])
+    except ValidationError as error:
+        raise InputError(describe(error.errors(include_input=False))) from None
+    tensor = request.inputs[0]
+    count, size = tensor.shape[0], tensor.parameters and tensor.parameters.binary_data_size
+    if count > most:
+        raise too_many_files(most)
+    if (size or 0) != len(body) - split:
+        raise InputError(
+            f"binary_data_size is {size}, but {len(body) - split} bytes follow the JSON."
+        )
+    files = _unpack(body, split, count) if size else _from_base64(tensor.data or [])
+    if len(files) != count or not files:
+        raise InputError(f"The shape is [{count}], but the input holds {len(files)} pictures.")
+    tensor.data = None
+    return request, files
+
+
+def write_response(
+    head: dict[str, Any], wanted: dict[str, bool], tensors: dict[str, Tensor]
+) -> tuple[bytes, bytes]:
+    """The JSON part and the binary part of a reply."""
+    outputs, binary = [], b""
+    for name, as_binary in wanted.items():
+        shape, values = tensors[name]
+        output: dict[str, Any] = {"name": name, "datatype": DATATYPES[name], "shape": shape}
+        if as_binary:
+            packed = _pack(DATATYPES[name], values)
+            output["parameters"], binary = {"binary_data_size": len(packed)}, binary + packed
+        else:
+            output["data"] = values
+        outputs.append(output)
+    return to_json(head | {"outputs": outputs}), binary
+
+
+def _position(text: str, size: int) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 20 and int(text) <= size):
+        raise InputError(f"{HEADER_LENGTH} must be a number of bytes within the body's {size}.")
+    return int(text)
+
+
+def _unpack(body: bytes, offset: int, count: int) -> list[bytes]:
+    """Each element is its length in four bytes, then its content."""
+    files: list[bytes] = []
+    while offset < len(body):
+        start = offset + _LENGTH.size
+        if len(files) >= count:
+            raise InputError(f"The shape is [{count}], but the binary data holds more pictures.")
+        if start > len(body) or (offset := start + _LENGTH.unpack_from(body, offset)[0]) > len(
+            body
+        ):
+            raise InputError(f"Picture {len(files)} reaches past the end of the binary data.")
+        files.append(body[start:offset])
+    return files
+
+
+def _from_base64(texts: list[str]) -> list[bytes]:
+    try:
+        return [base64.b64decode(text) for text in texts]
+    except ValueError as error:
+        raise InputError("In JSON, each picture must be its file in base64.") from error
+
+
+def _pack(datatype: str, values: list[Any]) -> bytes:
+    if datatype == "BYTES":
+        return b"".join(_LENGTH.pack(len(text)) + text for text in map(str.encode, values))
+    return struct.pack(f"<{len(values)}{_PACKING[datatype]}", *values)

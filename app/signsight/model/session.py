@@ -1,0 +1,81 @@
+"""onnxruntime sessions that say where they really run."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from signsight.errors import ModelError
+
+Provider: TypeAlias = Literal["auto", "cpu", "cuda"]
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_ERRORS, _FATAL = 3, 4
+
+
+class Session:
+    """One network with one input, on one thread: the service scales by processes."""
+
+    def __init__(
+        self, model: bytes, provider: Provider = "cpu", keep_buffers: bool = False
+    ) -> None:
+        """`keep_buffers` saves page faults, but holds on to the memory of the largest input."""
+        # Why CUDA failed matters only to those who insist on it.
+        onnxruntime.set_default_logger_severity(_ERRORS if provider == "cuda" else _FATAL)
+        on_cuda = None if provider == "cpu" else _working_on_cuda(model)
+        if on_cuda is None and provider == "cuda":
+            raise ModelError(
+                "CUDA is not usable here. It needs a GPU, CUDA 13, cuDNN 9 and onnxruntime-gpu in "
+                "place of onnxruntime. Or choose the provider auto or cpu."
+            )
+        self._session = on_cuda or _build(model, [_CPU], keep_buffers)
+        self._input = self._session.get_inputs()[0].name
+        self._outputs = [output.name for output in self._session.get_outputs()]
+        self.provider: Literal["cpu", "cuda"] = "cuda" if on_cuda else "cpu"
+
+    @property
+    def input_shape(self) -> tuple[int | str | None, ...]:
+        return tuple(self._session.get_inputs()[0].shape)
+
+    def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
+        outputs: list[NDArray[Any]] = self._session.run(self._outputs, {self._input: batch})
+        return outputs
+
+    def __call__(self, batch: NDArray[Any]) -> NDArray[Any]:
+        """The output of a network that has just one."""
+        return self.run(batch)[0]
+
+
+def _build(
+    model: bytes, providers: list[Any], keep_buffers: bool = False
+) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = _FATAL
+    options.enable_cpu_mem_arena, options.enable_mem_pattern = keep_buffers, False
+    try:
+        return onnxruntime.InferenceSession(model, options, providers, enable_fallback=False)
+    except Exception as error:  # onnxruntime's exceptions share no base class.
+        cause = " ".join(str(error).split())
+        raise ModelError(f"onnxruntime cannot load the network: {cause}") from error
+
+
+def _working_on_cuda(model: bytes) -> onnxruntime.InferenceSession | None:
+    """onnxruntime may list CUDA, fail to load it and go on in silence, so try a real run."""
+    if _CUDA not in onnxruntime.get_available_providers():
+        return None
+    # The exhaustive search repeats for every picture size, and TF32 changes the answers.
+    cuda = (_CUDA, {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"})
+    try:
+        with redirect_stdout(sys.stderr):  # It prints what it misses, and stdout carries results.
+            onnxruntime.preload_dlls()  # Finds CUDA where pip installs it.
+        session = _build(model, [cuda, _CPU])
+        given = session.get_inputs()[0]
+        shape = [side if isinstance(side, int) else 16 for side in given.shape]
+        session.run(None, {given.name: np.zeros(shape, np.float32)})
+    except Exception:
+        return None
+    return session if session.get_providers()[0] == _CUDA else None

@@ -1,0 +1,17 @@
+"""Files that a wheel carries inside the package, and a checkout beside it."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def shipped_model() -> Path:
+    return _find("models/gtsrb")
+
+
+def shipped_examples() -> Path:
+    return _find("examples")
+
+
+def _find(name: str) -> Path:
+    return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parents[1] / name

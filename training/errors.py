@@ -1,5 +1,0 @@
-from app.recognition.errors import SignSightError
-
-
-class TrainingError(SignSightError):
-    """The data, the recipe or the output folder cannot be used as given."""

@@ -1,0 +1,69 @@
+"""The classifier that a recipe describes: convolution stages, then dense layers."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers, ops
+from sklearn.decomposition import PCA
+
+from signsight.arrays import Floats
+from signsight_train.errors import TrainingError
+from signsight_train.layers import conv_block
+from signsight_train.recipe import Network, Recipe, Training
+
+_POOLING = {"max": layers.MaxPooling2D, "average": layers.AveragePooling2D}
+
+
+def build_classifier(recipe: Recipe, outputs: int, components: int = 0) -> keras.Model:
+    """Gives logits. With `components`, a fixed layer first projects the input onto that many."""
+    network = recipe.network
+    inputs = keras.Input(recipe.input.shape)
+    x = layers.Flatten()(_convolve(inputs, network))
+    if components:
+        x = layers.Dense(components, trainable=False, name="pca")(x)
+    for index, units in enumerate(network.dense):
+        x = layers.Dense(units, "relu", kernel_initializer=network.initializer)(x)
+        if network.dropout:
+            seed = recipe.training.seed + index
+            x = layers.Dropout(network.dropout, seed=seed)(x)
+    return keras.Model(inputs, layers.Dense(outputs, dtype="float32", name="logits")(x))
+
+
+def principal_components(inputs: Floats, variance: float) -> list[Floats]:
+    """Kernel and bias of the layer "pca"."""
+    pca = PCA(variance, svd_solver="covariance_eigh").fit(inputs.reshape(len(inputs), -1))
+    return [pca.components_.T.astype(np.float32), (-pca.mean_ @ pca.components_.T).astype("f")]
+
+
+def classifier_loss(training: Training, labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    outputs = logits.shape[-1]
+    wanted = ops.one_hot(ops.mod(labels, outputs), outputs)  # UNKNOWN becomes the last output.
+    if training.loss == "hinge":
+        return ops.mean(keras.losses.categorical_hinge(wanted, ops.softmax(logits)))
+    smoothing = training.label_smoothing
+    return ops.mean(keras.losses.categorical_crossentropy(wanted, logits, True, smoothing))
+
+
+def _convolve(x: Any, network: Network) -> Any:
+    if network.pca and network.stages:
+        raise TrainingError("network.pca flattens the picture, so network.stages must be empty.")
+    kernel = network.first_kernel or network.kernel
+    for stage in network.stages:
+        for filters in stage:
+            _check_room(x, kernel if network.padding == "valid" else 1)
+            x = conv_block(x, filters, kernel, 1, network.padding, network.batch_norm)
+            kernel = network.kernel
+        if network.pooling != "none":
+            _check_room(x, 2)
+            x = _POOLING[network.pooling](2)(x)
+    return x
+
+
+def _check_room(x: Any, side: int) -> None:
+    if x.shape[1] < side:
+        raise TrainingError(
+            "network.stages shrinks the picture to nothing. "
+            'Use fewer stages, a smaller kernel, padding = "same" or a larger input.size.'
+        )

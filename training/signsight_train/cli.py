@@ -1,0 +1,169 @@
+"""The `signsight-train` command."""
+
+import os
+import re
+import shlex
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from signsight.cli.main import run
+from signsight.model.folder import LOCATOR, MANIFEST, ModelFolder
+from signsight.model.session import Session
+from signsight.shipped import shipped_model
+from signsight_train.datasets.layouts import read_dataset
+from signsight_train.errors import TrainingError
+from signsight_train.recipe import DEFAULT, built_in_recipes, load_recipe, parse_setting
+from signsight_train.sources import Sources
+from signsight_train.workspace import Workspace
+
+# TensorFlow takes seconds to import, so a command does that only once its options have passed.
+commands = typer.Typer(
+    help="Train, score and compare SignSight models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Data = Annotated[Path, typer.Option(help="Class folders, GTSRB, train.p or CIFAR-100's archive.")]
+Drawings = Annotated[Path | None, typer.Option(help="Sign designs as RGBA PNG, with labels.csv.")]
+Scenes = Annotated[Path | None, typer.Option(help="GTSDB's scenes, with gt.txt.")]
+Negatives = Annotated[Path | None, typer.Option(help="Pictures of none of the classes.")]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Move an earlier result in --out aside when done.")
+]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", help="Change a setting, as in training.epochs=5.")
+]
+
+
+@commands.command()
+def fit(
+    data: Data,
+    out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    recipe: Annotated[str, typer.Option(help="A built-in name or a TOML file.")] = DEFAULT,
+    changes: Changes = None,
+    negatives: Negatives = None,
+    drawings: Drawings = None,
+    scenes: Scenes = None,
+    locator: Annotated[
+        str | None, typer.Option(help="Attach a locator: `shipped`, or a folder with locator.onnx.")
+    ] = None,
+    tensorboard: Annotated[Path | None, typer.Option(help="Write TensorBoard logs here.")] = None,
+    replace: Replace = False,
+) -> None:
+    """Train a classifier and write a model folder. Run it again to resume."""
+    settings = load_recipe(recipe, dict(map(parse_setting, changes or [])))
+    workspace = Workspace(out, replace, marker=MANIFEST)
+    if tensorboard and tensorboard.resolve().is_relative_to(workspace.out):
+        raise TrainingError("--tensorboard must lie outside --out, which appears only at the end.")
+    network = _read_locator(locator) if locator else None
+    dataset = read_dataset(data)
+    from signsight_train.fit import Run, fit
+
+    name = re.sub(r"[^\w.-]+", "-", workspace.out.name)  # It becomes part of /v2 addresses.
+    sources = Sources(data, drawings, scenes, negatives)
+    fit(Run(settings, sources, name, _command(), network, tensorboard), dataset, workspace)
+
+
+@commands.command()
+def fit_locator(
+    data: Annotated[Path, typer.Option(help="GTSRB.")],
+    drawings: Drawings,
+    scenes: Scenes,
+    out: Annotated[Path, typer.Option(help="The folder for locator.onnx.")],
+    negatives: Negatives = None,
+    epochs: Annotated[int, typer.Option(min=1)] = 22,
+    steps: Annotated[int, typer.Option(min=1, help="Batches in an epoch.")] = 1000,
+    replace: Replace = False,
+) -> None:
+    """Train the network that finds signs, for `fit --locator`. Run it again to resume."""
+    from signsight_train.locator.fit import fit_locator
+
+    fit_locator(Sources(data, drawings, scenes, negatives), out, epochs, steps, replace)
+
+
+@commands.command()
+def evaluate(
+    data: Annotated[
+        list[Path],
+        typer.Option(help="A layout's test part, or pictures with a labels.csv. Repeatable."),
+    ],
+    model_dir: Annotated[Path | None, typer.Option(show_default="the shipped model")] = None,
+    negatives: Negatives = None,
+    scenes: Scenes = None,
+    url: Annotated[str | None, typer.Option(help="Ask this server, which runs that model.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("runs/evaluation"),
+) -> None:
+    """Score a model as the service runs it, and write metrics.json and report.html."""
+    from signsight_train.evaluate import evaluate
+
+    evaluate(model_dir or shipped_model(), data, negatives, scenes, url, out)
+
+
+@commands.command()
+def compare(
+    data: Data,
+    out: Annotated[Path, typer.Option(help="The folder for the runs and the table.")],
+    recipe: Annotated[list[str], typer.Option(help="A built-in name or a TOML file. Repeatable.")],
+    grid: Annotated[
+        list[str] | None, typer.Option(help="Values to try, as in 'network.dropout=[0.2, 0.5]'.")
+    ] = None,
+    changes: Changes = None,
+    repeats: Annotated[int, typer.Option(min=1, help="Runs of each, with other seeds.")] = 3,
+) -> None:
+    """Train several recipes or a grid of settings, and write a table. Run it again to resume."""
+    from signsight_train.compare import compare, plan
+
+    fixed, varied = (dict(map(parse_setting, texts or [])) for texts in (changes, grid))
+    compare(plan(recipe, fixed, varied, repeats), data, out, _command())
+
+
+@commands.command()
+def download(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="gtsrb, gtsdb or cifar-100.", show_default="all")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Each set gets a folder in this one.")] = Path("data"),
+    mirror: Annotated[str | None, typer.Option(help="Another address with the same files.")] = None,
+) -> None:
+    """Fetch the public data sets and check them."""
+    from signsight_train.download import DATA_SETS, download
+
+    if strays := set(names or []) - DATA_SETS.keys():
+        raise TrainingError(
+            f"There is no data set {strays.pop()}. Choose from {', '.join(DATA_SETS)}."
+        )
+    for name in names or DATA_SETS:
+        download(name, DATA_SETS[name], out, mirror)
+
+
+@commands.command()
+def recipes() -> None:
+    """List the built-in recipes."""
+    for name in built_in_recipes():
+        print(f"{name:23}{load_recipe(name).description}")
+
+
+def _read_locator(where: str) -> bytes:
+    if where == "shipped":
+        return ModelFolder(shipped_model()).read(LOCATOR)
+    network = (Path(where) / LOCATOR).read_bytes()
+    Session(network)  # Fail now rather than after the training.
+    return network
+
+
+def _command() -> str:
+    """As typed, but for folders of this machine: model cards get published."""
+    words = (re.sub(r"^(--[\w-]+=)?/.*/(?=.)", r"\1", word) for word in sys.argv[1:])
+    return shlex.join(["signsight-train", *words])
+
+
+def main() -> None:
+    if not find_spec("tensorflow"):
+        sys.exit('Error: training needs the extra `train`. In the checkout: pip install ".[train]"')
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    run(commands)

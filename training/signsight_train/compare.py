@@ -1,0 +1,102 @@
+"""`signsight-train compare`: several recipes, or a grid of settings, side by side."""
+
+import csv
+import itertools
+import json
+import statistics
+import timeit
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from signsight.model.folder import MANIFEST, ModelFolder, checksum
+from signsight.model.recognizer import Recognizer
+from signsight.text import spreadsheet_cell
+from signsight_train.console import say
+from signsight_train.datasets.layouts import read_dataset
+from signsight_train.errors import TrainingError
+from signsight_train.fit import Run, fit
+from signsight_train.recipe import Recipe, load_recipe
+from signsight_train.report.model import METRICS
+from signsight_train.report.pages import render
+from signsight_train.sources import Sources
+from signsight_train.workspace import Workspace, fingerprint
+
+
+@dataclass
+class Variant:
+    settings: str
+    repeats: list[Recipe]  # The same but for the seed.
+
+
+def plan(
+    recipes: list[str], fixed: dict[str, Any], grid: dict[str, Any], repeats: int
+) -> list[Variant]:
+    """Every recipe at every point of the grid. Mistakes show here, before any training."""
+    for key, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise TrainingError(f"--grid {key} needs a list of values, as in '{key}=[1, 2]'.")
+    variants = []
+    for name, values in itertools.product(recipes, itertools.product(*grid.values())):
+        point = dict(zip(grid, values, strict=True))
+        first = load_recipe(name, fixed | point).training.seed
+        seeds = range(first, first + repeats)
+        variants.append(
+            Variant(
+                ", ".join(f"{key}={json.dumps(value)}" for key, value in point.items()),
+                [load_recipe(name, fixed | point | {"training.seed": seed}) for seed in seeds],
+            )
+        )
+    return variants
+
+
+def compare(variants: list[Variant], data: Path, out: Path, command: str) -> None:
+    dataset = read_dataset(data)
+    pictures = fingerprint(None, dataset.train + dataset.validation)
+
+    def trained(recipe: Recipe) -> Path:
+        """Named by its settings and data, so that a finished run is found again, and no other."""
+        folder = out / "runs" / checksum(f"{recipe!r}{pictures}".encode())[:12]
+        if not (folder / MANIFEST).exists():
+            keras.utils.clear_session()
+            run = Run(recipe, Sources(data), recipe.name, command)
+            fit(run, dataset, Workspace(folder, replace=False, marker=MANIFEST))
+        return folder
+
+    rows = []
+    for number, variant in enumerate(variants, 1):
+        say(f"Variant {number} of {len(variants)}: {variant.repeats[0].name} {variant.settings}")
+        rows.append(_row(variant, [trained(recipe) for recipe in variant.repeats]))
+    with (out / "comparison.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(rows[0])
+        table.writerows(map(spreadsheet_cell, row.values()) for row in rows)
+    (out / "comparison.html").write_text(render("comparison.html", rows=rows), "utf-8")
+    say(f"Wrote {out / 'comparison.csv'} and {out / 'comparison.html'}.")
+
+
+def _row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
+    runs = [json.loads((folder / METRICS).read_bytes()) for folder in folders]
+    row: dict[str, Any] = {"recipe": variant.repeats[0].name, "settings": variant.settings}
+    for name in ("validation", "test"):
+        scores = [run["sets"][name]["accuracy"] for run in runs if name in run["sets"]]
+        row[f"{name}_accuracy"] = round(statistics.mean(scores), 4) if scores else None
+        row[f"{name}_spread"] = round(statistics.stdev(scores), 4) if len(scores) > 1 else None
+    return row | {
+        "runs": len(runs),
+        "parameters": runs[0]["training"]["parameters"],
+        "training_seconds": round(statistics.mean(run["training"]["seconds"] for run in runs), 1),
+        "latency_ms": _latency_ms(folders[0]),
+        "folder": f"runs/{folders[0].name}",
+    }
+
+
+def _latency_ms(folder: Path) -> float:
+    """The network alone, on one picture and one thread."""
+    classifier = Recognizer(ModelFolder(folder)).classifier
+    views = [np.zeros(classifier.preprocessing.shape, np.uint8)]
+    times = timeit.repeat(lambda: classifier.logits(views), number=1, repeat=200)
+    return round(statistics.median(times) * 1000, 3)

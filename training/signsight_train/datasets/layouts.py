@@ -1,0 +1,46 @@
+"""Tell which layout a path holds."""
+
+from pathlib import Path
+
+from signsight_train.datasets.dataset import UNKNOWN, Dataset, Sample, picture_files, read_samples
+from signsight_train.datasets.folders import read_folders
+from signsight_train.datasets.pickles import read_cifar, read_udacity
+from signsight_train.errors import TrainingError
+
+
+def read_dataset(path: Path) -> Dataset:
+    dataset = read_pickled(path) or read_folders(path)
+    if len({sample.label for sample in dataset.train}) < 2:
+        raise TrainingError(f"{path} has readable pictures of fewer than two classes.")
+    return dataset
+
+
+def read_pickled(path: Path) -> Dataset | None:
+    """The data set in one of the pickled layouts, or None for a folder of pictures."""
+    if not path.exists():
+        raise TrainingError(f"{path} does not exist.")
+    if path.is_file():
+        if path.name.casefold() in ("train.p", "valid.p", "test.p"):
+            return read_udacity(path.parent)
+        if path.name.casefold().endswith((".tar.gz", ".tgz", ".tar")):
+            return read_cifar(path)
+        raise TrainingError(f"{path} is not train.p or CIFAR-100's archive. Unpack it first.")
+    if any(file.name.casefold() == "train.p" for file in path.iterdir()):
+        return read_udacity(path)
+    if (path / "meta").is_file() and (path / "train").is_file():
+        return read_cifar(path)
+    for name in ("cifar-100-python", "cifar-100-python.tar.gz"):
+        if (path / name).exists():
+            return read_cifar(path / name)
+    return None
+
+
+def read_negatives(path: Path) -> list[Sample]:
+    """Pictures of none of the classes. A test part is left alone, so that it can be scored."""
+    if dataset := read_pickled(path):
+        return [sample._replace(label=UNKNOWN) for sample in dataset.train]
+    folder = path / "train" if (path / "train").is_dir() and (path / "test").is_dir() else path
+    samples = read_samples((file, UNKNOWN, str(file)) for file in picture_files(folder))
+    if not samples:
+        raise TrainingError(f"{path} holds no readable picture.")
+    return samples

@@ -1,0 +1,114 @@
+"""The pickled layouts: Udacity's GTSRB and CIFAR-100's archive."""
+
+import pickle
+import tarfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from signsight.model.folder import SignClass
+from signsight_train.datasets import gtsrb
+from signsight_train.datasets.dataset import Dataset, Sample, as_cases
+from signsight_train.errors import TrainingError
+
+
+def read_udacity(folder: Path) -> Dataset:
+    files = {path.name.casefold(): path for path in folder.iterdir()}
+    train, validation, test = (
+        _udacity_samples(files[name]) if name in files else []
+        for name in ("train.p", "valid.p", "test.p")
+    )
+    count = max((sample.label for sample in train + validation + test), default=0) + 1
+    is_gtsrb = count == gtsrb.CLASS_COUNT
+    numbered = [SignClass(class_id=index, name=str(index)) for index in range(count)]
+    classes = gtsrb.classes() if is_gtsrb else numbered
+    return Dataset(classes, train, validation, as_cases(test), is_gtsrb)
+
+
+def read_cifar(path: Path) -> Dataset:
+    """Read cifar-100-python.tar.gz, or the folder that it unpacks to."""
+    parts = {}
+    try:
+        if path.is_dir():
+            for name in ("meta", "train", "test"):
+                with (path / name).open("rb") as file:
+                    parts[name] = _load(file, path / name)
+        else:
+            with tarfile.open(path) as archive:
+                for member in archive:
+                    name = Path(member.name).name
+                    if name in ("meta", "train", "test") and member.isfile():
+                        parts[name] = _load(archive.extractfile(member), path / name)
+        names = parts["meta"]["fine_label_names"]
+        train, test = (_cifar_samples(parts[name]) for name in ("train", "test"))
+    except (KeyError, ValueError, TypeError, EOFError, tarfile.TarError) as error:
+        raise TrainingError(f"{path} is not CIFAR-100's Python archive ({error!r}).") from error
+    classes = [SignClass(class_id=index, name=name) for index, name in enumerate(names)]
+    return Dataset(classes, train, test=as_cases(test))
+
+
+def _udacity_samples(path: Path) -> list[Sample]:
+    with path.open("rb") as file:
+        content = _load(file, path)
+    if not isinstance(content, dict) or not {"features", "labels"} <= content.keys():
+        raise TrainingError(f"{path} must hold a dict with `features` and `labels`.")
+    pictures, labels = np.asarray(content["features"]), np.asarray(content["labels"])
+    if pictures.dtype != np.uint8 or pictures.shape[3:] != (3,):
+        raise TrainingError(f"{path}: `features` must be bytes of shape (n, height, width, 3).")
+    if labels.shape != pictures.shape[:1] or labels.dtype.kind not in "iu" or (labels < 0).any():
+        raise TrainingError(f"{path}: `labels` must hold one class number for each picture.")
+    # The file has no names, but it keeps each track's frames together.
+    return [
+        Sample(pixels, int(label), str(index // gtsrb.FRAMES_PER_TRACK))
+        for index, (pixels, label) in enumerate(zip(pictures, labels, strict=True))
+    ]
+
+
+def _cifar_samples(part: dict[str, Any]) -> list[Sample]:
+    planes = np.asarray(part["data"], np.uint8).reshape(-1, 3, 32, 32)
+    pictures = np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
+    return [
+        Sample(pixels, int(label), str(index))
+        for index, (pixels, label) in enumerate(zip(pictures, part["fine_labels"], strict=True))
+    ]
+
+
+def _load(file: IO[bytes] | None, path: Path) -> Any:
+    assert file is not None
+    try:
+        return _ArraysOnly(file, encoding="latin1").load()  # CIFAR was pickled by Python 2.
+    except Exception as error:  # Unpickling garbage can raise anything.
+        raise TrainingError(f"Cannot read {path}: {error}") from error
+
+
+class _ArraysOnly(pickle.Unpickler):
+    """Builds plain data and arrays of numbers, and calls nothing else that a file names."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        module = module.replace("numpy.core", "numpy._core")
+        match f"{module}.{name}":
+            case "numpy.dtype":
+                return _number_type
+            case "numpy.ndarray":
+                return (
+                    None  # Pickles only pass it to the next one; called, it could forge pointers.
+                )
+            case "numpy._core.multiarray._reconstruct":
+                return lambda *_: np.empty(0)
+            case (
+                "numpy._core.multiarray.scalar"
+                | "numpy._core.numeric._frombuffer"
+                | "_codecs.encode"
+            ):
+                return super().find_class(module, name)
+        raise pickle.UnpicklingError(f"it would run {module}.{name}; only arrays are read.")
+
+
+def _number_type(name: str, *_: object) -> np.dtype[Any]:
+    dtype = np.dtype(name, copy=True)
+    if dtype.kind not in "biufSU":
+        raise pickle.UnpicklingError(
+            "it holds an array of objects; only numbers and text are read."
+        )
+    return dtype

@@ -1,0 +1,5 @@
+from signsight.errors import SignSightError
+
+
+class TrainingError(SignSightError):
+    """The data, the recipe or the output folder cannot be used as given."""

@@ -1,0 +1,36 @@
+"""The locator: a fully convolutional encoder, one step back up, and five numbers per cell."""
+
+import keras
+import tensorflow as tf
+from keras import layers, ops
+
+from signsight_train.layers import conv_block
+
+
+def build_locator() -> keras.Model:
+    pixels = keras.Input((None, None, 3))  # RGB from 0 to 255; sides are multiples of 16
+    x = layers.Rescaling(1 / 64, -2)(pixels)
+    x = conv_block(x, 16, stride=2)
+    x = conv_block(conv_block(x, 32, stride=2), 32)
+    eighth = conv_block(conv_block(x, 64, stride=2), 64)
+    x = conv_block(conv_block(conv_block(eighth, 96, stride=2), 96), 96)
+    context = layers.UpSampling2D()(conv_block(x, 64, kernel=1))
+    x = conv_block(layers.Add()([eighth, context]), 48)
+    prior = keras.initializers.Constant([-3, 0, 0, 1.3, 1.3])  # Few cells hold a sign.
+    cells = layers.Conv2D(5, 1, kernel_initializer="zeros", bias_initializer=prior, dtype="float32")
+    return keras.Model(pixels, cells(x), name="locator")
+
+
+def locator_loss(wanted: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
+    """Focal loss on "a sign is here", and the box's error relative to its size."""
+    is_sign, counts = (
+        ops.cast(test, "float32") for test in (wanted[..., 0] > 0, wanted[..., 0] >= 0)
+    )
+    miss = ops.abs(is_sign - ops.sigmoid(cells[..., 0]))
+    presence = miss * ops.binary_crossentropy(is_sign, cells[..., 0], from_logits=True) * counts
+    sides = ops.exp(wanted[..., 3:])
+    error = ops.abs(cells[..., 1:] - wanted[..., 1:])
+    box = ops.sum(2 * error[..., :2] / sides + error[..., 2:], axis=-1)
+    # A large sign covers more cells, and must not outweigh a small one.
+    weight = ops.where(is_sign > 0, ops.minimum(4.5 / ops.mean(sides, axis=-1), 2.0), 1.0)
+    return ops.sum(weight * (presence + box * is_sign)) / (ops.sum(is_sign) + 10)

@@ -1,0 +1,20 @@
+"""Fill the templates. HTML is escaped throughout, so class names stay text."""
+
+from typing import Any
+
+import jinja2
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("signsight_train.report"),
+    autoescape=jinja2.select_autoescape(),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_templates.filters["percent"] = lambda share: "" if share is None else f"{share:.2%}"
+_templates.filters["count"] = "{:,}".format
+
+
+def render(template: str, **content: Any) -> str:
+    return _templates.get_template(template).render(content)

@@ -1,0 +1,140 @@
+"""Pictures with no sign in them."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from signsight.arrays import Pixels, resize
+from signsight.box import Box
+from signsight.picture.picture import Picture
+from signsight_train.datasets.dataset import Sample
+from signsight_train.datasets.gtsdb import Scene
+from signsight_train.synthesis import lettering
+from signsight_train.synthesis.rng import Rng
+
+
+class Street:
+    """A decoded scene, at three scales so that any patch of it is cheap."""
+
+    def __init__(self, scene: Scene) -> None:
+        picture = Picture(scene.file.read_bytes())
+        self.file, self.signs = scene.file, scene.signs
+        self.bounds = picture.bounds
+        self._levels = [picture.resized(scale) for scale in (1, 0.5, 0.25)]
+
+    def patch(self, box: Box, side: int) -> Pixels:
+        level = self._levels[(box.size > 1.5 * side) + (box.size > 3 * side)]
+        scale = level.shape[1] / self.bounds.width
+        left, top, right, bottom = box.scaled(scale, scale).corners()
+        across, down = (right - left) / side, (bottom - top) / side
+        source = np.array([[across, 0, left + across / 2 - 0.5], [0, down, top + down / 2 - 0.5]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(level, source, (side, side), None, flags, cv2.BORDER_REPLICATE)
+
+    def empty_box(self, rng: Rng, smallest: float) -> Box | None:
+        longest = min(self.bounds.width, self.bounds.height)
+        side = rng.log_uniform(min(smallest, longest), longest)
+        x, y = rng.uniform(0, self.bounds.width - side), rng.uniform(0, self.bounds.height - side)
+        box = Box(x, y, side, side)
+        return None if any(sign.share_inside(box) > 0.1 for sign, _ in self.signs) else box
+
+
+@dataclass
+class Backgrounds:
+    streets: list[Street] = field(default_factory=list)
+    negatives: list[Sample] = field(default_factory=list)
+
+    def any(self, rng: Rng, side: int) -> Pixels:
+        kind = rng.random()
+        if kind < 0.5 and self.streets:
+            return self.street(rng, side)
+        if kind < 0.7 and self.negatives:
+            return resize(rng.choice(self.negatives).pixels, side, side)
+        if kind < 0.8:
+            return _sky(rng, side)
+        if kind < 0.88:
+            return np.full((side, side, 3), 255, np.uint8)
+        return rng.choice((_blank, _clouds, _clouds, _shapes))(rng, side)
+
+    def street(self, rng: Rng, side: int) -> Pixels:
+        """The busier of two patches, since most of a scene is sky or asphalt."""
+        patches: list[Pixels] = []
+        for street in rng.choices(self.streets, k=8):
+            if len(patches) < 2 and (box := street.empty_box(rng, side * 0.6)):
+                patches.append(street.patch(box, side))
+        return max(patches, key=lambda rgb: cv2.meanStdDev(rgb)[1].max(), default=_sky(rng, side))
+
+
+def generated(rng: Rng, side: int) -> Pixels:
+    """Blank, noise, text or abstract shapes."""
+    return rng.choice((_blank, _sky, _clouds, _static, _text, _text, _shapes, _stripes))(rng, side)
+
+
+def _blank(rng: Rng, side: int) -> Pixels:
+    return np.full((side, side, 3), rng.choice((rng.color(), rng.gray())), np.uint8)
+
+
+def _sky(rng: Rng, side: int) -> Pixels:
+    ends = np.array([[rng.near((80, 135, 215), 50)], [rng.near((185, 205, 235), 35)]], np.uint8)
+    return cv2.resize(ends, (side, side))
+
+
+def _clouds(rng: Rng, side: int) -> Pixels:
+    cloud = np.full((side, side, 3), rng.near(rng.gray(40, 220), 45), np.float32)
+    for _ in range(3):
+        grain = round(rng.log_uniform(2, side))
+        layer = resize(rng.noise(grain, grain), side, side)
+        cloud += (layer[..., :1] + layer * 0.25) * rng.uniform(5, 40)
+    return cloud.clip(0, 255).astype(np.uint8)
+
+
+def _static(rng: Rng, side: int) -> Pixels:
+    grain = rng.choice((side, side, rng.randint(4, side)))
+    return resize((rng.noise(grain, grain) * 60 + 128).clip(0, 255).astype(np.uint8), side, side)
+
+
+def _text(rng: Rng, side: int) -> Pixels:
+    paper, ink = rng.choice(
+        (
+            (rng.gray(220), rng.gray(0, 60)),
+            (rng.gray(0, 60), rng.gray(200)),
+            (rng.color(),) * 2,
+        )
+    )
+    ink = rng.color() if ink == paper else ink
+    page = np.full((side, side, 3), paper, np.uint8)
+    height = side * rng.log_uniform(0.04, 0.7)
+    lines = rng.randint(1, max(int(side / height / 1.4), 1))
+    top = rng.uniform(0, side - lines * height * 1.4)
+    for line in range(lines):
+        text = lettering.word(rng)
+        if rng.chance(0.2):  # A bare number or STOP is text, not a sign.
+            text = lettering.sign_text(rng.choice(("STOP", "30", "50", "70", "80", "100")), rng)
+        natural = height * text.shape[1] / text.shape[0]  # It may run off the page.
+        width = natural if rng.chance(0.6) else side * rng.uniform(0.3, 0.95)
+        box = Box(rng.uniform(0, side - width), top + line * height * 1.4, width, height)
+        lettering.stamp(page, text, box, ink)
+    return page
+
+
+def _shapes(rng: Rng, side: int) -> Pixels:
+    page = _blank(rng, side)
+    for _ in range(rng.randint(1, 7)):
+        start, end = ((rng.randrange(side), rng.randrange(side)) for _ in range(2))
+        kind = rng.randrange(3)
+        if kind == 0:
+            cv2.circle(page, start, rng.randint(2, side // 2), rng.color(), -1, cv2.LINE_AA)
+        elif kind == 1:
+            cv2.rectangle(page, start, end, rng.color(), rng.choice((-1, 1, 3)))
+        else:
+            cv2.line(page, start, end, rng.color(), rng.randint(1, 5), cv2.LINE_AA)
+    return page
+
+
+def _stripes(rng: Rng, side: int) -> Pixels:
+    rows, columns = np.indices((side, side))
+    period = rng.log_uniform(2, side / 2)
+    bands = columns * rng.choice((0, 1, rng.spread(1))) // period
+    bands += rows * rng.choice((0, 1, 1)) // period
+    return np.where(bands[..., None] % 2, rng.color(), rng.color()).astype(np.uint8)

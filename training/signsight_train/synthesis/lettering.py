@@ -1,0 +1,69 @@
+"""Text and symbols as masks, in the fonts that our dependencies bring along."""
+
+import string
+from functools import cache
+from pathlib import Path
+
+import cv2
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from signsight.arrays import Pixels, resize
+from signsight.box import Box
+from signsight_train.synthesis.rng import Color, Rng
+
+_SANS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "cmss10", "pillow", "opencv")
+_SERIF = ("DejaVuSerif", "STIXGeneralBol", "cmtt10")
+_SYMBOLS = "☂☃☎☕☘☠☢☣☯☸♞♜♣♠♥♨♫♻⚓⚔⚖⚙⚒✂✈✉✎✚✿♿⚑☛★■●◆#&@?%AEFHKMRWXZ"
+
+
+def sign_text(text: str, rng: Rng) -> Pixels:
+    """Text as some country's sign painter might set it."""
+    return _mask(text, rng.choice(_SANS), rng.choice((0, 1, 1, 2)))
+
+
+def word(rng: Rng) -> Pixels:
+    return _mask(rng.choice(_words()), rng.choice(_SANS + _SERIF), 0)
+
+
+def symbol(rng: Rng) -> Pixels:
+    return _mask(rng.choice(_SYMBOLS), "DejaVuSans", rng.choice((0, 1, 2)))
+
+
+def stamp(canvas: Pixels, mask: Pixels, box: Box, color: Color, opacity: float = 1) -> None:
+    """Paint `color` through `mask`, stretched over `box`. Alpha stays as it is."""
+    left, top, right, bottom = box.corners()
+    region = canvas[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0), :3]
+    if region.size:
+        cover = resize(mask, right - left, bottom - top)[max(-top, 0) :, max(-left, 0) :]
+        weight = cover[: region.shape[0], : region.shape[1], None] * np.float32(opacity / 255)
+        region[:] = region + (np.array(color, np.float32) - region) * weight
+
+
+@cache
+def _words() -> list[str]:
+    rng = Rng(0)
+    alphabets = (
+        string.ascii_lowercase,
+        string.ascii_uppercase,
+        string.ascii_letters + "0123456789",
+        "OOoo00QDCGVe689",  # The most like signs.
+    )
+    return ["".join(rng.choices(rng.choice(alphabets), k=rng.randint(3, 10))) for _ in range(200)]
+
+
+@cache
+def _mask(text: str, font_name: str, stroke: int) -> Pixels:
+    page = np.zeros((120, 60 * len(text) + 40), np.uint8)
+    if font_name == "opencv":
+        cv2.putText(page, text, (10, 80), (255,), cv2.FontFace("sans"), 48, 400 + 150 * stroke)
+    else:
+        file = Path(matplotlib.get_data_path(), "fonts", "ttf", f"{font_name}.ttf")
+        font = ImageFont.load_default(48) if font_name == "pillow" else ImageFont.truetype(file, 48)
+        image = Image.fromarray(page)
+        thickness = stroke / 2 if "Bold" in font_name else stroke
+        ImageDraw.Draw(image).text((10, 20), text, 255, font, stroke_width=thickness)
+        page = np.asarray(image)
+    x, y, width, height = cv2.boundingRect(page)
+    return page[y : y + height, x : x + width].copy()
