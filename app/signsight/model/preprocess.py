@@ -7,7 +7,11 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from signsight.arrays import Floats, Pixels, resize
+from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight.box import Box
+
+_DEVIATION = 48  # Of a standardized picture: its levels then rarely leave the range of a byte.
+_LEAST_DEVIATION = 4  # A flatter picture holds only noise, which is not worth raising.
 
 
 class Preprocessing(BaseModel):
@@ -17,13 +21,14 @@ class Preprocessing(BaseModel):
 
     size: int = Field(default=32, ge=8, le=128)
     color: Literal["gray", "mean", "rgb"] = "gray"
-    equalize: Literal["none", "global", "clahe"] = "clahe"
+    equalize: Literal["none", "global", "clahe", "standardize"] = "clahe"
     range: tuple[float, float] = Field(default=(-1.0, 1.0), description="What 0 and 255 become.")
+    keep_aspect: bool = Field(default=False, description="Widen a crop, rather than stretch it.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.color == "rgb" and self.equalize != "none":
-            raise ValueError('color = "rgb" needs equalize = "none"')
+        if self.color == "rgb" and self.equalize in ("global", "clahe"):
+            raise ValueError('color = "rgb" needs equalize = "none" or "standardize"')
         if not self.range[0] < self.range[1]:
             raise ValueError("range must rise, as in [0, 1]")
         return self
@@ -32,12 +37,15 @@ class Preprocessing(BaseModel):
     def shape(self) -> tuple[int, int, int]:
         return self.size, self.size, 3 if self.color == "rgb" else 1
 
+    def frame(self, box: Box) -> Box:
+        """The part of a picture to cut out, so that the network sees `box`."""
+        side = max(box.width, box.height)
+        return Box.around(*box.centre, side, side) if self.keep_aspect else box
+
     def view(self, rgb: Pixels) -> Pixels:
         """The picture that the network sees, still as bytes."""
-        small = resize(rgb, self.size, self.size)
-        if self.color == "rgb":
-            return small
-        return self._equalized(self._gray(small))[..., None]
+        small = _squared(rgb, self.size) if self.keep_aspect else resize(rgb, self.size, self.size)
+        return self._equalized(self._channels(small)).reshape(self.shape)
 
     def batch(self, views: Sequence[Pixels] | Pixels) -> Floats:
         low, high = self.range
@@ -46,16 +54,32 @@ class Preprocessing(BaseModel):
         inputs += low
         return inputs
 
-    def _gray(self, rgb: Pixels) -> Pixels:
+    def _channels(self, rgb: Pixels) -> Pixels:
         if self.color == "mean":
-            return cv2.transform(rgb, np.full((1, 3), 1 / 3))
-        return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+            return as_pixels(cv2.transform(rgb, np.full((1, 3), 1 / 3)))
+        return rgb if self.color == "rgb" else as_pixels(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
 
-    def _equalized(self, gray: Pixels) -> Pixels:
+    def _equalized(self, pixels: Pixels) -> Pixels:
         if self.equalize == "global":
-            return cv2.equalizeHist(gray)
+            return as_pixels(cv2.equalizeHist(pixels))
         if self.equalize == "clahe":
             # CLAHE limits its gain, so a dark picture stays dark unless it is stretched first.
-            stretched = cv2.normalize(gray, gray, 0, 255, cv2.NORM_MINMAX)
-            return cv2.createCLAHE(4.0, (2, 2)).apply(stretched)
-        return gray
+            stretched = cv2.normalize(pixels, pixels, 0, 255, cv2.NORM_MINMAX)
+            return as_pixels(cv2.createCLAHE(4.0, (2, 2)).apply(stretched))
+        return _standardized(pixels) if self.equalize == "standardize" else pixels
+
+
+def _squared(rgb: Pixels, side: int) -> Pixels:
+    """Fit it into a square, and repeat its edges where it leaves room."""
+    scale = side / max(rgb.shape[:2])
+    height, width = (max(round(length * scale), 1) for length in rgb.shape[:2])
+    above, before = (side - height) // 2, (side - width) // 2
+    margins = above, side - height - above, before, side - width - before
+    return as_pixels(cv2.copyMakeBorder(resize(rgb, width, height), *margins, cv2.BORDER_REPLICATE))
+
+
+def _standardized(pixels: Pixels) -> Pixels:
+    """One mean and contrast for all channels, so that the colours stay."""
+    mean, deviation = (each.item() for each in cv2.meanStdDev(pixels.reshape(len(pixels), -1)))
+    gain = _DEVIATION / max(deviation, _LEAST_DEVIATION)
+    return as_pixels(cv2.addWeighted(pixels, gain, pixels, 0, 128 - mean * gain))

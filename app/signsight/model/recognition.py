@@ -1,4 +1,4 @@
-"""The answer for one sign, and which of several signs is the subject."""
+"""What the networks make of one part of a picture."""
 
 from dataclasses import dataclass, field
 
@@ -6,27 +6,29 @@ from signsight.arrays import Floats, Pixels
 from signsight.box import Box
 
 RECOGNIZED = 0.5
-CLEARLY_LARGER = 1.5  # In width and height.
 
 
 @dataclass(slots=True, eq=False)
 class Recognition:
     box: Box
-    view: Pixels  # What the network saw.
+    view: Pixels  # What the classifier saw.
     probabilities: Floats
+    score: float = 0.0  # The locator's, if it found this box.
+    plates: list["Recognition"] = field(default_factory=list)
+    best: int = field(init=False)  # The likeliest class's place among the outputs.
     confidence: float = field(init=False)
 
     def __post_init__(self) -> None:
-        self.confidence = self.probabilities.item(self.probabilities.argmax())
+        self.best = int(self.probabilities.argmax())
+        self.confidence = self.probabilities.item(self.best)
 
     @property
     def recognized(self) -> bool:
         return self.confidence >= RECOGNIZED
 
     @property
-    def prominence(self) -> float:
-        """The largest recognized sign leads, unless an unknown one is clearly larger."""
-        return self.box.size * (CLEARLY_LARGER if self.recognized else 1)
+    def sign_found(self) -> bool:
+        return self.recognized or self.score > 0
 
     def top(self, count: int) -> list[tuple[int, float]]:
         """Output index and probability, likeliest first."""

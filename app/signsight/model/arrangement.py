@@ -1,0 +1,56 @@
+"""How the signs of a picture belong together: parts of signs, plates, and which one leads."""
+
+from collections.abc import Sequence
+
+from signsight.model.folder import SignClass
+from signsight.model.recognition import Recognition
+
+PLATE = "plate"
+MINOR_CATEGORIES = frozenset(("board", "device", PLATE))  # All others are main signs.
+
+_INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
+_CLEARLY_LARGER = 1.5  # In width and height.
+_PLATE_GAP = 0.45  # At most, as a share of the width: on one pole they nearly touch.
+
+
+def arrange(found: list[Recognition], classes: Sequence[SignClass]) -> list[Recognition]:
+    """Each sign once and with its plates, the most prominent first."""
+
+    def category(sign: Recognition) -> str | None:
+        return classes[sign.best].category if sign.recognized else None
+
+    def prominence(sign: Recognition) -> tuple[bool, float]:
+        """A main sign leads, unless something else is clearly larger. A plate never does."""
+        is_main = sign.recognized and category(sign) not in MINOR_CATEGORIES
+        return category(sign) != PLATE, sign.box.size * (_CLEARLY_LARGER if is_main else sign.score)
+
+    signs: list[Recognition] = []
+    for each in sorted(_without_parts(found), key=lambda each: each.box.y):
+        holders = [sign for sign in signs if category(sign) != PLATE and _hangs_below(each, sign)]
+        if holders and category(each) == PLATE:
+            holders[-1].plates.append(each)
+        else:
+            signs.append(each)
+    return sorted(signs, key=prominence, reverse=True)
+
+
+def _without_parts(found: list[Recognition]) -> list[Recognition]:
+    """The 30 of a zone is no sign of its own, and the 0 of a 30 is round too."""
+    wholes: list[Recognition] = []
+    for each in sorted(found, key=lambda each: -each.box.area):
+        if not any(_is_part(each, larger) for larger in wholes):
+            wholes.append(each)
+    return wholes
+
+
+def _is_part(inner: Recognition, outer: Recognition) -> bool:
+    is_credible = outer.recognized or outer.score > inner.score
+    return is_credible and inner.box.share_inside(outer.box) > _INSIDE
+
+
+def _hangs_below(plate: Recognition, sign: Recognition) -> bool:
+    """Right below the sign, or below the last of its plates."""
+    above, box = [sign, *sign.plates][-1].box, plate.box
+    width = max(above.width, box.width)
+    is_aligned = abs(box.centre[0] - above.centre[0]) < width / 2
+    return is_aligned and abs(box.y - above.bottom) < _PLATE_GAP * width
