@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from signsight_train.datasets.dataset import Sample, split
-from signsight_train.datasets.layouts import read_dataset, read_negatives
+from signsight_train.datasets.layouts import read_dataset, read_datasets, read_negatives
 from signsight_train.datasets.table import read_labels
 from signsight_train.errors import TrainingError
 
@@ -76,8 +76,11 @@ def test_gtsrb_gets_its_names_tracks_and_test_labels(tmp_path, write, train, tes
     )
     dataset = read_dataset(tmp_path)
     assert names(dataset)[14] == "Stop"
-    assert [sample.group for sample in dataset.train if sample.label == 13] == ["00000", "00023"]
-    assert [sample.group for sample in dataset.train if sample.label == 14] == ["00000"]
+    assert [sample.group for sample in dataset.train if sample.label == 13] == [
+        "13/00000",
+        "13/00023",
+    ]
+    assert [sample.group for sample in dataset.train if sample.label == 14] == ["14/00000"]
     assert [case.label for case in dataset.test] == [16]
 
 
@@ -153,9 +156,34 @@ def test_an_ambiguous_csv_names_its_fault(tmp_path, text, cause):
         read_labels(tmp_path / "labels.csv")
 
 
+def samples_of(entries):
+    """From (a number for the pixels, label, group)."""
+    return [Sample(np.array([number]), label, group) for number, label, group in entries]
+
+
 def test_a_track_is_never_on_both_sides_of_the_split():
-    samples = [Sample(None, label, str(frame // 30)) for label in (0, 1) for frame in range(300)]
-    train, validation = split([*samples, Sample(None, 2, "alone")], 0.2, by_group=True, seed=0)
+    frames = [(frame, frame // 300, str(frame // 30)) for frame in range(600)]
+    train, validation = split(samples_of([*frames, (600, 2, "alone")]), 0.2, True, seed=0)
     assert len(validation) == 120
-    assert not {each[1:] for each in train} & {each[1:] for each in validation}
+    assert not {each.group for each in train} & {each.group for each in validation}
     assert 2 in {each.label for each in train}
+
+
+def test_the_crops_of_one_photo_stay_together_across_classes():
+    crops = [(number, number % 7, str(number // 3)) for number in range(600)]
+    train, validation = split(samples_of(crops), 0.2, True, seed=0)
+    assert not {each.group for each in train} & {each.group for each in validation}
+    assert {each.label for each in validation} == set(range(7))
+    assert 100 <= len(validation) <= 160
+
+
+def test_repeated_data_is_merged_by_class_name(tmp_path, write):
+    for name in ("new/Stop", "new/bus", "old/ahead", "old/stop"):
+        write(tmp_path / name / "a.png")
+    dataset = read_datasets([tmp_path / "new", tmp_path / "old"])
+    assert [(each.class_id, each.name) for each in dataset.classes] == [
+        (0, "bus"),
+        (1, "Stop"),
+        (2, "ahead"),
+    ]
+    assert [sample.label for sample in dataset.train] == [0, 1, 2, 1]

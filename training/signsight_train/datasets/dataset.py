@@ -1,10 +1,9 @@
-"""Labelled pictures in memory, and their split for validation."""
+"""Labelled pictures: in memory to learn from, and as files to score."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from signsight.files import pictures_in
 from signsight.model.folder import SignClass
 from signsight.picture.picture import Picture
 from signsight_train.console import progress, say
+from signsight_train.datasets.splitting import held_out
 from signsight_train.errors import TrainingError
 
 UNKNOWN = -1  # The label of whatever is none of the classes.
@@ -23,7 +23,7 @@ _KEPT_SIDE = 128  # Enough for the largest input, and it bounds memory on a fold
 class Sample(NamedTuple):
     pixels: Pixels
     label: int
-    group: str  # Near copies share a group, and stay on one side of a split.
+    group: str  # Frames of one track, or crops of one photo. They stay on one side of a split.
     variants: tuple[int, ...] = ()  # Where the source says only that it is one of these classes.
 
 
@@ -32,6 +32,7 @@ class Case(NamedTuple):
 
     source: Path | bytes | Pixels
     label: int
+    variants: tuple[int, ...] = ()  # If given, any of these is right.
 
     def read(self) -> bytes:
         if isinstance(self.source, np.ndarray):
@@ -49,8 +50,20 @@ class Dataset:
     is_gtsrb: bool = False
 
 
+Labelled = TypeVar("Labelled", Sample, Case)
+
+
+def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
+    """The same pictures in another numbering, in which class n is `labels[n]`."""
+    new = dict(enumerate(labels)) | {UNKNOWN: UNKNOWN}
+    return [
+        item._replace(label=new[item.label], variants=tuple(new[n] for n in item.variants))
+        for item in items
+    ]
+
+
 def as_cases(samples: list[Sample]) -> list[Case]:
-    return [Case(sample.pixels, sample.label) for sample in samples]
+    return [Case(sample.pixels, sample.label, sample.variants) for sample in samples]
 
 
 def picture_files(folder: Path) -> list[Path]:
@@ -76,16 +89,12 @@ def read_samples(files: Iterable[tuple[Path, int, str]]) -> list[Sample]:
 def split(
     samples: list[Sample], share: float, by_group: bool, seed: int
 ) -> tuple[list[Sample], list[Sample]]:
-    """Hold out `share` of each class. A class never loses its last group."""
-    groups: dict[int, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-    for index, sample in enumerate(samples):
-        groups[sample.label][sample.group if by_group else str(index)].append(sample)
-    rng = np.random.default_rng(seed)
-    train: list[Sample] = []
-    validation: list[Sample] = []
-    for label in sorted(groups):
-        members = list(groups[label].values())
-        held_out = min(max(round(share * len(members)), 1), len(members) - 1)
-        for rank, index in enumerate(rng.permutation(len(members))):
-            (validation if rank < held_out else train).extend(members[index])
-    return train, validation
+    """Hold out `share` of each class. Copies stay together, and so do groups if `by_group`."""
+    ties = [
+        [hash(sample.pixels.tobytes()), *([sample.group] if by_group else [])] for sample in samples
+    ]
+    held = held_out(ties, [[sample.label] for sample in samples], share, seed)
+    return (
+        [sample for index, sample in enumerate(samples) if index not in held],
+        [sample for index, sample in enumerate(samples) if index in held],
+    )

@@ -32,12 +32,12 @@ class Listing:
 def read_folders(root: Path) -> Dataset:
     listing = list_folders(root)
 
-    def group(file: Path) -> str:
-        return (listing.is_gtsrb and gtsrb.track_of(file)) or str(file)
-
-    train = [(file, label, group(file)) for file, label in listing.train]
-    if listing.is_gtsrb:
-        train = [entry for entry in train if entry[1:] != gtsrb.LEAKED_TRACK]
+    tracks = {file: gtsrb.track_of(file) for file, _ in listing.train if listing.is_gtsrb}
+    train = [
+        (file, label, f"{label}/{tracks.get(file) or file}")
+        for file, label in listing.train
+        if (label, tracks.get(file)) != gtsrb.LEAKED_TRACK
+    ]
     validation = read_samples((file, label, str(file)) for file, label in listing.validation)
     test = [Case(file, label) for file, label in listing.test]
     return Dataset(listing.classes, read_samples(train), validation, test, listing.is_gtsrb)

@@ -1,55 +1,69 @@
-"""GTSDB: street scenes with a box on each sign of the 43 classes."""
+"""GTSDB: street scenes with a box on each sign of GTSRB's 43 classes."""
 
+import csv
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 
 from signsight.box import Box
+from signsight_train.datasets import gtsrb
 from signsight_train.datasets.dataset import picture_files
+from signsight_train.datasets.scenes import Scene, Scenes
 from signsight_train.datasets.table import read_lines, whole_number
 from signsight_train.errors import TrainingError
 
-_FIRST_TEST_SCENE = 600
+_TEST_SCENES = range(600, 900)
 _VALIDATION_STEP = 8
-
-
-@dataclass
-class Scene:
-    file: Path
-    signs: list[tuple[Box, int]] = field(default_factory=list)
-
-
-@dataclass
-class Scenes:
-    train: list[Scene]
-    validation: list[Scene]
-    test: list[Scene]
+_OTHERS = Path(__file__).with_name("gtsdb_others.csv")
+_CORNERS = ("left", "top", "right", "bottom")
 
 
 def read_scenes(folder: Path) -> Scenes:
-    """Read numbered scenes and the gt.txt beside them."""
+    """Read the scenes and the gt.txt beside them. Only 00600 to 00899 are test scenes."""
     tables = sorted(folder.rglob("*gt.txt"))
     if not tables:
         raise TrainingError(f"{folder} needs GTSDB's scenes and their gt.txt.")
-    scenes = {
-        int(file.stem): Scene(file)
-        for file in picture_files(tables[0].parent)
-        if file.parent == tables[0].parent and file.stem.isdecimal()
-    }
-    for line, text in enumerate(read_lines(tables[0]), 1):
-        place = f"{tables[0]}, line {line}"
+    home = tables[0].parent
+    scenes = {_key(file.name): Scene(file) for file in picture_files(home) if file.parent == home}
+    for name, box, label in _signs(tables[0]):
+        if name in scenes:
+            scenes[name].signs.append((box, label))
+    for name, box, kind in _others():
+        if name in scenes:
+            scenes[name].others.append((box, kind))
+    test = {str(number) for number in _TEST_SCENES}
+    early = [scene for name, scene in scenes.items() if name not in test]
+    return Scenes(
+        gtsrb.classes(),
+        train=[scene for index, scene in enumerate(early) if index % _VALIDATION_STEP],
+        validation=early[::_VALIDATION_STEP],
+        test=[scene for name, scene in scenes.items() if name in test],
+    )
+
+
+def _signs(table: Path) -> Iterator[tuple[str, Box, int]]:
+    for line, text in enumerate(read_lines(table), 1):
+        place = f"{table}, line {line}"
         cells = [cell.strip('" ') for cell in re.split(r"[;,\t]", text)]
         if not any(cells):
             continue
         if len(cells) < 6:
             raise TrainingError(f"{place}: expected scene;left;top;right;bottom;class.")
-        cells[0] = Path(cells[0]).stem
-        number, left, top, right, bottom, label = (whole_number(cell, place) for cell in cells[:6])
-        if number in scenes:
-            scenes[number].signs.append((Box(left, top, right - left + 1, bottom - top + 1), label))
-    early = [scene for number, scene in scenes.items() if number < _FIRST_TEST_SCENE]
-    return Scenes(
-        train=[scene for index, scene in enumerate(early) if index % _VALIDATION_STEP],
-        validation=early[::_VALIDATION_STEP],
-        test=[scene for number, scene in scenes.items() if number >= _FIRST_TEST_SCENE],
-    )
+        *corners, label = (whole_number(cell, place) for cell in cells[1:6])
+        yield _key(cells[0]), _box(*corners), label
+
+
+def _others() -> Iterator[tuple[str, Box, str]]:
+    """What GTSDB's authors left without a box. This table is model-labelled."""
+    for row in csv.DictReader(read_lines(_OTHERS) if _OTHERS.exists() else []):
+        yield _key(row["scene"]), _box(*(int(row[side]) for side in _CORNERS)), row["kind"]
+
+
+def _key(name: str) -> str:
+    """Mirrors convert the PPM files, and spreadsheets drop leading zeros."""
+    stem = Path(name).stem
+    return str(int(stem)) if stem.isdecimal() else stem.casefold()
+
+
+def _box(left: int, top: int, right: int, bottom: int) -> Box:
+    return Box(left, top, right - left + 1, bottom - top + 1)  # Both ends count.

@@ -2,10 +2,34 @@
 
 from pathlib import Path
 
-from signsight_train.datasets.dataset import UNKNOWN, Dataset, Sample, picture_files, read_samples
+from signsight_train.datasets.classes import ClassList
+from signsight_train.datasets.dataset import (
+    UNKNOWN,
+    Dataset,
+    Sample,
+    picture_files,
+    read_samples,
+    relabelled,
+)
 from signsight_train.datasets.folders import read_folders
 from signsight_train.datasets.pickles import read_cifar, read_udacity
 from signsight_train.errors import TrainingError
+
+
+def read_datasets(paths: list[Path]) -> Dataset:
+    """All of them as one. Classes of the same name or code become one class."""
+    datasets = [read_dataset(path) for path in paths]
+    # A validation part that only some sources have would say nothing about the others.
+    keep_validation = all(dataset.validation for dataset in datasets)
+    classes = ClassList()
+    merged = Dataset(classes.classes, [])
+    for dataset in datasets:
+        labels = classes.merge(dataset.classes)
+        merged.train += relabelled(dataset.train, labels)
+        part = merged.validation if keep_validation else merged.train
+        part += relabelled(dataset.validation, labels)
+        merged.test += relabelled(dataset.test, labels)
+    return merged
 
 
 def read_dataset(path: Path) -> Dataset:

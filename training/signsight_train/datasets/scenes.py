@@ -1,0 +1,30 @@
+"""Whole photos with a box on each sign. A scene stays a file until someone looks at it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from signsight.box import Box
+from signsight.model.folder import SignClass
+
+NO_SIGNS = ("light", "back")  # The kinds of `Scene.others` that only look like signs.
+
+
+@dataclass
+class Scene:
+    """Boxes are in pixels of the upright picture.
+
+    `others` lie outside the data set's classes. Their kind is an StVO code, "board", "plate",
+    "sign" for one of unknown class, or one of NO_SIGNS.
+    """
+
+    file: Path
+    signs: list[tuple[Box, int]] = field(default_factory=list)
+    others: list[tuple[Box, str]] = field(default_factory=list)
+
+
+@dataclass
+class Scenes:
+    classes: list[SignClass]
+    train: list[Scene]
+    validation: list[Scene] = field(default_factory=list)  # Only where the layout has its own.
+    test: list[Scene] = field(default_factory=list)
