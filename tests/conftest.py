@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from signsight.model.folder import ModelFolder
-from signsight.model.recognizer import Recognizer
-from signsight.shipped import shipped_model
+import signsight
 from tests.support import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,8 +21,13 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(scope="session")
-def recognizer():
-    return Recognizer(ModelFolder(shipped_model()))
+def model():
+    return signsight.load()
+
+
+@pytest.fixture(scope="session")
+def stvo():
+    return signsight.load("stvo")
 
 
 @pytest.fixture(scope="session")

@@ -41,6 +41,14 @@ class Box(NamedTuple):
     def scaled(self, across: float, down: float) -> "Box":
         return Box(self.x * across, self.y * down, self.width * across, self.height * down)
 
+    def moved(self, across: float, down: float) -> "Box":
+        return Box(self.x + across, self.y + down, self.width, self.height)
+
+    def rounded(self) -> "Box":
+        """In whole pixels, never empty."""
+        left, top, right, bottom = self.corners()
+        return Box(left, top, right - left, bottom - top)
+
     def intersection(self, other: "Box") -> "Box":
         x, y = max(self.x, other.x), max(self.y, other.y)
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)

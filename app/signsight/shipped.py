@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+SHIPPED = ("gtsrb", "stvo")  # The first is the default.
+
 _PACKAGE = Path(__file__).resolve().parent
 
 
-def shipped_model() -> Path:
-    return _find("models/gtsrb")
+def shipped_model(name: str = SHIPPED[0]) -> Path:
+    return _find("models") / name
 
 
 def shipped_examples() -> Path:

@@ -8,17 +8,20 @@ from signsight.arrays import Floats, Pixels
 from signsight.errors import ModelError
 from signsight.model.folder import Manifest
 from signsight.model.session import Session
+from signsight.model.shapes import BATCH, in_full_batches
 
 
 class Classifier:
     def __init__(self, session: Session, manifest: Manifest) -> None:
         self._session = session
+        self._network = in_full_batches(session) if session.provider == "cuda" else session
         self.preprocessing = manifest.preprocessing
         self._class_count = len(manifest.classes)
         self._check(manifest)
 
     def logits(self, views: Sequence[Pixels] | Pixels) -> Floats:
-        return self._session(self.preprocessing.batch(views))
+        batches = (views[start : start + BATCH] for start in range(0, len(views), BATCH))
+        return np.concatenate([self._network(self.preprocessing.batch(each)) for each in batches])
 
     def probabilities(self, views: Sequence[Pixels] | Pixels) -> Floats:
         """One column per class. "None of these" takes its share, and is left out."""

@@ -1,31 +1,42 @@
 """onnxruntime sessions that say where they really run."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from signsight.errors import ModelError
 
+# Otherwise onnxruntime reports to Microsoft and keeps a device id in the home folder.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
 Provider: TypeAlias = Literal["auto", "cpu", "cuda"]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_ERRORS, _FATAL = 3, 4
+_FATAL = 4  # A level of onnxruntime's log. Its errors also arrive as exceptions.
+_DTYPES = {"tensor(uint8)": np.uint8, "tensor(float16)": np.float16, "tensor(float)": np.float32}
 
 
 class Session:
     """One network with one input, on one thread: the service scales by processes."""
 
     def __init__(
-        self, model: bytes, provider: Provider = "cpu", keep_buffers: bool = False
+        self,
+        model: bytes,
+        provider: Provider = "cpu",
+        keep_buffers: bool = False,
+        fp32_twin: bytes | None = None,
     ) -> None:
-        """`keep_buffers` saves page faults, but holds on to the memory of the largest input."""
-        # Why CUDA failed matters only to those who insist on it.
-        onnxruntime.set_default_logger_severity(_ERRORS if provider == "cuda" else _FATAL)
-        on_cuda = None if provider == "cpu" else _working_on_cuda(model)
+        """CUDA gets `fp32_twin` in place of `model`, since it has no int8 convolution.
+
+        `keep_buffers` saves page faults, but holds on to the memory of the largest input.
+        """
+        on_cuda = None if provider == "cpu" else _working_on_cuda(fp32_twin or model)
         if on_cuda is None and provider == "cuda":
             raise ModelError(
                 "CUDA is not usable here. It needs a GPU, CUDA 13, cuDNN 9 and onnxruntime-gpu in "
@@ -33,6 +44,7 @@ class Session:
             )
         self._session = on_cuda or _build(model, [_CPU], keep_buffers)
         self._input = self._session.get_inputs()[0].name
+        self._dtype = _input_dtype(self._session)
         self._outputs = [output.name for output in self._session.get_outputs()]
         self.provider: Literal["cpu", "cuda"] = "cuda" if on_cuda else "cpu"
 
@@ -41,7 +53,8 @@ class Session:
         return tuple(self._session.get_inputs()[0].shape)
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
-        outputs: list[NDArray[Any]] = self._session.run(self._outputs, {self._input: batch})
+        feed = {self._input: batch.astype(self._dtype, copy=False)}
+        outputs: list[NDArray[Any]] = self._session.run(self._outputs, feed)
         return outputs
 
     def __call__(self, batch: NDArray[Any]) -> NDArray[Any]:
@@ -63,6 +76,13 @@ def _build(
         raise ModelError(f"onnxruntime cannot load the network: {cause}") from error
 
 
+def _input_dtype(session: onnxruntime.InferenceSession) -> type[np.generic]:
+    declared = session.get_inputs()[0].type
+    if declared not in _DTYPES:
+        raise ModelError(f"The network takes {declared}, but pictures come as bytes or floats.")
+    return _DTYPES[declared]
+
+
 def _working_on_cuda(model: bytes) -> onnxruntime.InferenceSession | None:
     """onnxruntime may list CUDA, fail to load it and go on in silence, so try a real run."""
     if _CUDA not in onnxruntime.get_available_providers():
@@ -75,7 +95,7 @@ def _working_on_cuda(model: bytes) -> onnxruntime.InferenceSession | None:
         session = _build(model, [cuda, _CPU])
         given = session.get_inputs()[0]
         shape = [side if isinstance(side, int) else 16 for side in given.shape]
-        session.run(None, {given.name: np.zeros(shape, np.float32)})
+        session.run(None, {given.name: np.zeros(shape, _input_dtype(session))})
     except Exception:
         return None
     return session if session.get_providers()[0] == _CUDA else None

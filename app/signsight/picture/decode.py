@@ -10,6 +10,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from signsight.arrays import Pixels
 from signsight.errors import InputError, UnsupportedFormatError
 
 FORMAT_NAMES = "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF or PPM"
@@ -54,6 +55,12 @@ def upright_rgb(image: Image.Image) -> Image.Image:
         if rgb is not image:
             image.close()  # Free its pixels before turning makes one more copy.
         return rgb if turn is None else rgb.transpose(turn)
+
+
+def image_pixels(image: Image.Image) -> Pixels:
+    turn = _UPRIGHT.get(orientation(image))
+    rgb = _to_rgb(image)
+    return np.asarray(rgb if turn is None else rgb.transpose(turn))
 
 
 def orientation(image: Image.Image) -> int:

@@ -29,7 +29,9 @@ class PixelLimits:
 class Picture:
     """Creating one reads only the header. Boxes are in pixels of the upright, full-size file."""
 
-    def __init__(self, data: bytes, limits: PixelLimits = PixelLimits()) -> None:
+    def __init__(self, data: bytes | Pixels, limits: PixelLimits = PixelLimits()) -> None:
+        if isinstance(data, np.ndarray):
+            data = b"P6 %d %d 255\n" % data.shape[1::-1] + data.tobytes()
         started = time.perf_counter()
         self._data = data
         header = open_header(data)
