@@ -31,7 +31,7 @@ def test_predict_gives_five_classes_and_the_box(client):
 )
 def test_a_raw_body_of_any_content_type_equals_the_form(client, content_type):
     raw = client.post("/predict", content=STOP_PHOTO, headers={"Content-Type": content_type})
-    files = {"note": (None, "hello"), "file": ("Straße\t1.txt", STOP_PHOTO, "text/plain")}
+    files = {"file": ("Straße\t1.txt", STOP_PHOTO, "text/plain")}
     assert raw.json() == client.post("/predict", files=files).json()
 
 

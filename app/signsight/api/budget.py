@@ -1,55 +1,55 @@
-"""The memory that a worker's requests may take together."""
+"""The memory that a worker's uploads may take together."""
 
-import ctypes
-import platform
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Self
+import asyncio
+import time
 
 from signsight.api.problems import OverloadedError
 
-_LARGE = 300 * 2**20
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+class Claim:
+    """One request's part of the budget."""
+
+    def __init__(self) -> None:
+        self.amount = 0
+        self._since = time.monotonic()
+        self._task = asyncio.current_task()
+
+    def byte_seconds(self) -> float:
+        return self.amount * (time.monotonic() - self._since)
+
+    def interrupt(self) -> None:
+        if self._task:
+            self._task.cancel()
 
 
 class Budget:
+    """When memory runs out, the unfinished upload that has held the most for longest gives way.
+
+    So clients that trickle cannot lock the others out.
+    """
+
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._lock = threading.Lock()  # Decoding claims from its own thread.
-        self.used = 0
+        self._used = 0
+        self._unfinished: set[Claim] = set()
 
-    def change(self, claim: "Claim", amount: int) -> None:
-        with self._lock:
-            # A request that is alone always runs: the limits allowed it, and retrying cannot help.
-            if amount > 0 and self.used + amount > self._limit and self.used > claim.amount:
+    def grow(self, claim: Claim, amount: int) -> None:
+        self._unfinished.add(claim)
+        # A request that is alone always runs: the limits allowed it, and retrying cannot help.
+        while self._used + amount > self._limit and self._used > claim.amount:
+            greediest = max(self._unfinished, key=Claim.byte_seconds)
+            if greediest is claim:
                 raise OverloadedError
-            self.used += amount
-            claim.amount += amount
+            greediest.interrupt()
+            self.release(greediest)
+        self._used += amount
+        claim.amount += amount
 
+    def secure(self, claim: Claim) -> None:
+        """The upload is complete, and keeps its memory until it is released."""
+        self._unfinished.discard(claim)
 
-class Claim:
-    """One request's part of the budget, given back however the request ends."""
-
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
-        self.amount = 0
-
-    def grow(self, amount: int) -> None:
-        self._budget.change(self, amount)
-
-    @contextmanager
-    def borrowed(self, amount: int) -> Iterator[None]:
-        self.grow(amount)
-        if amount > _LARGE and _GLIBC:
-            _GLIBC.malloc_trim(0)  # It hoards what the locator freed, which no budget counts.
-        try:
-            yield
-        finally:
-            self.grow(-amount)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.grow(-self.amount)
+    def release(self, claim: Claim) -> None:
+        self._unfinished.discard(claim)
+        self._used -= claim.amount
+        claim.amount = 0

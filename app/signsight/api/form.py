@@ -1,72 +1,92 @@
-"""Find one field in a multipart body, without copying it.
+"""Collect the parts of a multipart body in memory. Starlette's reader would spool them to disk."""
 
-Starlette's reader spools uploads to disk, and python-multipart beneath it takes as long for the
-headers of a part as the network takes for a picture.
-"""
-
+import io
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from urllib.parse import unquote
 
+from python_multipart import MultipartParser
+from python_multipart.multipart import parse_options_header
+
+from signsight.api.problems import too_many_files
 from signsight.errors import InputError
 
-_DISPOSITION = re.compile(rb"\r\ncontent-disposition:(.*)", re.IGNORECASE)
-_OPTION = re.compile(rb';\s*(\w+)=(?:"((?:[^"\\]|\\.)*+)"|([^;\s]*))')
-_LONGEST_HEAD, _MOST_OTHER_FIELDS = 8192, 64
+_MOST_OPTIONS = 32
+# python-multipart passes over this form of a name, which .NET and older Python clients send.
+_ENCODED_FILENAME = re.compile(r""";\s*filename\*="?(utf-8|iso-8859-1)'[^']*'([^;"]*)""", re.I)
 
 
-class Upload(NamedTuple):
-    filename: str
-    content: bytes | memoryview
+@dataclass
+class Part:
+    content: io.BytesIO
+    name: str = ""
+    filename: str = ""
 
 
-def boundary_of(content_type: str) -> bytes | None:
-    if not content_type.lower().startswith("multipart/form-data"):
-        return None
-    return _options(content_type[:_LONGEST_HEAD].encode("latin-1")).get(b"boundary")
+def boundary_of(content_type: bytes) -> bytes | None:
+    media_type, options = parse_options_header(content_type)
+    return options.get(b"boundary") if media_type == b"multipart/form-data" else None
 
 
-def uploads_in(body: bytes, boundary: bytes, field: str, most: int) -> list[Upload]:
-    """The parts named `field`. It stops at one more than `most`."""
-    uploads, wanted = [], field.encode()
-    for number, (head, content) in enumerate(_parts(body, boundary), 1):
-        disposition = _DISPOSITION.search(head)
-        options = _options(disposition[1]) if disposition else {}
-        if options.get(b"name") == wanted:
-            uploads.append(Upload(options.get(b"filename", b"").decode(errors="replace"), content))
-        if len(uploads) > most:
-            break
-        if number - len(uploads) > _MOST_OTHER_FIELDS:
-            raise InputError(f"The form has too many fields besides `{field}`.")
-    if not uploads:
-        raise InputError(
-            f"The form has no field `{field}`. "
-            f"Send the picture under that name, as in: curl -F {field}=@sign.jpg"
+class FormReader:
+    """Adds to `parts` as the body comes in. A malformed body raises a FormParserError."""
+
+    def __init__(self, boundary: bytes, parts: list[Part], most_files: int) -> None:
+        self._parts, self._most_files = parts, most_files
+        self._header_name = self._header_value = b""
+        self._ended = False
+        self._parser = MultipartParser(
+            boundary,
+            {
+                "on_part_begin": self._begin_part,
+                "on_header_field": self._add_to_header_name,
+                "on_header_value": self._add_to_header_value,
+                "on_header_end": self._end_header,
+                "on_part_data": self._add_to_content,
+                "on_end": self._end,
+            },
         )
-    return uploads
+        self.write = self._parser.write
+
+    def finish(self) -> None:
+        if not self._ended:
+            raise malformed_form()
+
+    def _begin_part(self) -> None:
+        if len(self._parts) >= self._most_files + _MOST_OPTIONS:
+            raise too_many_files(self._most_files)
+        self._parts.append(Part(io.BytesIO()))
+
+    def _add_to_header_name(self, data: bytes, start: int, end: int) -> None:
+        self._header_name += data[start:end]
+
+    def _add_to_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._header_value += data[start:end]
+
+    def _end_header(self) -> None:
+        if self._header_name.lower() == b"content-disposition":
+            part = self._parts[-1]
+            part.name, part.filename = _names(self._header_value)
+        self._header_name = self._header_value = b""
+
+    def _add_to_content(self, data: bytes, start: int, end: int) -> None:
+        self._parts[-1].content.write(data[start:end])
+
+    def _end(self) -> None:
+        self._ended = True
 
 
-def _parts(body: bytes, boundary: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    delimiter, view = b"\r\n--" + boundary, memoryview(body)
-    position = _find(body, delimiter[2:], 0, len(body)) + len(delimiter) - 2
-    while not body.startswith(b"--", position):
-        head_end = _find(body, b"\r\n\r\n", position, position + _LONGEST_HEAD)
-        end = _find(body, delimiter, head_end + 2, len(body))
-        yield body[position:head_end], view[head_end + 4 : end]
-        position = end + len(delimiter)
+def malformed_form() -> InputError:
+    return InputError(
+        "The multipart body is malformed or cut short. Let your HTTP client set the "
+        "Content-Type and its boundary, or send the picture as the raw body."
+    )
 
 
-def _find(body: bytes, mark: bytes, start: int, end: int) -> int:
-    if (found := body.find(mark, start, end)) < 0:
-        raise InputError(
-            "The multipart body is malformed or cut short. Let your HTTP client set the "
-            "Content-Type and its boundary, or send the picture as the raw body."
-        )
-    return found
-
-
-def _options(header: bytes) -> dict[bytes, bytes]:
-    return {
-        name.lower(): bare or quoted.replace(b'\\"', b'"').replace(b"\\\\", b"\\")
-        for name, quoted, bare in _OPTION.findall(header)
-    }
+def _names(disposition: bytes) -> tuple[str, str]:
+    """Of the field and of the file."""
+    _, options = parse_options_header(disposition)
+    name = options.get(b"name", b"").decode(errors="replace")
+    if encoded := _ENCODED_FILENAME.search(disposition.decode(errors="replace")):
+        return name, unquote(encoded[2], encoded[1])
+    return name, options.get(b"filename", b"").decode(errors="replace")

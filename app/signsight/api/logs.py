@@ -29,7 +29,8 @@ def logging_config(level: str) -> dict[str, Any]:
         "disable_existing_loggers": False,
         "handlers": {"json": {"()": JsonHandler}},
         "root": {"handlers": ["json"], "level": level.upper()},
-        "loggers": {"PIL": {"level": "CRITICAL"}},  # It would quote damaged uploads.
+        # These would quote damaged uploads.
+        "loggers": {name: {"level": "CRITICAL"} for name in ("PIL", "python_multipart")},
     }
 
 

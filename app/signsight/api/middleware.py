@@ -1,4 +1,4 @@
-"""Plain ASGI middleware: the request log, the API key, and refusals that reach their client."""
+"""Plain ASGI middleware: the request log, the API key, paths, and refusals that get through."""
 
 import asyncio
 import hmac
@@ -11,8 +11,8 @@ from contextlib import suppress
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from signsight.api import metrics
 from signsight.api.logs import log
+from signsight.api.metrics import Metrics
 from signsight.api.problems import error_response
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
@@ -25,8 +25,8 @@ _CLOSE = (b"connection", b"close")
 class Observe:
     """Give each request an id, a log line and its metrics."""
 
-    def __init__(self, app: ASGIApp, log_requests: bool) -> None:
-        self._app, self._log_requests = app, log_requests
+    def __init__(self, app: ASGIApp, metrics: Metrics, log_requests: bool) -> None:
+        self._app, self._metrics, self._log_requests = app, metrics, log_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -45,7 +45,8 @@ class Observe:
         finally:
             seconds = time.perf_counter() - started
             # The route's pattern, not the path: clients must not be able to invent labels.
-            metrics.count_request(getattr(scope.get("route"), "path", "other"), status, seconds)
+            route = getattr(scope.get("route"), "path", "other")
+            self._metrics.count_request(route, status, seconds)
             if self._log_requests:
                 log(
                     "info",
@@ -92,6 +93,18 @@ class Linger:
         await self._app(
             scope, watch, lambda message: (answer_then_drain if unread else send)(message)
         )
+
+
+class IgnoreTrailingSlash:
+    """A redirect would lose a proxy's TLS and prefix, and many clients do not follow one."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            scope["path"] = scope["path"].removesuffix("/") or "/"
+        await self._app(scope, receive, send)
 
 
 class RequireKey:

@@ -1,76 +1,112 @@
-"""Query parameters and upload bodies, and their description for OpenAPI.
+"""The options of a request, from its query and its form, and their description for OpenAPI.
 
-The picture routes read these themselves: FastAPI's injection costs as much as a small picture,
-and would buffer an upload before any limit applies.
+The picture routes read these themselves: FastAPI would buffer an upload before any limit applies.
 """
 
 import re
+from collections.abc import Sequence
 from typing import Any, Self
 
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from signsight import Box, Model
 from signsight.api.problems import describe
-from signsight.box import Box
+from signsight.api.questions import Detect, Explain, Predict, Question
 from signsight.errors import InputError
-from signsight.model.results import TOP_K
+from signsight.model.recognition import RECOGNIZED
+from signsight.model.result import TOP_K
 
 _NUMBER = r"-?\d{1,9}(\.\d{1,20})?"
 _FILE = {"type": "string", "format": "binary"}
 
 
 class Options(BaseModel):
+    """By itself, for a route that takes none."""
+
     model_config = ConfigDict(frozen=True)
 
-    top_k: int = Field(default=TOP_K, ge=1, description="How many classes to return, at most.")
-
     @classmethod
-    def of(cls, request: Request) -> Self:
+    def of(cls, request: Request, form: Sequence[tuple[str, str]] = ()) -> Self:
+        query = request.query_params.multi_items() if request.scope["query_string"] else []
+        given: dict[str, str] = {}
+        for name, value in (*query, *form):
+            if name not in cls.model_fields:
+                known = ", ".join(cls.model_fields) or "none"
+                raise InputError(f"`{name[:100]}` is no parameter of this route. It has: {known}.")
+            if given.setdefault(name, value) != value:
+                raise InputError(f"`{name}` is given twice, with different values. Send one.")
         try:
-            return cls.model_validate(
-                dict(request.query_params) if request.scope["query_string"] else {}
-            )
+            return cls.model_validate(given)
         except ValidationError as error:
-            raise InputError(describe(error.errors())) from error
+            raise InputError(describe(error.errors())) from None
 
     @classmethod
-    def openapi(cls, field: str) -> dict[str, Any]:
-        """These parameters, and a body with pictures in `field`."""
+    def openapi(cls) -> dict[str, Any]:
         parameters = [
-            {
-                "name": name,
-                "in": "query",
-                "description": schema.pop("description"),
-                "schema": schema,
-            }
-            for name, schema in cls.model_json_schema()["properties"].items()
+            {"name": name, "in": "query", "description": each.pop("description"), "schema": each}
+            for name, each in cls.model_json_schema()["properties"].items()
         ]
-        several = field == "files"
-        pictures = {"type": "array", "items": _FILE, "minItems": 1} if several else _FILE
-        form = {"type": "object", "properties": {field: pictures}, "required": [field]}
-        content = {"multipart/form-data": {"schema": form}}
-        content |= {} if several else {"application/octet-stream": {"schema": dict(_FILE)}}
-        return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
+        return {"parameters": parameters}
 
 
-class LocateOptions(Options):
+class ModelOptions(Options):
+    model: str | None = Field(default=None, description="Which of the served models to use.")
+
+
+class PictureOptions(ModelOptions):
+    top_k: int = Field(default=TOP_K, ge=1, description="How many classes to return, at most.")
+    min_confidence: float = Field(
+        default=RECOGNIZED,
+        ge=RECOGNIZED,
+        le=1,
+        description="The probability from which a sign counts as `recognized`.",
+    )
+
+    def question(self, model: Model) -> Question:
+        raise NotImplementedError
+
+    @classmethod
+    def openapi(cls) -> dict[str, Any]:
+        return super().openapi() | {"requestBody": {"required": True, "content": cls._bodies()}}
+
+    @classmethod
+    def _bodies(cls) -> dict[str, Any]:
+        return _form_with("file", _FILE) | {"application/octet-stream": {"schema": _FILE}}
+
+
+class LocateOptions(PictureOptions):
     locate: bool = Field(default=True, description="False classifies the whole picture.")
 
 
 class BatchOptions(LocateOptions):
     detect: bool = Field(default=False, description="Give `signs` for each file, as /detect does.")
 
+    def question(self, model: Model) -> Question:
+        if not self.detect:
+            return Predict(model, self.top_k, self.min_confidence, self.locate)
+        if not self.locate:
+            raise InputError("detect=true locates the signs, so it cannot go with locate=false.")
+        return Detect(model, self.top_k, self.min_confidence)
 
-class DetectOptions(Options):
+    @classmethod
+    def _bodies(cls) -> dict[str, Any]:
+        return _form_with("files", {"type": "array", "items": _FILE, "minItems": 1})
+
+
+class DetectOptions(PictureOptions):
     preview: bool = Field(
         default=False, description="Add `preview`, and `model_input` to each sign."
     )
 
+    def question(self, model: Model) -> Question:
+        return Detect(model, self.top_k, self.min_confidence, self.preview)
 
-class PartOptions(LocateOptions):
+
+class BoxOptions(LocateOptions):
     box: Box | None = Field(
         default_factory=lambda: None,
-        description="Classify this part: `x,y,width,height`, in pixels of the upright picture.",
+        description="The sign within `x,y,width,height`, in pixels of the upright picture.",
     )
 
     @field_validator("box", mode="plain", json_schema_input_type=str)
@@ -84,5 +120,18 @@ class PartOptions(LocateOptions):
         raise ValueError("expected x,y,width,height in pixels, such as 412,96,230,228")
 
 
-class PredictOptions(PartOptions):
+class PredictOptions(BoxOptions):
     preview: bool = Field(default=False, description="Add `model_input`.")
+
+    def question(self, model: Model) -> Question:
+        return Predict(model, self.top_k, self.min_confidence, self.locate, self.box, self.preview)
+
+
+class ExplainOptions(BoxOptions):
+    def question(self, model: Model) -> Question:
+        return Explain(model, self.top_k, self.min_confidence, self.locate, self.box)
+
+
+def _form_with(field: str, schema: dict[str, Any]) -> dict[str, Any]:
+    form = {"type": "object", "properties": {field: schema}, "required": [field]}
+    return {"multipart/form-data": {"schema": form}}

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
@@ -13,25 +14,27 @@ from typing_extensions import TypedDict
 from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 
 MEDIA_TYPE = "application/problem+json"
+FAILED = "The server failed. Its log has the cause."
 
-_STATUS = {TooLargeError: 413, UnsupportedFormatError: 415}
 _EXAMPLES = {
     401: ("The API key is wrong or missing", "Send the API key in the header X-API-Key."),
-    404: ("No such model", "This server has only the model gtsrb."),
+    404: ("No such model, class or picture", "There is no model `other`."),
     408: ("The upload stalled", "The upload stalled. Send it again."),
     413: (
         "Over a limit",
-        "The picture is 30000 x 30000 pixels; the limit is 50 megapixels. "
-        "Send a smaller one or raise SIGNSIGHT_MAX_PIXELS.",
+        "The picture is over 32 MiB. Send a smaller one or raise SIGNSIGHT_MAX_UPLOAD_BYTES.",
     ),
     415: ("Not a format that the service reads", "The file is not a picture that we read."),
     422: (
-        "An empty or damaged picture, a missing field or a bad parameter",
+        "An empty or damaged picture, a missing field, or a bad or unknown parameter",
         "The file is empty. Send the picture's bytes.",
     ),
-    503: ("Overloaded; see Retry-After", "The server is busy. Try again in a second."),
+    503: (
+        "Overloaded or shutting down; see Retry-After",
+        "The server is busy or shutting down. Try again in a second.",
+    ),
 }
-UPLOAD_ERRORS = (401, 408, 413, 415, 422, 503)
+UPLOAD_ERRORS = (401, 404, 408, 413, 415, 422, 503)
 
 
 class Problem(TypedDict):
@@ -46,13 +49,28 @@ class OverloadedError(HTTPException):
         super().__init__(503, _EXAMPLES[503][1], {"Retry-After": "1"})
 
 
+class ClientLeftError(HTTPException):
+    """Only the log and the metrics see this."""
+
+    def __init__(self) -> None:
+        super().__init__(400, "The client left before it had its answer.")
+
+
+def too_many_files(limit: int) -> TooLargeError:
+    return TooLargeError(
+        f"The batch has more than {limit} files. Send fewer or raise SIGNSIGHT_MAX_BATCH_FILES."
+    )
+
+
 def problem(status: int, detail: str) -> Problem:
     title = HTTPStatus(status).phrase
     return {"type": "about:blank", "title": title, "status": status, "detail": detail}
 
 
-def problem_for(error: InputError) -> Problem:
-    return problem(_STATUS.get(type(error), 422), str(error))
+def status_of(error: InputError) -> int:
+    if isinstance(error, TooLargeError):
+        return 413
+    return 415 if isinstance(error, UnsupportedFormatError) else 422
 
 
 def error_response(
@@ -66,7 +84,7 @@ def error_response(
 def describe(mistakes: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's findings in a sentence, without quoting the input."""
     first = mistakes[0]
-    place = ".".join(str(part) for part in first["loc"] if part != "query") or "request"
+    place = ".".join(str(part) for part in first["loc"] if part != "path") or "request"
     return f"Bad {place[:100]}: {first['msg'].removeprefix('Value error, ')}."
 
 
@@ -87,12 +105,19 @@ def documented(*statuses: int, v2: bool = False) -> dict[int | str, dict[str, An
     }
 
 
-async def refusal(request: Request, error: Exception) -> JSONResponse:
+async def _refusal(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, InputError):
-        return error_response(request.scope, problem_for(error)["status"], str(error))
+        return error_response(request.scope, status_of(error), str(error))
+    if isinstance(error, RequestValidationError):
+        return error_response(request.scope, 422, describe(error.errors()))
     if isinstance(error, HTTPException):
         detail = error.detail
         if detail == HTTPStatus(error.status_code).phrase:  # From the router, with no advice.
             detail = f"{detail}. The routes and their methods are listed at /docs."
         return error_response(request.scope, error.status_code, detail, error.headers)
-    return error_response(request.scope, 500, "The server failed. Its log has the cause.")
+    return error_response(request.scope, 500, FAILED)
+
+
+HANDLERS: dict[Any, Any] = dict.fromkeys(
+    (InputError, RequestValidationError, HTTPException, Exception), _refusal
+)

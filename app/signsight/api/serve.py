@@ -1,45 +1,67 @@
 """Start the server and its workers."""
 
+import multiprocessing
 import os
+import signal
 import tempfile
-from contextlib import ExitStack
+import threading
+from collections.abc import Callable
+from functools import partial
 
 import uvicorn
+from prometheus_client import start_http_server
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
 
+from signsight.api import metrics
+from signsight.api.application import create_app
+from signsight.api.connection import Connection
 from signsight.api.logs import logging_config
-from signsight.model.folder import ModelFolder
-from signsight.model.recognizer import Recognizer
+from signsight.api.models import ServedModels
 from signsight.settings import Settings
 
 
 def serve(settings: Settings) -> None:
-    _check(settings)
-    # Workers are new processes, and read their settings from the environment.
-    os.environ["SIGNSIGHT_MODEL_DIR"] = str(settings.model_dir)
-    os.environ["SIGNSIGHT_PROVIDER"] = settings.provider
-    with ExitStack() as cleanup:
-        if settings.workers > 1:
-            shared = tempfile.TemporaryDirectory(prefix="signsight-metrics-")
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = cleanup.enter_context(shared)
-        uvicorn.run(
-            "signsight.api.application:create_app",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            log_config=logging_config(settings.log_level),
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=settings.shutdown_timeout,
-            timeout_worker_healthcheck=30,  # Some decoders hold the GIL through a large picture.
-        )
+    models = ServedModels(settings)  # A bad folder fails here, once, rather than in each worker.
+    workers = settings.workers_on(models.default.provider)
+    if settings.metrics_port:
+        start_http_server(settings.metrics_port, settings.host, metrics.all_workers())
+    if workers == 1:
+        uvicorn.Server(_config(partial(create_app, settings, models), settings, workers)).run()
+        return
+    del models
+    config = _config(partial(_start_worker, settings), settings, workers)
+    with tempfile.TemporaryDirectory(prefix="signsight-metrics-") as shared:
+        os.environ[metrics.SHARED_FOLDER] = shared
+        Multiprocess(config, sockets=[config.bind_socket()]).run()
 
 
-def _check(settings: Settings) -> None:
-    """Fail here, once and in one line, rather than in each worker."""
-    folder = ModelFolder(settings.model_dir)
-    for network in folder.manifest.checksums:
-        folder.read(network)
-    Recognizer(folder, settings.provider)
+def _config(make_app: Callable[[], ASGIApp], settings: Settings, workers: int) -> uvicorn.Config:
+    return uvicorn.Config(
+        make_app,
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=workers,
+        http=partial(Connection, head_timeout=settings.stall_timeout),  # type: ignore[arg-type]
+        ws="none",
+        log_config=logging_config(settings.log_level),
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=settings.idle_timeout,
+        timeout_graceful_shutdown=settings.shutdown_timeout,
+        timeout_worker_healthcheck=30,  # Some decoders hold the GIL through a large picture.
+    )
+
+
+def _start_worker(settings: Settings) -> ASGIApp:
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    return create_app(settings, ServedModels(settings))
+
+
+def _stop_with_parent() -> None:
+    """A killed parent cannot stop its workers, and they would keep the port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)

@@ -5,14 +5,15 @@ Every length and shape in a request is checked against the bytes that really cam
 
 import base64
 import struct
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, NonNegativeInt, StrictInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, StrictInt, ValidationError
 from pydantic_core import to_json
 
-from signsight.api.problems import describe
-from signsight.api.uploads import too_many_files
+from signsight.api.problems import describe, too_many_files
 from signsight.errors import InputError
+from signsight.model.recognition import RECOGNIZED
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 DATATYPES = {"class_id": "INT64", "name": "BYTES", "probability": "FP32", "recognized": "BOOL"}
@@ -22,13 +23,16 @@ _PACKING = {"INT64": "q", "FP32": "f", "BOOL": "?"}
 _SPARE_JSON_VALUES = 1000
 
 
-class Parameters(BaseModel):
+class _Message(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Parameters(_Message):
     binary_data_size: NonNegativeInt | None = None
     binary_data: bool | None = None
-    binary_data_output: bool = False
 
 
-class InputTensor(BaseModel):
+class InputTensor(_Message):
     name: Literal["image"]
     datatype: Literal["BYTES"]
     shape: list[StrictInt] = Field(min_length=1, max_length=1, description="[number of pictures]")
@@ -36,16 +40,23 @@ class InputTensor(BaseModel):
     parameters: Parameters | None = None
 
 
-class RequestedOutput(BaseModel):
+class RequestedOutput(_Message):
     name: Literal["class_id", "name", "probability", "recognized"]
     parameters: Parameters | None = None
 
 
-class InferRequest(BaseModel):
+class RequestParameters(_Message):
+    binary_data_output: bool = False
+    locate: bool = True
+    min_confidence: float = Field(default=RECOGNIZED, ge=RECOGNIZED, le=1)
+
+
+class InferRequest(_Message):
     id: str | None = Field(default=None, max_length=1000)
+    model_name: str | None = Field(default=None, description="Some clients repeat the path's.")
     inputs: list[InputTensor] = Field(min_length=1, max_length=1)
     outputs: list[RequestedOutput] | None = Field(default=None, max_length=len(DATATYPES))
-    parameters: Parameters | None = None
+    parameters: RequestParameters | None = None
 
     def wanted_outputs(self) -> dict[str, bool]:
         """Each output's name, and whether it is to be binary."""
@@ -92,13 +103,14 @@ def read_request(
     return request, files
 
 
-def write_response(
-    head: dict[str, Any], wanted: dict[str, bool], tensors: dict[str, Tensor]
-) -> tuple[bytes, bytes]:
+def write_response(request: InferRequest, results: list[Mapping[str, Any]]) -> tuple[bytes, bytes]:
     """The JSON part and the binary part of a reply."""
+    model = results[0]["model"]
+    head = {"model_name": model["name"], "model_version": model["version"]}
+    head |= {} if request.id is None else {"id": request.id}
     outputs, binary = [], b""
-    for name, as_binary in wanted.items():
-        shape, values = tensors[name]
+    for name, as_binary in request.wanted_outputs().items():
+        shape, values = _tensor(name, results)
         output: dict[str, Any] = {"name": name, "datatype": DATATYPES[name], "shape": shape}
         if as_binary:
             packed = _pack(DATATYPES[name], values)
@@ -107,6 +119,13 @@ def write_response(
             output["data"] = values
         outputs.append(output)
     return to_json(head | {"outputs": outputs}), binary
+
+
+def _tensor(name: str, results: list[Mapping[str, Any]]) -> Tensor:
+    if name == "recognized":
+        return Tensor([len(results)], [result[name] for result in results])
+    values = [each[name] for result in results for each in result["predictions"]]
+    return Tensor([len(results), len(results[0]["predictions"])], values)
 
 
 def _position(text: str, size: int) -> int:
@@ -122,9 +141,8 @@ def _unpack(body: bytes, offset: int, count: int) -> list[bytes]:
         start = offset + _LENGTH.size
         if len(files) >= count:
             raise InputError(f"The shape is [{count}], but the binary data holds more pictures.")
-        if start > len(body) or (offset := start + _LENGTH.unpack_from(body, offset)[0]) > len(
-            body
-        ):
+        offset = start + int.from_bytes(body[offset:start], "little")
+        if offset > len(body):
             raise InputError(f"Picture {len(files)} reaches past the end of the binary data.")
         files.append(body[start:offset])
     return files

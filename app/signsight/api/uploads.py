@@ -1,67 +1,109 @@
-"""Read request bodies into memory, refusing as soon as a limit is passed."""
+"""Read a request's body into memory, refusing as soon as a limit is passed."""
 
 import asyncio
 import io
 import time
+from collections.abc import Callable
+from typing import NamedTuple, Self
 
 from fastapi import Request
+from python_multipart.exceptions import FormParserError
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
-from signsight.api import metrics
 from signsight.api.budget import Claim
-from signsight.api.form import Upload, boundary_of, uploads_in
-from signsight.errors import InputError, TooLargeError
-from signsight.settings import MIB, Settings, too_many_bytes
+from signsight.api.form import FormReader, Part, boundary_of, malformed_form
+from signsight.api.problems import ClientLeftError, OverloadedError, too_many_files
+from signsight.api.service import service_of
+from signsight.errors import InputError, UnsupportedFormatError
+from signsight.settings import MIB, too_many_bytes
 
-_FORM_ALLOWANCE = MIB // 4  # For boundaries, part headers and other fields.
+_FORM_ALLOWANCE = MIB // 4  # For boundaries, part headers and options.
+_LONGEST_OPTION = 256
 
 
-class Body:
-    def __init__(self, request: Request, settings: Settings, claim: Claim) -> None:
-        self._receive, self._settings, self._claim = request.receive, settings, claim
-        headers = dict(request.scope["headers"])
-        self.announced = int(headers.get(b"content-length", 0))
-        self._boundary = boundary_of(headers.get(b"content-type", b"").decode("latin-1"))
+class Form(NamedTuple):
+    files: list[bytes]
+    filenames: list[str]
+    options: list[tuple[str, str]]
 
-    async def picture(self) -> bytes | memoryview:
+
+class Upload:
+    """Holds its part of the worker's memory until the `with` block ends."""
+
+    def __init__(self, request: Request) -> None:
+        self._receive, self._service = request.receive, service_of(request)
+        self._settings = self._service.settings
+        self._headers: dict[bytes, bytes] = dict(request.scope["headers"])
+        self._boundary = boundary_of(self._headers.get(b"content-type", b""))
+        self._claim = Claim()
+        self._parts: list[Part] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._parts.clear()
+        self._service.budget.release(self._claim)
+        if error_type is asyncio.CancelledError:  # By the budget, or by the end of a shutdown.
+            raise OverloadedError from None
+
+    async def picture(self) -> Form:
         """The multipart field `file`, or else the body itself."""
         if not self._boundary:
-            return await self.whole("picture", "max_upload_bytes")
-        body = await self.whole("picture", "max_upload_bytes", _FORM_ALLOWANCE)
-        first, *others = uploads_in(body, self._boundary, "file", most=1)
-        if others:
+            return Form([await self.body("picture", "max_upload_bytes")], [""], [])
+        form = await self._form(self._boundary, "file", "picture", "max_upload_bytes")
+        if len(form.files) > 1:
             raise InputError("The form has several fields `file`. Send one, or use /predict/batch.")
-        return first.content
+        return form
 
-    async def pictures(self) -> list[Upload]:
+    async def pictures(self) -> Form:
         """The multipart field `files`."""
         if not self._boundary:
             raise InputError("Send multipart/form-data, with each picture in a field `files`.")
         settings = self._settings
-        body = await self.whole("batch", "max_batch_bytes", _FORM_ALLOWANCE)
-        uploads = uploads_in(body, self._boundary, "files", settings.max_batch_files)
-        if len(uploads) > settings.max_batch_files:
+        form = await self._form(self._boundary, "files", "batch", "max_batch_bytes")
+        if len(form.files) > settings.max_batch_files:
             raise too_many_files(settings.max_batch_files)
-        if sum(len(upload.content) for upload in uploads) > settings.max_batch_bytes:
+        if sum(map(len, form.files)) > settings.max_batch_bytes:
             raise too_many_bytes("batch", settings.max_batch_bytes, "max_batch_bytes")
-        return uploads
+        return form
 
-    async def whole(self, what: str, setting: str, allowance: int = 0) -> bytes:
-        """The body, if it is within the limit in `setting`."""
+    async def body(self, what: str, setting: str) -> bytes:
+        """The whole body, if it is within the limit in `setting`."""
+        with io.BytesIO() as content:
+            await self._stream(content.write, what, setting)
+            return content.getvalue()
+
+    async def _form(self, boundary: bytes, field: str, what: str, setting: str) -> Form:
+        try:
+            reader = FormReader(boundary, self._parts, self._settings.max_batch_files)
+            await self._stream(reader.write, what, setting, _FORM_ALLOWANCE)
+        except FormParserError:
+            raise malformed_form() from None
+        reader.finish()
+        return _sorted_out(self._parts, field)
+
+    async def _stream(
+        self, write: Callable[[bytes], int], what: str, setting: str, allowance: int = 0
+    ) -> None:
         limit: int = getattr(self._settings, setting)
-        if self.announced > limit + allowance:
+        announced = int(self._headers.get(b"content-length", 0))
+        if announced > limit + allowance:
             raise too_many_bytes(what, limit, setting)
-        content, started, more = io.BytesIO(), time.monotonic(), True
+        if self._headers.get(b"content-encoding", b"identity").lower() != b"identity":
+            raise UnsupportedFormatError("Send the body uncompressed, with no Content-Encoding.")
+        self._service.scheduler.check_room(announced)  # Better now than after reading megabytes.
+        started, size, more = time.monotonic(), 0, True
         while more:
             message = await self._next_chunk(started)
             chunk, more = message["body"], message.get("more_body", False)
-            if content.tell() + len(chunk) > limit + allowance:
+            if (size := size + len(chunk)) > limit + allowance:
                 raise too_many_bytes(what, limit, setting)
-            self._claim.grow(len(chunk) * 9 // 8)  # A buffer grows ahead of its content.
-            content.write(chunk)
-        metrics.time_stage("upload", time.monotonic() - started)
-        return content.getvalue()
+            self._service.budget.grow(self._claim, len(chunk))
+            write(chunk)
+        self._service.budget.secure(self._claim)
+        self._service.metrics.time_stage("upload", time.monotonic() - started)
 
     async def _next_chunk(self, started: float) -> Message:
         time_left = self._settings.upload_timeout - (time.monotonic() - started)
@@ -71,11 +113,24 @@ class Body:
         except TimeoutError:
             raise HTTPException(408, "The upload stalled or was too slow. Send it again.") from None
         if message["type"] == "http.disconnect":
-            raise HTTPException(400, "The client left before the upload was complete.")
+            raise ClientLeftError
         return message
 
 
-def too_many_files(limit: int) -> TooLargeError:
-    return TooLargeError(
-        f"The batch has more than {limit} files. Send fewer or raise SIGNSIGHT_MAX_BATCH_FILES."
-    )
+def _sorted_out(parts: list[Part], field: str) -> Form:
+    """The parts named `field` are files. The others are options, and are checked as such."""
+    form = Form([], [], [])
+    for part in parts:
+        content = part.content.getvalue()
+        if part.name == field:
+            form.files.append(content)
+            form.filenames.append(part.filename)
+        else:
+            form.options.append((part.name, content[:_LONGEST_OPTION].decode(errors="replace")))
+    if not form.files:
+        instead = f", but has `{parts[0].name[:100]}`" if parts else ""
+        raise InputError(
+            f"The form has no field `{field}`{instead}. "
+            f"Send the picture as in: curl -F {field}=@sign.jpg"
+        )
+    return form

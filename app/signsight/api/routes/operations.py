@@ -4,10 +4,10 @@ from typing import Literal
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from signsight.api.metrics import exposition
+from signsight.api.metrics import all_workers
 from signsight.api.problems import documented
 
 router = APIRouter(tags=["operations"])
@@ -25,11 +25,11 @@ async def liveness() -> Status:
 
 @router.get("/readyz")
 async def readiness() -> Status:
-    """The model is loaded: a worker takes no request before that."""
+    """The models are loaded: a worker takes no request before that."""
     return Status()
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=documented(401))
-async def metrics() -> PlainTextResponse:
+def metrics() -> PlainTextResponse:
     """Prometheus metrics, summed over the workers."""
-    return PlainTextResponse(exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return PlainTextResponse(generate_latest(all_workers()), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,12 +1,14 @@
 """The page and Swagger UI. Neither loads anything from another host."""
 
+import mimetypes
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
+from signsight.api.schema import schema_of
 from signsight.shipped import shipped_examples
 
 router = APIRouter(include_in_schema=False)
@@ -21,8 +23,10 @@ async def page() -> FileResponse:
 
 
 @router.get("/docs")
-async def docs() -> HTMLResponse:
+async def docs(request: Request) -> Response:
     # Relative addresses keep working behind a proxy that adds a prefix.
+    if request.scope["raw_path"].endswith(b"/"):
+        return RedirectResponse("../docs")
     return get_swagger_ui_html(
         openapi_url="openapi.json",
         title="SignSight API",
@@ -33,7 +37,16 @@ async def docs() -> HTMLResponse:
     )
 
 
+@router.get("/openapi.json")
+def openapi(request: Request) -> JSONResponse:
+    return JSONResponse(schema_of(request.app))
+
+
 def mount_static_files(app: FastAPI) -> None:
+    # Python prefers the system's types to its own, and Windows may have .js down as text.
+    built_in = mimetypes.MimeTypes().types_map[True]
+    for extension, media_type in built_in.items():
+        mimetypes.add_type(media_type, extension)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static/examples", StaticFiles(directory=shipped_examples()))
     app.mount("/static", StaticFiles(directory=_WEB))

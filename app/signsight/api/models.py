@@ -1,0 +1,37 @@
+"""The models that a server has loaded."""
+
+from collections.abc import Iterator
+
+from starlette.exceptions import HTTPException
+
+import signsight
+from signsight import Model
+from signsight.errors import ModelError
+from signsight.settings import Settings
+
+
+class ServedModels:
+    def __init__(self, settings: Settings) -> None:
+        self._by_name: dict[str, Model] = {}
+        default_folder = settings.default_folder()
+        for folder in settings.model_folders:
+            model = signsight.load(folder, provider=settings.provider)
+            if model.name in self._by_name:
+                raise ModelError(
+                    f"Two model folders hold a model named {model.name}. "
+                    f'Give one another "name" in its model.json, such as the one in {folder}.'
+                )
+            self._by_name[model.name] = model
+            if folder == default_folder:
+                self.default = model
+
+    def __iter__(self) -> Iterator[Model]:
+        return iter(self._by_name.values())
+
+    def named(self, name: str | None) -> Model:
+        if name is None:
+            return self.default
+        if name not in self._by_name:
+            served = ", ".join(self._by_name)
+            raise HTTPException(404, f"There is no model `{name[:100]}`. Choose from {served}.")
+        return self._by_name[name]

@@ -1,0 +1,39 @@
+"""The bodies that hold the library's results, for the schema."""
+
+from typing import Annotated, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from signsight.api.problems import Problem
+from signsight.model.schema import ModelName, Outline, Prediction, Reading, Result
+
+
+class Preview(TypedDict):
+    url: Annotated[str, Field(description="A small upright JPEG, as a data URL.")]
+    width: Annotated[int, Field(description="Of the upload, which the boxes refer to.")]
+    height: int
+
+
+class Signs(TypedDict):
+    signs: Annotated[list[Result], Field(description="Most prominent first; empty if none.")]
+    preview: NotRequired[Preview]
+
+
+# One type with optional fields: generators of clients cannot tell the members of a union apart.
+class BatchEntry(TypedDict):
+    """A file's name with the fields of a result, or with `signs`, or with `error`."""
+
+    filename: str
+    predictions: NotRequired[list[Prediction]]
+    recognized: NotRequired[bool]
+    sign_found: NotRequired[bool]
+    box: NotRequired[Outline]
+    plates: NotRequired[list[Reading]]
+    model: NotRequired[ModelName]
+    signs: NotRequired[list[Result]]
+    error: NotRequired[Problem]
+
+
+class Batch(TypedDict):
+    results: list[BatchEntry]

@@ -1,0 +1,107 @@
+"""The OpenAPI schema, with examples that run as given on the models that are served."""
+
+import base64
+import json
+import re
+from functools import cache
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.encoders import jsonable_encoder
+
+from signsight import Model
+from signsight.api.middleware import is_public
+from signsight.api.models import ServedModels
+from signsight.api.routes.model import Models, ServedModel
+from signsight.api.routes.open_inference import metadata_of, server_facts
+from signsight.api.tensors import InferRequest, write_response
+from signsight.picture import Picture
+from signsight.picture.annotate import png_data_url
+from signsight.shipped import shipped_examples
+
+_EXAMPLE_WIDTH = 64  # Enough for the sign, and little enough to print as base64.
+_INFER = "/v2/models/{name}/infer"
+
+
+@cache
+def schema_of(app: FastAPI) -> dict[str, Any]:
+    schema, models = app.openapi(), app.state.service.models
+    operations = {path: next(iter(methods.values())) for path, methods in schema["paths"].items()}
+    for operation in operations.values():
+        _fill_in_parameters(operation, models)
+    if not ServedModel.of(models.default).pictures:
+        del schema["paths"]["/classes/{class_id}/picture"]
+    picture = _example_picture()
+    _json_of(operations[_INFER]["requestBody"])["example"] = _infer_request(picture)
+    for path, reply in _example_replies(models, picture).items():
+        _json_of(operations[path]["responses"]["200"])["example"] = _shortened(reply)
+    if app.state.service.settings.api_key:
+        _declare_key(schema, operations)
+    return schema
+
+
+def _fill_in_parameters(operation: dict[str, Any], models: ServedModels) -> None:
+    for parameter in operation.get("parameters", []):
+        if parameter["name"] in ("model", "name"):
+            names = [each.name for each in models]
+            parameter["schema"] = {"type": "string", "enum": names, "default": models.default.name}
+        elif parameter["name"] == "class_id":
+            parameter["example"] = models.default.classes[0].class_id
+
+
+def _declare_key(schema: dict[str, Any], operations: dict[str, Any]) -> None:
+    """Middleware checks the key. Declaring it lets /docs send it."""
+    key = {"type": "apiKey", "in": "header", "name": "X-API-Key"}
+    schema["components"]["securitySchemes"] = {"ApiKey": key}
+    for path, operation in operations.items():
+        operation["security"] = [] if is_public(path) else [{"ApiKey": []}]
+
+
+def _example_picture() -> bytes:
+    photo = Picture((shipped_examples() / "stop.jpg").read_bytes())
+    url = png_data_url(photo.resized(_EXAMPLE_WIDTH / photo.bounds.width))
+    return base64.b64decode(url.partition(",")[2])
+
+
+def _infer_request(picture: bytes) -> dict[str, Any]:
+    data = [base64.b64encode(picture).decode()]
+    return {"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": data}]}
+
+
+def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
+    model = models.default
+    explanation = model.explain(picture)
+    result = explanation.result.to_dict()
+    inferred, _ = write_response(InferRequest(**_infer_request(picture)), [result])
+    return {
+        "/predict": result,
+        "/predict/batch": {"results": [{"filename": "stop.jpg", **result}]},
+        "/detect": {"signs": [result]},
+        "/explain": explanation.to_dict(),
+        "/models": Models.of(models),
+        **_example_facts(model),
+        _INFER: json.loads(inferred),
+    }
+
+
+def _example_facts(model: Model) -> dict[str, Any]:
+    return {
+        "/model": ServedModel.of(model),
+        "/classes": {"classes": model.classes[:2]},
+        "/classes/{class_id}": model.classes[0],
+        "/v2": server_facts(),
+        "/v2/health/live": {"live": True},
+        "/v2/health/ready": {"ready": True},
+        "/v2/models/{name}": metadata_of(model),
+        "/v2/models/{name}/ready": {"name": model.name, "ready": True},
+    }
+
+
+def _shortened(reply: Any) -> Any:
+    text = json.dumps(jsonable_encoder(reply, exclude_none=True))
+    return json.loads(re.sub(r'(;base64,[^"]{20})[^"]*', r"\1...", text))
+
+
+def _json_of(message: dict[str, Any]) -> dict[str, Any]:
+    content: dict[str, Any] = message["content"]["application/json"]
+    return content
