@@ -11,7 +11,8 @@ from PIL import Image
 
 from signsight.arrays import Pixels
 from signsight.errors import InputError
-from signsight.picture.decode import image_pixels
+from signsight.picture.colours import rgb_pixels
+from signsight.picture.orientation import read_orientation, upright
 from signsight.picture.picture import Picture
 
 PictureLike: TypeAlias = (str | os.PathLike[str] | bytes | bytearray | memoryview) | (
@@ -29,7 +30,7 @@ def as_picture(picture: PictureLike, bgr: bool = False) -> Picture:
     if isinstance(picture, Picture):
         return picture
     if isinstance(picture, Image.Image):
-        return Picture(image_pixels(picture))
+        return Picture(_image_pixels(picture))
     return Picture(_content(picture))
 
 
@@ -57,6 +58,17 @@ def _content(file: object) -> bytes:
     return bytes(content)
 
 
+def _image_pixels(image: Image.Image) -> Pixels:
+    if not image.width * image.height:
+        raise InputError(f"The PIL image is empty: its size is {image.size}.")
+    try:
+        image.load()  # A PNG may have its EXIF behind the pixels.
+        pixels = rgb_pixels(image)
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"The PIL image cannot be read: {error}.") from error
+    return upright(pixels, read_orientation(image.info.get("exif") or b""))
+
+
 def _array_pixels(array: NDArray[Any], bgr: bool) -> Pixels:
     if not array.size:
         raise InputError(f"The array is empty: its shape is {array.shape}.")
@@ -71,7 +83,7 @@ def _array_pixels(array: NDArray[Any], bgr: bool) -> Pixels:
         levels = levels.take([2, 1, 0, 3][:channels], axis=2)
     if channels == 3:
         return np.ascontiguousarray(levels)
-    return image_pixels(Image.fromarray(levels[..., 0] if channels == 1 else levels))
+    return rgb_pixels(Image.fromarray(levels[..., 0] if channels == 1 else levels))
 
 
 def _to_bytes(array: NDArray[Any]) -> Pixels:

@@ -1,139 +1,120 @@
-"""An upload, decoded no finer than the question needs."""
+"""A picture, decoded no finer than the question needs.
+
+The pixels that a method gives depend on the file and its arguments, never on earlier calls.
+"""
 
 import time
-from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
-import numpy as np
-from PIL import Image
 
-from signsight.arrays import Pixels, resize
+from signsight.arrays import Pixels, as_pixels
 from signsight.box import Box
-from signsight.errors import TooLargeError
-from signsight.picture.decode import is_baseline_jpeg, open_header, orientation, upright_rgb
+from signsight.picture.decode import PictureFile
+from signsight.picture.limits import PixelLimits
+from signsight.picture.orientation import is_sideways
 
-# Peak bytes per decoded pixel, with the copies for turning and flattening.
-_BYTES_PER_PIXEL = {"WEBP": 19, "AVIF": 20, "HEIF": 22}
-_USUAL_BYTES_PER_PIXEL = 14
-_FINEST_DRAFT_PIXELS = 16_000_000
-_LONGEST_SIDE = 65_535
-
-
-@dataclass(frozen=True)
-class PixelLimits:
-    max_pixels: int = 50_000_000
-    max_jpeg_pixels: int = 250_000_000
+_SCENE_PIXELS = 2_100_000  # Up to Full HD, a second decode would cost more than the first saves.
+_OVERVIEW_SIDE = 300  # At this short side, a sign of a tenth of it can still be read.
+_MOST_JPEG_PIXELS = 16_000_000  # A larger one is never decoded in full.
+_FILE_COPIES = 3  # Some decoders copy the file twice.
+_BUFFERS = 2**16  # Bytes that a decoder takes for the smallest picture.
 
 
 class Picture:
-    """Creating one reads only the header. Boxes are in pixels of the upright, full-size file."""
+    """A file's bytes, of which only the header is read at first, or an RGB array.
 
-    def __init__(self, data: bytes | Pixels, limits: PixelLimits = PixelLimits()) -> None:
-        if isinstance(data, np.ndarray):
-            data = b"P6 %d %d 255\n" % data.shape[1::-1] + data.tobytes()
-        started = time.perf_counter()
-        self._data = data
-        header = open_header(data)
-        self._unread: Image.Image | None = header
-        self._decoded: Image.Image | None = None
-        self._reduction = 1
-        self._format = header.format or ""
-        self._stored_size = header.size
-        self._streams = is_baseline_jpeg(data)
-        self._drafts = self._streams or "progressive" in header.info
-        self._sideways = self._drafts and orientation(header) in (5, 6, 7, 8)
-        self.pixel_count = header.width * header.height
-        self._check(limits)
-        self.decode_seconds = time.perf_counter() - started
+    Boxes are in pixels of the upright, full-size picture. It is held in layers, each named by its
+    reduction: 1, 2, 4 and so on. A large JPEG has two that are decoded, the finest and a quick
+    overview. Every other layer is half of the one before.
+    """
+
+    def __init__(self, source: bytes | Pixels, limits: PixelLimits = PixelLimits()) -> None:
+        self._layers: dict[int, Pixels] = {}
+        self._finest = self._overview = 1
+        self.decode_seconds = 0.0
+        self.memory: int  # An upper estimate of the bytes that decoding takes.
+        if isinstance(source, bytes):
+            self._read_header(source, limits)
+        else:
+            self._layers[1], self.memory = source, source.nbytes
+            self.bounds = Box(0, 0, source.shape[1], source.shape[0])
 
     @property
-    def memory(self) -> int:
-        """An upper estimate of the bytes that decoding takes."""
-        pixels = self.pixel_count // (self._finest_reduction**2 if self._streams else 1)
-        per_pixel = _BYTES_PER_PIXEL.get(self._format, _USUAL_BYTES_PER_PIXEL)
-        return pixels * per_pixel + 3 * len(self._data)  # Some decoders copy the file twice.
-
-    @cached_property
-    def bounds(self) -> Box:
-        # Other formats may store their orientation behind the pixels.
-        width, height = self._stored_size if self._drafts else self._image(1).size
-        return Box(0, 0, height, width) if self._sideways else Box(0, 0, width, height)
-
-    def decode(self, short_side: int) -> None:
-        """Decode now, this fine at least, for a caller that will look coarsely first."""
-        self._image(short_side / min(self.bounds.width, self.bounds.height))
+    def pixel_count(self) -> int:
+        return int(self.bounds.area)
 
     def resized(self, scale: float) -> Pixels:
         bounds = self.bounds
-        width, height = max(round(bounds.width * scale), 1), max(round(bounds.height * scale), 1)
-        image = self._image(scale)
-        factor = image.width // (2 * width)
-        return resize(np.asarray(image.reduce(factor) if factor > 1 else image), width, height)
+        size = max(round(bounds.width * scale), 1), max(round(bounds.height * scale), 1)
+        layer = self._layer(max(_reduction_for(scale), self._finest))
+        # The layer is less than twice as large, so a linear filter leaves out no pixel.
+        method = cv2.INTER_CUBIC if size[0] > layer.shape[1] else cv2.INTER_LINEAR
+        return as_pixels(cv2.resize(layer, size, interpolation=method))
 
     def crop(self, box: Box, detail: int) -> Pixels:
         """Cut out `box`, `detail` pixels across or more where the file holds that many.
 
-        Half as many will do if that saves decoding again. What lies outside the picture repeats
-        its edge, so that a sign stays centred.
+        Half as many will do if the overview has them. What lies outside the picture repeats its
+        edge, so that a sign stays centred.
         """
-        bounds = self.bounds
         scale = detail / min(box.width, box.height)
-        good_enough = self._decoded if self._reduction * scale <= 2 else None
-        image = good_enough or self._image(scale)
-        if box == bounds and max(image.size) < 16 * detail:
-            return np.asarray(image)
-        wanted = box.scaled(image.width / bounds.width, image.height / bounds.height).corners()
-        left, top = (
-            min(max(wanted[0], 0), image.width - 1),
-            min(max(wanted[1], 0), image.height - 1),
-        )
-        right, bottom = min(wanted[2], image.width), min(wanted[3], image.height)
-        right, bottom = max(right, left + 1), max(bottom, top + 1)
-        across, down = (max(side // (8 * detail), 1) for side in (right - left, bottom - top))
-        inside = np.asarray(image.reduce((across, down), (left, top, right, bottom)))
-        margins = (
-            (top - wanted[1]) // down,
-            (wanted[3] - bottom) // down,
-            (left - wanted[0]) // across,
-            (wanted[2] - right) // across,
-        )
-        above, below, before, after = (max(margin, 0) for margin in margins)
-        return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
+        # Finer than asked for, so that whole pixels do not shift the outline.
+        least = self._overview if self._overview * scale <= 2 else self._finest
+        layer = self._layer(max(_reduction_for(2 * scale), least))
+        height, width = layer.shape[:2]
+        return _cut(layer, box.scaled(width / self.bounds.width, height / self.bounds.height))
 
-    @property
-    def _finest_reduction(self) -> int:
-        return next((n for n in (1, 2, 4) if self.pixel_count <= _FINEST_DRAFT_PIXELS * n * n), 8)
+    def _read_header(self, data: bytes, limits: PixelLimits) -> None:
+        started = time.perf_counter()
+        self._file = PictureFile(data)
+        header = self._file.header
+        width, height = header.size[::-1] if is_sideways(header.orientation) else header.size
+        self.bounds = Box(0, 0, width, height)
+        if header.reduces and width * height > _SCENE_PIXELS:
+            fitting = (n for n in (1, 2, 4) if width * height <= _MOST_JPEG_PIXELS * n * n)
+            self._finest = next(fitting, 8)
+            overview = min(_reduction_for(_OVERVIEW_SIDE / min(width, height)), 8)
+            self._overview = max(overview, self._finest)
+        pixels = header.pixel_count / (self._finest**2 if header.streams else 1)
+        self.memory = int(pixels * header.bytes_per_pixel) + _FILE_COPIES * len(data) + _BUFFERS
+        limits.check(header, self.memory)
+        self.decode_seconds = time.perf_counter() - started
 
-    def _image(self, scale: float) -> Image.Image:
-        """The decoded picture at `scale` or finer. A JPEG is decoded again if it was too coarse."""
-        reduction = 1
-        if self._drafts:
-            enough = next((n for n in (8, 4, 2) if n * scale <= 1), 1)
-            reduction = max(enough, self._finest_reduction)
-        if self._decoded is None or reduction < self._reduction:
-            started = time.perf_counter()
-            image = self._unread or open_header(self._data)
-            self._unread = self._decoded = None
-            if reduction > 1:
-                width, height = self._stored_size
-                image.draft(None, (max(width // reduction, 1), max(height // reduction, 1)))
-            self._decoded, self._reduction = upright_rgb(image), reduction
-            self.decode_seconds += time.perf_counter() - started
-        return self._decoded
-
-    def _check(self, limits: PixelLimits) -> None:
-        width, height = self._stored_size
-        limit, setting = limits.max_pixels, "SIGNSIGHT_MAX_PIXELS"
-        if self._streams:
-            limit, setting = limits.max_jpeg_pixels, "SIGNSIGHT_MAX_JPEG_PIXELS"
-        if self.pixel_count > limit:
-            raise TooLargeError(
-                f"The picture is {width} x {height} pixels; the limit is {limit / 1e6:g} "
-                f"megapixels. Send a smaller one or raise {setting}."
+    def _layer(self, reduction: int) -> Pixels:
+        if reduction not in self._layers:
+            is_decoded = reduction in (self._finest, self._overview)
+            self._layers[reduction] = (
+                self._decode(reduction) if is_decoded else _halved(self._layer(reduction // 2))
             )
-        if max(width, height) > _LONGEST_SIDE:
-            raise TooLargeError(
-                f"The picture is {width} x {height} pixels; no side may be longer than "
-                f"{_LONGEST_SIDE}. Send a smaller one."
-            )
+        return self._layers[reduction]
+
+    def _decode(self, reduction: int) -> Pixels:
+        started = time.perf_counter()
+        pixels = self._file.decode(reduction)
+        self.decode_seconds += time.perf_counter() - started
+        return pixels
+
+
+def _reduction_for(scale: float) -> int:
+    """The largest power of two that leaves `scale` or more."""
+    return 1 << max(int(1 / scale).bit_length() - 1, 0)
+
+
+def _halved(pixels: Pixels) -> Pixels:
+    size = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
+    return as_pixels(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
+
+
+def _cut(pixels: Pixels, box: Box) -> Pixels:
+    left, top, right, bottom = box.corners()
+    rows, above, below = _overlap(top, bottom, pixels.shape[0])
+    columns, before, after = _overlap(left, right, pixels.shape[1])
+    inside = pixels[rows, columns]
+    return as_pixels(cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE))
+
+
+def _overlap(start: int, end: int, length: int) -> tuple[slice, int, int]:
+    """The part of a span within `length`, never empty, and how much it lacks on either side."""
+    first = min(max(start, 0), length - 1)
+    last = max(min(end, length), first + 1)
+    return slice(first, last), max(first - start, 0), max(end - last, 0)
