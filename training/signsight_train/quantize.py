@@ -1,13 +1,13 @@
-"""8-bit weights for the classifier, which more than halve its time on a CPU."""
+"""8-bit weights, which halve a network's time on a CPU."""
 
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
-from onnxruntime import quantization
 
 from signsight.arrays import Floats
 from signsight.model.session import Session
@@ -19,24 +19,7 @@ _INT8_AGREEMENT = 0.995
 
 def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
     """The classifier with 8-bit weights, unless that changes its answers."""
-    logging.getLogger().setLevel(logging.ERROR)  # The quantizer advises through the root logger.
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        source.write_bytes(exported)
-        quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
-        model = onnx.load(source)
-        floats = _keep_first_stage_in_floats(model)
-        # Reduced range: without VNNI, a CPU saturates on full-range products.
-        quantization.quantize_static(
-            model,
-            target,
-            _Batches(calibration),
-            nodes_to_exclude=floats,
-            per_channel=True,
-            reduce_range=True,
-            activation_type=quantization.QuantType.QUInt8,
-        )
-        small = target.read_bytes()
+    small = quantized(exported, calibration, _classifier_floats).SerializeToString()
     before, after = (run_in_batches(Session(m), validation).argmax(1) for m in (exported, small))
     agreement = float(np.mean(before == after))
     say(f"8-bit weights give the same answer on {agreement:.2%} of the validation pictures.")
@@ -44,6 +27,41 @@ def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
         say("That is too few, so the model keeps its 32-bit weights.")
         return exported
     return small
+
+
+def quantized(
+    exported: bytes,
+    calibration: Floats,
+    floats: Callable[[onnx.ModelProto], list[str]],
+    **options: Any,
+) -> onnx.ModelProto:
+    """`floats` names the nodes to leave alone. `options` are the quantizer's extra ones."""
+    from onnxruntime import quantization  # Only after `signsight` has turned its telemetry off.
+
+    logging.getLogger().setLevel(logging.ERROR)  # The quantizer advises through the root logger.
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        source.write_bytes(exported)
+        quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
+        model = onnx.load(source)
+        # Reduced range: without VNNI, a CPU saturates on full-range products.
+        quantization.quantize_static(
+            model,
+            target,
+            _Batches(calibration),
+            nodes_to_exclude=floats(model),
+            per_channel=True,
+            reduce_range=True,
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options=options,
+        )
+        return onnx.load(target)
+
+
+def _classifier_floats(model: onnx.ModelProto) -> list[str]:
+    """The last layer too: in 8 bits, the logits would move in steps and often tie."""
+    dense = [node.name for node in model.graph.node if node.op_type in ("Gemm", "MatMul")]
+    return _keep_first_stage_in_floats(model) + dense[-1:]
 
 
 def _keep_first_stage_in_floats(model: onnx.ModelProto) -> list[str]:
@@ -62,7 +80,7 @@ def _keep_first_stage_in_floats(model: onnx.ModelProto) -> list[str]:
     return [node.name for node in model.graph.node[: first + 4]]
 
 
-class _Batches(quantization.CalibrationDataReader):  # type: ignore[misc]
+class _Batches:
     def __init__(self, inputs: Floats) -> None:
         self._batches: Iterator[Floats] = (inputs[i : i + 64] for i in range(0, len(inputs), 64))
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from signsight.model.preprocess import Preprocessing
+from signsight.model.thresholds import Thresholds
 from signsight_train.errors import TrainingError
 
 DEFAULT = "lenet"
@@ -27,6 +28,7 @@ class Network(_Section):
     stages: list[Annotated[list[Count], Field(min_length=1)]] = []
     kernel: Count = 3
     first_kernel: Count | None = None
+    first_stride: Count = 1
     padding: Literal["valid", "same"] = "valid"
     pooling: Literal["max", "average", "none"] = "max"
     batch_norm: bool = False
@@ -56,6 +58,8 @@ class Data(_Section):
     validation: float = Field(default=0.1, gt=0, lt=1)
     split: Literal["track", "random"] = "track"
     augment: bool = False
+    harshness: float = Field(default=1.0, ge=0, le=1)
+    loosest_fill: float = Field(default=0.64, ge=0.3, le=0.8)
     balance: float = Field(default=0.0, ge=0, le=1)
     repeats: Count = 1
     max_epoch_size: Count | None = None
@@ -76,6 +80,7 @@ class Recipe(_Section):
     data: Data = Data()
     training: Training = Training()
     export: Export = Export()
+    thresholds: Thresholds = Thresholds()
 
 
 def built_in_recipes() -> list[str]:

@@ -1,91 +1,108 @@
 """What a model may learn from besides the data set itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
-from signsight.arrays import Pixels
-from signsight.model.locator import SURE, Locator
-from signsight.model.recognizer import MARGIN
-from signsight.model.session import Session
-from signsight.picture.picture import Picture
-from signsight_train.console import progress
-from signsight_train.datasets.dataset import UNKNOWN, Dataset, Sample
+from signsight.model.arrangement import MINOR_CATEGORIES
+from signsight.model.folder import SignClass
+from signsight_train.datasets.classes import ClassList
+from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing, read_drawings
-from signsight_train.datasets.gtsdb import Scene, read_scenes
+from signsight_train.datasets.gtsdb import read_scenes
 from signsight_train.datasets.layouts import read_negatives
+from signsight_train.datasets.scenes import Scene
 from signsight_train.errors import TrainingError
+from signsight_train.signs import sign_with
+
+Item = TypeVar("Item")
 
 _VALIDATION_STEP = 8
-_SMALLEST_LABELLED = 20
+_SEARCHABLE_SIDE = 100  # A non-sign of this size was a whole photo, with much in it to mistake.
 
 
 @dataclass(frozen=True)
 class Sources:
-    data: Path
+    data: list[Path]
     drawings: Path | None = None
     scenes: Path | None = None
-    negatives: Path | None = None
+    negatives: list[Path] = field(default_factory=list)
 
 
 @dataclass
 class TrainingData:
-    photos: list[Sample]
-    drawings: list[Drawing]
-    scenes: list[Scene]
-    negatives: list[Sample]
+    classes: list[SignClass]
+    photos: list[Sample] = field(default_factory=list)
+    drawings: list[Drawing] = field(default_factory=list)
+    scenes: list[Scene] = field(default_factory=list)
+    negatives: list[Sample] = field(default_factory=list)
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
         return TrainingData(
+            self.classes,
             self.photos + other.photos,
             self.drawings + other.drawings,
             self.scenes + other.scenes,
             self.negatives + other.negatives,
         )
 
+    @property
+    def has_minor_signs(self) -> bool:
+        """Only a model that can name boards, devices and plates looks for them."""
+        return any(each.category in MINOR_CATEGORIES for each in self.classes)
+
+    @property
+    def empty_scenes(self) -> list[Scene]:
+        """The non-signs that are whole photos, to be searched at their own size."""
+        large = (each for each in self.negatives if max(each.pixels.shape) >= _SEARCHABLE_SIDE)
+        return [Scene(Path(each.name)) for each in large if Path(each.name).is_file()]
+
 
 def gather(
-    sources: Sources, dataset: Dataset, photos: tuple[list[Sample], list[Sample]]
+    sources: Sources, classes: list[SignClass], photos: tuple[list[Sample], list[Sample]]
 ) -> tuple[TrainingData, TrainingData]:
     """Read the sources, as one part to train on and one to validate with."""
-    if (sources.drawings or sources.scenes) and not dataset.is_gtsrb:
-        raise TrainingError(
-            "--drawings and --scenes carry GTSRB's classes, but --data is not GTSRB."
-        )
-    drawings = read_drawings(sources.drawings) if sources.drawings else []
-    if strays := [
-        each.code for each in drawings if not UNKNOWN <= each.label < len(dataset.classes)
-    ]:
-        raise TrainingError(
-            f"The class of the drawing {strays[0]} is neither -1 nor one of the 43."
-        )
+    drawings = read_drawings(sources.drawings, classes) if sources.drawings else []
     # Designs that training never sees show how it does on the signs that we have no drawing of.
-    other = [drawing for drawing in drawings if drawing.label == UNKNOWN]
-    unseen = other[_VALIDATION_STEP - 1 :: _VALIDATION_STEP]
-    seen = [drawing for drawing in drawings if not any(drawing is each for each in unseen)]
-    negatives = read_negatives(sources.negatives) if sources.negatives else []
-    kept = [sample for index, sample in enumerate(negatives, 1) if index % _VALIDATION_STEP]
-    held_out = negatives[_VALIDATION_STEP - 1 :: _VALIDATION_STEP]
-    scenes = read_scenes(sources.scenes) if sources.scenes else None
+    seen, unseen = _every_eighth([each for each in drawings if not _is_essential(each)])
+    seen += [each for each in drawings if _is_essential(each)]
+    kept, held = _every_eighth(
+        [each for path in sources.negatives for each in read_negatives(path)]
+    )
+    scenes = _scenes(sources.scenes, classes) if sources.scenes else ([], [])
     return (
-        TrainingData(photos[0], seen, scenes.train if scenes else [], kept),
-        TrainingData(photos[1], unseen, scenes.validation if scenes else [], held_out),
+        TrainingData(classes, photos[0], seen, scenes[0], kept),
+        TrainingData(classes, photos[1], unseen, scenes[1], held),
     )
 
 
-def scene_crops(scenes: list[Scene], locator: bytes | None) -> list[Sample]:
-    """The labelled signs, and whatever else the locator takes for one, even faintly."""
-    finder = Locator(Session(locator, keep_buffers=True), floor=0.07) if locator else None
-    samples = []
-    for scene in progress(scenes, "Cropping scenes"):
-        picture = Picture(scene.file.read_bytes())
-        boxes = scene.signs + [
-            (box, UNKNOWN)
-            for box, score in (finder.fine(picture) if finder else [])
-            # GTSDB leaves some known signs without a box, above all small ones.
-            if score < (0.85 if box.size >= _SMALLEST_LABELLED else SURE)
-            and not any(sign.intersection(box).area for sign, _ in scene.signs)
+def _is_essential(drawing: Drawing) -> bool:
+    """A known sign, or one that shows a speed and must never be taken for another."""
+    sign = sign_with(drawing.code)
+    return drawing.label != UNKNOWN or bool(sign and sign.sign_class.speed_kmh)
+
+
+def _every_eighth(items: list[Item]) -> tuple[list[Item], list[Item]]:
+    kept = [item for number, item in enumerate(items, 1) if number % _VALIDATION_STEP]
+    return kept, items[_VALIDATION_STEP - 1 :: _VALIDATION_STEP]
+
+
+def _scenes(folder: Path, classes: list[SignClass]) -> tuple[list[Scene], list[Scene]]:
+    scenes, known = read_scenes(folder), ClassList(classes)
+    labels = [label for each in scenes.classes if (label := known.find(each)) is not None]
+    if len(labels) < len(scenes.classes):
+        raise TrainingError("--scenes has classes that --data lacks. GTSDB goes with GTSRB.")
+
+    def renumbered(scene: Scene) -> Scene:
+        # GTSDB boxes the disc of a zone sign as a speed limit.
+        whole = [
+            (box, labels[label])
+            for box, label in scene.signs
+            if not any(
+                kind.startswith("274.") and box.share_inside(zone) > 0.7
+                for zone, kind in scene.others
+            )
         ]
-        for box, label in boxes:
-            pixels: Pixels = picture.crop(box.grown(MARGIN), detail=64)
-            samples.append(Sample(pixels, label, scene.file.name))
-    return samples
+        return replace(scene, signs=whole)
+
+    return [*map(renumbered, scenes.train)], [*map(renumbered, scenes.validation)]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import keras
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from signsight.arrays import Floats
 
@@ -18,7 +19,7 @@ class Calibration(NamedTuple):
     temperature: float = 1.0
     none_shift: float = 0.0  # Added to the logit of "none of these".
 
-    def wary_of(self, negatives: Floats) -> "Calibration":
+    def rejecting(self, negatives: Floats) -> "Calibration":
         """Raise "none of these" until hardly any of these non-signs' logits are recognized.
 
         Likelihood alone trusts the validation set's mix, which is nearly all known signs.
@@ -37,16 +38,21 @@ class Calibration(NamedTuple):
         layer.set_weights([kernel, bias])
 
 
-def calibrate(logits: Floats, labels: Floats, shift_none: bool) -> Calibration:
+def is_right(allowed: Floats, logits: Floats) -> NDArray[np.bool_]:
+    """Whether each picture's label permits its likeliest output."""
+    return allowed[np.arange(len(logits)), logits.argmax(axis=1)] > 0
+
+
+def calibrate(logits: Floats, allowed: Floats, shift_none: bool) -> Calibration:
     """The calibration under which the validation labels are likeliest."""
     last = np.eye(logits.shape[1])[-1] * shift_none
 
     def surprise(values: Floats) -> float:
         likelihoods = log_softmax(logits.astype(np.float64) / values[0] + values[1] * last, axis=1)
-        return -float(likelihoods[np.arange(len(labels)), labels].mean())
+        return -float(logsumexp(likelihoods, axis=1, b=allowed).mean())
 
     # Without mistakes the likeliest model is an infinitely sure one.
-    mistakes = np.sum(logits.argmax(axis=1) != labels % logits.shape[1])
+    mistakes = np.sum(~is_right(allowed, logits))
     coldest = 0.4 if mistakes >= _FEWEST_MISTAKES else 0.8
     best = minimize(surprise, [1, 0], bounds=[(coldest, 5), (-_LARGEST_SHIFT, _LARGEST_SHIFT)]).x
     return Calibration(float(best[0]), float(best[1]))

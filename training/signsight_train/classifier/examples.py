@@ -1,28 +1,29 @@
 """Training pictures for the classifier: photos, drawings, and pictures of none of its classes."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, resize
+from signsight.arrays import Floats, Pixels
 from signsight.box import Box
+from signsight.model.folder import SignClass
 from signsight_train.batches import run_in_batches
-from signsight_train.datasets import gtsrb
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.recipe import Recipe
-from signsight_train.synthesis import sprites
+from signsight_train.signs import sign_with
 from signsight_train.synthesis.backgrounds import Backgrounds, generated
-from signsight_train.synthesis.camera import photograph
-from signsight_train.synthesis.geometry import reframe
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.sprites import Drawn, Sprite
-from signsight_train.synthesis.wear import wear
+from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.stock import Stock
 
 Maker: TypeAlias = Callable[[Rng], Pixels]
+Labels: TypeAlias = tuple[int, ...]  # The classes that a picture may show.
 
 _MAX_VARIANTS = 200
+_NEAR_COPY_DISCOUNT = 0.3  # The 30 frames of a track then count as 11 pictures.
+_LEGIBLE_IN_A_MIRROR = 40  # In pixels. A smaller mirrored 30 could as well be a blurred 80.
 
 
 def variants_for(recipe: Recipe, steps: int) -> int:
@@ -31,29 +32,42 @@ def variants_for(recipe: Recipe, steps: int) -> int:
     return min(pictures // 5000 + 1, _MAX_VARIANTS)
 
 
+def labels_of(sample: Sample) -> Labels:
+    return sample.variants or (sample.label,)
+
+
+def allowed_outputs(labels: Sequence[Labels], outputs: int) -> Floats:
+    """A row for each picture, with 1 for each of its labels. UNKNOWN is the last output."""
+    allowed = np.zeros((len(labels), outputs), np.float32)
+    for row, each in zip(allowed, labels, strict=True):
+        row[list(each)] = 1
+    return allowed
+
+
 class Examples:
     def __init__(
         self,
         recipe: Recipe,
         seed: str,
+        classes: list[SignClass],
         photos: list[Sample],
         backgrounds: Backgrounds,
-        drawn: Drawn,
-        is_gtsrb: bool,
+        stock: Stock,
     ) -> None:
-        self._recipe, self._backgrounds, self._drawn = recipe, backgrounds, drawn
-        self._seed, self._is_gtsrb = seed, is_gtsrb
-        self._side = recipe.input.size * 3 // 2
+        self._recipe, self._seed, self._backgrounds, self._stock = recipe, seed, backgrounds, stock
+        self._outputs = len(classes) + (recipe.data.unknown > 0)
+        self._shots = Shots(recipe, backgrounds, [each[0] for each in stock.known.values()])
         self._photos = [photo for photo in photos if photo.label != UNKNOWN]
         self._false_alarms = [photo for photo in photos if photo.label == UNKNOWN]
-        self._mirrorable = [
+        self._mirror = _mirror_images(classes)
+        self._unknown_in_a_mirror = [
             photo
             for photo in self._photos
-            if is_gtsrb and photo.label in gtsrb.UNKNOWN_WHEN_MIRRORED and len(photo.pixels) >= 40
+            if self._mirror.get(photo.label) == UNKNOWN
+            and len(photo.pixels) >= _LEGIBLE_IN_A_MIRROR
         ]
-        labels = np.array([photo.label for photo in self._photos])
-        self._odds = np.cumsum(np.bincount(labels)[labels] ** -recipe.data.balance).tolist()
-        self._drawn_labels = sorted(drawn.known)
+        self._odds = np.cumsum(_odds(self._photos, recipe.data.balance)).tolist()
+        self._drawn_labels = sorted(stock.known)
         self._look_alikes: list[Pixels] = []
         self._unknown_kinds = self._available_unknown_kinds()
         self._order: tuple[int, list[int]] = (-1, [])
@@ -67,35 +81,10 @@ class Examples:
         self._look_alikes = [pictures[index] for index in np.argsort(-lead)[: count // 20 + 1]]
 
     def batch(self, epoch: int, step: int) -> tuple[Floats, Floats]:
-        recipe = self._recipe
-        rng = Rng(f"{self._seed}/{epoch}/{step}")
-        photos = self._pick(epoch, step, rng)
-        examples = [self._example(photo, rng) for photo in photos]
-        views = [recipe.input.view(pixels) for pixels, _ in examples]
-        return recipe.input.batch(views), np.array([label for _, label in examples])
-
-    def drawn_sign(self, sprite: Sprite, rng: Rng, fill: float | None = None) -> Pixels:
-        side = self._side
-        canvas = self._backgrounds.any(rng, side)
-        width = height = side * (fill or rng.triangular(0.64, 1.04, 0.84))
-        if rng.chance(0.2):  # Seen from aside, and framed without regard to that.
-            squeeze = rng.uniform(0.7, 1)
-            width, height = rng.choice(((width * squeeze, height), (width, height * squeeze)))
-        x, y = (
-            side / 2 + rng.gauss(0, 0.7 + 0.12 * max(side - extent, 0))
-            for extent in (width, height)
-        )
-        box = Box.around(x, y, width, height)
-        if rng.chance(0.5):
-            sprites.mount(canvas, box, rng)
-        sprite.paste(canvas, box, rng, steepness=rng.choice((0.15, 0.3, 0.7, 1.1, 1.7)))
-        for chance in (0.4, 0.08):
-            if rng.chance(chance):
-                wear(canvas, box, rng)
-        if rng.chance(0.25):
-            distant = rng.randint(side * 2 // 5, side * 3 // 4)
-            return photograph(resize(canvas, distant, distant), rng, harshness=0.3)
-        return canvas if rng.chance(0.1) else photograph(canvas, rng, harshness=0.9)
+        preprocessing, rng = self._recipe.input, Rng(f"{self._seed}/{epoch}/{step}")
+        examples = [self._example(photo, rng) for photo in self._pick(epoch, step, rng)]
+        inputs = preprocessing.batch([preprocessing.view(pixels) for pixels, _ in examples])
+        return inputs, allowed_outputs([labels for _, labels in examples], self._outputs)
 
     def _pick(self, epoch: int, step: int, rng: Rng) -> list[Sample]:
         size = self._recipe.training.batch_size
@@ -107,77 +96,100 @@ class Examples:
         order = self._order[1]
         return [self._photos[order[i % len(order)]] for i in range(step * size, (step + 1) * size)]
 
-    def _example(self, photo: Sample, rng: Rng) -> tuple[Pixels, int]:
+    def _example(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
         data, kind = self._recipe.data, rng.random()
         if kind < data.unknown * sum(self._unknown_kinds.values()):
-            make = rng.choices(*zip(*self._unknown_kinds.items(), strict=True))[0]
-            return make(rng), UNKNOWN
+            (make,) = rng.choices([*self._unknown_kinds], [*self._unknown_kinds.values()])
+            return make(rng), (UNKNOWN,)
         if kind > 1 - data.drawn and self._drawn_labels:
-            # Half by the photos' odds: speed limits are common, and the hardest to tell apart.
-            by_photo = rng.chance(0.5) and photo.label in self._drawn.known
-            label = photo.label if by_photo else rng.choice(self._drawn_labels)
-            return self.drawn_sign(rng.choice(self._drawn.known[label]), rng), label
-        if not data.augment:
-            return photo.pixels, photo.label
-        if self._is_gtsrb and photo.label in gtsrb.MIRRORED and rng.chance(0.5):
-            return self._retaken(cv2.flip(photo.pixels, 1), rng), gtsrb.MIRRORED[photo.label]
-        return self._retaken(photo.pixels, rng), photo.label
+            return self._drawn(photo, rng)
+        return self._augmented(photo, rng) if data.augment else (photo.pixels, labels_of(photo))
 
-    def _retaken(self, pixels: Pixels, rng: Rng) -> Pixels:
-        side = self._side
-        canvas = reframe(pixels, rng, side, steepness=rng.choice((0.15, 0.35, 0.6, 1.0)))
-        if rng.chance(0.25):
-            # Paint at full brightness, or a sticker would outshine a dark photo.
-            gain = 255 / max(int(canvas.max()), 40)
-            canvas = cv2.convertScaleAbs(canvas, None, gain)
-            wear(canvas, Box(0, 0, side, side).grown(0.8), rng)
-        # A distant sign has no detail to spare.
-        return photograph(canvas, rng, harshness=0.7 if len(pixels) > 36 else 0.25)
+    def _drawn(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
+        # Some by the photos' odds: common signs matter most, and so do a mixed folder's variants.
+        label = rng.choice(labels_of(photo))
+        if rng.chance(0.65) or label not in self._stock.known:
+            label = rng.choice(self._drawn_labels)
+        return self._shots.drawn(rng.choice(self._stock.known[label]), rng), (label,)
+
+    def _augmented(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
+        pixels, labels = photo.pixels, labels_of(photo)
+        mirrored = tuple(self._mirror.get(label, UNKNOWN) for label in labels)
+        if UNKNOWN not in mirrored and rng.chance(0.5):
+            pixels, labels = pixels[:, ::-1], mirrored
+        designs = self._stock.known.get(photo.label)
+        return self._shots.retaken(pixels, rng, designs[0].aspect if designs else 1), labels
 
     def _no_sign(self, rng: Rng) -> Pixels:
         backgrounds, kind = self._backgrounds, rng.random()
-        if kind < 0.7 and backgrounds.negatives:
+        if kind < 0.25 and self._false_alarms:
+            return rng.choice(self._false_alarms).pixels
+        if kind < 0.75 and backgrounds.negatives:
             pixels = rng.choice(backgrounds.negatives).pixels
             if rng.chance(0.6):
-                return cv2.flip(pixels, 1) if rng.chance(0.5) else pixels
+                return pixels[:, ::-1] if rng.chance(0.5) else pixels
             (height, width), part = pixels.shape[:2], rng.uniform(0.45, 0.9)
             x, y = rng.random() * (1 - part), rng.random() * (1 - part)
             left, top, right, bottom = Box(x, y, part, part).scaled(width, height).corners()
             return pixels[min(top, height - 1) : bottom, min(left, width - 1) : right]
-        if kind < 0.85 and backgrounds.streets:
+        if kind < 0.88 and backgrounds.streets:
             street = rng.choice(backgrounds.streets)
-            # Small enough to frame a road marking; GTSDB's unlabelled signs are rarely hit.
-            if box := street.empty_box(rng, 16):
-                return street.patch(box, self._side)
-        return generated(rng, self._side)
+            if box := street.empty_box(rng, 16):  # Small enough to frame a road marking.
+                return street.patch(box, self._shots.side)
+        return generated(rng, self._shots.side)
 
     def _available_unknown_kinds(self) -> dict[Maker, float]:
-        """Each kind's part of the recipe's share. Without material, a part stays unused."""
+        """Each kind's part of the recipe's share. Without a source, a part stays unused."""
+        stock, shots = self._stock, self._shots
 
         def other_sign(rng: Rng) -> Pixels:
-            return self.drawn_sign(rng.choice(self._drawn.other), rng)
+            return shots.drawn(rng.choice(stock.other), rng)
+
+        def decoy(rng: Rng) -> Pixels:
+            return shots.drawn(rng.choice(stock.decoys), rng)
 
         def mirrored(rng: Rng) -> Pixels:
-            return self._retaken(cv2.flip(rng.choice(self._mirrorable).pixels, 1), rng)
+            return shots.retaken(rng.choice(self._unknown_in_a_mirror).pixels[:, ::-1], rng)
 
         def look_alike(rng: Rng) -> Pixels:
             pixels = rng.choice(self._look_alikes) if self._look_alikes else self._no_sign(rng)
-            return pixels if rng.chance(0.5) else self._retaken(pixels, rng)
+            return pixels if rng.chance(0.5) else shots.retaken(pixels, rng)
 
         def false_alarm(rng: Rng) -> Pixels:
-            return self._retaken(rng.choice(self._false_alarms).pixels, rng)
+            return shots.retaken(rng.choice(self._false_alarms).pixels, rng)
 
         def too_distant(rng: Rng) -> Pixels:
             """The locator's job: here the classifier could only guess."""
-            sprite = rng.choice(self._drawn.known[rng.choice(self._drawn_labels)])
-            return self.drawn_sign(sprite, rng, fill=rng.uniform(0.15, 0.45))
+            sprite = rng.choice(stock.known[rng.choice(self._drawn_labels)])
+            return shots.drawn(sprite, rng, rng.uniform(0.15, 0.7 * self._recipe.data.loosest_fill))
 
+        # The more of the catalogue a model knows, the fewer signs are left to be other ones.
+        other_part = 0.45 if len(stock.other) > 40 * len(stock.known) else 0.2
         kinds: list[tuple[Maker, float, object]] = [
-            (other_sign, 0.45, self._drawn.other),
+            (other_sign, other_part, stock.other),
+            (decoy, 0.1, stock.decoys),
             (self._no_sign, 0.15, True),
             (look_alike, 0.2, True),
-            (mirrored, 0.07, self._mirrorable),
-            (false_alarm, 0.09, self._false_alarms),
-            (too_distant, 0.04, self._drawn_labels),
+            (mirrored, 0.03, self._unknown_in_a_mirror),
+            (false_alarm, 0.16, self._false_alarms),
+            (too_distant, 0.03, self._drawn_labels),
         ]
-        return {make: part for make, part, material in kinds if material}
+        return {make: part for make, part, source in kinds if source}
+
+
+def _mirror_images(classes: list[SignClass]) -> dict[int, int]:
+    """The label of each class's mirror image, where its meaning is clear."""
+    labels = {each.stvo_code: label for label, each in enumerate(classes) if each.stvo_code}
+    images = {
+        label: sign.mirror_image for code, label in labels.items() if (sign := sign_with(code))
+    }
+    return {label: labels.get(image, UNKNOWN) for label, image in images.items() if image}
+
+
+def _odds(photos: list[Sample], balance: float) -> list[float]:
+    """How often to draw each photo: a rare class's more often, near copies less."""
+    classes, groups = Counter(each.label for each in photos), Counter(each.group for each in photos)
+    return [
+        classes[photo.label] ** -balance * groups[photo.group] ** -_NEAR_COPY_DISCOUNT
+        for photo in photos
+    ]

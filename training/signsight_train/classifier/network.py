@@ -37,9 +37,15 @@ def principal_components(inputs: Floats, variance: float) -> list[Floats]:
     return [pca.components_.T.astype(np.float32), (-pca.mean_ @ pca.components_.T).astype("f")]
 
 
-def classifier_loss(training: Training, labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-    outputs = logits.shape[-1]
-    wanted = ops.one_hot(ops.mod(labels, outputs), outputs)  # UNKNOWN becomes the last output.
+def classifier_loss(
+    training: Training, allowed: tf.Tensor, logits: tf.Tensor, sharpness: Any = 1.0
+) -> tf.Tensor:
+    """`allowed` is 1 for each output that a picture's label permits, and most permit one.
+
+    Among several, the network's own opinion divides the target. A sharpness above 1 makes it
+    settle on one of them.
+    """
+    wanted = ops.stop_gradient(ops.softmax(ops.where(allowed > 0, logits * sharpness, -1e9)))
     if training.loss == "hinge":
         return ops.mean(keras.losses.categorical_hinge(wanted, ops.softmax(logits)))
     smoothing = training.label_smoothing
@@ -49,12 +55,12 @@ def classifier_loss(training: Training, labels: tf.Tensor, logits: tf.Tensor) ->
 def _convolve(x: Any, network: Network) -> Any:
     if network.pca and network.stages:
         raise TrainingError("network.pca flattens the picture, so network.stages must be empty.")
-    kernel = network.first_kernel or network.kernel
+    kernel, stride = network.first_kernel or network.kernel, network.first_stride
     for stage in network.stages:
         for filters in stage:
             _check_room(x, kernel if network.padding == "valid" else 1)
-            x = conv_block(x, filters, kernel, 1, network.padding, network.batch_norm)
-            kernel = network.kernel
+            x = conv_block(x, filters, kernel, stride, network.padding, network.batch_norm)
+            kernel, stride = network.kernel, 1
         if network.pooling != "none":
             _check_room(x, 2)
             x = _POOLING[network.pooling](2)(x)

@@ -1,163 +1,225 @@
-"""Training pictures for the locator, and what each output cell should say about them."""
+"""Training pictures for the locator: real streets, real crops, drawn signs and look-alikes."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate
 
-import cv2
 import numpy as np
 
 from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
-from signsight.model.locator import SIGN_SIZES, STRIDE, Locator
+from signsight.model.locator import SIGN_SIZES, Locator
+from signsight.model.session import Session
+from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight_train.batches import run_in_batches
+from signsight_train.datasets.scenes import NO_SIGNS, Scene
+from signsight_train.locator.crops import BoxedCrop, boxed
+from signsight_train.locator.targets import targets
+from signsight_train.signs import is_minor
+from signsight_train.sources import TrainingData
 from signsight_train.synthesis import sprites, wear
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, generated
-from signsight_train.synthesis.camera import photograph
+from signsight_train.synthesis.camera import colorless, photograph
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.sprites import Drawn, Sprite
+from signsight_train.synthesis.sprites import Sprite
+from signsight_train.synthesis.stock import Stock
 
 _SMALLEST, _LARGEST = SIGN_SIZES
+_FAINT = Thresholds(faint_sighting=0.15)
+_UNMARKED_SIGN = 0.8  # From this score, something unlabelled in a street is mostly a real sign.
+_MINED_STREETS, _MINED_PHOTOS, _MINED_THUMBNAILS, _BOXED_CROPS = 40, 250, 2560, 5000  # An epoch.
+_PHOTO_MISTAKES_KEPT = 2500
 
 
 @dataclass
+class Example:
+    pixels: Pixels
+    signs: list[Box] = field(default_factory=list)
+    unchecked: list[Box] = field(default_factory=list)  # These may hold signs that have no box.
+
+    def mirrored(self) -> "Example":
+        side = self.pixels.shape[1]
+        signs, unchecked = (
+            [box._replace(x=side - box.right) for box in boxes]
+            for boxes in (self.signs, self.unchecked)
+        )
+        return Example(self.pixels[:, ::-1], signs, unchecked)
+
+
+def wanted_boxes(scene: Scene, minor_signs: bool) -> list[Box]:
+    """What the locator is to find in a scene."""
+    others = [(box, kind) for box, kind in scene.others if kind not in NO_SIGNS]
+    return [box for box, _ in scene.signs] + [
+        box for box, kind in others if minor_signs or not is_minor(kind)
+    ]
+
+
 class LocatorExamples:
-    backgrounds: Backgrounds
-    drawn: Drawn
-    photographed: dict[int, list[Sprite]]
-
-    def __post_init__(self) -> None:
-        streets = self.backgrounds.streets
-        self._real = [(street, box) for street in streets for box, _ in street.signs]
-        self._false_alarms: list[tuple[Street, Box]] = []
-        self._look_alikes: list[Pixels] = []
-        self._stocks = [
-            stock
-            for stock in (
-                list(self.photographed.values()),
-                list(self.drawn.known.values()),
-                [self.drawn.other] if self.drawn.other else [],
-            )
-            if stock
-        ]
-
-    def mine(self, network: Callable[[Floats], Floats], epoch: int) -> None:
-        """Collect what fools the network now. Random patches hardly ever hold a wheel or a lamp."""
-        rng, backgrounds = Rng(f"mine/{epoch}"), self.backgrounds
-        self._false_alarms = [
+    def __init__(self, data: TrainingData, stock: Stock) -> None:
+        self._data, self._minor_signs = data, data.has_minor_signs
+        streets = [Street(scene) for scene in data.scenes]
+        self._backgrounds = Backgrounds(streets, data.negatives)
+        self._real = [(each, box) for each in streets for box in self._wanted_in(each)]
+        self._real_decoys = [
             (street, box)
-            for street in rng.sample(backgrounds.streets, min(len(backgrounds.streets), 50))
-            for box, score in Locator(network).fine(Picture(street.file.read_bytes()))
-            # The surest are mostly real signs that GTSDB leaves unlabelled.
-            if score < 0.95 and not any(sign.intersection(box).area for sign, _ in street.signs)
+            for street in streets
+            for box, _ in street.scene.others
+            if box not in self._wanted_in(street)
         ]
-        pictures = [self._no_sign(rng, 64) for _ in range(2560)]
+        known = [sprite for each in stock.known.values() for sprite in each]
+        self._sprites = [kind for kind in (known, stock.other) if kind]
+        self._decoys = stock.decoys
+        counts = Counter(photo.label for photo in data.photos)
+        self._crop_odds = list(accumulate(counts[photo.label] ** -0.5 for photo in data.photos))
+        self._crops: list[BoxedCrop] = []
+        self._street_mistakes: list[tuple[Street, Box]] = []
+        self._photo_mistakes: list[Pixels] = []
+        self._look_alikes: list[Pixels] = []
+
+    def mine(self, network: Session, epoch: int) -> None:
+        """Collect what fools the network now. Random patches hardly ever hold a wheel or a lamp."""
+        rng, data = Rng(f"mine/{epoch}"), self._data
+        locator = Locator(network, _FAINT)
+        self._street_mistakes += [
+            (street, box)
+            for street in rng.some(self._backgrounds.streets, _MINED_STREETS)
+            for box, score in locator.fine(Picture(street.scene.file.read_bytes()))
+            if score < _UNMARKED_SIGN and not any(box.intersection(s).area for s in street.signs)
+        ]
+        for scene in rng.some(data.empty_scenes, _MINED_PHOTOS):
+            picture = Picture(scene.file.read_bytes())
+            self._photo_mistakes += [
+                resize(picture.crop(Box.around(*box.centre, *(3 * box.size,) * 2), 160), 160, 160)
+                for box, _ in locator.fine(picture)
+            ]
+        del self._photo_mistakes[:-_PHOTO_MISTAKES_KEPT]
+        pictures = [self._no_sign(rng, 64) for _ in range(_MINED_THUMBNAILS)]
         scores = run_in_batches(network, np.array(pictures, np.float32))[..., 0].max(axis=(1, 2))
         self._look_alikes = [pictures[index] for index in np.argsort(scores)[-200:]]
+        if data.photos:
+            photos = rng.choices(data.photos, cum_weights=self._crop_odds, k=_BOXED_CROPS)
+            self._crops = boxed([photo.pixels for photo in photos], network)
 
     def batch(self, rng: Rng, size: int) -> tuple[Floats, Floats]:
         # The small frames teach signs that fill the picture, as at the coarsest scale.
-        side, count = (64, size * 2) if rng.chance(0.4) else (96, size)
+        side, count = (64, size * 2) if rng.chance(0.35) else (96, size)
         examples = [self.example(rng, side) for _ in range(count)]
-        pictures = np.array([pixels for pixels, _ in examples], np.float32)
-        return pictures, np.array([targets(boxes, side) for _, boxes in examples])
+        pictures = np.array([each.pixels for each in examples], np.float32)
+        return pictures, np.array([targets(each.signs, each.unchecked, side) for each in examples])
 
-    def example(self, rng: Rng, side: int) -> tuple[Pixels, list[Box]]:
-        kind = rng.random()
-        if kind < 0.14 and self._real:
-            canvas, boxes = _around(*rng.choice(self._real), rng, side)
-        elif kind < 0.26 and len(self._false_alarms) > 20:
-            canvas, boxes = _around(*rng.choice(self._false_alarms), rng, side)
-        elif kind < 0.31 and self.backgrounds.streets:
-            canvas, boxes = self.backgrounds.street(rng, side), []
-        elif kind < 0.38 and self._look_alikes:
-            canvas, boxes = resize(rng.choice(self._look_alikes), side, side), []
-        elif kind < 0.44:
-            canvas, boxes = self._no_sign(rng, side), []
-        else:
-            canvas, boxes = self._composite(rng, side)
-        canvas = photograph(canvas, rng, harshness=0.45)
-        if rng.chance(0.07):
-            canvas = cv2.cvtColor(cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-        if rng.chance(0.5):
-            return cv2.flip(canvas, 1), [box._replace(x=side - box.right) for box in boxes]
-        return canvas, boxes
+    def example(self, rng: Rng, side: int) -> Example:
+        kinds: list[tuple[Callable[[], Example], float, object]] = [
+            (lambda: self._around(*rng.choice(self._real), rng, side), 0.17, self._real),
+            (
+                lambda: self._around(*rng.choice(self._real_decoys), rng, side),
+                0.04,
+                self._real_decoys,
+            ),
+            (
+                lambda: self._around(*rng.choice(self._street_mistakes), rng, side),
+                0.07,
+                self._street_mistakes,
+            ),
+            (
+                lambda: Example(_part(rng.choice(self._photo_mistakes), rng, side)),
+                0.09,
+                self._photo_mistakes,
+            ),
+            (
+                lambda: Example(resize(rng.choice(self._look_alikes), side, side)),
+                0.05,
+                self._look_alikes,
+            ),
+            (lambda: Example(self._no_sign(rng, side)), 0.06, True),
+            (lambda: self._with_crop(rng, side), 0.3 if self._minor_signs else 0.12, self._crops),
+            (lambda: self._with_drawings(rng, side), 0.36, self._sprites),
+        ]
+        odds = [share if source else 0 for _, share, source in kinds]
+        example = rng.choices(kinds, odds)[0][0]()
+        example.pixels = photograph(example.pixels, rng, harshness=0.45)
+        if rng.chance(0.06):
+            example.pixels = colorless(example.pixels)
+        return example.mirrored() if rng.chance(0.5) else example
+
+    def _wanted_in(self, street: Street) -> list[Box]:
+        return wanted_boxes(street.scene, self._minor_signs)
+
+    def _around(self, street: Street, thing: Box, rng: Rng, side: int) -> Example:
+        """A patch that holds `thing`, at any size that the network answers for."""
+        size = rng.log_uniform(_SMALLEST, min(_LARGEST, side, max(thing.size * 1.6, _SMALLEST)))
+        span = round(side * thing.size / size)
+        x = round(thing.x - rng.random() * (span - thing.width))
+        y = round(thing.y - rng.random() * (span - thing.height))
+        signs = [
+            box.moved(-x, -y).scaled(side / span, side / span) for box in self._wanted_in(street)
+        ]
+        return Example(street.patch(Box(x, y, span, span), side), signs)
 
     def _no_sign(self, rng: Rng, side: int) -> Pixels:
-        if self.backgrounds.negatives and rng.chance(0.7):
-            return resize(rng.choice(self.backgrounds.negatives).pixels, side, side)
+        kind, backgrounds = rng.random(), self._backgrounds
+        if kind < 0.3 and backgrounds.streets:
+            return backgrounds.street(rng, side)
+        if kind < 0.8 and backgrounds.negatives:
+            return resize(rng.choice(backgrounds.negatives).pixels, side, side)
         return generated(rng, side)
 
-    def _composite(self, rng: Rng, side: int) -> tuple[Pixels, list[Box]]:
-        canvas = self.backgrounds.any(rng, side)
-        if rng.chance(0.1):
-            x, y, width = rng.uniform(0, side), rng.uniform(0, side), rng.uniform(14, 80)
-            sprites.plate(canvas, Box.around(x, y, width, width * rng.uniform(0.3, 0.8)), rng)
-        placed: list[tuple[Sprite, Box]] = []
+    def _with_crop(self, rng: Rng, side: int) -> Example:
+        canvas, crop = self._backgrounds.any(rng, side), rng.choice(self._crops)
+        span = min(_size(rng, side) / crop.sign.size, 1.3 * side, 1.5 * len(crop.pixels))
+        frame = _somewhere(span, span, rng, side)
+        return Example(canvas, [crop.paste(canvas, frame, rng)], [frame])
+
+    def _with_drawings(self, rng: Rng, side: int) -> Example:
+        example = Example(self._backgrounds.any(rng, side))
+        placed: list[tuple[Sprite, Box, bool]] = []
         for _ in range(rng.choice((1, 1, 2) if side == 64 else (1, 2, 3, 5))):
-            sprite = rng.choice(rng.choice(rng.choice(self._stocks)))
+            is_decoy = bool(self._decoys) and rng.chance(0.13)
+            sprite = rng.choice(self._decoys if is_decoy else rng.choice(self._sprites))
             box = _place(sprite, rng, side, placed[-1][1] if placed else None)
-            if all(
-                box.intersection(other).area < 0.05 * min(box.area, other.area)
-                for _, other in placed
-            ):
-                placed.append((sprite, box))
-                sprites.mount(canvas, box, rng)
-        for sprite, box in placed:
-            sprite.paste(canvas, box, rng, steepness=rng.choice((0.2, 0.5, 1.3)))
-            if box.size > 20 and rng.chance(0.3):
-                wear.wear(canvas, box, rng)
-        return canvas, [box for _, box in placed]
+            if all(box.intersection(b).area < 0.05 * min(box.area, b.area) for _, b, _ in placed):
+                is_wanted = not is_decoy and (self._minor_signs or not is_minor(sprite.code))
+                placed.append((sprite, box, is_wanted))
+                sprites.mount(example.pixels, sprite, box, rng)
+        if rng.chance(0.25):
+            plate = sprites.plate_beside(example.pixels, placed[-1][1], rng)
+            is_free = not any(plate.share_inside(box) > 0.1 for _, box, _ in placed)
+            (example.signs if is_free else example.unchecked).extend([plate] * self._minor_signs)
+        for sprite, box, is_wanted in placed:
+            sprite.paste(example.pixels, box, rng, steepness=rng.choice((0.2, 0.5, 1.3)))
+            if box.size > 20 and rng.chance(0.25):
+                wear.wear(example.pixels, box, rng)
+            example.signs += [box] * is_wanted
+        return example
 
 
-def targets(boxes: list[Box], side: int) -> Floats:
-    """Per cell: is a sign's centre near (1, 0, or -1 for either), and its offset and log size."""
-    cells = np.zeros((side // STRIDE, side // STRIDE, 5), np.float32)
-    centres = np.arange(side // STRIDE) + 0.5
-    frame = Box(0, 0, side, side)
-    for box in boxes:
-        visible = box.share_inside(frame)
-        if visible < 0.25 or not 0.7 * _SMALLEST < box.size < 1.4 * _LARGEST:
-            continue  # Another scale's job. Here the network could only guess at the outline.
-        in_cells = box.scaled(1 / STRIDE, 1 / STRIDE)
-        across, down = np.meshgrid(in_cells.centre[0] - centres, in_cells.centre[1] - centres)
-        distance = np.maximum(
-            abs(across) / max(0.16 * in_cells.width, 0.6),
-            abs(down) / max(0.16 * in_cells.height, 0.6),
-        )
-        cells[(distance <= 1.9) & (cells[..., 0] == 0), 0] = -1
-        if visible > 0.65 and 0.9 * _SMALLEST <= box.size <= 1.1 * _LARGEST:
-            near = distance <= 1
-            cells[near] = 1, 0, 0, math.log(in_cells.width), math.log(in_cells.height)
-            cells[near, 1], cells[near, 2] = across[near], down[near]
-    return cells
+def _part(mistake: Pixels, rng: Rng, side: int) -> Pixels:
+    """A part of a patch round a false alarm, which fills the patch's middle third."""
+    whole = len(mistake)
+    span = round(whole * rng.uniform(0.36, 1))
+    least, most = max(2 * whole // 3 - span, 0), min(whole // 3, whole - span)
+    x, y = (rng.randint(least, most) for _ in "xy")
+    return resize(mistake[y : y + span, x : x + span], side, side)
 
 
-def _around(street: Street, thing: Box, rng: Rng, side: int) -> tuple[Pixels, list[Box]]:
-    """A patch that holds `thing`, at any size that the network answers for, and its signs."""
-    size = rng.log_uniform(_SMALLEST, min(_LARGEST, side, max(thing.size * 1.6, _SMALLEST)))
-    span = round(side * thing.size / size)
-    x = round(thing.x - rng.random() * (span - thing.width))
-    y = round(thing.y - rng.random() * (span - thing.height))
-    boxes = [
-        Box(box.x - x, box.y - y, box.width, box.height).scaled(side / span, side / span)
-        for box, _ in street.signs
-    ]
-    return street.patch(Box(x, y, span, span), side), boxes
+def _size(rng: Rng, side: int) -> float:
+    return rng.uniform(28, 68) if side == 64 else rng.log_uniform(_SMALLEST, _LARGEST * 1.05)
+
+
+def _somewhere(width: float, height: float, rng: Rng, side: int) -> Box:
+    x, y = (side / 2 + rng.spread(abs(side - each) / 2 + 0.1 * each) for each in (width, height))
+    return Box.around(x, y, width, height)
 
 
 def _place(sprite: Sprite, rng: Rng, side: int, neighbour: Box | None) -> Box:
-    aspect = sprite.aspect * (rng.log_uniform(0.5, 1.7) if rng.chance(0.3) else 1)
+    aspect = sprite.aspect * (rng.log_uniform(0.5, 1.5) if rng.chance(0.3) else 1)
     if neighbour and rng.chance(0.4):  # Signs often share a pole.
         width = neighbour.width * rng.uniform(0.75, 1.15)
         y = neighbour.bottom + width / aspect * rng.uniform(0.48, 0.6)
         return Box.around(neighbour.centre[0], y, width, width / aspect)
-    size = rng.uniform(28, 68) if side == 64 else rng.log_uniform(_SMALLEST, _LARGEST * 1.05)
-    if side > 64 and rng.chance(0.1):
-        size = rng.choice((rng.uniform(1.4, 3) * _LARGEST, rng.uniform(0.4, 0.7) * _SMALLEST))
-    width, height = size * math.sqrt(aspect), size / math.sqrt(aspect)
-    x, y = (
-        side / 2 + rng.spread(abs(side - extent) / 2 + 0.1 * extent) for extent in (width, height)
-    )
-    return Box.around(x, y, width, height)
+    size = _size(rng, side)
+    if side > 64 and rng.chance(0.12):
+        size = rng.choice((rng.uniform(1.4, 2.4) * _LARGEST, rng.uniform(0.4, 0.7) * _SMALLEST))
+    return _somewhere(size * math.sqrt(aspect), size / math.sqrt(aspect), rng, side)

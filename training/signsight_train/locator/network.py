@@ -6,10 +6,12 @@ from keras import layers, ops
 
 from signsight_train.layers import conv_block
 
+MIDDLE_LEVEL, LEVEL_STEP = 128, 1 / 64  # The first layer sees (level - middle) * step.
+
 
 def build_locator() -> keras.Model:
     pixels = keras.Input((None, None, 3))  # RGB from 0 to 255; sides are multiples of 16
-    x = layers.Rescaling(1 / 64, -2)(pixels)
+    x = layers.Rescaling(LEVEL_STEP, -MIDDLE_LEVEL * LEVEL_STEP)(pixels)
     x = conv_block(x, 16, stride=2)
     x = conv_block(conv_block(x, 32, stride=2), 32)
     eighth = conv_block(conv_block(x, 64, stride=2), 64)

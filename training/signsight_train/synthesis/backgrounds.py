@@ -9,7 +9,7 @@ from signsight.arrays import Pixels, resize
 from signsight.box import Box
 from signsight.picture.picture import Picture
 from signsight_train.datasets.dataset import Sample
-from signsight_train.datasets.gtsdb import Scene
+from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Rng
 
@@ -19,7 +19,9 @@ class Street:
 
     def __init__(self, scene: Scene) -> None:
         picture = Picture(scene.file.read_bytes())
-        self.file, self.signs = scene.file, scene.signs
+        self.scene = scene
+        self.signs = [box for box, _ in scene.signs]
+        self.signs += [box for box, kind in scene.others if kind not in NO_SIGNS]
         self.bounds = picture.bounds
         self._levels = [picture.resized(scale) for scale in (1, 0.5, 0.25)]
 
@@ -37,7 +39,7 @@ class Street:
         side = rng.log_uniform(min(smallest, longest), longest)
         x, y = rng.uniform(0, self.bounds.width - side), rng.uniform(0, self.bounds.height - side)
         box = Box(x, y, side, side)
-        return None if any(sign.share_inside(box) > 0.1 for sign, _ in self.signs) else box
+        return None if any(sign.share_inside(box) > 0.1 for sign in self.signs) else box
 
 
 @dataclass

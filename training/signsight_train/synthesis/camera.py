@@ -32,6 +32,10 @@ def photograph(rgb: Pixels, rng: Rng, harshness: float) -> Pixels:
     return rgb
 
 
+def colorless(rgb: Pixels) -> Pixels:
+    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+
+
 def _light_and_shade(rgb: Pixels, rng: Rng) -> Pixels:
     """Soft light, or the hard-edged shadows of a tree."""
     patches = rng.randint(2, 6)

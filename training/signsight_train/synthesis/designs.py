@@ -9,7 +9,6 @@ import numpy as np
 
 from signsight.arrays import Pixels, resize
 from signsight.box import Box
-from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Color, Rng
@@ -26,6 +25,7 @@ _ARROWS: dict[str, Sequence[Sequence[tuple[float, float]]]] = {
     "214": _FORK,
     "222": [[(-0.27, -0.27), (0.29, 0.29)]],
 }
+_ON_DISPLAYS = ("101", "114", "123", "124", "276", "277")
 _LEFT_HANDED = {"209-10": "209", "211-10": "211", "214-10": "214", "222-10": "222"}
 
 
@@ -34,7 +34,6 @@ class Design:
     """A drawing, and the plain field on which its symbol stands, if it has one."""
 
     rgba: Pixels
-    label: int
     code: str
     field: Pixels | None
     paper: Color
@@ -43,8 +42,9 @@ class Design:
     def of(cls, drawing: Drawing) -> "Design":
         height, width = drawing.rgba.shape[:2]
         scale = _SIDE / max(height, width)
-        rgba = resize(drawing.rgba, round(width * scale), round(height * scale))
-        return cls(rgba, drawing.label, drawing.code, *_field_of(rgba))
+        rgba = resize(drawing.rgba, max(round(width * scale), 8), max(round(height * scale), 8))
+        is_compact = min(height, width) > 0.8 * max(height, width)
+        return cls(rgba, drawing.code, *(_field_of(rgba) if is_compact else (None, _WHITE)))
 
     def variant(self, rng: Rng) -> Pixels:
         rgba = self.rgba.copy()
@@ -70,9 +70,20 @@ class Design:
         lettering.stamp(rgba, lettering.symbol(rng), box, self._ink)
         return _restyled(rgba, rng)
 
+    def repainted(self, rng: Rng) -> Pixels:
+        return _restyled(self.rgba.copy(), rng)
+
+    def with_speed(self, speed: int, rng: Rng) -> Pixels:
+        """This speed limit with another number."""
+        rgba, inside = self.rgba.copy(), np.asarray(self.field) > 0
+        face: Pixels = np.full((*inside.shape, 3), self.paper, np.uint8)
+        _write_speed(face, str(speed), rng)
+        rgba[inside, :3] = face[inside]
+        return _restyled(rgba, rng)
+
     @property
-    def can_frame_inventions(self) -> bool:
-        return self.label == UNKNOWN and self.field is not None
+    def is_on_displays(self) -> bool:
+        return self.code.startswith("274-") or self.code in _ON_DISPLAYS
 
     @property
     def _largest_zoom(self) -> float:
@@ -107,6 +118,35 @@ class Design:
         if self.paper == _WHITE and rng.chance(0.06):  # As in Sweden, Finland and Poland.
             face = (face * np.array([1, 0.82, 0.1])).astype(np.uint8)
         rgba[inside, :3] = face[inside]
+
+
+def lit_up(rgba: Pixels, rng: Rng) -> Pixels:
+    """A red-rimmed sign as a matrix of lamps shows it: the rim stays, black and white swap."""
+    red, green, blue = cv2.split(rgba[..., :3].astype(np.float32))
+    is_rim = cv2.erode((red > blue + 45).astype(np.uint8), _disc(rng.choice((1, 3, 5, 9)))) > 0
+    is_symbol = (np.maximum(red, np.maximum(green, blue)) < 110) & (rgba[..., 3] > 250)
+    is_symbol &= cv2.erode(rgba[..., 3], _disc(15), borderValue=(0,)) > 0
+    lamps = np.zeros((*red.shape, 3), np.uint8)
+    lamps[is_rim] = rng.near((235, 55, 45), 35)
+    lamps[is_symbol] = rng.near(rng.choice(((240, 240, 240), (255, 225, 150))), 20)
+    if rng.chance(0.6):
+        pitch = rng.randint(3, 6)
+        lamps[::pitch] = lamps[:, ::pitch] = 0
+    glow = cv2.GaussianBlur(lamps, (7, 7), rng.uniform(0.5, 1.8))
+    lit = cv2.convertScaleAbs(glow, None, rng.uniform(1, 1.6), rng.uniform(5, 35))
+    return np.dstack([lit, rgba[..., 3]])
+
+
+def cancelled(rgba: Pixels, rng: Rng) -> Pixels:
+    """Taken out of force with bars or tape, as at road works."""
+    height, width = rgba.shape[:2]
+    color = rng.near(rng.choice(((235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25))), 20)
+    reach, thickness = rng.uniform(0.32, 0.48), rng.randint(6, 14)
+    for slope in (1, -1):
+        across, down = (reach + rng.spread(0.04)) * width, slope * reach * height
+        ends = np.array([(-across, -down), (across, down)]) + np.array([width, height]) / 2
+        cv2.polylines(rgba, [ends.astype("i4")], False, (*color, 255), thickness, cv2.LINE_AA)
+    return rgba
 
 
 def yellow_diamond(rng: Rng) -> Pixels:
@@ -181,10 +221,13 @@ def _restyled(rgba: Pixels, rng: Rng) -> Pixels:
     if rng.chance(0.07):  # Bleached by the sun.
         shift += rng.uniform(50, 170)
     rgba[..., :3] = (rgb + np.minimum(chroma / 110, 1)[..., None] * shift).clip(0, 255)
-    if rng.chance(0.35):
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (rng.choice((5, 7, 9)),) * 2)
-        rgba[..., 3] = cv2.erode(rgba[..., 3], disc, borderValue=(0,))
+    if rng.chance(0.35) and min(rgba.shape[:2]) > _SIDE * 0.8:  # A narrow one has no edge to spare.
+        rgba[..., 3] = cv2.erode(rgba[..., 3], _disc(rng.choice((5, 7, 9))), borderValue=(0,))
     return rgba
+
+
+def _disc(diameter: int) -> cv2.typing.MatLike:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
 
 
 def _bent(face: Pixels, rng: Rng) -> Pixels:

@@ -18,9 +18,9 @@ _SERIF = ("DejaVuSerif", "STIXGeneralBol", "cmtt10")
 _SYMBOLS = "☂☃☎☕☘☠☢☣☯☸♞♜♣♠♥♨♫♻⚓⚔⚖⚙⚒✂✈✉✎✚✿♿⚑☛★■●◆#&@?%AEFHKMRWXZ"
 
 
-def sign_text(text: str, rng: Rng) -> Pixels:
+def sign_text(text: str, rng: Rng, font: str | None = None) -> Pixels:
     """Text as some country's sign painter might set it."""
-    return _mask(text, rng.choice(_SANS), rng.choice((0, 1, 1, 2)))
+    return _mask(text, font or rng.choice(_SANS), rng.choice((0, 1, 1, 2)))
 
 
 def word(rng: Rng) -> Pixels:

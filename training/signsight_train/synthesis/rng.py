@@ -1,12 +1,15 @@
 """The one source of chance in augmentation."""
 
 import random
+from collections.abc import Sequence
 from math import exp, log
+from typing import TypeVar
 
 import numpy as np
 
 from signsight.arrays import Floats
 
+Item = TypeVar("Item")
 Color = tuple[int, int, int]
 
 _NOISE = np.random.default_rng(0).standard_normal((512, 512, 3), dtype=np.float32)
@@ -17,6 +20,9 @@ class Rng(random.Random):
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
+
+    def some(self, items: Sequence[Item], most: int) -> list[Item]:
+        return self.sample(items, min(len(items), most))
 
     def log_uniform(self, low: float, high: float) -> float:
         return exp(self.uniform(log(low), log(high)))

@@ -1,0 +1,64 @@
+"""A small picture of each class, by which people can check an answer at a glance."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import cv2
+import numpy as np
+
+from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight_train.datasets.dataset import UNKNOWN, Sample
+from signsight_train.datasets.drawings import Drawing
+from signsight_train.sources import TrainingData
+from signsight_train.synthesis.designs import Design
+from signsight_train.synthesis.rng import Rng
+
+_SIDE = 64
+_AVERAGED = 24  # Enough that no single photo can be made out, and few enough to stay sharp.
+_ALIGNMENT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
+
+
+def class_pictures(data: TrainingData) -> dict[int, Pixels]:
+    """The mean of a class's drawn variants or, if it has no drawing, of its aligned photos."""
+    photos: dict[int, list[Sample]] = defaultdict(list)
+    for photo in data.photos:
+        photos[photo.label].append(photo)
+    drawings = {drawing.label: drawing for drawing in reversed(data.drawings)}
+    return {
+        label: _mean_design(drawings[label]) if label in drawings else _mean_photo(photos[label])
+        for label in sorted((photos.keys() | drawings.keys()) - {UNKNOWN})
+    }
+
+
+def _mean_design(drawing: Drawing) -> Pixels:
+    design, rng = Design.of(drawing), Rng(0)
+    mean = np.mean([design.repainted(rng) for _ in range(_AVERAGED)], axis=0).astype(np.uint8)
+    height, width = mean.shape[:2]
+    scale = _SIDE / max(height, width)
+    return resize(mean, max(round(width * scale), 1), max(round(height * scale), 1))
+
+
+def _mean_photo(photos: list[Sample]) -> Pixels:
+    clearest = sorted(photos[:2000], key=_clarity, reverse=True)[:_AVERAGED]
+    views = [_stretched(resize(photo.pixels, _SIDE, _SIDE)) for photo in clearest]
+    mean = np.mean(views, axis=0, dtype=np.float32)
+    for _ in range(2):
+        mean = np.mean([_aligned(view, mean) for view in views], axis=0, dtype=np.float32)
+    return _stretched(mean.astype(np.uint8))
+
+
+def _clarity(photo: Sample) -> float:
+    return min(len(photo.pixels), _SIDE) * float(photo.pixels[::4, ::4].std())
+
+
+def _stretched(rgb: Pixels) -> Pixels:
+    return as_pixels(cv2.normalize(rgb, np.empty_like(rgb), 0, 255, cv2.NORM_MINMAX))
+
+
+def _aligned(view: Pixels, mean: Floats) -> Pixels:
+    warp: cv2.typing.MatLike = np.eye(2, 3, dtype=np.float32)
+    with suppress(cv2.error):  # It is too unlike the others, and stays as it is.
+        grays = mean.mean(axis=2), view.mean(axis=2, dtype=np.float32)
+        warp = cv2.findTransformECC(*grays, warp.copy(), cv2.MOTION_AFFINE, _ALIGNMENT)[1]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return as_pixels(cv2.warpAffine(view, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE))

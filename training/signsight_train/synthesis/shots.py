@@ -1,0 +1,93 @@
+"""One training crop: a drawn sign set up and photographed, or a photo taken again."""
+
+import cv2
+import numpy as np
+
+from signsight.arrays import Pixels, as_pixels, resize
+from signsight.box import Box
+from signsight_train.recipe import Recipe
+from signsight_train.synthesis import sprites
+from signsight_train.synthesis.backgrounds import Backgrounds
+from signsight_train.synthesis.camera import colorless, photograph
+from signsight_train.synthesis.geometry import reframe
+from signsight_train.synthesis.rng import Rng
+from signsight_train.synthesis.sprites import Sprite
+from signsight_train.synthesis.wear import wear
+
+_DISTANT = (19, 36)  # The sides of a crop of a sign that is only just readable.
+_COLORLESS = 0.05
+_CUT_CLOSE = 0.25  # Where crops keep their aspect, this share is not square.
+
+
+class Shots:
+    def __init__(self, recipe: Recipe, backgrounds: Backgrounds, neighbours: list[Sprite]) -> None:
+        self._backgrounds, self._neighbours = backgrounds, neighbours
+        self._harshness, self._loosest = recipe.data.harshness, recipe.data.loosest_fill
+        self._keep_aspect = recipe.input.keep_aspect
+        self.side = min(recipe.input.size * 3 // 2, recipe.input.size + 16)
+
+    def drawn(self, sprite: Sprite, rng: Rng, fill: float | None = None) -> Pixels:
+        """`fill` is the sign's share of the crop's side."""
+        canvas = self._backgrounds.any(rng, self.side)
+        box = self._place(sprite, rng, fill or rng.triangular(self._loosest, 1.04, 0.84))
+        if rng.chance(0.5) or sprite.is_lit:
+            sprites.mount(canvas, sprite, box, rng)
+        self._add_neighbour(canvas, box, rng)
+        sprite.paste(canvas, box, rng, steepness=rng.choice((0.15, 0.3, 0.7, 1.1, 1.7)))
+        for chance in (0.4, 0.08):
+            if rng.chance(chance * self._harshness):
+                wear(canvas, box, rng)
+        if rng.chance(0.25):
+            canvas = photograph(self._from_afar(canvas, rng), rng, harshness=0.3)
+        elif rng.chance(0.9):
+            canvas = photograph(canvas, rng, harshness=0.9)
+        return self._finished(canvas, box.scaled(1 / self.side, 1 / self.side), rng)
+
+    def retaken(self, photo: Pixels, rng: Rng, aspect: float = 1) -> Pixels:
+        """`aspect` is that of the sign in the photo, so that a close cut leaves it whole."""
+        side, harshness = self.side, self._harshness
+        steepness = rng.choice((0.15, 0.35, 0.6, 1.0)) * harshness
+        canvas = reframe(photo, rng, side, steepness)
+        if rng.chance(0.25 * harshness):
+            # Paint at full brightness, or a sticker would outshine a dark photo.
+            canvas = as_pixels(cv2.convertScaleAbs(canvas, None, 255 / max(int(canvas.max()), 40)))
+            wear(canvas, Box(0, 0, side, side).grown(0.8), rng)
+        has_detail = len(photo) > _DISTANT[1]
+        if has_detail and rng.chance(0.2):
+            canvas, has_detail = self._from_afar(canvas, rng), False
+        if rng.chance(0.4 + 0.6 * harshness):
+            canvas = photograph(canvas, rng, harshness * (0.7 if has_detail else 0.25))
+        sign = Box.around(0.5, 0.5, min(aspect, 1), min(1 / aspect, 1)).grown(rng.uniform(0.8, 1))
+        return self._finished(canvas, sign, rng)
+
+    def _place(self, sprite: Sprite, rng: Rng, fill: float) -> Box:
+        """A network that stretches its crops also meets square ones that others have cut."""
+        aspect = sprite.aspect if self._keep_aspect or rng.chance(0.4) else 1
+        if rng.chance(0.3):  # Seen from aside, or stretched on the way.
+            aspect *= rng.choice((rng.uniform(0.55, 1), rng.uniform(0.7, 1), rng.uniform(1, 1.4)))
+        longest = self.side * fill
+        width, height = longest * min(aspect, 1), longest / max(aspect, 1)
+        x, y = (self.side / 2 + rng.gauss(0, 0.7 + 0.1 * max(self.side - longest, 0)) for _ in "xy")
+        return Box.around(x, y, max(width, 2), max(height, 2))
+
+    def _add_neighbour(self, canvas: Pixels, box: Box, rng: Rng) -> None:
+        kind = rng.random()
+        if kind < 0.15:
+            sprites.plate_beside(canvas, box, rng)
+        elif kind < 0.35 and self._neighbours:
+            sprite, width = rng.choice(self._neighbours), box.size * rng.uniform(0.9, 1.4)
+            height = width / sprite.aspect
+            y = rng.choice((box.y - height * 0.53, box.bottom + height * 0.53))
+            sprite.paste(canvas, Box.around(box.centre[0], y, width, height), rng, steepness=0.15)
+
+    def _from_afar(self, canvas: Pixels, rng: Rng) -> Pixels:
+        side = rng.randint(*_DISTANT)
+        return resize(canvas, side, side)
+
+    def _finished(self, canvas: Pixels, sign: Box, rng: Rng) -> Pixels:
+        """`sign` is in shares of the canvas."""
+        if self._keep_aspect and rng.chance(_CUT_CLOSE):
+            cut = sign.grown(rng.uniform(1, 1.3)).intersection(Box(0, 0, 1, 1))
+            left, top, right, bottom = cut.scaled(*canvas.shape[1::-1]).corners()
+            canvas = np.ascontiguousarray(canvas[top:bottom, left:right])
+        return colorless(canvas) if rng.chance(_COLORLESS) else canvas
