@@ -1,4 +1,4 @@
-"""Which files in a folder are meant as pictures."""
+"""The files in a folder, and which of them are meant as pictures."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -12,6 +12,7 @@ _SUFFIXES = (
     *(".heif", ".hif", ".gif", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm"),
     # We do not read these, but their owner should hear that rather than miss them.
     *(".svg", ".jxl", ".jp2", ".psd", ".tga", ".dng", ".cr2", ".cr3", ".nef", ".arw"),
+    *(".raf", ".orf", ".rw2", ".pef", ".insp"),
 )
 
 
@@ -19,20 +20,39 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir")
 
 
-def pictures_in(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """Every picture below `folder`, in the order of their names."""
-    for parent, folders, names in os.walk(folder, onerror=on_error):
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
-        names.sort()
-        for name in names:
-            path = Path(parent, name)
-            if not is_hidden(name) and (name.lower().endswith(_SUFFIXES) or _starts_like_one(path)):
-                yield path
-
-
-def _starts_like_one(path: Path) -> bool:
+def is_picture(path: Path) -> bool:
+    """Whether the file is named like a picture, or starts like one."""
+    if path.name.lower().endswith(_SUFFIXES):
+        return True
     with suppress(OSError):
-        if path.is_file():
+        if path.is_file():  # Opening a pipe would wait for ever.
             with path.open("rb") as file:
                 return format_of(file.read(32)) is not None
     return False
+
+
+def pictures_in(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    return filter(is_picture, files_in(folder, on_error))
+
+
+def files_in(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """Every file below `folder` that is not hidden, in the order of their names.
+
+    Linked folders come last, and only if they lead somewhere new: never back, nor further up.
+    """
+    visited = set(real_path(folder).parents)
+    tops = [folder]
+    while tops:
+        for parent, folders, names in os.walk(tops.pop(0), onerror=on_error):
+            if real_path(parent) in visited:
+                folders.clear()
+                continue
+            visited.add(real_path(parent))
+            folders[:] = sorted(name for name in folders if not is_hidden(name))
+            tops += filter(Path.is_symlink, (Path(parent, name) for name in folders))
+            yield from (Path(parent, name) for name in sorted(names) if not is_hidden(name))
+
+
+def real_path(path: str | Path) -> Path:
+    """Like Path.resolve, which before Python 3.13 raises for a link that leads to itself."""
+    return Path(os.path.realpath(path))

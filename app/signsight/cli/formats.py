@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from signsight.cli.job import Report
-from signsight.model.results import TOP_K, Result
+from signsight.model.result import TOP_K
+from signsight.model.schema import Result
 from signsight.text import printable, spreadsheet_cell
 
 Writer: TypeAlias = Callable[[Report], None]
@@ -52,6 +53,7 @@ def comma_separated() -> Writer:
             key + rank: value
             for rank, prediction in zip(ranks, sign["predictions"], strict=False)
             for key, value in prediction.items()
+            if key in _PREDICTION
         }
 
     def write(report: Report) -> None:

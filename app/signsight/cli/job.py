@@ -6,13 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from signsight import Model, Result, load
+from signsight.cli.annotate import annotated
 from signsight.errors import InputError
-from signsight.model.folder import ModelFolder
-from signsight.model.recognition import Recognition
-from signsight.model.recognizer import Recognizer
-from signsight.model.results import result
 from signsight.model.session import Provider
-from signsight.picture.annotate import annotated
 from signsight.picture.picture import Picture
 from signsight.settings import Settings, too_many_bytes
 
@@ -22,13 +19,15 @@ Report: TypeAlias = dict[str, Any]  # `filename`, and a result, `signs` or an `e
 @dataclass(frozen=True)
 class Job:
     settings: Settings
+    model_dir: Path
     detect: bool
     locate: bool
+    min_confidence: float
     annotate: Path | None
 
     @property
-    def recognizer(self) -> Recognizer:
-        return _load(self.settings.model_dir, self.settings.provider)
+    def model(self) -> Model:
+        return _load(self.model_dir, self.settings.provider)
 
 
 class Task(NamedTuple):
@@ -38,7 +37,7 @@ class Task(NamedTuple):
 
 def check_job(job: Job) -> None:
     """A bad model or output folder should stop the run before its first line."""
-    _ = job.recognizer
+    _ = job.model
     if job.annotate:
         job.annotate.mkdir(parents=True, exist_ok=True)
 
@@ -48,19 +47,18 @@ def run_tasks(job: Job, tasks: list[Task]) -> list[Report]:
 
 
 def _answer(job: Job, task: Task) -> Report:
-    recognizer = job.recognizer
     try:
         picture = Picture(_read(task.file, job.settings), job.settings.pixel_limits)
         signs = (
-            recognizer.detect(picture)
+            job.model.detect(picture, min_confidence=job.min_confidence)
             if job.detect
-            else [recognizer.recognize(picture, job.locate)]
+            else [job.model.predict(picture, locate=job.locate, min_confidence=job.min_confidence)]
         )
         if job.annotate:
-            _save_copy(picture, signs, recognizer, job.annotate / task.copy_name)
+            _save_copy(picture, signs, job.annotate / task.copy_name)
     except (InputError, OSError) as error:
         return {"error": {"detail": str(error)}}
-    results = [result(sign, recognizer.folder.manifest) for sign in signs]
+    results = [sign.to_dict() for sign in signs]
     return {"signs": results} if job.detect else dict(results[0])
 
 
@@ -70,11 +68,9 @@ def _read(file: Path, settings: Settings) -> bytes:
     return file.read_bytes()
 
 
-def _save_copy(
-    picture: Picture, signs: list[Recognition], recognizer: Recognizer, path: Path
-) -> None:
-    def label(sign: Recognition) -> str:
-        name = recognizer.folder.manifest.classes[sign.top(1)[0][0]].name
+def _save_copy(picture: Picture, signs: list[Result], path: Path) -> None:
+    def label(sign: Result) -> str:
+        name = sign.predictions[0].name
         return f"{name} {sign.confidence:.0%}" if sign.recognized else "not recognized"
 
     image = annotated(picture, ((sign.box, label(sign), sign.recognized) for sign in signs))
@@ -89,5 +85,5 @@ def _save_copy(
 
 
 @cache
-def _load(model_dir: Path, provider: Provider) -> Recognizer:
-    return Recognizer(ModelFolder(model_dir), provider)
+def _load(model_dir: Path, provider: Provider) -> Model:
+    return load(model_dir, provider)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from signsight.cli.serve import serve
 from signsight.errors import SignSightError
 from signsight.text import printable
 
@@ -29,21 +30,7 @@ ProviderOption = Annotated[
 Workers = Annotated[int | None, typer.Option(help="Processes.", show_default="one per core")]
 
 
-@commands.command()
-def serve(
-    host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
-    port: Annotated[int | None, typer.Option(show_default="8000")] = None,
-    workers: Workers = None,
-    model_dir: ModelDir = None,
-    provider: ProviderOption = None,
-) -> None:
-    """Serve the REST API and its page. Each option is also a variable, such as SIGNSIGHT_PORT."""
-    from signsight.api.serve import serve
-    from signsight.settings import load_settings
-
-    serve(
-        load_settings(host=host, port=port, workers=workers, model_dir=model_dir, provider=provider)
-    )
+commands.command()(serve)
 
 
 @commands.command()
@@ -55,7 +42,9 @@ def predict(
     annotate: Annotated[
         Path | None, typer.Option(help="Write copies with labelled boxes into this folder.")
     ] = None,
+    min_confidence: Annotated[float, typer.Option(min=0.5, max=1)] = 0.5,
     workers: Workers = None,
+    model: Annotated[str | None, typer.Option(show_default="gtsrb")] = None,
     model_dir: ModelDir = None,
     provider: ProviderOption = None,
 ) -> None:
@@ -64,8 +53,12 @@ def predict(
     from signsight.cli.run import predict_paths
     from signsight.settings import load_settings
 
-    settings = load_settings(workers=workers, model_dir=model_dir, provider=provider)
-    if not predict_paths(paths, Job(settings, detect, locate, annotate), output):
+    settings = load_settings(workers=workers, model=model, model_dir=model_dir, provider=provider)
+    if not predict_paths(
+        paths,
+        Job(settings, settings.default_folder(), detect, locate, min_confidence, annotate),
+        output,
+    ):
         raise typer.Exit(1)
 
 
