@@ -10,13 +10,15 @@ from typing import Annotated
 
 import typer
 
+from signsight import load
 from signsight.cli.main import run
-from signsight.model.folder import LOCATOR, MANIFEST, ModelFolder
+from signsight.model.folder import FP32_TWINS, LOCATOR, MANIFEST
 from signsight.model.session import Session
-from signsight.shipped import shipped_model
-from signsight_train.datasets.layouts import read_dataset
+from signsight.shipped import SHIPPED, shipped_model
+from signsight_train.datasets.layouts import read_datasets
 from signsight_train.errors import TrainingError
 from signsight_train.recipe import DEFAULT, built_in_recipes, load_recipe, parse_setting
+from signsight_train.skips import noting_skips
 from signsight_train.sources import Sources
 from signsight_train.workspace import Workspace
 
@@ -28,10 +30,18 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Data = Annotated[Path, typer.Option(help="Class folders, GTSRB, train.p or CIFAR-100's archive.")]
-Drawings = Annotated[Path | None, typer.Option(help="Sign designs as RGBA PNG, with labels.csv.")]
+Data = Annotated[
+    list[Path],
+    typer.Option(help="Class folders, a YOLO, COCO or VOC export, or a public set. Repeatable."),
+]
+Drawings = Annotated[Path | None, typer.Option(help="Sign designs as RGBA PNG, named by code.")]
 Scenes = Annotated[Path | None, typer.Option(help="GTSDB's scenes, with gt.txt.")]
-Negatives = Annotated[Path | None, typer.Option(help="Pictures of none of the classes.")]
+Negatives = Annotated[
+    list[Path] | None, typer.Option(help="Pictures of none of the classes. Repeatable.")
+]
+Start = Annotated[
+    str | None, typer.Option("--from", help="Go on from this model: gtsrb, stvo or a folder.")
+]
 Replace = Annotated[
     bool, typer.Option("--replace", help="Move an earlier result in --out aside when done.")
 ]
@@ -44,6 +54,7 @@ Changes = Annotated[
 def fit(
     data: Data,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    start: Start = None,
     recipe: Annotated[str, typer.Option(help="A built-in name or a TOML file.")] = DEFAULT,
     changes: Changes = None,
     negatives: Negatives = None,
@@ -60,48 +71,59 @@ def fit(
     workspace = Workspace(out, replace, marker=MANIFEST)
     if tensorboard and tensorboard.resolve().is_relative_to(workspace.out):
         raise TrainingError("--tensorboard must lie outside --out, which appears only at the end.")
-    network = _read_locator(locator) if locator else None
-    dataset = read_dataset(data)
-    from signsight_train.fit import Run, fit
-
+    networks = _read_locator(locator) if locator else {}
     name = re.sub(r"[^\w.-]+", "-", workspace.out.name)  # It becomes part of /v2 addresses.
-    sources = Sources(data, drawings, scenes, negatives)
-    fit(Run(settings, sources, name, _command(), network, tensorboard), dataset, workspace)
+    sources = Sources(data, drawings, scenes, negatives or [])
+    folder = load(start, "cpu").folder if start else None
+    with noting_skips() as skipped:
+        dataset = read_datasets(data)
+        from signsight_train.fit import Run, fit
+
+        run = Run(settings, sources, name, _command(), networks, tensorboard, folder, skipped)
+        fit(run, dataset, workspace)
 
 
 @commands.command()
 def fit_locator(
-    data: Annotated[Path, typer.Option(help="GTSRB.")],
+    data: Annotated[list[Path], typer.Option(help="Crops of signs, such as GTSRB. Repeatable.")],
     drawings: Drawings,
     scenes: Scenes,
     out: Annotated[Path, typer.Option(help="The folder for locator.onnx.")],
+    start: Start = None,
     negatives: Negatives = None,
     epochs: Annotated[int, typer.Option(min=1)] = 22,
     steps: Annotated[int, typer.Option(min=1, help="Batches in an epoch.")] = 1000,
     replace: Replace = False,
 ) -> None:
     """Train the network that finds signs, for `fit --locator`. Run it again to resume."""
+    networks = _read_locator(start) if start else {}
     from signsight_train.locator.fit import fit_locator
 
-    fit_locator(Sources(data, drawings, scenes, negatives), out, epochs, steps, replace)
+    sources = Sources(data, drawings, scenes, negatives or [])
+    weights = networks.get(FP32_TWINS[LOCATOR], networks.get(LOCATOR))
+    fit_locator(sources, out, epochs, steps, replace, weights)
 
 
 @commands.command()
 def evaluate(
     data: Annotated[
-        list[Path],
-        typer.Option(help="A layout's test part, or pictures with a labels.csv. Repeatable."),
-    ],
-    model_dir: Annotated[Path | None, typer.Option(show_default="the shipped model")] = None,
+        list[Path] | None,
+        typer.Option(help="What `fit` reads, or pictures with a labels.csv. Repeatable."),
+    ] = None,
+    model: Annotated[
+        str, typer.Option("--model", "--model-dir", help="gtsrb, stvo or a model folder.")
+    ] = SHIPPED[0],
     negatives: Negatives = None,
     scenes: Scenes = None,
     url: Annotated[str | None, typer.Option(help="Ask this server, which runs that model.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("runs/evaluation"),
 ) -> None:
-    """Score a model as the service runs it, and write metrics.json and report.html."""
+    """Score a model as the service runs it, and write a report."""
+    if not (data or negatives or scenes):
+        raise TrainingError("There is nothing to score. Give --data, --negatives or --scenes.")
     from signsight_train.evaluate import evaluate
 
-    evaluate(model_dir or shipped_model(), data, negatives, scenes, url, out)
+    evaluate(load(model, "cpu"), data or [], negatives or [], scenes, url, out)
 
 
 @commands.command()
@@ -148,12 +170,14 @@ def recipes() -> None:
         print(f"{name:23}{load_recipe(name).description}")
 
 
-def _read_locator(where: str) -> bytes:
-    if where == "shipped":
-        return ModelFolder(shipped_model()).read(LOCATOR)
-    network = (Path(where) / LOCATOR).read_bytes()
-    Session(network)  # Fail now rather than after the training.
-    return network
+def _read_locator(where: str) -> dict[str, bytes]:
+    """From a shipped model, or from a folder that `fit` or `fit-locator` wrote."""
+    name = SHIPPED[0] if where == "shipped" else where
+    folder = shipped_model(name) if name in SHIPPED else Path(name)
+    networks = {LOCATOR: (folder / LOCATOR).read_bytes()}
+    Session(networks[LOCATOR])  # Fail now rather than after the training.
+    twin = folder / FP32_TWINS[LOCATOR]
+    return networks | ({twin.name: twin.read_bytes()} if twin.exists() else {})
 
 
 def _command() -> str:

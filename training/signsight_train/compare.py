@@ -12,15 +12,15 @@ from typing import Any
 import keras
 import numpy as np
 
-from signsight.model.folder import MANIFEST, ModelFolder, checksum
-from signsight.model.recognizer import Recognizer
+from signsight.model.folder import CLASSIFIER, MANIFEST, ModelFolder, checksum
+from signsight.model.session import Session
 from signsight.text import spreadsheet_cell
 from signsight_train.console import say
-from signsight_train.datasets.layouts import read_dataset
+from signsight_train.datasets.layouts import read_datasets
 from signsight_train.errors import TrainingError
 from signsight_train.fit import Run, fit
 from signsight_train.recipe import Recipe, load_recipe
-from signsight_train.report.model import METRICS
+from signsight_train.report.findings import read_metrics
 from signsight_train.report.pages import render
 from signsight_train.sources import Sources
 from signsight_train.workspace import Workspace, fingerprint
@@ -53,8 +53,8 @@ def plan(
     return variants
 
 
-def compare(variants: list[Variant], data: Path, out: Path, command: str) -> None:
-    dataset = read_dataset(data)
+def compare(variants: list[Variant], data: list[Path], out: Path, command: str) -> None:
+    dataset = read_datasets(data)
     pictures = fingerprint(None, dataset.train + dataset.validation)
 
     def trained(recipe: Recipe) -> Path:
@@ -79,7 +79,7 @@ def compare(variants: list[Variant], data: Path, out: Path, command: str) -> Non
 
 
 def _row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
-    runs = [json.loads((folder / METRICS).read_bytes()) for folder in folders]
+    runs = [read_metrics(folder) for folder in folders]
     row: dict[str, Any] = {"recipe": variant.repeats[0].name, "settings": variant.settings}
     for name in ("validation", "test"):
         scores = [run["sets"][name]["accuracy"] for run in runs if name in run["sets"]]
@@ -96,7 +96,8 @@ def _row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
 
 def _latency_ms(folder: Path) -> float:
     """The network alone, on one picture and one thread."""
-    classifier = Recognizer(ModelFolder(folder)).classifier
-    views = [np.zeros(classifier.preprocessing.shape, np.uint8)]
-    times = timeit.repeat(lambda: classifier.logits(views), number=1, repeat=200)
+    model = ModelFolder(folder)
+    network = Session(model.read(CLASSIFIER), keep_buffers=True)
+    inputs = np.zeros((1, *model.manifest.preprocessing.shape), np.float32)
+    times = timeit.repeat(lambda: network(inputs), number=1, repeat=200)
     return round(statistics.median(times) * 1000, 3)

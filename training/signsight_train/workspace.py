@@ -58,5 +58,5 @@ class Workspace:
 def fingerprint(settings: object, samples: Iterable[Sample]) -> str:
     digest = hashlib.sha256(repr(settings).encode())
     for sample in samples:
-        digest.update(sample.pixels.tobytes() + str(sample.label).encode())
+        digest.update(sample.pixels.tobytes() + repr((sample.label, sample.variants)).encode())
     return digest.hexdigest()

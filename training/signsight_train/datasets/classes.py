@@ -1,39 +1,46 @@
 """Tell when two class lists mean the same sign."""
 
-import unicodedata
+import re
+from collections.abc import Iterable
 
 from signsight.model.folder import SignClass
+from signsight_train.datasets.files import folded
 
 
 def class_key(name: str) -> str:
     """The same for spellings that differ in case, leading zeros or Unicode form."""
     name = name.strip()
-    return str(int(name)) if name.isdecimal() else unicodedata.normalize("NFC", name.casefold())
+    return str(int(name)) if name.isdecimal() else folded(name)
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key under which 2 comes before 10."""
+    parts = re.split(r"(\d+)", folded(name))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def named_classes(names: Iterable[str]) -> list[SignClass]:
+    return [SignClass(class_id=index, name=name) for index, name in enumerate(names)]
 
 
 class ClassList:
     """Classes that can be looked up by code or name, and added to."""
 
-    def __init__(self, classes: list[SignClass] | None = None) -> None:
+    def __init__(self, classes: Iterable[SignClass] = ()) -> None:
         self.classes: list[SignClass] = []
         self._labels: dict[str, int] = {}
-        for each in classes or []:
+        for each in classes:
             self._append(each)
 
     def find(self, wanted: SignClass) -> int | None:
-        """A code decides where both sides have one. A name may also be a code, or German."""
-        for key in filter(None, (wanted.stvo_code, wanted.name)):
-            label = self._labels.get(class_key(key))
-            if label is not None and not _codes_differ(wanted, self.classes[label]):
-                return label
-        return None
+        """By its code, or else by its name, which may itself be a code, or German."""
+        keys = map(class_key, filter(None, (wanted.stvo_code, wanted.name)))
+        return next((self._labels[key] for key in keys if key in self._labels), None)
 
-    def merge(self, classes: list[SignClass]) -> list[int]:
+    def merge(self, classes: Iterable[SignClass]) -> list[int]:
         """The label here of each of `classes`. Those that are new go to the end."""
-        found = [self.find(each) for each in classes]
         return [
-            self._append(each) if label is None else label
-            for each, label in zip(classes, found, strict=True)
+            self._append(each) if (label := self.find(each)) is None else label for each in classes
         ]
 
     def _append(self, new: SignClass) -> int:
@@ -43,7 +50,3 @@ class ClassList:
         for alias in filter(None, (new.stvo_code, new.name_de)):
             self._labels.setdefault(class_key(alias), label)
         return label
-
-
-def _codes_differ(one: SignClass, other: SignClass) -> bool:
-    return bool(one.stvo_code and other.stvo_code and one.stvo_code != other.stvo_code)

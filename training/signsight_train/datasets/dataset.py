@@ -3,18 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from signsight.arrays import Pixels
 from signsight.errors import InputError
-from signsight.files import pictures_in
 from signsight.model.folder import SignClass
 from signsight.picture.picture import Picture
-from signsight_train.console import progress, say
-from signsight_train.datasets.splitting import held_out
-from signsight_train.errors import TrainingError
+from signsight_train.console import progress
+from signsight_train.datasets.copies import thumbprint
+from signsight_train.datasets.files import picture_files as picture_files
+from signsight_train.datasets.splitting import families_of, held_out
+from signsight_train.skips import skip
 
 UNKNOWN = -1  # The label of whatever is none of the classes.
 _KEPT_SIDE = 128  # Enough for the largest input, and it bounds memory on a folder of photos.
@@ -25,6 +26,7 @@ class Sample(NamedTuple):
     label: int
     group: str  # Frames of one track, or crops of one photo. They stay on one side of a split.
     variants: tuple[int, ...] = ()  # Where the source says only that it is one of these classes.
+    name: str = ""  # For a report.
 
 
 class Case(NamedTuple):
@@ -33,12 +35,25 @@ class Case(NamedTuple):
     source: Path | bytes | Pixels
     label: int
     variants: tuple[int, ...] = ()  # If given, any of these is right.
+    name: str = ""  # For a report, where the source is no file.
 
     def read(self) -> bytes:
         if isinstance(self.source, np.ndarray):
             height, width = self.source.shape[:2]
             return b"P6 %d %d 255\n" % (width, height) + self.source.tobytes()  # PPM
         return self.source.read_bytes() if isinstance(self.source, Path) else self.source
+
+    @property
+    def answers(self) -> tuple[int, ...]:
+        """All that are right. With UNKNOWN among them, so is "not recognized"."""
+        return self.label, *self.variants
+
+    @property
+    def file(self) -> str:
+        return str(self.source) if isinstance(self.source, Path) else self.name
+
+
+Labelled = TypeVar("Labelled", Sample, Case)
 
 
 @dataclass
@@ -47,30 +62,22 @@ class Dataset:
     train: list[Sample]
     validation: list[Sample] = field(default_factory=list)  # Only where the layout has its own.
     test: list[Case] = field(default_factory=list)
-    is_gtsrb: bool = False
-
-
-Labelled = TypeVar("Labelled", Sample, Case)
 
 
 def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
     """The same pictures in another numbering, in which class n is `labels[n]`."""
     new = dict(enumerate(labels)) | {UNKNOWN: UNKNOWN}
-    return [
-        item._replace(label=new[item.label], variants=tuple(new[n] for n in item.variants))
-        for item in items
-    ]
+
+    def renumbered(item: Labelled) -> Labelled:
+        variants = tuple(new[variant] for variant in item.variants)
+        known = (label for label in (new[item.label], *variants) if label != UNKNOWN)
+        return item._replace(label=next(known, UNKNOWN), variants=variants)
+
+    return [renumbered(item) for item in items]
 
 
 def as_cases(samples: list[Sample]) -> list[Case]:
-    return [Case(sample.pixels, sample.label, sample.variants) for sample in samples]
-
-
-def picture_files(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> NoReturn:
-        raise TrainingError(f"Cannot read the folder {error.filename} ({error.strerror}).")
-
-    return list(pictures_in(folder, refuse))
+    return [Case(each.pixels, each.label, each.variants, each.name) for each in samples]
 
 
 def read_samples(files: Iterable[tuple[Path, int, str]]) -> list[Sample]:
@@ -78,22 +85,24 @@ def read_samples(files: Iterable[tuple[Path, int, str]]) -> list[Sample]:
     samples = []
     for path, label, group in progress(list(files), "Reading pictures"):
         try:
-            picture = Picture(path.read_bytes())
-            scale = min(1, _KEPT_SIDE / picture.bounds.size)
-            samples.append(Sample(picture.resized(scale), label, group))
+            samples.append(Sample(kept_pixels(path.read_bytes()), label, group, name=str(path)))
         except (OSError, InputError) as error:
-            say(f"Skipped {path}: {error}")
+            skip(path, error)
     return samples
+
+
+def kept_pixels(data: bytes) -> Pixels:
+    picture = Picture(data)
+    return picture.resized(min(1, _KEPT_SIDE / picture.bounds.size))
 
 
 def split(
     samples: list[Sample], share: float, by_group: bool, seed: int
 ) -> tuple[list[Sample], list[Sample]]:
     """Hold out `share` of each class. Copies stay together, and so do groups if `by_group`."""
-    ties = [
-        [hash(sample.pixels.tobytes()), *([sample.group] if by_group else [])] for sample in samples
-    ]
-    held = held_out(ties, [[sample.label] for sample in samples], share, seed)
+    groups = [each.group for each in samples] if by_group else range(len(samples))
+    families = families_of(groups, [thumbprint(each.pixels) for each in samples])
+    held = held_out(families, [[each.label] for each in samples], share, seed)
     return (
         [sample for index, sample in enumerate(samples) if index not in held],
         [sample for index, sample in enumerate(samples) if index in held],

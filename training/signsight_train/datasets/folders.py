@@ -1,23 +1,22 @@
 """One folder per class. GTSRB's official and Kaggle layouts are special cases of it."""
 
-import re
+import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from signsight.files import is_hidden
 from signsight.model.folder import SignClass
-from signsight_train.console import say
 from signsight_train.datasets import gtsrb
-from signsight_train.datasets.dataset import Case, Dataset, picture_files, read_samples
-from signsight_train.datasets.table import read_labels
+from signsight_train.datasets.classes import class_key, named_classes, natural_order
+from signsight_train.datasets.dataset import UNKNOWN, Case, Dataset, read_samples, relabelled
+from signsight_train.datasets.files import picture_files, subfolders, unwrap
+from signsight_train.datasets.parts import ROLE_FOLDERS, Part, part_named
+from signsight_train.datasets.splitting import origin_of
+from signsight_train.datasets.table import Files, files_with_labels, label_table
 from signsight_train.errors import TrainingError
+from signsight_train.skips import skip
 
-_TRAIN = ("train", "training", "final_training")
-_VALIDATION = ("val", "valid", "validation")
-_TEST = ("test", "testing", "final_test")
 _GTSRB_TEST_LABELS = ("test.csv", "gt-final_test.csv")
-
-Files = list[tuple[Path, int]]
 
 
 @dataclass
@@ -26,99 +25,84 @@ class Listing:
     train: Files
     validation: Files
     test: Files
-    is_gtsrb: bool
 
 
 def read_folders(root: Path) -> Dataset:
     listing = list_folders(root)
-
-    tracks = {file: gtsrb.track_of(file) for file, _ in listing.train if listing.is_gtsrb}
-    train = [
-        (file, label, f"{label}/{tracks.get(file) or file}")
+    if table := label_table(root):
+        _check_agreement(table, listing)
+    is_gtsrb = listing.classes == gtsrb.classes()
+    tracks = {file: gtsrb.track_of(file) for file, _ in listing.train if is_gtsrb}
+    train = read_samples(
+        (file, label, f"{label}/{tracks[file]}" if tracks.get(file) else origin_of(file))
         for file, label in listing.train
         if (label, tracks.get(file)) != gtsrb.LEAKED_TRACK
-    ]
-    validation = read_samples((file, label, str(file)) for file, label in listing.validation)
+    )
+    validation = read_samples((file, label, origin_of(file)) for file, label in listing.validation)
     test = [Case(file, label) for file, label in listing.test]
-    return Dataset(listing.classes, read_samples(train), validation, test, listing.is_gtsrb)
+    return _without_empty_classes(Dataset(listing.classes, train, validation, test))
 
 
 def list_folders(root: Path) -> Listing:
     root = unwrap(root)
-    train_folder = _part(root, _TRAIN)
+    train_folder = _part(root, "train")
+    by_class = class_files(train_folder) if train_folder else {}
     # A class may be called "train", so the split is real only if that folder holds classes.
-    is_split = train_folder is not None and len(by_class := class_files(train_folder)) > 1
-    if not is_split:
-        by_class = class_files(root)
-    if len(by_class) < 2:
-        raise TrainingError(
-            f"{root} needs one folder of pictures per class, and at least two classes. "
-            "GTSRB's layouts, train.p and CIFAR-100's archive work too."
-        )
-    is_gtsrb = _is_gtsrb(by_class)
-    names = [SignClass(class_id=index, name=name) for index, name in enumerate(by_class)]
-    labels = {class_key(name): index for index, name in enumerate(by_class)}
-    if len(labels) < len(by_class):
-        raise TrainingError(f"Two class folders in {root} differ only in case or leading zeros.")
+    is_split = bool(by_class)
+    by_class = by_class or class_files(root)
+    _check_names(root, list(by_class))
+    classes = gtsrb.classes() if _is_gtsrb(by_class) else named_classes(by_class)
+    labels = {class_key(name): label for label, name in enumerate(by_class)}
 
-    def listed(part: tuple[str, ...]) -> Files:
+    def listed(part: Part) -> Files:
         folder = _part(root, part) if is_split else None
         if folder is None:
             return []
-        if is_gtsrb and part is _TEST and not class_files(folder):
-            return _gtsrb_test_files(root, folder)
-        return _labelled(class_files(folder), labels)
+        if found := class_files(folder):
+            return _labelled(found, labels)
+        return _flat_part(root, folder) if part == "test" and _is_gtsrb(by_class) else []
 
-    classes = gtsrb.classes() if is_gtsrb else names
-    return Listing(
-        classes, _labelled(by_class, labels), listed(_VALIDATION), listed(_TEST), is_gtsrb
-    )
-
-
-def unwrap(root: Path) -> Path:
-    """Step through the lone folders that unpacking an archive leaves, such as GTSRB/."""
-    while len(inner := _subfolders(root)) == 1 and _subfolders(inner[0]):
-        root = inner[0]
-    return root
+    listing = Listing(classes, _labelled(by_class, labels), listed("validation"), listed("test"))
+    _report_strays(root, listing)
+    return listing
 
 
 def class_files(folder: Path) -> dict[str, list[Path]]:
-    """The pictures of each class folder that has any; 2 comes before 10."""
-    found = {inner.name: picture_files(inner) for inner in _subfolders(folder)}
-    return {name: found[name] for name in sorted(found, key=_natural_order) if found[name]}
+    """The pictures of each class folder that has any. macOS spells an ä as a and ¨."""
+    found = defaultdict(list)
+    for inner in subfolders(folder):
+        found[unicodedata.normalize("NFC", inner.name)] += picture_files(inner)
+    return {name: found[name] for name in sorted(found, key=natural_order) if found[name]}
 
 
-def class_key(name: str) -> str:
-    return str(int(name)) if name.isdecimal() else name.casefold()
-
-
-def files_with_labels(folder: Path, table: Path) -> Files:
-    labels = read_labels(table)
-    found = {file.name.casefold(): file for file in picture_files(folder)}
-    by_stem = {file.stem.casefold(): file for file in found.values()}  # Mirrors convert the PPMs.
-    files = []
-    for name, label in labels.items():
-        if file := found.get(name) or by_stem.get(Path(name).stem):
-            files.append((file, label))
-        else:
-            say(f"Skipped {name}: {table} lists it, but it is not in {folder}.")
-    return files
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and not is_hidden(path.name))
-
-
-def _part(root: Path, names: tuple[str, ...]) -> Path | None:
-    folder = next((path for path in _subfolders(root) if path.name.casefold() in names), None)
-    if folder and [inner.name.casefold() for inner in _subfolders(folder)] == ["images"]:
-        return _subfolders(folder)[0]
+def _part(root: Path, part: Part) -> Path | None:
+    folder = next((path for path in subfolders(root) if part_named(path.name) == part), None)
+    if folder and [inner.name.casefold() for inner in subfolders(folder)] == ["images"]:
+        return subfolders(folder)[0]
     return folder
 
 
-def _natural_order(name: str) -> list[str | int]:
-    parts = re.split(r"(\d+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def _check_names(root: Path, names: list[str]) -> None:
+    plain = [name for name in names if not part_named(name)]
+    if not plain or ROLE_FOLDERS.intersection(map(str.casefold, plain)):
+        found = f"Its folders {', '.join(names)} are no classes. " if names else ""
+        raise TrainingError(
+            f"{root} is in no layout that we know. {found}We read one folder of pictures per "
+            "class; YOLO, COCO and Pascal VOC exports; GTSRB, GTSDB, GTSIGN-220 and CIFAR-100."
+        )
+    if len(set(map(class_key, names))) < len(names):
+        raise TrainingError(f"Two class folders in {root} differ only in case or leading zeros.")
+
+
+def _check_agreement(table: Path, listing: Listing) -> None:
+    folders = dict(listing.train + listing.validation + listing.test)
+    listed = files_with_labels(table.parent, table)
+    pairs = {(folders[file], label) for file, label in listed if file in folders}
+    if any(len(set(side)) < len(pairs) for side in zip(*pairs, strict=True)):
+        raise TrainingError(
+            f"{table} sorts the pictures otherwise than their folders do. "
+            "Training takes the folders as classes: sort the pictures, or move that file away."
+        )
 
 
 def _is_gtsrb(by_class: dict[str, list[Path]]) -> bool:
@@ -129,9 +113,7 @@ def _is_gtsrb(by_class: dict[str, list[Path]]) -> bool:
 
 
 def _labelled(by_class: dict[str, list[Path]], labels: dict[str, int]) -> Files:
-    for name in by_class:
-        if class_key(name) not in labels:
-            say(f"Skipped {by_class[name][0].parent}: that class has no training pictures.")
+    """A class that has no training pictures is left out."""
     return [
         (file, labels[class_key(name)])
         for name, files in by_class.items()
@@ -140,11 +122,29 @@ def _labelled(by_class: dict[str, list[Path]], labels: dict[str, int]) -> Files:
     ]
 
 
-def _gtsrb_test_files(root: Path, folder: Path) -> Files:
+def _flat_part(root: Path, folder: Path) -> Files:
+    """GTSRB's test part."""
     # Kaggle has a copy without classes among the pictures; the official one lands beside GTSRB/.
     for place in (root, folder.parent, folder, root.parent):
         for table in sorted(place.iterdir()):
             if table.name.casefold() in _GTSRB_TEST_LABELS:
                 return files_with_labels(folder, table)
-    say(f"Skipped {folder}: its labels (Test.csv or GT-final_test.csv) are missing.")
     return []
+
+
+def _report_strays(root: Path, listing: Listing) -> None:
+    used = {file for file, _ in listing.train + listing.validation + listing.test}
+    for folder in sorted({file.parent for file in picture_files(root) if file not in used}):
+        skip(folder, "the pictures right in this folder belong to none of the training classes.")
+
+
+def _without_empty_classes(dataset: Dataset) -> Dataset:
+    """A folder in which nothing could be read is no class. Its test pictures are other signs."""
+    present = sorted({sample.label for sample in dataset.train})
+    labels = [present.index(n) if n in present else UNKNOWN for n in range(len(dataset.classes))]
+    return Dataset(
+        [dataset.classes[n].model_copy(update={"class_id": labels[n]}) for n in present],
+        relabelled(dataset.train, labels),
+        [each for each in relabelled(dataset.validation, labels) if each.label != UNKNOWN],
+        relabelled(dataset.test, labels),
+    )

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from signsight.box import Box
+from signsight.picture.picture import Picture
 from signsight_train.datasets import gtsrb
-from signsight_train.datasets.dataset import picture_files
+from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.scenes import Scene, Scenes
 from signsight_train.datasets.table import read_lines, whole_number
 from signsight_train.errors import TrainingError
+from signsight_train.skips import skip
 
-_TEST_SCENES = range(600, 900)
+_TEST_SCENE = re.compile(r"00[678]\d\d")
+_FRAME = Box(0, 0, 1360, 800)
 _VALIDATION_STEP = 8
 _OTHERS = Path(__file__).with_name("gtsdb_others.csv")
 _CORNERS = ("left", "top", "right", "bottom")
@@ -25,19 +28,22 @@ def read_scenes(folder: Path) -> Scenes:
         raise TrainingError(f"{folder} needs GTSDB's scenes and their gt.txt.")
     home = tables[0].parent
     scenes = {_key(file.name): Scene(file) for file in picture_files(home) if file.parent == home}
+    missing = set()
     for name, box, label in _signs(tables[0]):
         if name in scenes:
             scenes[name].signs.append((box, label))
-    for name, box, kind in _others():
-        if name in scenes:
-            scenes[name].others.append((box, kind))
-    test = {str(number) for number in _TEST_SCENES}
-    early = [scene for name, scene in scenes.items() if name not in test]
+        else:
+            missing.add(name)
+    if missing:
+        skip(tables[0], f"{len(missing)} of the scenes that it lists are not beside it.")
+    for name, box, kind in _others(scenes):
+        scenes[name].others.append((box, kind))
+    early = [scene for scene in scenes.values() if not _TEST_SCENE.fullmatch(scene.file.stem)]
     return Scenes(
         gtsrb.classes(),
         train=[scene for index, scene in enumerate(early) if index % _VALIDATION_STEP],
         validation=early[::_VALIDATION_STEP],
-        test=[scene for name, scene in scenes.items() if name in test],
+        test=[scene for scene in scenes.values() if _TEST_SCENE.fullmatch(scene.file.stem)],
     )
 
 
@@ -50,13 +56,18 @@ def _signs(table: Path) -> Iterator[tuple[str, Box, int]]:
         if len(cells) < 6:
             raise TrainingError(f"{place}: expected scene;left;top;right;bottom;class.")
         *corners, label = (whole_number(cell, place) for cell in cells[1:6])
+        if not 0 <= label < gtsrb.CLASS_COUNT:
+            raise TrainingError(f"{place}: GTSDB has the classes 0 to 42, and no {label}.")
         yield _key(cells[0]), _box(*corners), label
 
 
-def _others() -> Iterator[tuple[str, Box, str]]:
-    """What GTSDB's authors left without a box. This table is model-labelled."""
-    for row in csv.DictReader(read_lines(_OTHERS) if _OTHERS.exists() else []):
-        yield _key(row["scene"]), _box(*(int(row[side]) for side in _CORNERS)), row["kind"]
+def _others(scenes: dict[str, Scene]) -> Iterator[tuple[str, Box, str]]:
+    """What GTSDB's authors left without a box, from a model-labelled table."""
+    present = [row for row in csv.DictReader(read_lines(_OTHERS)) if _key(row["scene"]) in scenes]
+    # People number their own scenes the same way, but their cameras differ.
+    if present and Picture(scenes[_key(present[0]["scene"])].file.read_bytes()).bounds == _FRAME:
+        for row in present:
+            yield _key(row["scene"]), _box(*(int(row[side]) for side in _CORNERS)), row["kind"]
 
 
 def _key(name: str) -> str:

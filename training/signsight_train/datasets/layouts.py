@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
+from signsight_train.datasets import gtsdb
 from signsight_train.datasets.classes import ClassList
-from signsight_train.datasets.dataset import (
-    UNKNOWN,
-    Dataset,
-    Sample,
-    picture_files,
-    read_samples,
-    relabelled,
-)
+from signsight_train.datasets.copies import copied, thumbprint
+from signsight_train.datasets.dataset import UNKNOWN, Dataset, Sample, read_samples, relabelled
+from signsight_train.datasets.exports.reading import read_export
+from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.folders import read_folders
+from signsight_train.datasets.gtsign import is_gtsign, read_gtsign
 from signsight_train.datasets.pickles import read_cifar, read_udacity
+from signsight_train.datasets.scenes import Scenes
 from signsight_train.errors import TrainingError
 
 
@@ -29,14 +28,22 @@ def read_datasets(paths: list[Path]) -> Dataset:
         part = merged.validation if keep_validation else merged.train
         part += relabelled(dataset.validation, labels)
         merged.test += relabelled(dataset.test, labels)
-    return merged
+    if len({sample.label for sample in merged.train}) < 2:
+        raise TrainingError(f"{paths[0]} has readable pictures of fewer than two classes.")
+    return _with_copies_in_training(merged)
 
 
 def read_dataset(path: Path) -> Dataset:
-    dataset = read_pickled(path) or read_folders(path)
-    if len({sample.label for sample in dataset.train}) < 2:
-        raise TrainingError(f"{path} has readable pictures of fewer than two classes.")
-    return dataset
+    return read_pickled(path) or (read_gtsign(path) if is_gtsign(path) else read_folders(path))
+
+
+def read_boxes(path: Path) -> Scenes | None:
+    """The photos of a layout with boxes, or None for one of cropped pictures."""
+    if path.suffix.casefold() in (".yaml", ".yml"):  # As YOLO's own tools take an export.
+        return read_export(path.parent)
+    if not path.is_dir():
+        return None
+    return read_export(path) or (gtsdb.read_scenes(path) if any(path.rglob("*gt.txt")) else None)
 
 
 def read_pickled(path: Path) -> Dataset | None:
@@ -48,7 +55,9 @@ def read_pickled(path: Path) -> Dataset | None:
             return read_udacity(path.parent)
         if path.name.casefold().endswith((".tar.gz", ".tgz", ".tar")):
             return read_cifar(path)
-        raise TrainingError(f"{path} is not train.p or CIFAR-100's archive. Unpack it first.")
+        raise TrainingError(
+            f"{path} is no ZIP file, data.yaml, train.p or CIFAR-100 archive. Name a folder."
+        )
     if any(file.name.casefold() == "train.p" for file in path.iterdir()):
         return read_udacity(path)
     if (path / "meta").is_file() and (path / "train").is_file():
@@ -68,3 +77,14 @@ def read_negatives(path: Path) -> list[Sample]:
     if not samples:
         raise TrainingError(f"{path} holds no readable picture.")
     return samples
+
+
+def _with_copies_in_training(dataset: Dataset) -> Dataset:
+    """People's own validation parts hold copies of training pictures, which would flatter."""
+    if not dataset.validation:
+        return dataset
+    train, validation = dataset.train, dataset.validation
+    leaked = copied(*([thumbprint(each.pixels) for each in part] for part in (validation, train)))
+    dataset.train = train + [each for n, each in enumerate(validation) if n in leaked]
+    dataset.validation = [each for n, each in enumerate(validation) if n not in leaked]
+    return dataset

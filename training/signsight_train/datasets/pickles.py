@@ -2,13 +2,17 @@
 
 import pickle
 import tarfile
+import zlib
+from collections.abc import Iterable
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from signsight.model.folder import SignClass
+from signsight.arrays import Pixels
 from signsight_train.datasets import gtsrb
+from signsight_train.datasets.classes import named_classes
 from signsight_train.datasets.dataset import Dataset, Sample, as_cases
 from signsight_train.errors import TrainingError
 
@@ -20,10 +24,9 @@ def read_udacity(folder: Path) -> Dataset:
         for name in ("train.p", "valid.p", "test.p")
     )
     count = max((sample.label for sample in train + validation + test), default=0) + 1
-    is_gtsrb = count == gtsrb.CLASS_COUNT
-    numbered = [SignClass(class_id=index, name=str(index)) for index in range(count)]
-    classes = gtsrb.classes() if is_gtsrb else numbered
-    return Dataset(classes, train, validation, as_cases(test), is_gtsrb)
+    if count != gtsrb.CLASS_COUNT:
+        return Dataset(named_classes(map(str, range(count))), train, validation, as_cases(test))
+    return Dataset(gtsrb.classes(), _in_tracks(train), _in_tracks(validation), as_cases(test))
 
 
 def read_cifar(path: Path) -> Dataset:
@@ -41,11 +44,10 @@ def read_cifar(path: Path) -> Dataset:
                     if name in ("meta", "train", "test") and member.isfile():
                         parts[name] = _load(archive.extractfile(member), path / name)
         names = parts["meta"]["fine_label_names"]
-        train, test = (_cifar_samples(parts[name]) for name in ("train", "test"))
-    except (KeyError, ValueError, TypeError, EOFError, tarfile.TarError) as error:
+        train, test = (_cifar_samples(parts[name], name) for name in ("train", "test"))
+    except (KeyError, ValueError, TypeError, EOFError, tarfile.TarError, zlib.error) as error:
         raise TrainingError(f"{path} is not CIFAR-100's Python archive ({error!r}).") from error
-    classes = [SignClass(class_id=index, name=name) for index, name in enumerate(names)]
-    return Dataset(classes, train, test=as_cases(test))
+    return Dataset(named_classes(names), train, test=as_cases(test))
 
 
 def _udacity_samples(path: Path) -> list[Sample]:
@@ -58,20 +60,39 @@ def _udacity_samples(path: Path) -> list[Sample]:
         raise TrainingError(f"{path}: `features` must be bytes of shape (n, height, width, 3).")
     if labels.shape != pictures.shape[:1] or labels.dtype.kind not in "iu" or (labels < 0).any():
         raise TrainingError(f"{path}: `labels` must hold one class number for each picture.")
-    # The file has no names, but it keeps each track's frames together.
+    return _numbered(pictures, labels, path.name)
+
+
+def _cifar_samples(part: dict[str, Any], name: str) -> list[Sample]:
+    planes = np.asarray(part["data"], np.uint8).reshape(-1, 3, 32, 32)
+    return _numbered(np.ascontiguousarray(planes.transpose(0, 2, 3, 1)), part["fine_labels"], name)
+
+
+def _numbered(pictures: Pixels, labels: Iterable[int], file: str) -> list[Sample]:
     return [
-        Sample(pixels, int(label), str(index // gtsrb.FRAMES_PER_TRACK))
+        Sample(pixels, int(label), f"{file}[{index}]", name=f"{file}[{index}]")
         for index, (pixels, label) in enumerate(zip(pictures, labels, strict=True))
     ]
 
 
-def _cifar_samples(part: dict[str, Any]) -> list[Sample]:
-    planes = np.asarray(part["data"], np.uint8).reshape(-1, 3, 32, 32)
-    pictures = np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
-    return [
-        Sample(pixels, int(label), str(index))
-        for index, (pixels, label) in enumerate(zip(pictures, part["fine_labels"], strict=True))
-    ]
+def _in_tracks(samples: list[Sample]) -> list[Sample]:
+    """The file has no names, but it keeps each class's frames, and each track's, together."""
+    grouped = []
+    for _, run in groupby(samples, lambda sample: sample.label):
+        frames = list(run)
+        for start, end in pairwise(_track_bounds(np.array([each.pixels for each in frames]))):
+            grouped += [each._replace(group=frames[start].group) for each in frames[start:end]]
+    return grouped
+
+
+def _track_bounds(frames: Pixels) -> list[int]:
+    """One track may be short. It is the one that puts the bounds where the picture jumps."""
+    count, length = len(frames), gtsrb.FRAMES_PER_TRACK
+    missing = -count % length
+    jumps = abs(np.diff(frames.astype(np.int16), axis=0)).mean(axis=(1, 2, 3))
+    starts = np.arange(length, count, length)
+    choices = [starts - missing * (starts > short) for short in range(0, count, length)]
+    return [0, *max(choices, key=lambda choice: jumps[choice - 1].sum()).tolist(), count]
 
 
 def _load(file: IO[bytes] | None, path: Path) -> Any:

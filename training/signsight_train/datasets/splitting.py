@@ -1,20 +1,39 @@
 """Hold pictures out for validation, so that none has a copy or a near copy in training."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from signsight.arrays import Floats
+from signsight_train.datasets.copies import copies
+
+_ROBOFLOW_MARK = ".rf."  # It names each augmented copy of NAME.jpg NAME_jpg.rf.HASH.jpg.
+
+
+def origin_of(file: Path) -> str:
+    """The same for files that were made from one picture."""
+    name, mark, _ = file.name.partition(_ROBOFLOW_MARK)
+    return name if mark else str(file)
+
+
+def families_of(groups: Sequence[object], prints: Sequence[Floats]) -> list[set[int]]:
+    """The pictures that belong together: those of one group, and copies of each other."""
+    joined = DisjointSet(range(len(groups)))
+    first_in: dict[object, int] = {}
+    for item, group in enumerate(groups):
+        joined.merge(item, first_in.setdefault(group, item))
+    for pair in copies(prints, among=prints):
+        joined.merge(*pair)
+    return sorted(joined.subsets(), key=min)
+
 
 def held_out(
-    ties: Sequence[Iterable[Hashable]], labels: Sequence[Iterable[int]], share: float, seed: int
+    families: list[set[int]], labels: Sequence[Iterable[int]], share: float, seed: int
 ) -> set[int]:
-    """Which items to hold out. Those that share a tie stay together, even across classes.
-
-    A class never loses its last family.
-    """
-    families = _families(ties)
+    """Whole families, `share` of those that show each class. A class never loses its last one."""
     shown = [{label for item in family for label in labels[item]} for family in families]
     by_label = defaultdict(list)
     for family, its_labels in enumerate(shown):
@@ -31,12 +50,3 @@ def held_out(
                 is_held[family] = left[label] > to_keep and all(left[n] > 1 for n in shown[family])
                 left.subtract(shown[family] if is_held[family] else ())
     return {item for family, held in is_held.items() if held for item in families[family]}
-
-
-def _families(ties: Sequence[Iterable[Hashable]]) -> list[set[int]]:
-    joined = DisjointSet(range(len(ties)))
-    first_with: dict[Hashable, int] = {}
-    for item, its_ties in enumerate(ties):
-        for tie in its_ties:
-            joined.merge(item, first_with.setdefault(tie, item))
-    return sorted(joined.subsets(), key=min)

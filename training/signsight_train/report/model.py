@@ -1,114 +1,72 @@
-"""metrics.json and report.html for one model."""
+"""report.html for one model, beside its metrics.json and mistakes.csv."""
 
-import json
 import random
-from dataclasses import dataclass
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from signsight.model.explainer import Explainer
-from signsight.model.recognizer import Recognizer
+from signsight import Model
 from signsight.picture.annotate import png_data_url
-from signsight.picture.picture import Picture
-from signsight_train.console import say
-from signsight_train.report import charts
+from signsight_train.report import charts, thumbnails
+from signsight_train.report.findings import Findings
 from signsight_train.report.pages import render
-from signsight_train.scoring.scores import Outcome, Scored
+from signsight_train.scoring.figures import Mistake, ScoredSet
+from signsight_train.scoring.scores import Scored, reliability
 
-METRICS, REPORT = "metrics.json", "report.html"
+REPORT = "report.html"
 
-_THUMBNAIL = 112
-_MEANINGS = {
-    "pictures": "pictures of known classes",
-    "accuracy": "top-1",
-    "top5": "top-5",
-    "recognized": "recognized",
-    "recognized_and_right": "recognized and right",
-    "calibration_error": "calibration error",
-    "unknown_pictures": "pictures of no known class",
-    "unknown_recognized": "of those recognized",
-}
+_LARGEST_MATRIX = 50  # Classes. A larger one fits no screen, and is nearly empty.
+_PAIRS, _SAMPLES = 15, 25
 
 
-@dataclass
-class Findings:
-    sets: list[Scored]
-    scenes: dict[str, float] | None
-    training: dict[str, Any] | None
-
-    def summary(self) -> dict[str, list[tuple[str, str]]]:
-        """Each set's figures in words, as (value, meaning)."""
-        figures = {scored.name: scored.figures() for scored in self.sets}
-        figures |= {"scenes": self.scenes} if self.scenes else {}
-        return {
-            name: [
-                (
-                    f"{value:,}" if isinstance(value, int) else f"{value:.2%}",
-                    _MEANINGS.get(key, key),
-                )
-                for key, value in values.items()
-            ]
-            for name, values in figures.items()
-        }
-
-    def announce(self) -> None:
-        for name, figures in self.summary().items():
-            say(f"{name}: {', '.join(map(' '.join, figures))}")
-
-
-def write_report(folder: Path, recognizer: Recognizer, findings: Findings) -> None:
-    manifest = recognizer.folder.manifest
-    metrics = {
-        "model": {"name": manifest.name, "version": manifest.version},
-        "sets": {
-            scored.name: scored.figures()
-            | ({"classes": scored.per_class()} if scored.known else {})
-            for scored in findings.sets
-        },
-        "scenes": findings.scenes,
-        "training": findings.training,
-    }
-    (folder / METRICS).write_text(json.dumps(metrics, indent=1) + "\n")
+def write_report(folder: Path, model: Model, findings: Findings) -> None:
+    findings.write(folder)
     page = render(
         "model.html",
-        manifest=manifest,
-        names=[each.name for each in manifest.classes],
+        manifest=model.manifest,
+        names=[each.name for each in model.classes],
         findings=findings,
         sections=[_section(scored) for scored in findings.sets],
-        inside=_inside(recognizer, findings.sets[0]),
+        inside=_inside(model, findings.sets),
         charts=charts,
-        thumbnail=_thumbnail,
+        thumbnails=thumbnails,
+        model_input=lambda case: png_data_url(model.predict(case.read()).view),
     )
-    (folder / REPORT).write_text(page, "utf-8")
+    (folder / REPORT).write_text(page, "utf-8", "backslashreplace")
 
 
-def _section(scored: Scored) -> dict[str, Any]:
-    mistakes = [each for each in scored.outcomes if not each.right]
-    # For a picture of no class, every guess is wrong, but only a recognized one is a mistake.
-    mistakes = [each for each in mistakes if each.recognized or each.case.label >= 0]
-    confused = scored.confusion * (1 - np.eye(scored.class_count, dtype=int))
-    pairs = [(int(confused[i, j]), int(i), int(j)) for i, j in np.argwhere(confused)]
-    shuffled = random.Random(0).sample(scored.known, len(scored.known))
+def _section(scored: ScoredSet) -> dict[str, Any]:
+    by_kind: dict[str, list[Mistake]] = defaultdict(list)
+    for mistake in scored.mistakes():
+        by_kind[mistake.kind].append(mistake)
     return {
         "scored": scored,
-        "samples": {outcome.case.label: outcome for outcome in shuffled},
-        "grid": shuffled[:25],
-        "mistakes": sorted(mistakes, key=lambda each: -each.confidence)[:12],
-        "pairs": sorted(pairs, reverse=True)[:8],
+        "mistakes": by_kind,
+        "classes": [row for row in scored.per_class() if row.pictures or row.precision is not None],
+        "of_scenes": not isinstance(scored, Scored),
+        "crops": _about_crops(scored) if isinstance(scored, Scored) and scored.known else None,
     }
 
 
-def _inside(recognizer: Recognizer, scored: Scored) -> dict[str, Any]:
+def _about_crops(scored: Scored) -> dict[str, Any]:
+    shuffled = random.Random(0).sample(scored.known, len(scored.known))
+    labels = sorted({label for pair in scored.confusion for label in pair})
+    counted = scored.confusion.most_common()
+    return {
+        "samples": {outcome.truth: outcome.case for outcome in shuffled},
+        "grid": shuffled[:_SAMPLES],
+        "matrix": labels if len(labels) <= _LARGEST_MATRIX else [],
+        "pairs": [(count, *pair) for pair, count in counted if pair[0] != pair[1]][:_PAIRS],
+        "reliability": reliability(scored.known),
+    }
+
+
+def _inside(model: Model, sets: list[ScoredSet]) -> dict[str, Any] | None:
     """The network's input and feature maps for a picture that it is sure of."""
-    outcome = max(scored.outcomes, key=lambda each: (each.right, each.confidence))
-    view = recognizer.recognize(Picture(outcome.case.read())).view
-    sheets = Explainer(recognizer).feature_maps(view)
-    return {"outcome": outcome, "view": png_data_url(view), "maps": [*map(png_data_url, sheets)]}
-
-
-def _thumbnail(outcome: Outcome) -> str:
-    picture = Picture(outcome.case.read())
-    longest = max(picture.bounds.width, picture.bounds.height)
-    return png_data_url(picture.resized(min(_THUMBNAIL / longest, 1)))
+    outcomes = [each for scored in sets if isinstance(scored, Scored) for each in scored.known]
+    if not outcomes:
+        return None
+    case = max(outcomes, key=lambda each: (each.right, each.confidence)).case
+    explained = model.explain(case.read())
+    maps = [png_data_url(sheet) for sheet in explained.feature_maps]
+    return {"case": case, "view": png_data_url(explained.result.view), "maps": maps}

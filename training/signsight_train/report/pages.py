@@ -14,6 +14,7 @@ _templates = jinja2.Environment(
 )
 _templates.filters["percent"] = lambda share: "" if share is None else f"{share:.2%}"
 _templates.filters["count"] = "{:,}".format
+_templates.filters["box"] = lambda box: ",".join(str(round(number)) for number in box)
 
 
 def render(template: str, **content: Any) -> str:

@@ -1,14 +1,14 @@
 """Whoever answers: the model in this process, or a server over HTTP."""
 
 import json
+from http.client import HTTPException
 from typing import Any, Protocol
 from urllib.error import HTTPError
+from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
-from signsight.errors import InputError
-from signsight.model.recognizer import Recognizer
-from signsight.model.results import Result, result
-from signsight.picture.picture import Picture
+from signsight import InputError, Model
+from signsight.model.schema import Result
 from signsight.settings import load_settings
 from signsight_train.errors import TrainingError
 
@@ -20,25 +20,25 @@ class Predictor(Protocol):
 
 
 class LocalPredictor:
-    def __init__(self, recognizer: Recognizer) -> None:
-        self._recognizer, self._manifest = recognizer, recognizer.folder.manifest
+    def __init__(self, model: Model) -> None:
+        self._model = model
 
     def predict(self, data: bytes) -> Result:
-        return result(self._recognizer.recognize(Picture(data)), self._manifest)
+        return self._model.predict(data).to_dict()
 
     def detect(self, data: bytes) -> list[Result]:
-        return [result(sign, self._manifest) for sign in self._recognizer.detect(Picture(data))]
+        return [sign.to_dict() for sign in self._model.detect(data)]
 
 
 class ServerPredictor:
-    def __init__(self, url: str, version: str) -> None:
+    def __init__(self, url: str, model: Model) -> None:
         if not url.startswith(("http://", "https://")):
             raise TrainingError(f"--url must look like http://127.0.0.1:8000, not {url}.")
         key = load_settings().api_key
-        self._url = url.rstrip("/")
+        self._url, self._query = url.rstrip("/"), urlencode({"model": model.name})
         self._headers = {"X-API-Key": key.get_secret_value()} if key else {}
-        if (served := self._call("/model", None)["version"]) != version:
-            raise TrainingError(f"{url} serves the model version {served}, not {version}.")
+        if (served := self._call("/model", None)["version"]) != model.version:
+            raise TrainingError(f"{url} serves {model.name} {served}, not {model.version}.")
 
     def predict(self, data: bytes) -> Result:
         answer: Result = self._call("/predict", data)
@@ -49,12 +49,14 @@ class ServerPredictor:
         return signs
 
     def _call(self, route: str, data: bytes | None) -> Any:
+        address = f"{self._url}{route}?{self._query}"
         try:
-            with urlopen(Request(self._url + route, data, self._headers), timeout=60) as reply:
+            with urlopen(Request(address, data, self._headers), timeout=60) as reply:
                 return json.load(reply)
         except HTTPError as error:
-            if error.code in (413, 415, 422):
-                raise InputError(json.load(error)["detail"]) from error
-            raise TrainingError(f"{self._url}{route} answered {error.code}.") from error
-        except OSError as error:
-            raise TrainingError(f"Cannot reach {self._url}: {error}") from error
+            with error:
+                if error.code in (413, 415, 422):
+                    raise InputError(json.load(error)["detail"]) from error
+            raise TrainingError(f"{address} answered {error.code} {error.reason}.") from error
+        except (OSError, HTTPException, ValueError) as error:
+            raise TrainingError(f"No SignSight server answers at {self._url}: {error}") from error

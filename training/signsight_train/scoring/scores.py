@@ -1,28 +1,37 @@
-"""From answers to figures."""
+"""From answers about single signs to figures."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from signsight.arrays import Floats
 from signsight.box import Box
 from signsight.errors import InputError
 from signsight.model.recognition import RECOGNIZED
-from signsight_train.console import progress, say
+from signsight.model.schema import Reading
+from signsight_train.console import progress
 from signsight_train.datasets.dataset import UNKNOWN, Case
-from signsight_train.datasets.gtsdb import Scene
-from signsight_train.errors import TrainingError
+from signsight_train.scoring.figures import (
+    ClassScore,
+    Figures,
+    Mistake,
+    Ranking,
+    class_score,
+    share,
+)
 from signsight_train.scoring.predictors import Predictor
+from signsight_train.skips import skip
 
 _BINS = 15
 
 
 class Outcome(NamedTuple):
     case: Case
-    ranking: list[tuple[int, float]]  # Class and probability, likeliest first.
+    ranking: Ranking
+    box: Box | None = None
 
     @property
     def guess(self) -> int:
@@ -33,12 +42,21 @@ class Outcome(NamedTuple):
         return self.ranking[0][1]
 
     @property
-    def right(self) -> bool:
-        return self.guess == self.case.label
-
-    @property
     def recognized(self) -> bool:
         return self.confidence >= RECOGNIZED
+
+    @property
+    def right(self) -> bool:
+        return self.guess in self.case.answers
+
+    @property
+    def misleading(self) -> bool:
+        return self.recognized and not self.right
+
+    @property
+    def truth(self) -> int:
+        """Of several classes that may be right, the guess gets the benefit of the doubt."""
+        return self.guess if self.right else self.case.label
 
 
 @dataclass
@@ -46,93 +64,86 @@ class Scored:
     name: str
     outcomes: list[Outcome]
     class_count: int
+    about: str = ""
 
     @cached_property
     def known(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.case.label != UNKNOWN]
+        """Those that surely show one of the model's classes."""
+        return [each for each in self.outcomes if UNKNOWN not in each.case.answers]
 
     @cached_property
-    def confusion(self) -> Floats:
-        """Counts by true class (rows) and predicted class (columns)."""
-        counts = np.zeros((self.class_count, self.class_count), int)
-        for outcome in self.known:
-            counts[outcome.case.label, outcome.guess] += 1
-        return counts
+    def confusion(self) -> Counter[tuple[int, int]]:
+        """Counts by true and predicted class."""
+        return Counter((each.truth, each.guess) for each in self.known)
 
-    def figures(self) -> dict[str, float]:
-        known = self.known
-        other = [outcome for outcome in self.outcomes if outcome.case.label == UNKNOWN]
-        figures: dict[str, float] = {}
-        if known:
-            gaps = (count * abs(sure - right) for sure, right, count in self.reliability())
-            figures |= {
-                "pictures": len(known),
-                "accuracy": _share([each.right for each in known]),
-                "top5": _share([each.case.label in dict(each.ranking) for each in known]),
-                "recognized": _share([each.recognized for each in known]),
-                "recognized_and_right": _share([each.recognized and each.right for each in known]),
-                "calibration_error": round(sum(gaps) / len(known), 5),
-            }
+    def figures(self, labels: Collection[int] | None = None) -> Figures:
+        if labels is not None:
+            return _of_known([each for each in self.known if each.case.label in labels])
+        doubtful = [each for each in self.outcomes if UNKNOWN in each.case.answers]
+        other = [each.misleading for each in doubtful if each.case.label == UNKNOWN]
+        mixed = [each.misleading for each in doubtful if each.case.label != UNKNOWN]
+        figures = _of_known(self.known)
         if other:
-            accepted = _share([each.recognized for each in other])
-            figures |= {"unknown_pictures": len(other), "unknown_recognized": accepted}
+            figures |= {"unknown_pictures": len(other), "unknown_recognized": share(other)}
+        if mixed:
+            figures |= {"mixed_pictures": len(mixed), "mixed_wrong": share(mixed)}
+        if self.known:
+            claims = [each for each in self.known if each.recognized] + self._false_alarms()
+            figures["precision"] = share([each.right for each in claims])
         return figures
 
-    def reliability(self) -> list[tuple[float, float, int]]:
-        """Mean confidence, accuracy and count in each occupied one of 15 equal bins."""
-        sure, right = np.array([(each.confidence, each.right) for each in self.known]).T
-        bins = np.minimum((sure * _BINS).astype(int), _BINS - 1)
-        members = (bins == index for index in np.unique(bins))
-        return [(float(sure[m].mean()), float(right[m].mean()), int(m.sum())) for m in members]
+    def per_class(self) -> list[ClassScore]:
+        hits = Counter(each.guess for each in self.known if each.right)
+        claimed = Counter(each.guess for each in self.known + self._false_alarms())
+        present = Counter(each.truth for each in self.known)
+        return [class_score(n, hits[n], claimed[n], present[n]) for n in range(self.class_count)]
 
-    def per_class(self) -> list[dict[str, Any]]:
-        confusion = self.confusion
-        counts = (
-            confusion.diagonal().tolist(),
-            confusion.sum(0).tolist(),
-            confusion.sum(1).tolist(),
-        )
-        return [
-            {
-                "class_id": label,
-                "pictures": present,
-                "precision": round(hits / claimed, 4) if claimed else None,
-                "recall": round(hits / present, 4) if present else None,
-            }
-            for label, (hits, claimed, present) in enumerate(zip(*counts, strict=True))
+    def mistakes(self) -> list[Mistake]:
+        kinds = [("false alarm", each) for each in self._false_alarms()] + [
+            ("wrong" if each.recognized else "not recognized", each)
+            for each in self.known
+            if not (each.recognized and each.right)
         ]
+        kinds.sort(key=lambda pair: -pair[1].confidence)
+        return [Mistake(kind, *outcome) for kind, outcome in kinds]
+
+    def _false_alarms(self) -> list[Outcome]:
+        return [each for each in self.outcomes if each.misleading and UNKNOWN in each.case.answers]
 
 
-def score(name: str, cases: list[Case], predictor: Predictor, class_count: int) -> Scored:
+def score(cases: list[Case], predictor: Predictor, title: str) -> list[Outcome]:
     outcomes = []
-    for case in progress(cases, f"Scoring {name}"):
+    for case in progress(cases, f"Scoring {title}"):
         try:
-            predictions = predictor.predict(case.read())["predictions"]
+            answer = predictor.predict(case.read())
         except (InputError, OSError) as error:
-            say(f"Skipped {case.source if isinstance(case.source, Path) else 'a picture'}: {error}")
+            skip(case.file, error)
         else:
-            outcomes.append(Outcome(case, [(p["class_id"], p["probability"]) for p in predictions]))
-    return Scored(name, outcomes, class_count)
+            outcomes.append(Outcome(case, ranking_of(answer), Box(**answer["box"])))
+    return outcomes
 
 
-def score_scenes(scenes: list[Scene], predictor: Predictor) -> dict[str, float]:
-    """A hit is recognized, of the right class, and overlaps an unclaimed sign by IoU 0.5."""
-    if not scenes:
-        raise TrainingError("--scenes has none of the test scenes, 600 to 899.")
-    hits = claimed = 0
-    for scene in progress(scenes, "Scoring scenes"):
-        waiting = list(scene.signs)
-        for sign in predictor.detect(scene.file.read_bytes()):
-            if sign["recognized"]:
-                box, guess = Box(**sign["box"]), sign["predictions"][0]["class_id"]
-                matches = [true for true in waiting if true[1] == guess and true[0].iou(box) >= 0.5]
-                if matches:
-                    waiting.remove(matches[0])
-                hits, claimed = hits + bool(matches), claimed + 1
-    signs = sum(len(scene.signs) for scene in scenes)
-    recall, precision = round(hits / max(signs, 1), 5), round(hits / max(claimed, 1), 5)
-    return {"scenes": len(scenes), "signs": signs, "recall": recall, "precision": precision}
+def ranking_of(answer: Reading) -> Ranking:
+    return [(each["class_id"], each["probability"]) for each in answer["predictions"]]
 
 
-def _share(flags: list[bool]) -> float:
-    return round(sum(flags) / len(flags), 5)
+def reliability(outcomes: list[Outcome]) -> list[tuple[float, float, int]]:
+    """Mean confidence, accuracy and count in each occupied one of 15 equal bins."""
+    sure, right = np.array([(each.confidence, each.right) for each in outcomes]).T
+    bins = np.minimum((sure * _BINS).astype(int), _BINS - 1)
+    members = (bins == index for index in np.unique(bins))
+    return [(float(sure[m].mean()), float(right[m].mean()), int(m.sum())) for m in members]
+
+
+def _of_known(known: list[Outcome]) -> Figures:
+    if not known:
+        return {}
+    gaps = (count * abs(sure - right) for sure, right, count in reliability(known))
+    return {
+        "pictures": len(known),
+        "accuracy": share([each.right for each in known]),
+        "top5": share([bool(dict(each.ranking).keys() & each.case.answers) for each in known]),
+        "recognized": share([each.recognized for each in known]),
+        "recognized_and_right": share([each.recognized and each.right for each in known]),
+        "calibration_error": round(sum(gaps) / len(known), 5),
+    }

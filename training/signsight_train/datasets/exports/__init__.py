@@ -1,0 +1,1 @@
+"""Photos with boxes, as labelling tools export them."""
