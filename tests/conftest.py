@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import signsight
+import signsight  # Before any test imports onnxruntime, so that its telemetry is off.
 from tests.support import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

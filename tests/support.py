@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import pillow_heif
 from PIL import ExifTags, Image
 
 from examples.draw import street
@@ -42,7 +43,10 @@ def encoded(image, kind="PNG", orientation=None, **options):
         exif[ExifTags.Base.Orientation] = orientation
         options["exif"] = exif.tobytes()
     file = io.BytesIO()
-    image.save(file, kind, **options)
+    if kind == "HEIF":  # Not registered with Pillow, so that the product cannot lean on that.
+        pillow_heif.from_pillow(image).save(file, enc_params={"preset": "ultrafast"}, **options)
+    else:
+        image.save(file, kind, **options)
     return file.getvalue()
 
 
@@ -84,6 +88,15 @@ def run(program, *arguments, cwd=None, **settings):
         cwd=cwd,
         timeout=600,
     )
+
+
+def python(code, cwd=None, env=None, program=sys.executable):
+    """What `code` prints in a fresh interpreter."""
+    outcome = subprocess.run(
+        [program, "-c", code], capture_output=True, text=True, cwd=cwd, env=env, timeout=600
+    )
+    assert outcome.returncode == 0, outcome.stderr
+    return outcome.stdout
 
 
 def eventually(condition, seconds=60):

@@ -1,65 +1,116 @@
+"""What a user gets from a wheel or a git URL."""
+
 import json
 import re
-import shutil
 import subprocess
 import sys
+import sysconfig
+import tomllib
 import venv
 import zipfile
+from importlib import metadata
 
-import kubernetes_validate
 import pytest
-import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from signsight.settings import Settings
-from tests.support import ROOT, STOP, crop, encoded, serving, top
+from signsight.shipped import SHIPPED
+from tests.programs import output_of
+from tests.support import ROOT, encoded, photo, python, serving, top
+
+PIP = (sys.executable, "-m", "pip")
+OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EVERY_WAY_IN = """
+import json, pathlib, numpy, PIL.Image, signsight
+path = pathlib.Path("sign.png")
+ways = [path, path.read_bytes(), PIL.Image.open(path), numpy.asarray(PIL.Image.open(path))]
+model = signsight.load()
+print(json.dumps([signsight.__file__, [model.predict(way).to_dict() for way in ways]]))
+"""
 
 
-def output_of(program, *arguments):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
-    return subprocess.check_output([program, *map(str, arguments)], cwd=ROOT, text=True)
+def needed(requirements, extras=("",)):
+    """The installed distributions that pip would bring for these requirements."""
+    for wanted in map(Requirement, requirements):
+        if not wanted.marker or any(wanted.marker.evaluate({"extra": each}) for each in extras):
+            yield canonicalize_name(wanted.name)
+            yield from needed(metadata.requires(wanted.name) or [], ("", *wanted.extras))
 
 
-def test_the_wheel_serves_with_no_tensorflow_beside_another_app_py(tmp_path):
-    output_of(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path)
-    (wheel,) = tmp_path.glob("*.whl")
+def install(source, folder):
+    """Into a new environment with only the declared dependencies, linked to save a download."""
+    venv.create(folder, symlinks=True)
+    packages = folder / sysconfig.get_path("purelib", "venv", {"base": "."})
+    for found in map(metadata.distribution, set(needed(PROJECT["dependencies"]))):
+        for name in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+            if not (packages / name).exists():
+                (packages / name).symlink_to(found.locate_file(name))
+    program = folder / "bin" / "python"
+    output_of(*PIP, "--python", program, "install", "--no-compile", *OFFLINE, source)
+    return program
+
+
+def build(source, folder):
+    output_of(*PIP, "wheel", "--wheel-dir", folder, *OFFLINE, source)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return build(ROOT, tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="module")
+def from_wheel(wheel, tmp_path_factory):
+    return install(wheel, tmp_path_factory.mktemp("venv"))
+
+
+@pytest.fixture
+def from_git(tmp_path_factory):
+    wheel = build(f"git+{ROOT.as_uri()}", tmp_path_factory.mktemp("git"))
+    return install(wheel, tmp_path_factory.mktemp("venv"))
+
+
+@pytest.fixture
+def users_folder(tmp_path):
+    for name in ("app.py", "training.py"):
+        (tmp_path / name).write_text("raise SystemExit('the wrong module')")
+    (tmp_path / "sign.png").write_bytes(encoded(photo()))
+    return tmp_path
+
+
+def test_the_wheel_holds_two_packages_and_both_models(wheel):
     with zipfile.ZipFile(wheel) as archive:
-        assert not [name for name in archive.namelist() if name.endswith(".keras")]
-    venv.create(tmp_path / "venv", with_pip=True)
-    programs = tmp_path / "venv" / "bin"
-    output_of(programs / "pip", "install", "--no-compile", "-c", "constraints.txt", wheel)
-    assert "tensorflow" not in output_of(programs / "pip", "list")
-    (tmp_path / "app.py").write_text("raise SystemExit('the wrong app')")
-    with serving(program=programs / "signsight", cwd=tmp_path, workers=2) as server:
-        assert top(server.client.post("/predict", content=encoded(crop())).json()) == STOP
-        for route in ("/", "/static/examples/stop.jpg", "/static/swagger/swagger-ui-bundle.js"):
+        names = archive.namelist()
+    folders = {name.partition("/")[0] for name in names if ".dist-info/" not in name}
+    assert folders == {"signsight", "signsight_train"}
+    assert {"signsight/py.typed", *(f"signsight/models/{n}/model.json" for n in SHIPPED)} <= {
+        *names
+    }
+    assert not [name for name in names if name.endswith((".keras", "report.html"))]
+
+
+@pytest.mark.parametrize("installed", ["from_wheel", "from_git"])
+def test_an_installed_library_gives_the_body_of_predict(installed, users_folder, client, request):
+    program = request.getfixturevalue(installed)
+    place, bodies = json.loads(python(EVERY_WAY_IN, cwd=users_folder, program=program))
+    assert place.startswith(str(program.parents[1]))
+    reply = client.post("/predict", content=(users_folder / "sign.png").read_bytes())
+    assert bodies == [reply.json()] * 4
+
+
+def test_the_wheel_serves_with_no_tensorflow(from_wheel, users_folder, model):
+    assert subprocess.run([from_wheel, "-c", "import tensorflow"], capture_output=True).returncode
+    picture = (users_folder / "sign.png").read_bytes()
+    with serving(program=from_wheel.with_name("signsight"), cwd=users_folder, workers=2) as server:
+        reply = server.client.post("/predict", content=picture)
+        assert reply.json() == model.predict(picture).to_dict()
+        for route in ("/", "/static/swagger/swagger-ui-bundle.js"):
             assert server.client.get(route).status_code == 200
-
-
-def test_the_kustomize_base_fits_the_kubernetes_schemas():
-    resources = list(yaml.safe_load_all(output_of("kubectl", "kustomize", "deploy/base")))
-    for resource in resources:
-        kubernetes_validate.validate(resource, "1.33", strict=True)
-    kinds = {"Deployment", "Service", "HorizontalPodAutoscaler", "PodDisruptionBudget"}
-    assert {resource["kind"] for resource in resources} == kinds
-
-
-def test_compose_builds_targets_that_the_dockerfile_has():
-    config = json.loads(
-        output_of("docker-compose", "--profile", "cuda", "config", "--format", "json")
-    )
-    targets = {service["build"]["target"] for service in config["services"].values()}
-    assert targets == {"cpu", "cuda"}
-    assert targets <= set(
-        re.findall(r"^FROM \S+ AS (\S+)", (ROOT / "Dockerfile").read_text(), re.M)
-    )
-
-
-def test_every_setting_is_documented():
-    documented = re.findall(
-        r"^\| `SIGNSIGHT_(\w+)`", (ROOT / "docs/configuration.md").read_text(), re.M
-    )
-    assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
+        for example in (ROOT / "examples").glob("*.jpg"):
+            assert server.client.get(f"/static/examples/{example.name}").status_code == 200
 
 
 def test_the_readme_shows_the_real_answer(client):

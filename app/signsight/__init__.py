@@ -3,8 +3,11 @@
     model = signsight.load()
     model.predict("street.jpg").predictions[0].name
 
-Importing this loads no web framework, no training code and no TensorFlow.
+This package loads no training code, and only `signsight.api` loads a web framework.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from signsight.box import Box
 from signsight.errors import (
@@ -14,10 +17,7 @@ from signsight.errors import (
     TooLargeError,
     UnsupportedFormatError,
 )
-from signsight.model.explainer import Explanation
-from signsight.model.folder import SignClass
-from signsight.model.model import Model, load
-from signsight.model.result import Prediction, Result
+from signsight.telemetry import turn_off_telemetry
 
 __all__ = [
     "Box",
@@ -33,3 +33,18 @@ __all__ = [
     "UnsupportedFormatError",
     "load",
 ]
+
+turn_off_telemetry()
+
+# These come on first use, so that a program can still set NumPy's and OpenCV's thread counts.
+if TYPE_CHECKING:
+    from signsight.model.model import Explanation, Model, Prediction, Result, SignClass, load
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("signsight.model.model"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

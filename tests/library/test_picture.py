@@ -1,28 +1,27 @@
+"""What a Picture gives: ordinary files, its layers and its limits."""
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from examples.draw import sign
-from signsight.box import Box
-from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
-from signsight.picture.picture import Picture, PixelLimits
-from signsight.picture.tiny import tiny_pixels
-from tests.support import crop, encoded, photo
+from signsight import Box, InputError, TooLargeError, UnsupportedFormatError
+from signsight.picture import Picture, PixelLimits
+from signsight.picture.decode import PictureFile
+from tests.library.files import ARROW, difference
+from tests.support import STOP, crop, encoded, photo
 
-ARROW = photo("turn-right", (120, 90), (40, 8), 70)
-
-
-def difference(data, expected):
-    pixels = Picture(data).resized(1)
-    return np.abs(pixels.astype(int) - np.asarray(expected.convert("RGB"))).mean()
+KINDS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM"]
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "PPM"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_each_format_gives_the_same_pixels(kind):
     assert difference(encoded(ARROW, kind), ARROW) < 5
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF"])
 @pytest.mark.parametrize("orientation", range(2, 9))
 def test_exif_orientation_is_undone(kind, orientation):
     data = encoded(ARROW, kind, orientation)
@@ -30,14 +29,9 @@ def test_exif_orientation_is_undone(kind, orientation):
     assert difference(data, ARROW) < 5
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
-def test_broken_exif_is_ignored(kind):
-    assert difference(encoded(ARROW, kind, exif=b"Exif\0\0MM\0*\xff\xff\xff\xffjunk"), ARROW) < 5
-
-
 @pytest.mark.parametrize(
     ("mode", "kind"),
-    [("L", "JPEG"), ("CMYK", "JPEG"), ("CMYK", "TIFF"), ("P", "PNG"), ("1", "PNG")],
+    [("L", "JPEG"), ("CMYK", "JPEG"), ("CMYK", "TIFF"), ("P", "PNG"), ("1", "PNG"), ("L", "HEIF")],
 )
 def test_colour_modes_look_as_in_a_viewer(mode, kind):
     image = ARROW.convert(mode)
@@ -55,7 +49,8 @@ def test_deep_gray_is_not_clipped(kind, dtype, white):
 
 
 @pytest.mark.parametrize(
-    ("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "GIF"), ("RGBA", "WEBP")]
+    ("mode", "kind"),
+    [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "GIF"), ("RGBA", "WEBP"), ("RGBA", "HEIF")],
 )
 def test_transparency_shows_white_and_not_what_it_hides(mode, kind):
     pixels = Picture(encoded(sign("yield").convert(mode), kind)).resized(1)
@@ -74,11 +69,18 @@ def test_other_formats_are_not_opened(kind):
         Picture(encoded(ARROW, kind))
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "PPM"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_half_a_file_is_damaged(kind):
     data = encoded(ARROW, kind)
-    with pytest.raises(InputError, match=f"{kind} file is damaged"):
+    with pytest.raises(InputError, match="file is damaged"):
         Picture(data[: len(data) // 2]).resized(1)
+
+
+def test_a_damaged_picture_says_so_each_time_it_is_asked():
+    picture = Picture(encoded(ARROW)[:1000])
+    for _ in range(2):
+        with pytest.raises(InputError, match="PNG file is damaged"):
+            picture.resized(1)
 
 
 def test_the_pixel_limit_applies_before_decoding():
@@ -95,8 +97,13 @@ def test_only_a_baseline_jpeg_gets_the_higher_limit():
         Picture(encoded(ARROW, "JPEG", progressive=True), limits)
 
 
-def test_a_small_part_is_sharp_after_a_coarse_look():
-    picture = Picture(encoded(photo(size=(2400, 1600), at=(800, 400), side=64), "JPEG", 6))
+@pytest.fixture(scope="module")
+def large_jpeg():
+    return encoded(photo(size=(2001, 1203), at=(1200, 200), side=400), "JPEG", 6)
+
+
+def test_a_small_part_is_sharp_after_a_coarse_look(large_jpeg):
+    picture = Picture(large_jpeg)
     picture.resized(1 / 20)
     assert picture.crop(Box(800, 400, 64, 64), detail=64).shape == (64, 64, 3)
 
@@ -108,18 +115,43 @@ def test_a_crop_past_the_edge_keeps_the_sign_centred():
     assert np.array_equal(pixels[5:65, 10:70], np.asarray(image))
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        encoded(ARROW),
-        encoded(ARROW, orientation=6),
-        encoded(ARROW, transparency=ARROW.getpixel((0, 0))),
-        encoded(ARROW.convert("LA")),
-        encoded(ARROW, "JPEG", orientation=8),
-    ],
-    ids=["bare", "turned", "transparent", "gray", "jpeg"],
-)
-def test_the_quick_way_for_tiny_pictures_gives_the_same_pixels(data):
-    assert np.array_equal(tiny_pixels(data, PixelLimits()), Picture(data).resized(1))
-    assert tiny_pixels(data, PixelLimits(100, 100)) is None
-    assert tiny_pixels(data[:-200], PixelLimits()) is None
+def test_shrinking_leaves_out_no_pixel():
+    stripes = np.zeros((600, 900, 3), np.uint8)
+    stripes[:, ::2] = 200
+    assert np.abs(Picture(stripes).resized(0.11).astype(int) - 100).max() <= 2
+
+
+_SIDES = st.integers(8, 1200)
+_REQUESTS = st.floats(0.02, 1) | st.builds(Box, st.integers(0, 900), st.just(100), _SIDES, _SIDES)
+
+
+@settings(max_examples=15)
+@given(earlier=st.lists(_REQUESTS, min_size=1, max_size=3), last=_REQUESTS)
+def test_pixels_do_not_depend_on_what_was_asked_before(large_jpeg, earlier, last):
+    def ask(picture, request):
+        return picture.crop(request, 64) if isinstance(request, Box) else picture.resized(request)
+
+    used = Picture(large_jpeg)
+    for request in earlier:
+        ask(used, request)
+    assert np.array_equal(ask(used, last), ask(Picture(large_jpeg), last))
+
+
+@pytest.fixture
+def reductions(monkeypatch):
+    """At which reduction each decode ran."""
+    seen, decode = [], PictureFile.decode
+    monkeypatch.setattr(PictureFile, "decode", lambda file, n: seen.append(n) or decode(file, n))
+    return seen
+
+
+def test_a_photo_of_a_near_sign_is_decoded_once_and_small(model, reductions):
+    image = photo(size=(1000, 750), at=(600, 150), side=220).resize((4000, 3000))
+    assert model.predict(encoded(image, "JPEG")).predictions[0].class_id == STOP
+    assert reductions == [8]
+
+
+def test_a_scene_with_a_distant_sign_is_decoded_once(model, reductions):
+    scene = encoded(photo(size=(1360, 800), at=(900, 300), side=36), "JPEG", quality=90)
+    assert model.predict(scene).predictions[0].class_id == STOP
+    assert reductions == [1]

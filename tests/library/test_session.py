@@ -1,15 +1,22 @@
+"""No GPU takes part here: these tests hold our side of the choice, and of the padding."""
+
+import numpy as np
 import onnxruntime
 import pytest
+from onnx import TensorProto, helper
 
-from signsight.errors import ModelError
+from signsight import Model, ModelError
+from signsight.model.folder import CLASSIFIER, LOCATOR
 from signsight.model.session import Session
+from signsight.model.shapes import BATCH, in_few_sizes, in_full_batches
+from tests.support import crop, photo
 
 CUDA = "CUDAExecutionProvider"
 
 
 @pytest.fixture
-def network(recognizer):
-    return recognizer.folder.read("classifier.onnx")
+def network(model):
+    return model.folder.read(CLASSIFIER)
 
 
 @pytest.fixture
@@ -36,9 +43,67 @@ def test_cuda_refuses_to_run_on_the_cpu(network):
         Session(network, "cuda")
 
 
-def test_auto_takes_cuda_when_the_session_says_that_it_runs_there(
-    network, cuda_listed_but_broken, monkeypatch
-):
+@pytest.fixture
+def cuda_stand_in(cuda_listed_but_broken, monkeypatch):
+    """Sessions that run on the CPU, and say that it is CUDA."""
     monkeypatch.setattr(cuda_listed_but_broken, "get_providers", lambda _: [CUDA])
+
+
+@pytest.mark.usefixtures("cuda_stand_in")
+def test_auto_takes_cuda_when_the_session_says_that_it_runs_there(network):
     assert Session(network, "auto").provider == "cuda"
     assert Session(network, "cpu").provider == "cpu"
+
+
+def one_step(operator, kind=TensorProto.FLOAT):
+    given, made = (helper.make_tensor_value_info(name, kind, ["count"]) for name in "xy")
+    graph = helper.make_graph([helper.make_node(operator, ["x"], ["y"])], "step", [given], [made])
+    opsets = [helper.make_opsetid("", 17)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+
+@pytest.mark.usefixtures("cuda_stand_in")
+@pytest.mark.parametrize(("provider", "answer"), [("cpu", 3), ("cuda", -3)])
+def test_only_cuda_gets_the_fp32_twin(provider, answer):
+    session = Session(one_step("Identity"), provider, fp32_twin=one_step("Neg"))
+    assert session(np.array([3])).tolist() == [answer]
+
+
+@pytest.mark.usefixtures("cuda_stand_in")
+@pytest.mark.parametrize("kind", [TensorProto.UINT8, TensorProto.FLOAT])
+def test_a_network_gets_the_type_that_it_declares(kind):
+    session = Session(one_step("Identity", kind), "cuda")
+    assert session(np.array([200], np.uint8)).dtype == helper.tensor_dtype_to_np_dtype(kind)
+
+
+def recording(session, shapes):
+    return lambda batch: shapes.add(batch.shape) or session(batch)
+
+
+def test_padded_batches_have_one_shape_and_the_same_answers(model, network):
+    session, shapes = Session(network), set()
+    padded = in_full_batches(recording(session, shapes))
+    batch = np.random.default_rng(0).uniform(-1, 1, (BATCH, *model.manifest.preprocessing.shape))
+    for count in (1, 5, BATCH):
+        assert padded(batch[:count]) == pytest.approx(session(batch[:count]), abs=1e-4)
+    assert len(shapes) == 1
+
+
+def test_padded_pictures_have_few_shapes_and_keep_their_cells(model):
+    session, shapes = Session(model.folder.read(LOCATOR)), set()
+    padded = in_few_sizes(recording(session, shapes))
+    for size in [(144, 160), (208, 144), (256, 192)]:
+        batch = np.asarray(photo(size=size, at=(30, 20), side=50))[None]
+        plain, cut = session(batch)[0, ..., 0], padded(batch)[0, ..., 0]
+        assert cut.shape == plain.shape
+        assert cut.flat[plain.argmax()] == pytest.approx(plain.max(), abs=0.5)
+    assert shapes == {(1, 256, 256, 3)}
+
+
+@pytest.mark.usefixtures("cuda_stand_in")
+def test_a_model_set_up_for_cuda_finds_the_same_signs(model):
+    pictures = [crop(), photo("yield")]
+    on_cuda = Model(model.folder, "cuda")
+    for found, expected in zip(*(m.predict_many(pictures) for m in (on_cuda, model)), strict=True):
+        assert found.predictions[0].class_id == expected.predictions[0].class_id
+        assert found.box.iou(expected.box) > 0.9

@@ -10,7 +10,7 @@ from signsight.box import Box
 from signsight.errors import InputError, ModelError
 from signsight.model.classifier import Classifier
 from signsight.model.explainer import Explainer, Explanation
-from signsight.model.folder import CLASSIFIER, LOCATOR, ModelFolder
+from signsight.model.folder import CLASSIFIER, LOCATOR, ModelFolder, SignClass
 from signsight.model.locator import Locator
 from signsight.model.recognition import RECOGNIZED, Recognition
 from signsight.model.recognizer import Recognizer
@@ -20,6 +20,8 @@ from signsight.model.shapes import BATCH, in_few_sizes
 from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
 from signsight.shipped import SHIPPED, shipped_model
+
+__all__ = ["Explanation", "Model", "Prediction", "Result", "SignClass", "load"]
 
 _GROUP_MEMORY = 32 * 2**20  # Small pictures share a batch; a photo is let go before the next.
 _DECIMALS = 1e8  # A float32 holds no more.

@@ -1,19 +1,14 @@
 """onnxruntime sessions that say where they really run."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
 
 from signsight.errors import ModelError
-
-# Otherwise onnxruntime reports to Microsoft and keeps a device id in the home folder.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
 
 Provider: TypeAlias = Literal["auto", "cpu", "cuda"]
 

@@ -7,6 +7,7 @@ import io
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 
 from PIL.JpegImagePlugin import JpegImageFile
 
@@ -16,12 +17,13 @@ from signsight.picture.formats.reader import Reader, too_many
 from signsight.picture.orientation import read_orientation
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
-_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # Those others have no segment.
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")  # Those others belong to a scan.
 _EXIF, _SCAN = 0xE1, 0xDA
 _SEQUENTIAL, _PROGRESSIVE, _LOSSLESS = (0xC0, 0xC1, 0xC9), (0xC2, 0xCA), (0xC3,)
 _FRAMES = _SEQUENTIAL + _PROGRESSIVE + _LOSSLESS
 _TABLES = (0xC4, 0xCC, 0xDB, 0xDD)
-_COLOUR_SPACE = (b"JFIF\0", b"Adobe")  # The only metadata that decoding needs.
+_OF_PIXELS = (*_FRAMES, *_TABLES, _SCAN)
+_COLOUR_SPACE = re.compile(rb"(JFIF\0|Adobe).{7}", re.DOTALL)  # Metadata that decoding needs.
 _COEFFICIENTS = 64
 
 _MOST_SCANS = 50  # Each is a pass over the whole picture. Encoders write up to about 20.
@@ -32,54 +34,59 @@ _LOOKAHEAD = bytes(16)  # libjpeg reads a little past the last pixel.
 
 class Jpeg(Reader):
     def __init__(self, data: bytes) -> None:
-        self._parts: list[bytes | memoryview] = [_START]
-        self._frame = self._channels = self._scans = 0
+        self._parts: list[memoryview] = []
+        self._exif = b""
+        self._frame = self._scans = 0
         self._missing = 0  # Coefficients, of all channels, whose last bit no scan has brought yet.
-        self._collect(data)
-        if not self._scans or self._missing > 0:
-            raise ValueError("it ends before the picture does")
+        self._rest = self._collect(data)
+        self.orientation = read_orientation(self._exif)
         self.reduces = self._frame not in _LOSSLESS
         self.streams = self._frame in _SEQUENTIAL and self._scans == 1
 
     def decode(self, reduction: int) -> Pixels:
-        pixels = rgb_pixels(self._load(reduction, _END))
-        # libjpeg fills what is lost with gray. With no end marker it tells whether it was lost.
-        if self._scans == 1 and _is_filler(pixels[int(len(pixels) * (1 - _MOST_LOST))]):
-            self._load(reduction, _LOOKAHEAD)
+        pixels = rgb_pixels(self._image(reduction))
+        # libjpeg fills what is lost with gray. With no end marker, it fails if that was the cause.
+        if self.streams and _is_filler(pixels[int(len(pixels) * (1 - _MOST_LOST))]):
+            self._load(reduction, _scan_in(self._rest), _LOOKAHEAD)
         return pixels
 
-    def _load(self, reduction: int, ending: bytes) -> JpegImageFile:
-        image = JpegImageFile(io.BytesIO(b"".join([*self._parts, ending])))
+    def _image(self, reduction: int) -> JpegImageFile:
+        if self.streams:  # Most end properly, and it takes time to find the end of a photo's scan.
+            with suppress(OSError):
+                return self._load(reduction, self._rest)
+        return self._load(reduction, _scan_in(self._rest), _END)
+
+    def _load(self, reduction: int, *ending: bytes | memoryview) -> JpegImageFile:
+        image = JpegImageFile(io.BytesIO(b"".join([_START, *self._parts, *ending])))
         if reduction > 1:
             image.draft(None, (max(image.width // reduction, 1), max(image.height // reduction, 1)))
         image.load()
         return image
 
-    def _collect(self, data: bytes) -> None:
-        view, exif = memoryview(data), None
+    def _collect(self, data: bytes) -> memoryview:
+        """Keep what is needed up to the last scan's pixels, and give the rest of the file."""
+        view = memoryview(data)
         for marker, start, end in _segments(data):
             content = data[start + 4 : end]
-            if marker == _SCAN:
-                self._count_scan(content)
-                is_only_scan = self._scans == 1 and self._missing <= 0
-                self._parts.append(view[start : _end_of_scan(data, end, is_only_scan)])
-                if self._missing <= 0:
-                    break
-            elif marker in _FRAMES:
+            if marker in _OF_PIXELS or _COLOUR_SPACE.match(content):
+                self._parts.append(view[start:end])
+            if marker in _FRAMES:
                 self._read_frame(marker, content)
-                self._parts.append(view[start:end])
-            elif marker in _TABLES or content.startswith(_COLOUR_SPACE):
-                self._parts.append(view[start:end])
             elif marker == _EXIF and content.startswith(b"Exif\0"):
-                exif = exif or content[6:]
-        self.orientation = read_orientation(exif) if exif else 1
+                self._exif = self._exif or content[6:]
+            elif marker == _SCAN:
+                self._count_scan(content)
+                if self._missing <= 0:
+                    return view[end:]
+                self._parts.append(_scan_in(view[end:]))
+        raise ValueError("it ends before the picture does")
 
     def _read_frame(self, marker: int, content: bytes) -> None:
         if self._frame:
             raise ValueError("it states its size twice")
-        height, width, self._channels = struct.unpack_from(">xHHB", content)
+        height, width, channels = struct.unpack_from(">xHHB", content)
         self._frame, self.size = marker, (width, height)
-        self._missing = self._channels * _COEFFICIENTS
+        self._missing = channels * _COEFFICIENTS
 
     def _count_scan(self, content: bytes) -> None:
         if not self._frame:
@@ -96,10 +103,10 @@ class Jpeg(Reader):
 
 def _segments(data: bytes) -> Iterator[tuple[int, int, int]]:
     """Each one's marker, start and end. A scan's pixels follow its segment."""
-    end = 0
+    end = len(_START)
     for _ in range(_MOST_SEGMENTS):
         found = _MARKER.search(data, end)
-        if not found or found[0] == _END:
+        if not found or found[0] in (_START, _END):
             return
         start = found.start()
         end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
@@ -107,11 +114,9 @@ def _segments(data: bytes) -> Iterator[tuple[int, int, int]]:
     raise too_many("segments", _MOST_SEGMENTS)
 
 
-def _end_of_scan(data: bytes, start: int, is_only_scan: bool) -> int:
-    if is_only_scan and data.endswith(_END):  # Spares a search through a photo's megabytes.
-        return len(data) - len(_END)
-    found = _MARKER.search(data, start)
-    return found.start() if found else len(data)
+def _scan_in(rest: memoryview) -> memoryview:
+    found = _MARKER.search(rest)
+    return rest[: found.start()] if found else rest
 
 
 def _is_filler(row: Pixels) -> bool:
