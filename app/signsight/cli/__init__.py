@@ -1,1 +1,1 @@
-"""`signsight predict`: files and folders, with no server."""
+"""The `signsight` command: `predict`, `survey` and `serve`."""

@@ -1,89 +1,85 @@
-"""What happens to one file."""
+"""What happens to one picture, or to one frame of a video."""
 
-import itertools
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from signsight import Model, Result, load
 from signsight.cli.annotate import annotated
+from signsight.cli.copies import save_copy
+from signsight.cli.inputs import Input
+from signsight.cli.process import describe
 from signsight.errors import InputError
-from signsight.model.session import Provider
-from signsight.picture.picture import Picture
+from signsight.model import schema
+from signsight.model.model import Model
+from signsight.model.result import Result
+from signsight.picture import Picture
+from signsight.picture.video import Frame
 from signsight.settings import Settings, too_many_bytes
 
-Report: TypeAlias = dict[str, Any]  # `filename`, and a result, `signs` or an `error`.
+
+class Task(NamedTuple):
+    source: Input
+    frame: Frame | None = None
+    error: str | None = None  # What is wrong with a video. It is reported after its frames.
+
+
+class Report(NamedTuple):
+    file: str
+    signs: list[schema.Result]
+    seconds: float | None = None  # Of a frame, from the video's start.
+    size: tuple[int, int] = (0, 0)  # The upright width and height.
+    error: str | None = None
 
 
 @dataclass(frozen=True)
 class Job:
+    model: Model
     settings: Settings
-    model_dir: Path
     detect: bool
     locate: bool
     min_confidence: float
     annotate: Path | None
 
-    @property
-    def model(self) -> Model:
-        return _load(self.model_dir, self.settings.provider)
+    def __call__(self, tasks: list[Task]) -> list[Report]:
+        return [self._report(task) for task in tasks]
 
-
-class Task(NamedTuple):
-    file: Path
-    copy_name: Path  # Below the folder of annotated copies.
-
-
-def check_job(job: Job) -> None:
-    """A bad model or output folder should stop the run before its first line."""
-    _ = job.model
-    if job.annotate:
-        job.annotate.mkdir(parents=True, exist_ok=True)
-
-
-def run_tasks(job: Job, tasks: list[Task]) -> list[Report]:
-    return [{"filename": str(task.file)} | _answer(job, task) for task in tasks]
-
-
-def _answer(job: Job, task: Task) -> Report:
-    try:
-        picture = Picture(_read(task.file, job.settings), job.settings.pixel_limits)
-        signs = (
-            job.model.detect(picture, min_confidence=job.min_confidence)
-            if job.detect
-            else [job.model.predict(picture, locate=job.locate, min_confidence=job.min_confidence)]
-        )
-        if job.annotate:
-            _save_copy(picture, signs, job.annotate / task.copy_name)
-    except (InputError, OSError) as error:
-        return {"error": {"detail": str(error)}}
-    results = [sign.to_dict() for sign in signs]
-    return {"signs": results} if job.detect else dict(results[0])
-
-
-def _read(file: Path, settings: Settings) -> bytes:
-    if file.stat().st_size > settings.max_upload_bytes:
-        raise too_many_bytes("picture", settings.max_upload_bytes, "max_upload_bytes")
-    return file.read_bytes()
-
-
-def _save_copy(picture: Picture, signs: list[Result], path: Path) -> None:
-    def label(sign: Result) -> str:
-        name = sign.predictions[0].name
-        return f"{name} {sign.confidence:.0%}" if sign.recognized else "not recognized"
-
-    image = annotated(picture, ((sign.box, label(sign), sign.recognized) for sign in signs))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):  # Never write over a file, least of all an original.
-        target = path.with_name(f"{path.stem}{f'-{number}' if number > 1 else ''}.jpg")
+    def _report(self, task: Task) -> Report:
+        file, frame = task.source.file, task.frame
+        report = Report(file, [], frame and round(frame.seconds, 3), error=task.error)
+        if task.error:
+            return report
         try:
-            with target.open("xb") as file:
-                return image.save(file, "JPEG", quality=90)
-        except FileExistsError:
-            continue
+            content = frame.pixels if frame else self._read(Path(file))
+            picture = Picture(content, self.settings.pixel_limits)
+            signs = self._signs(picture)
+            if self.annotate and (not frame or any(sign.sign_found for sign in signs)):
+                save_copy(annotated(picture, signs), self.annotate / _copy_name(task))
+        except (InputError, OSError, MemoryError) as error:
+            return report._replace(error=describe(error))
+        size = int(picture.bounds.width), int(picture.bounds.height)
+        return report._replace(signs=[sign.to_dict() for sign in signs], size=size)
+
+    def _signs(self, picture: Picture) -> list[Result]:
+        if self.detect:
+            return self.model.detect(picture, min_confidence=self.min_confidence)
+        return [self.model.predict(picture, locate=self.locate, min_confidence=self.min_confidence)]
+
+    def _read(self, file: Path) -> bytes:
+        # A shell's pipe, such as /dev/stdin, has a writer. Another may keep us waiting for ever.
+        is_piped_in = file.is_relative_to("/dev/fd") or file == Path("/dev/stdin")
+        if file.exists() and not (file.is_file() or is_piped_in):
+            raise InputError("This is not a regular file.")
+        limit = self.settings.max_upload_bytes
+        with file.open("rb") as stream:
+            content = stream.read(limit + 1)
+        if len(content) > limit:
+            raise too_many_bytes("picture", limit, "max_upload_bytes")
+        return content
 
 
-@cache
-def _load(model_dir: Path, provider: Provider) -> Model:
-    return load(model_dir, provider)
+def _copy_name(task: Task) -> Path:
+    """A video's frames share a folder, and sort by their time."""
+    name = Path(task.source.file).relative_to(task.source.folder)
+    if task.frame:
+        return name.with_name(f"{name.name}-frames") / f"{task.frame.seconds:09.3f}s.jpg"
+    return name

@@ -1,0 +1,72 @@
+"""One COCO file of boxes, for a person to correct in a labelling tool."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from signsight.cli.formats.writer import Writer
+from signsight.cli.inputs import Input
+from signsight.cli.job import Job, Report
+from signsight.model.schema import Reading
+from signsight.text import printable
+
+UNKNOWN_SIGN = "unknown sign"  # The category of what was found, but not recognized.
+
+
+class Coco(Writer):
+    """Ids start at 1, as CVAT takes the category 0 for no label."""
+
+    takes_videos = False
+
+    def __init__(self, job: Job, files: list[Input]) -> None:
+        super().__init__(job, files)
+        # A tool knows its pictures by their paths below the folder that it was given.
+        self._root = os.path.commonpath({_absolute(each.folder) for each in files})
+        names = {each.class_id + 1: each.name for each in job.model.classes}
+        self._unknown = max(names) + 1
+        self._categories = names | {self._unknown: UNKNOWN_SIGN}
+        self._images: list[dict[str, object]] = []
+        self._annotations: list[dict[str, object]] = []
+
+    def write(self, report: Report) -> None:
+        if report.error:  # COCO has no place for it.
+            print(printable(f"{report.file}: {report.error}"), file=sys.stderr)
+            return
+        width, height = report.size
+        name = _absolute(report.file).relative_to(self._root).as_posix()
+        image = {"id": len(self._images) + 1, "file_name": name, "width": width, "height": height}
+        self._images.append(image)
+        for sign in report.signs:
+            for each in (sign, *sign.get("plates", [])):
+                self._annotations.append(self._annotation(each))
+
+    def finish(self) -> None:
+        model = self.job.model
+        table = {
+            "info": {"description": f"Model-labelled by SignSight, {model.name} {model.version}"},
+            "licenses": [],
+            "categories": [{"id": key, "name": name} for key, name in self._categories.items()],
+            "images": self._images,
+            "annotations": self._annotations,
+        }
+        json.dump(table, sys.stdout)
+        print()
+
+    def _annotation(self, sign: Reading) -> dict[str, object]:
+        best, box = sign["predictions"][0], sign["box"]
+        return {
+            "id": len(self._annotations) + 1,
+            "image_id": len(self._images),
+            "category_id": best["class_id"] + 1 if sign["recognized"] else self._unknown,
+            "bbox": [box["x"], box["y"], box["width"], box["height"]],
+            "area": box["width"] * box["height"],
+            "segmentation": [],  # With a polygon, CVAT would show that and not the box.
+            "iscrowd": 0,
+            "score": best["probability"],
+        }
+
+
+def _absolute(path: str | Path) -> Path:
+    """Without `..`, but with links as they are."""
+    return Path(os.path.normpath(Path(path).absolute()))

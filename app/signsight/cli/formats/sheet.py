@@ -1,0 +1,57 @@
+"""CSV, with a row for each sign. A picture without one still gets a row."""
+
+import csv
+import sys
+
+from signsight.cli.formats.writer import Writer
+from signsight.cli.inputs import Input
+from signsight.cli.job import Job, Report
+from signsight.model.result import TOP_K
+from signsight.model.schema import Reading, Result
+from signsight.text import spreadsheet_cell
+
+_RANKED = ("class_id", "name", "probability")
+_COLUMNS = (  # Programs read them by position too, so a new one goes to the end.
+    *("filename", "recognized", *_RANKED, "x", "y", "width", "height"),
+    *(f"{key}_{rank}" for rank in range(2, TOP_K + 1) for key in _RANKED),
+    *("error", "time", "sign_found", "stvo_code", "name_de", "speed_kmh", "plates", "plate_codes"),
+)
+
+
+class Sheet(Writer):
+    def __init__(self, job: Job, files: list[Input]) -> None:
+        super().__init__(job, files)
+        self._rows = csv.DictWriter(sys.stdout, _COLUMNS, lineterminator="\n")
+        self._rows.writeheader()
+
+    def write(self, report: Report) -> None:
+        shared = {"filename": report.file, "time": report.seconds, "error": report.error}
+        without_sign: dict[str, object] = {} if report.error else {"sign_found": "false"}
+        for cells in [_cells(sign) for sign in report.signs] or [without_sign]:
+            row = shared | cells
+            self._rows.writerow({key: spreadsheet_cell(value) for key, value in row.items()})
+
+
+def _cells(sign: Result) -> dict[str, object]:
+    plates = sign.get("plates", [])
+    return {
+        "recognized": str(sign["recognized"]).lower(),
+        "sign_found": str(sign["sign_found"]).lower(),
+        "plates": "; ".join(str(_answer(each).get("name", "?")) for each in plates),
+        "plate_codes": "; ".join(str(_answer(each).get("stvo_code", "?")) for each in plates),
+        **sign["box"],
+        **_answer(sign),
+    }
+
+
+def _answer(sign: Reading) -> dict[str, object]:
+    """An unrecognized sign gets no name: a reader would take it for the answer."""
+    best, *others = sign["predictions"]
+    if not sign["recognized"]:
+        return {"probability": best["probability"]}
+    return dict(best) | {
+        f"{key}_{rank}": value
+        for rank, prediction in enumerate(others, 2)
+        for key, value in prediction.items()
+        if key in _RANKED
+    }

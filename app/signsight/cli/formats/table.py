@@ -1,0 +1,34 @@
+"""A few lines for each picture, to be read in a terminal."""
+
+from signsight.cli.formats.writer import Writer
+from signsight.cli.job import Report
+from signsight.model.schema import Prediction, Reading
+from signsight.text import printable
+
+
+class Table(Writer):
+    def write(self, report: Report) -> None:
+        moment = "" if report.seconds is None else f" at {report.seconds:.3f} s"
+        lines = [report.file + moment]
+        signs = [sign for sign in report.signs if sign["sign_found"] or sign["recognized"]]
+        if not signs:
+            lines.append(f"  error: {report.error}" if report.error else "  no sign found")
+        for sign in signs:
+            lines += _lines(sign, "  ", runners_up=not self.job.detect)
+            for plate in sign.get("plates", []):
+                lines += _lines(plate, "    with a plate, ", runners_up=False)
+        print("\n".join(map(printable, lines)))
+
+
+def _lines(sign: Reading, start: str, runners_up: bool) -> list[str]:
+    place = start + "{width} x {height} at {x}, {y}".format(**sign["box"])
+    if not sign["recognized"]:
+        return [f"{place}: not recognized"]
+    best, *others = sign["predictions"]
+    german = f" / {best['name_de']}" if "name_de" in best else ""
+    return [f"{place}: recognized", _line(best) + german, *map(_line, others if runners_up else [])]
+
+
+def _line(prediction: Prediction) -> str:
+    code = f" [{prediction['stvo_code']}]" if "stvo_code" in prediction else ""
+    return "  {probability:7.1%} {class_id:3}  {name}".format(**prediction) + code

@@ -1,0 +1,65 @@
+"""`signsight predict`."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from signsight.errors import InputError
+
+_LEAST_CONFIDENCE = 0.5  # The library's, which is not imported yet so that --help stays quick.
+
+
+def predict(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Pictures, videos, or folders to search.", readable=False)
+    ],
+    output: Annotated[
+        Literal["table", "jsonl", "csv", "coco"],
+        typer.Option("--format", help="coco is for labelling tools, and implies --detect."),
+    ] = "table",
+    detect: Annotated[bool, typer.Option("--detect", help="Report every sign.")] = False,
+    locate: Annotated[bool, typer.Option(help="Look for the sign within the picture.")] = True,
+    min_confidence: Annotated[
+        float, typer.Option(help="The probability from which a sign is recognized, 0.5 to 1.")
+    ] = _LEAST_CONFIDENCE,
+    fps: Annotated[
+        float | None,
+        typer.Option(help="Frames to read in each second of a video.", show_default="all"),
+    ] = None,
+    annotate: Annotated[
+        Path | None, typer.Option(help="Write copies with labelled boxes into this folder.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes.", show_default="one per core; two on a GPU")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="gtsrb or stvo.", show_default="gtsrb")] = None,
+    model_dir: Annotated[Path | None, typer.Option(help="A model folder of your own.")] = None,
+    provider: Annotated[
+        Literal["auto", "cpu", "cuda"] | None,
+        typer.Option(help="auto takes CUDA if it works, else the CPU.", show_default="auto"),
+    ] = None,
+) -> None:
+    """Name the signs in pictures and videos. Exits with 1 if a file could not be read."""
+    from signsight.cli.batch import predict_paths
+    from signsight.cli.job import Job
+    from signsight.model.model import load
+    from signsight.settings import load_settings
+
+    detect = detect or output == "coco"
+    _check(detect, locate, min_confidence, fps)
+    settings = load_settings(workers=workers, model=model, model_dir=model_dir, provider=provider)
+    loaded = load(settings.default_folder(), settings.provider)
+    job = Job(loaded, settings, detect, locate, min_confidence, annotate)
+    if not predict_paths(paths, job, output, fps):
+        raise typer.Exit(1)
+
+
+def _check(detect: bool, locate: bool, min_confidence: float, fps: float | None) -> None:
+    if detect and not locate:
+        raise InputError("--detect and --format coco look for signs. Leave out --no-locate.")
+    if not _LEAST_CONFIDENCE <= min_confidence <= 1:
+        raise InputError(f"--min-confidence is {min_confidence}; it must be from 0.5 to 1.")
+    if fps is not None and not 0 < fps < math.inf:
+        raise InputError(f"--fps is {fps}; it must be a number above 0.")
