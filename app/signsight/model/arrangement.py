@@ -10,14 +10,21 @@ MINOR_CATEGORIES = frozenset(("board", "device", PLATE))  # All others are main 
 
 _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
 _CLEARLY_LARGER = 1.5  # In width and height.
+_OBLONG = 1.25  # Width over height. No main sign but the one-way arrow is as wide.
 _PLATE_GAP = 0.45  # At most, as a share of the width: on one pole they nearly touch.
 
 
 def arrange(found: list[Recognition], classes: Sequence[SignClass]) -> list[Recognition]:
     """Each sign once and with its plates, the most prominent first."""
+    has_plates = any(each.category == PLATE for each in classes)
 
     def category(sign: Recognition) -> str | None:
         return classes[sign.best].category if sign.recognized else None
+
+    def is_plate(sign: Recognition) -> bool:
+        """Most plates are none of the classes, but their shape tells."""
+        is_oblong = sign.box.width > _OBLONG * sign.box.height
+        return category(sign) == PLATE or (is_oblong and not sign.recognized and has_plates)
 
     def prominence(sign: Recognition) -> tuple[bool, float]:
         """A main sign leads, unless something else is clearly larger. A plate never does."""
@@ -27,7 +34,7 @@ def arrange(found: list[Recognition], classes: Sequence[SignClass]) -> list[Reco
     signs: list[Recognition] = []
     for each in sorted(_without_parts(found), key=lambda each: each.box.y):
         holders = [sign for sign in signs if category(sign) != PLATE and _hangs_below(each, sign)]
-        if holders and category(each) == PLATE:
+        if holders and is_plate(each):
             holders[-1].plates.append(each)
         else:
             signs.append(each)

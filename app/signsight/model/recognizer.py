@@ -20,6 +20,8 @@ _CROP_SIDE = 256  # A picture up to this size may well be a tight crop.
 _FILLS = 0.55  # Of the frame's size. With a smaller sign, the classifier cannot read the whole.
 _IS_OUTLINE = 0.7  # IoU from which a named box is the sign's outline, and not room around it.
 _OVERLOOKED = 0.01  # About how often the locator misses a sign that fills a large picture.
+_MOSTLY = 0.5
+_PLATE_ROOM = 1.5  # Below a sign, in its widths: enough for two plates.
 _BOX_DETAIL = 200  # Pixels across a named box: enough to read a sign of a quarter of its size.
 
 
@@ -33,28 +35,31 @@ class Recognizer:
         if not (locate and self._locator):
             return self._read_whole(pictures)
         small = [picture for picture in pictures if _is_small(picture)]
-        crops = {
-            picture: whole
-            for picture, whole in zip(small, self._read_whole(small), strict=True)
-            if whole.confidence >= self._thresholds.sure_class
-        }
-        return [crops.get(picture) or self._subject(picture) for picture in pictures]
+        wholes = dict(zip(small, self._read_whole(small), strict=True))
+        return [self._answer(picture, wholes.get(picture)) for picture in pictures]
 
     def detect(self, picture: Picture) -> list[Recognition]:
         """Every sign, the most prominent first."""
-        signs = self._fine_search(picture)
-        first = self._lead(picture, signs)
-        return [first, *signs[1:]] if first.sign_found else []
+        if signs := self._fine_search(picture):
+            return signs
+        whole = self._unlocated(picture)
+        return [whole] if whole.recognized else []
 
     def in_box(self, picture: Picture, box: Box) -> Recognition:
         """The sign that `box` outlines or, if it leaves room, the most prominent sign within."""
         box = _within(box, picture.bounds)
-        sightings = self._sightings_in(picture, box)
-        outlines = [
-            Sighting(box, score) for seen, score in sightings if seen.iou(box) > _IS_OUTLINE
+        sightings = [
+            Sighting(box if seen.iou(box) > _IS_OUTLINE else seen, score)
+            for seen, score in self._sightings_near(picture, box)
         ]
-        signs = self._signs(picture, outlines[:1] or sightings)
-        return signs[0] if signs else self._read_sightings(picture, [Sighting(box, 0)])[0]
+        inside = (s for s in self._signs(picture, sightings) if s.box.share_inside(box) > _MOSTLY)
+        return next(inside, None) or self._read_sightings(picture, [Sighting(box, 0)])[0]
+
+    def _answer(self, picture: Picture, whole: Recognition | None) -> Recognition:
+        if whole and whole.confidence >= self._thresholds.sure_class:
+            return whole
+        subject = self._subject(picture)
+        return _surest(subject, whole) if whole and whole.recognized else subject
 
     def _subject(self, picture: Picture) -> Recognition:
         """The most prominent sign. The fine search is left out if it could find none larger."""
@@ -62,38 +67,29 @@ class Recognizer:
         reach = COARSE_REACH * min(picture.bounds.width, picture.bounds.height)
         if not (signs and (signs[0].recognized or signs[0].box.size >= reach)):
             signs = self._fine_search(picture)
-        return self._lead(picture, signs)
+        return signs[0] if signs else self._unlocated(picture)
 
-    def _lead(self, picture: Picture, signs: list[Recognition]) -> Recognition:
-        """The first sign, or the picture as a whole where that is a crop and reads better."""
-        fills = bool(signs) and signs[0].box.size >= _FILLS * picture.bounds.size
-        may_be_crop = fills or _is_small(picture) or not self._locator
-        if signs and not may_be_crop:
-            return signs[0]
+    def _unlocated(self, picture: Picture) -> Recognition:
+        """The picture as a whole. A large one in which the locator sees nothing is no crop."""
         (whole,) = self._read_whole([picture])
-        if not may_be_crop:
-            return replace(whole, probabilities=whole.probabilities * np.float32(_OVERLOOKED))
-        if signs and (signs[0].confidence >= whole.confidence or not whole.recognized):
-            return signs[0]
-        return (
-            replace(signs[0], view=whole.view, probabilities=whole.probabilities)
-            if signs
-            else whole
-        )
+        if _is_small(picture) or not self._locator:
+            return whole
+        return replace(whole, probabilities=whole.probabilities * np.float32(_OVERLOOKED))
 
     def _fine_search(self, picture: Picture) -> list[Recognition]:
         return self._signs(picture, self._locator.fine(picture)) if self._locator else []
 
-    def _sightings_in(self, picture: Picture, box: Box) -> list[Sighting]:
-        """Those whose centre is in `box`, from a search of that part alone."""
+    def _sightings_near(self, picture: Picture, box: Box) -> list[Sighting]:
+        """From a search of `box` alone, and of the room below it where plates would hang."""
         frame = box.grown(MARGIN)
+        frame = frame._replace(height=frame.height + _PLATE_ROOM * frame.width)
         part = Picture(picture.crop(frame, _BOX_DETAIL))
         across, down = frame.width / part.bounds.width, frame.height / part.bounds.height
         sightings = [
             Sighting(seen.scaled(across, down).moved(frame.x, frame.y), score)
             for seen, score in (self._locator.coarse(part) if self._locator else [])
         ]
-        return [each for each in sightings if each.box.share_inside(box) > 0.5]
+        return [each for each in sightings if each.box.share_inside(picture.bounds) > _MOSTLY]
 
     def _signs(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
         """Classify what the locator saw, and keep what either network vouches for."""
@@ -107,13 +103,18 @@ class Recognizer:
 
     def _read_sightings(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
         # In the whole pixels that a result reports, so that naming its box gives the same answer.
-        boxes = [each.box.intersection(picture.bounds).rounded() for each in sightings]
-        frame = self._classifier.preprocessing.frame
+        bounds, frame = picture.bounds, self._classifier.preprocessing.frame
+        boxes = [each.box.intersection(bounds).rounded() for each in sightings]
         readings = self._read((picture, frame(box.grown(MARGIN))) for box in boxes)
         return [
-            replace(reading, box=box, score=sighting.score)
+            replace(self._best_framed(picture, box, reading), box=box, score=sighting.score)
             for reading, box, sighting in zip(readings, boxes, sightings, strict=True)
         ]
+
+    def _best_framed(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
+        """A picture that its sign fills is often cut better than our box."""
+        fills = box.size >= _FILLS * picture.bounds.size
+        return _surest(reading, *self._read_whole([picture] if fills else []))
 
     def _read_whole(self, pictures: Sequence[Picture]) -> list[Recognition]:
         return self._read((picture, picture.bounds) for picture in pictures)
@@ -127,6 +128,10 @@ class Recognizer:
             views.append(preprocessing.view(picture.crop(box, 2 * preprocessing.size)))
         rows = self._classifier.probabilities(views) if views else []
         return [Recognition(*each) for each in zip(boxes, views, rows, strict=True)]
+
+
+def _surest(*readings: Recognition) -> Recognition:
+    return max(readings, key=lambda reading: reading.confidence)
 
 
 def _is_small(picture: Picture) -> bool:
