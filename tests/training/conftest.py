@@ -1,4 +1,8 @@
+import itertools
+
+import numpy as np
 import pytest
+from PIL import Image
 
 from tests.support import crop, encoded
 
@@ -19,11 +23,13 @@ def own_signs(tmp_path_factory):
 
 @pytest.fixture
 def write():
-    """Write a small picture, and the folders above it."""
+    """Write a picture that is like no other, and the folders above it."""
 
-    def write(path, kind="PNG"):
+    def write(path, size=(48, 48), kind="PNG", **options):
+        blotches = np.random.default_rng(next(seeds)).integers(0, 256, (6, 6, 3), np.uint8)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encoded(picture, kind))
+        path.write_bytes(encoded(Image.fromarray(blotches).resize(size), kind, **options))
+        return path
 
-    picture = crop(side=48)
+    seeds = itertools.count()
     return write

@@ -2,30 +2,36 @@ import io
 import os
 import pickle
 import tarfile
+import unicodedata
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from signsight_train.datasets.dataset import Sample, split
 from signsight_train.datasets.layouts import read_dataset, read_datasets, read_negatives
-from signsight_train.datasets.table import read_labels
+from signsight_train.datasets.table import files_with_labels, read_labels
 from signsight_train.errors import TrainingError
+from signsight_train.skips import noting_skips
 
 
 def names(dataset):
     return [each.name for each in dataset.classes]
 
 
-def test_numbered_folders_keep_their_order_and_strays_change_nothing(tmp_path, write, capsys):
+def test_numbered_folders_keep_their_order_and_strays_change_nothing(tmp_path, write):
     for name in ("10/a.PNG", "2/a.JPG", "2/deeper/b.png", "1/a.png", "__MACOSX/1/a.png"):
         write(tmp_path / name)
     (tmp_path / "empty").mkdir()
     for stray in (".DS_Store", "2/Thumbs.db", "2/._a.JPG", "readme.md", "labels.csv", "1/bad.png"):
         (tmp_path / stray).write_text("stray")
-    dataset = read_dataset(tmp_path)
+    with noting_skips() as skipped:
+        dataset = read_dataset(tmp_path)
     assert names(dataset) == ["1", "2", "10"]
     assert [sample.label for sample in dataset.train] == [0, 1, 1, 2]
-    assert capsys.readouterr().err.count("Skipped") == 1
+    assert [Path(each.file).name for each in skipped] == ["labels.csv", "bad.png"]
 
 
 def test_classes_may_be_called_train_and_test(tmp_path, write):
@@ -44,7 +50,7 @@ def test_43_numbered_folders_with_other_file_names_are_not_gtsrb(tmp_path, write
     for label in range(43):
         write(tmp_path / str(label) / "photo.png")
     dataset = read_dataset(tmp_path)
-    assert (dataset.is_gtsrb, names(dataset)[14]) == (False, "14")
+    assert (dataset.classes[14].stvo_code, names(dataset)[14]) == (None, "14")
 
 
 @pytest.mark.parametrize(
@@ -137,9 +143,10 @@ def test_the_cifar_archive_is_read_by_colour_plane(tmp_path):
         "sep=;\n;file ; class_id;;\n; a.png ; 3\n;b.png;-1",
     ],
 )
-def test_a_csv_that_a_spreadsheet_saved_again_reads_the_same(tmp_path, text):
+def test_a_csv_that_a_spreadsheet_saved_again_reads_the_same(tmp_path, write, text):
     (tmp_path / "labels.csv").write_bytes(text.encode())
-    assert read_labels(tmp_path / "labels.csv") == {"a.png": 3, "b.png": -1}
+    expected = [(write(tmp_path / "a.png"), 3), (write(tmp_path / "b.png"), -1)]
+    assert files_with_labels(tmp_path, tmp_path / "labels.csv") == expected
 
 
 @pytest.mark.parametrize(
@@ -158,7 +165,10 @@ def test_an_ambiguous_csv_names_its_fault(tmp_path, text, cause):
 
 def samples_of(entries):
     """From (a number for the pixels, label, group)."""
-    return [Sample(np.array([number]), label, group) for number, label, group in entries]
+    return [
+        Sample(np.random.default_rng(number).integers(0, 256, (12, 12, 3), np.uint8), label, group)
+        for number, label, group in entries
+    ]
 
 
 def test_a_track_is_never_on_both_sides_of_the_split():
@@ -187,3 +197,61 @@ def test_repeated_data_is_merged_by_class_name(tmp_path, write):
         (2, "ahead"),
     ]
     assert [sample.label for sample in dataset.train] == [0, 1, 2, 1]
+
+
+def test_a_folder_named_by_a_code_joins_the_class_of_that_code(tmp_path, write):
+    for label in range(43):
+        write(tmp_path / f"gtsrb/{label}/00000_00000.png")
+    for name in ("274-30", "14"):
+        write(tmp_path / "mine" / name / "a.png")
+    dataset = read_datasets([tmp_path / "gtsrb", tmp_path / "mine"])
+    assert [sample.label for sample in dataset.train[43:]] == [43, 1]
+
+
+def test_links_are_followed_unicode_forms_are_one_class_and_damage_is_none(tmp_path, write):
+    for form in ("NFC", "NFD"):
+        write(tmp_path / "data" / unicodedata.normalize(form, "Fußgänger") / f"{form}.png")
+    write(tmp_path / "data/stop/a.png")
+    (tmp_path / "data/stop/more").symlink_to(write(tmp_path / "elsewhere/b.png").parent)
+    write(tmp_path / "data/damaged/a.png").write_text("no picture")
+    dataset = read_dataset(tmp_path / "data")
+    assert names(dataset) == ["Fußgänger", "stop"]
+    assert [sample.label for sample in dataset.train] == [0, 0, 1, 1]
+
+
+def test_copies_under_other_names_sizes_and_formats_stay_on_one_side(tmp_path, write):
+    for number in range(20):
+        first = write(tmp_path / str(number % 2) / f"{number}.png", (96, 96))
+        with Image.open(first) as picture:
+            picture.save(first.with_name(f"{number} copy.png"))
+            picture.resize((72, 72)).save(first.with_name(f"{number} small.jpg"), quality=90)
+    parts = split(read_dataset(tmp_path).train, 0.3, True, seed=0)
+    train, validation = ({Path(each.name).stem.split()[0] for each in part} for part in parts)
+    assert (len(train), len(validation), train & validation) == (14, 6, set())
+
+
+def test_a_validation_picture_that_is_also_in_training_is_not_validated_on(tmp_path, write):
+    copied = write(tmp_path / "train/a/1.png").read_bytes()
+    write(tmp_path / "train/b/1.png")
+    write(tmp_path / "valid/a/copy.png").write_bytes(copied)
+    own = write(tmp_path / "valid/a/own.png")
+    assert [each.name for each in read_datasets([tmp_path]).validation] == [str(own)]
+
+
+def test_training_refuses_a_label_table_that_contradicts_the_folders(tmp_path, write):
+    for name in ("1/a.png", "1/b.png", "2/c.png"):
+        write(tmp_path / name)
+    (tmp_path / "labels.csv").write_text("file,class_id\n1/a.png,7\n1/b.png,8\n2/c.png,8")
+    with pytest.raises(TrainingError, match="otherwise than their folders"):
+        read_dataset(tmp_path)
+
+
+def test_the_tracks_after_udacitys_short_one_stay_whole(tmp_path):
+    lengths = {(label, 0): 30 for label in range(33)} | {(33, 0): 30, (33, 1): 29, (33, 2): 30}
+    lengths |= {(42, 0): 30, (42, 1): 30}
+    labels, tracks = np.repeat(list(lengths), list(lengths.values()), axis=0).T
+    features = np.broadcast_to(tracks[:, None, None, None] * 80, (len(labels), 8, 8, 3))
+    content = {"features": features.astype(np.uint8), "labels": labels}
+    (tmp_path / "train.p").write_bytes(pickle.dumps(content))
+    sizes = Counter(sample.group for sample in read_dataset(tmp_path).train)
+    assert list(sizes.values()) == list(lengths.values())

@@ -147,7 +147,10 @@ def compare(
 @commands.command()
 def download(
     names: Annotated[
-        list[str] | None, typer.Argument(help="gtsrb, gtsdb or cifar-100.", show_default="all")
+        list[str] | None,
+        typer.Argument(
+            help="gtsrb, gtsdb, gtsign, cifar-100, drawings or photos.", show_default="all"
+        ),
     ] = None,
     out: Annotated[Path, typer.Option(help="Each set gets a folder in this one.")] = Path("data"),
     mirror: Annotated[str | None, typer.Option(help="Another address with the same files.")] = None,

@@ -22,8 +22,11 @@ from signsight_train.fit import Run, fit
 from signsight_train.recipe import Recipe, load_recipe
 from signsight_train.report.findings import read_metrics
 from signsight_train.report.pages import render
+from signsight_train.scoring.ranking import Estimate, verdicts
 from signsight_train.sources import Sources
 from signsight_train.workspace import Workspace, fingerprint
+
+_REFIT = "training.refit_epochs"
 
 
 @dataclass
@@ -39,7 +42,12 @@ def plan(
     for key, values in grid.items():
         if not isinstance(values, list) or not values:
             raise TrainingError(f"--grid {key} needs a list of values, as in '{key}=[1, 2]'.")
-    variants = []
+    if fixed.get(_REFIT) or any(grid.get(_REFIT, [])):
+        raise TrainingError(
+            f"{_REFIT} trains on the validation pictures, by which `compare` ranks. "
+            "Compare without it, then `fit` the winner."
+        )
+    fixed, variants = fixed | {_REFIT: 0}, []
     for name, values in itertools.product(recipes, itertools.product(*grid.values())):
         point = dict(zip(grid, values, strict=True))
         first = load_recipe(name, fixed | point).training.seed
@@ -55,7 +63,7 @@ def plan(
 
 def compare(variants: list[Variant], data: list[Path], out: Path, command: str) -> None:
     dataset = read_datasets(data)
-    pictures = fingerprint(None, dataset.train + dataset.validation)
+    pictures = fingerprint(dataset.classes, dataset.train + dataset.validation)
 
     def trained(recipe: Recipe) -> Path:
         """Named by its settings and data, so that a finished run is found again, and no other."""
@@ -70,6 +78,13 @@ def compare(variants: list[Variant], data: list[Path], out: Path, command: str) 
     for number, variant in enumerate(variants, 1):
         say(f"Variant {number} of {len(variants)}: {variant.repeats[0].name} {variant.settings}")
         rows.append(_row(variant, [trained(recipe) for recipe in variant.repeats]))
+    estimates = [
+        Estimate(row["validation_accuracy"], row["validation_pictures"], row["validation_spread"])
+        for row in rows
+    ]
+    for row, verdict in zip(rows, verdicts(estimates), strict=True):
+        row["verdict"] = verdict
+        say(f"{row['recipe']} {row['settings']}: {row['validation_accuracy']:.2%}, {verdict}.")
     with (out / "comparison.csv").open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(rows[0])
@@ -82,10 +97,12 @@ def _row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
     runs = [read_metrics(folder) for folder in folders]
     row: dict[str, Any] = {"recipe": variant.repeats[0].name, "settings": variant.settings}
     for name in ("validation", "test"):
-        scores = [run["sets"][name]["accuracy"] for run in runs if name in run["sets"]]
+        sets = [run["sets"][name] for run in runs if "accuracy" in run["sets"].get(name, {})]
+        scores = [each["accuracy"] for each in sets]
         row[f"{name}_accuracy"] = round(statistics.mean(scores), 4) if scores else None
         row[f"{name}_spread"] = round(statistics.stdev(scores), 4) if len(scores) > 1 else None
     return row | {
+        "validation_pictures": runs[0]["sets"]["validation"]["pictures"],
         "runs": len(runs),
         "parameters": runs[0]["training"]["parameters"],
         "training_seconds": round(statistics.mean(run["training"]["seconds"] for run in runs), 1),

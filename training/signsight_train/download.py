@@ -1,13 +1,15 @@
-"""`signsight-train download`: fetch the public data sets from their authors."""
+"""`signsight-train download`: fetch the public data sets that the shipped models learn from."""
 
 import shutil
-import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import pooch
 
 from signsight_train.console import say
+from signsight_train.datasets import mirrors
+from signsight_train.datasets.files import unzip
 from signsight_train.errors import TrainingError
 
 _GTSRB = "https://sid.erda.dk/public/archives/daaeac0d7ce1152aea9b61d9f1e19370"
@@ -20,35 +22,64 @@ class Archive(NamedTuple):
     name: str
     md5: str | None
 
+    @classmethod
+    def of_commit(cls, repository: str, commit: str) -> "Archive":
+        """GitHub promises the files of such an archive, but not its bytes."""
+        return cls(f"https://github.com/{repository}/archive", f"{commit}.zip", None)
+
+
+class DataSet(NamedTuple):
+    archives: list[Archive]
+    prepare: Callable[[Path, Path], object] = Path.rename  # From the unpacked folder, a new one.
+
 
 DATA_SETS = {
-    "gtsrb": [
-        Archive(_GTSRB, "GTSRB_Final_Training_Images.zip", "f33fd80ac59bff73c82d25ab499e03a3"),
-        Archive(_GTSRB, "GTSRB_Final_Test_Images.zip", "c7e4e6327067d32654124b0fe9e82185"),
-        Archive(_GTSRB, "GTSRB_Final_Test_GT.zip", "fe31e9c9270bbcd7b84b7f21a9d9d9e5"),
-    ],
-    "gtsdb": [Archive(_GTSDB, "FullIJCNN2013.zip", None)],
-    "cifar-100": [Archive(_CIFAR, "cifar-100-python.tar.gz", "eb9058c3a382ffc7106e4002c42a8d85")],
+    "gtsrb": DataSet(
+        [
+            Archive(_GTSRB, "GTSRB_Final_Training_Images.zip", "f33fd80ac59bff73c82d25ab499e03a3"),
+            Archive(_GTSRB, "GTSRB_Final_Test_Images.zip", "c7e4e6327067d32654124b0fe9e82185"),
+            Archive(_GTSRB, "GTSRB_Final_Test_GT.zip", "fe31e9c9270bbcd7b84b7f21a9d9d9e5"),
+        ]
+    ),
+    "gtsdb": DataSet([Archive(_GTSDB, "FullIJCNN2013.zip", None)]),
+    "cifar-100": DataSet(
+        [Archive(_CIFAR, "cifar-100-python.tar.gz", "eb9058c3a382ffc7106e4002c42a8d85")]
+    ),
+    # signs.csv describes the folders of this copy, which may differ from the authors' release.
+    "gtsign": DataSet(
+        [
+            Archive.of_commit(
+                "jbkze/street-sign-labeling", "410fa15cf57495a2084f40726e9f283a5cf5ded8"
+            )
+        ],
+        mirrors.take_gtsign,
+    ),
+    "drawings": DataSet(
+        [
+            Archive.of_commit(
+                "dev-cismet/verkehrszeichenkataster", "4250be8139fc847f360c4f3b4d50ed2754ca0567"
+            )
+        ],
+        mirrors.render_drawings,
+    ),
 }
 
 
-def download(name: str, archives: list[Archive], out: Path, mirror: str | None) -> None:
+def download(name: str, data_set: DataSet, out: Path, mirror: str | None) -> None:
     """Fetch into `out`/archives, and unpack into `out`/`name`, whole or not at all."""
     folder, unfinished = out / name, out / f"{name}.partial"
     if folder.exists():
         return say(f"{folder} is there already.")
-    files = [_fetch(archive, out / "archives", mirror) for archive in archives]
+    files = [_fetch(archive, out / "archives", mirror) for archive in data_set.archives]
     say(f"Unpacking into {folder}.")
-    unfinished.mkdir(exist_ok=True)
+    unpacked, prepared = unfinished / "unpacked", unfinished / "prepared"
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unpacked.mkdir(parents=True)
     for file in files:
-        if file.suffix != ".zip":
-            shutil.copy(file, unfinished)  # CIFAR-100 is read from its archive.
-            continue
-        try:
-            shutil.unpack_archive(file, unfinished)
-        except (shutil.ReadError, zipfile.BadZipFile) as error:
-            raise TrainingError(f"{file} is damaged. Delete it and download again.") from error
-    unfinished.rename(folder)
+        _unpack(file, unpacked)
+    data_set.prepare(unpacked, prepared)
+    prepared.rename(folder)
+    shutil.rmtree(unfinished)
 
 
 def _fetch(archive: Archive, folder: Path, mirror: str | None) -> Path:
@@ -60,3 +91,13 @@ def _fetch(archive: Archive, folder: Path, mirror: str | None) -> Path:
         return Path(pooch.retrieve(url, checksum, archive.name, folder, progressbar=True))
     except (OSError, ValueError) as error:
         raise TrainingError(f"Cannot download {url}: {error}") from error
+
+
+def _unpack(file: Path, folder: Path) -> None:
+    if file.suffix != ".zip":
+        shutil.copy(file, folder)  # CIFAR-100 is read from its archive.
+        return
+    try:
+        unzip(file, folder)
+    except TrainingError as error:
+        raise TrainingError(f"{error} Delete it and download again.") from error

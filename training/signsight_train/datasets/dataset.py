@@ -14,6 +14,7 @@ from signsight.picture.picture import Picture
 from signsight_train.console import progress
 from signsight_train.datasets.copies import thumbprint
 from signsight_train.datasets.files import picture_files as picture_files
+from signsight_train.datasets.scenes import Scenes
 from signsight_train.datasets.splitting import families_of, held_out
 from signsight_train.skips import skip
 
@@ -62,6 +63,7 @@ class Dataset:
     train: list[Sample]
     validation: list[Sample] = field(default_factory=list)  # Only where the layout has its own.
     test: list[Case] = field(default_factory=list)
+    scenes: Scenes = field(default_factory=lambda: Scenes([], []))  # If it has photos with boxes.
 
 
 def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:

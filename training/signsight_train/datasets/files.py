@@ -1,6 +1,5 @@
 """Find a data set's files: in a folder or a ZIP file, and by the names that label files use."""
 
-import os
 import tempfile
 import unicodedata
 import zipfile
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
-from signsight.files import is_hidden, pictures_in
+from signsight.files import files_in, is_hidden, pictures_in
 from signsight_train.errors import TrainingError
 
 
@@ -20,11 +19,7 @@ def picture_files(folder: Path) -> list[Path]:
 
 
 def all_files(folder: Path) -> list[Path]:
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
-        found += [Path(parent, name) for name in sorted(names) if not is_hidden(name)]
-    return found
+    return list(files_in(folder, _refuse))
 
 
 def subfolders(folder: Path) -> list[Path]:

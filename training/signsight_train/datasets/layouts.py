@@ -1,7 +1,10 @@
 """Tell which layout a path holds."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
+from signsight.model.folder import SignClass
 from signsight_train.datasets import gtsdb
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.copies import copied, thumbprint
@@ -14,26 +17,25 @@ from signsight_train.datasets.pickles import read_cifar, read_udacity
 from signsight_train.datasets.scenes import Scenes
 from signsight_train.errors import TrainingError
 
+Item = TypeVar("Item")
 
-def read_datasets(paths: list[Path]) -> Dataset:
-    """All of them as one. Classes of the same name or code become one class."""
-    datasets = [read_dataset(path) for path in paths]
-    # A validation part that only some sources have would say nothing about the others.
-    keep_validation = all(dataset.validation for dataset in datasets)
-    classes = ClassList()
-    merged = Dataset(classes.classes, [])
-    for dataset in datasets:
-        labels = classes.merge(dataset.classes)
-        merged.train += relabelled(dataset.train, labels)
-        part = merged.validation if keep_validation else merged.train
-        part += relabelled(dataset.validation, labels)
-        merged.test += relabelled(dataset.test, labels)
-    if len({sample.label for sample in merged.train}) < 2:
+
+def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset:
+    """All as one, after the `known` classes. Those of the same name or code become one class."""
+    classes = ClassList(known)
+    datasets = [_renumbered(each, classes.merge(each.classes)) for each in map(read_dataset, paths)]
+    if len(classes.classes) < 2:
         raise TrainingError(f"{paths[0]} has readable pictures of fewer than two classes.")
-    return _with_copies_in_training(merged)
+    crops = _joined([(each.train, each.validation) for each in datasets])
+    photos = _joined([(each.scenes.train, each.scenes.validation) for each in datasets])
+    scenes = Scenes(classes.classes, *photos, [s for each in datasets for s in each.scenes.test])
+    test = [case for each in datasets for case in each.test]
+    return Dataset(classes.classes, *_with_copies_in_training(*crops), test, scenes)
 
 
 def read_dataset(path: Path) -> Dataset:
+    if scenes := read_boxes(path):
+        return Dataset(scenes.classes, [], scenes=scenes)
     return read_pickled(path) or (read_gtsign(path) if is_gtsign(path) else read_folders(path))
 
 
@@ -79,12 +81,31 @@ def read_negatives(path: Path) -> list[Sample]:
     return samples
 
 
-def _with_copies_in_training(dataset: Dataset) -> Dataset:
+def _renumbered(dataset: Dataset, labels: list[int]) -> Dataset:
+    return Dataset(
+        dataset.classes,
+        relabelled(dataset.train, labels),
+        relabelled(dataset.validation, labels),
+        relabelled(dataset.test, labels),
+        dataset.scenes.relabelled(labels),
+    )
+
+
+def _joined(parts: list[tuple[list[Item], list[Item]]]) -> tuple[list[Item], list[Item]]:
+    """A validation part that only some sources have would say nothing about the others."""
+    train = [item for own, _ in parts for item in own]
+    validation = [item for _, own in parts for item in own]
+    is_complete = all(held_out for own, held_out in parts if own)
+    return (train, validation) if is_complete else (train + validation, [])
+
+
+def _with_copies_in_training(
+    train: list[Sample], validation: list[Sample]
+) -> tuple[list[Sample], list[Sample]]:
     """People's own validation parts hold copies of training pictures, which would flatter."""
-    if not dataset.validation:
-        return dataset
-    train, validation = dataset.train, dataset.validation
-    leaked = copied(*([thumbprint(each.pixels) for each in part] for part in (validation, train)))
-    dataset.train = train + [each for n, each in enumerate(validation) if n in leaked]
-    dataset.validation = [each for n, each in enumerate(validation) if n not in leaked]
-    return dataset
+    prints = [thumbprint(each.pixels) for each in validation]
+    leaked = copied(prints, among=[thumbprint(each.pixels) for each in train if validation])
+    return (
+        train + [each for index, each in enumerate(validation) if index in leaked],
+        [each for index, each in enumerate(validation) if index not in leaked],
+    )

@@ -1,6 +1,6 @@
 """Whole photos with a box on each sign. A scene stays a file until someone looks at it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from signsight.box import Box
@@ -28,3 +28,11 @@ class Scenes:
     train: list[Scene]
     validation: list[Scene] = field(default_factory=list)  # Only where the layout has its own.
     test: list[Scene] = field(default_factory=list)
+
+    def relabelled(self, labels: list[int]) -> "Scenes":
+        """The same photos in another numbering, in which class n is `labels[n]`."""
+        parts = (
+            [replace(each, signs=[(box, labels[n]) for box, n in each.signs]) for each in part]
+            for part in (self.train, self.validation, self.test)
+        )
+        return Scenes(self.classes, *parts)

@@ -23,6 +23,7 @@ from signsight_train.synthesis.rng import Rng
 
 Item = TypeVar("Item")
 
+_GENERATED = 200
 _NAMED_STRANGERS = 8
 
 
@@ -86,10 +87,10 @@ def negative_cases(path: Path) -> list[Case]:
     return [Case(file, UNKNOWN) for file in picture_files(folder)]
 
 
-def generated_cases(count: int = 200) -> list[Case]:
+def generated_cases() -> list[Case]:
     """Blank, noise, text and shapes, from a seed that training does not use."""
     rng = Rng("scoring")
-    pictures = (generated(rng, rng.choice((32, 64, 200, 500))) for _ in range(count))
+    pictures = (generated(rng, rng.choice((32, 64, 200, 500))) for _ in range(_GENERATED))
     return [
         Case(cv2.imencode(".png", pixels)[1].tobytes(), UNKNOWN, name=f"generated picture {number}")
         for number, pixels in enumerate(pictures, 1)

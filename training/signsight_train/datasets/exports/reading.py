@@ -22,7 +22,7 @@ _READERS = {"YOLO": read_yolo, "COCO": read_coco, "Pascal VOC": read_voc}
 _UNREAD = {
     "LabelMe's": (".json", b'"shapes"'),
     "Label Studio's own": (".json", b'"original_width"'),
-    "Create ML's": (".json", b'"coordinates"'),
+    "Create ML's": ("createml.json", b'"coordinates"'),
     "CVAT's own": (".xml", b"<annotations>"),
     "TensorFlow's CSV": (".csv", b"xmin"),
 }

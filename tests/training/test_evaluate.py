@@ -1,0 +1,145 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import signsight
+from signsight_train.errors import TrainingError
+from signsight_train.evaluate import evaluate
+from signsight_train.scoring.cases import labelled_cases
+from signsight_train.signs import catalogue
+from tests.support import STOP, YIELD, crop, encoded, model_copy, photo, run, serving
+
+CATALOGUE = [sign.sign_class for sign in catalogue()]
+
+
+@pytest.fixture(autouse=True)
+def few_generated_pictures(monkeypatch):
+    monkeypatch.setattr("signsight_train.scoring.cases._GENERATED", 4)
+
+
+@pytest.fixture
+def scores(model, tmp_path):
+    """What `evaluate` writes into metrics.json."""
+
+    def scores(*data, negatives=(), url=None, model=model):
+        evaluate(model, list(data), list(negatives), None, url, tmp_path / "out")
+        return json.loads((tmp_path / "out/metrics.json").read_bytes())
+
+    return scores
+
+
+def signs(root, kinds):
+    for name, kind in kinds.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(encoded(crop(kind)))
+    return root
+
+
+def mistakes(tmp_path):
+    return list(csv.DictReader((tmp_path / "out/mistakes.csv").read_text().splitlines()))
+
+
+def test_a_label_table_wins_over_the_folders_that_its_files_lie_in(tmp_path, scores):
+    data = signs(tmp_path / "set", {"1/a.png": "stop", "2/a.png": "yield"})
+    (data / "labels.csv").write_text(f"file,class_id\n1/a.png,{STOP}\n2\\a.png,{YIELD}")
+    assert scores(data)["sets"]["set"]["accuracy"] == 1
+    (data / "labels.csv").write_text(f"file,class_id\na.png,{STOP}")
+    with pytest.raises(TrainingError, match="Name it with its folder"):
+        scores(data)
+
+
+def test_folders_may_be_named_by_name_code_or_id(tmp_path):
+    for layout in (("stop", "Yield"), ("206", "205"), ("00014", "13")):
+        data = signs(tmp_path / layout[0], {f"{name}/a.png": "stop" for name in layout})
+        labels = {
+            case.source.parent.name: case.label for case in labelled_cases(data, CATALOGUE)[0]
+        }
+        assert labels == dict(zip(layout, (STOP, YIELD), strict=True))
+
+
+def test_minus_one_beside_gtsrbs_ids_allows_the_rest_of_the_catalogue(tmp_path):
+    data = signs(tmp_path, {"a.png": "stop", "b.png": "stop"})
+    (data / "labels.csv").write_text("file,class_id\na.png,-1\nb.png,14")
+    assert labelled_cases(data, CATALOGUE)[0][0].answers == (-1, *range(43, len(CATALOGUE)))
+    (data / "labels.csv").write_text("file,class_id\na.png,-1\nb.png,100")
+    assert labelled_cases(data, CATALOGUE)[0][0].answers == (-1,)
+
+
+def test_gtsign_is_scored_by_code_with_main_signs_apart(test_data, scores, tmp_path, stvo):
+    shutil.unpack_archive(test_data / "gtsign-test-sample.zip", tmp_path / "gtsign")
+    for folder in (tmp_path / "gtsign").iterdir():
+        for file in sorted(folder.iterdir())[1:]:
+            file.unlink()
+    cases = {
+        c.source.parent.name: c for c in labelled_cases(tmp_path / "gtsign", CATALOGUE[:43])[0]
+    }
+    assert set(cases["037"].answers) == {33, 34, 35}
+    assert set(cases["091"].answers) == {-1}
+    assert set(cases["039"].answers) == {36, 37, -1}
+    figures = scores(tmp_path / "gtsign", model=stvo)["sets"]["gtsign"]
+    assert 50 < figures["main_signs"]["pictures"] < figures["pictures"] == len(cases)
+
+
+def test_the_figures_say_when_they_may_be_of_training_pictures(tmp_path, scores):
+    data = signs(tmp_path / "set", {"train/Stop/a.png": "stop", "train/Yield/a.png": "yield"})
+    assert "training pictures" in scores(data)["sets"]["set"]["about"]
+    signs(data, {"valid/Stop/a.png": "stop"})
+    figures = scores(data)["sets"]["set"]
+    assert (figures["pictures"], figures["about"][:19]) == (1, "The validation part")
+
+
+def test_sets_keep_their_names_and_skips_are_listed(tmp_path, scores, write):
+    folders = [
+        signs(tmp_path / n, {"a.png": "stop", "b.png": "stop"}) for n in ("generated", "p.24")
+    ]
+    for folder in folders:
+        (folder / "labels.csv").write_text("file,class_id\na.png,14\nb.png,14\ngone.png,14")
+    (folders[0] / "b.png").write_text("damaged")
+    negatives = [write(tmp_path / name / "a.png").parent for name in ("coco", "cifar")]
+    metrics = scores(*folders, negatives=negatives)
+    assert list(metrics["sets"]) == ["generated", "p.24", "coco", "cifar", "generated (2)"]
+    assert [metrics["sets"][name]["pictures"] for name in ("generated", "p.24")] == [1, 2]
+    files = ["generated/gone.png", "generated/b.png", "p.24/gone.png"]
+    assert [each["file"] for each in metrics["skipped"]] == files
+    assert all(file in (tmp_path / "out/report.html").read_text() for file in files)
+
+
+def test_every_mistake_is_in_the_report_and_in_a_csv_that_stays_text(tmp_path, scores):
+    data = signs(tmp_path / "=set", {f"Yield/{number}.png": "stop" for number in range(15)})
+    scores(Path(shutil.make_archive(data, "zip", data)))
+    rows, report = mistakes(tmp_path), (tmp_path / "out/report.html").read_text()
+    assert {row["file"] for row in rows} == {f"'=set.zip/Yield/{n}.png" for n in range(15)}
+    assert {(row["true_class"], row["answer"]) for row in rows} == {("Yield", "Stop")}
+    assert all(row["file"][1:] in report for row in rows)
+    assert report.count("The network's input") == 12
+
+
+def test_an_export_is_scored_alike_here_and_over_http(tmp_path, scores):
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/classes.txt").write_text("Yield\n206")
+    for name, label in (("right", 1), ("wrong", 0)):
+        photo().save(tmp_path / f"set/{name}.jpg")
+        (tmp_path / f"set/{name}.txt").write_text(f"{label} 0.725 0.35 0.25 0.3333")
+    folder = model_copy(tmp_path / "second", name="second")
+    with serving("--model-dir", signsight.load().folder.path, "--model-dir", folder) as server:
+        served = scores(tmp_path / "set", url=server.url, model=signsight.load(folder))
+    figures = scores(tmp_path / "set")["sets"]["set"]
+    assert figures == served["sets"]["set"]
+    assert (figures["recall"], figures["precision"]) == (0.5, 0.5)
+    assert {(row["file"], row["mistake"]) for row in mistakes(tmp_path)} == {
+        ("set/wrong.jpg", "missed box"),
+        ("set/wrong.jpg", "false box"),
+    }
+
+
+@pytest.mark.parametrize("damaged", ["set.zip", "model/metrics.json"])
+def test_a_damaged_file_gives_one_line(tmp_path, damaged):
+    shutil.make_archive(tmp_path / "set", "zip", signs(tmp_path / "set", {"Stop/a.png": "stop"}))
+    options = ["--model", model_copy(tmp_path / "model"), "--data", tmp_path / "set.zip"]
+    (tmp_path / damaged).write_bytes((tmp_path / damaged).read_bytes()[:300])
+    outcome = run("signsight-train", "evaluate", *options, "--out", tmp_path / "out")
+    assert (outcome.returncode, outcome.stderr.count("\n")) == (1, 1)
+    assert f"{damaged} is damaged" in outcome.stderr

@@ -1,0 +1,36 @@
+"""Take a data set out of the repository that holds it among other things."""
+
+import re
+from pathlib import Path
+
+from resvg_py import svg_to_bytes
+
+from signsight_train.console import progress
+from signsight_train.errors import TrainingError
+
+_DRAWING_NAME = re.compile(r"zeichen\.(?:Zusatzzeichen )?(\d[\d.,-]*)")
+_DRAWING_WIDTH = 160
+_DPI = 96  # That of CSS, for the drawings that give their size in millimetres.
+
+
+def take_gtsign(unpacked: Path, folder: Path) -> None:
+    folder.mkdir()
+    for name in ("GTSD-220", "test.txt"):
+        _found(unpacked, f"*/{name}")[0].rename(folder / name)
+
+
+def render_drawings(unpacked: Path, folder: Path) -> None:
+    """Each design as an RGBA PNG, named by its code."""
+    folder.mkdir()
+    for file in progress(_found(unpacked, "*/public/signs/**/*.svg"), "Rendering the drawings"):
+        if name := _DRAWING_NAME.fullmatch(file.stem):
+            png = svg_to_bytes(
+                svg_path=str(file), width=_DRAWING_WIDTH, dpi=_DPI, skip_system_fonts=True
+            )
+            (folder / f"{name[1]}.png").write_bytes(png)
+
+
+def _found(unpacked: Path, pattern: str) -> list[Path]:
+    if not (paths := sorted(unpacked.glob(pattern))):
+        raise TrainingError(f"The downloaded archive is not the one that we know: no {pattern}.")
+    return paths
