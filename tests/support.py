@@ -136,8 +136,8 @@ class Server:
 
 
 @contextmanager
-def serving(*arguments, program=BIN / "signsight", cwd=None, workers=1, **settings):
-    with socket.create_server(("127.0.0.1", 0)) as free:
+def serving(*arguments, program=BIN / "signsight", cwd=None, workers=1, port=0, **settings):
+    with socket.create_server(("127.0.0.1", port)) as free:
         port = free.getsockname()[1]
     with (
         tempfile.NamedTemporaryFile() as log,

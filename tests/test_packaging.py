@@ -86,9 +86,8 @@ def test_the_wheel_holds_two_packages_and_both_models(wheel):
         names = archive.namelist()
     folders = {name.partition("/")[0] for name in names if ".dist-info/" not in name}
     assert folders == {"signsight", "signsight_train"}
-    assert {"signsight/py.typed", *(f"signsight/models/{n}/model.json" for n in SHIPPED)} <= {
-        *names
-    }
+    assert "signsight/py.typed" in names
+    assert all(f"signsight/models/{model}/model.json" in names for model in SHIPPED)
     assert not [name for name in names if name.endswith((".keras", "report.html"))]
 
 

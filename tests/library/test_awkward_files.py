@@ -232,6 +232,6 @@ def test_what_phones_make_is_within_the_limits(size):
 
 def test_a_format_that_needs_more_memory_has_a_lower_limit():
     assert Picture(_png_header(9248, 6936)).memory < 2**30
-    with pytest.raises(TooLargeError, match="MiB to decode.*SIGNSIGHT_MAX_PIXELS"):
+    with pytest.raises(TooLargeError, match=r"MiB to decode.*SIGNSIGHT_MAX_PIXELS"):
         Picture(_png_header(16320, 12240))
     assert Picture(_png_header(16320, 12240), PixelLimits(max_pixels=600_000_000))

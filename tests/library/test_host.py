@@ -28,7 +28,8 @@ def newcomer(home):
     ids=["library", "command-line", "service", "training"],
 )
 def test_onnxruntime_leaves_no_device_id_in_the_home_folder(code, tmp_path):
-    python(f"{code}; import onnxruntime", env=newcomer(tmp_path))
+    switched = f"import os; assert os.environ['{VARIABLE}'] == '1'"  # Or the test would report.
+    python(f"{code}; {switched}; import onnxruntime", env=newcomer(tmp_path))
     assert not list(tmp_path.iterdir())
 
 

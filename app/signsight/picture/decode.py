@@ -78,11 +78,3 @@ class PictureFile:
             f"The {self._format} file is damaged or incomplete: {cause[:100]}. "
             "Save it again and send the whole file."
         )
-
-
-def open_header(data: bytes) -> Reader:
-    return PictureFile(data).header
-
-
-def orientation(header: Reader) -> int:
-    return header.orientation

@@ -20,7 +20,7 @@ class Avif(PillowReader):
 
 class WebP(PillowReader):
     plugin = WebPImageFile
-    bytes_per_pixel = 21
+    bytes_per_pixel = 18
 
 
 class Gif(PillowReader):
