@@ -1,53 +1,48 @@
-// One sign's answer: the verdict, the top five, the curl command and the explanation.
+// One sign's answer: the verdict, the runners-up, and the same call with curl.
 
-import { element, fromTemplate } from "./dom.js";
+import { classPicture } from "./class-picture.js";
+import { curlCommand } from "./curl.js";
+import { fromTemplate } from "./dom.js";
+import { explanation } from "./explanation.js";
+import { code, dotted, percent, verdict } from "./wording.js";
 
-export function showAnswer(panel, result, command, explain) {
-  panel.replaceChildren(fromTemplate("answer"));
-  const find = (selector) => panel.querySelector(selector);
+const WORTH_NAMING = 0.01; // For an unknown sign, a class below this is noise and no near miss.
+
+// `question` is the file and query that give this very result.
+export function answer(result, model, question, crop) {
+  const node = fromTemplate("answer");
+  const find = (selector) => node.querySelector(selector);
   const [first] = result.predictions;
-  find(".verdict").textContent = result.recognized ? first.name : "Not one of the known signs";
-  find(".verdict").classList.toggle("unknown", !result.recognized);
-  find(".reason").textContent = result.recognized
-    ? `Class ${first.class_id}, ${percent(first.probability)} sure.`
-    : "It may be another sign, no sign at all, or too unclear to tell. These come closest.";
-  find(".seen").src = result.model_input;
-  find(".bars").append(...result.predictions.map(bar));
-  find("code").textContent = command;
-
-  const [button, explanation] = [find(".explain"), find(".explanation")];
-  button.addEventListener("click", async () => {
-    button.disabled = true;
-    const explained = await explain();
-    button.disabled = false;
-    if (explained) {
-      showExplanation(explanation, explained);
-      button.hidden = true;
-    }
-  });
+  const others = runnersUp(result);
+  node.classList.toggle("unknown", !result.recognized);
+  find(".pair").append(crop, result.recognized ? classPicture(model, first) : "");
+  find(".verdict").textContent = verdict(result);
+  find(".german").textContent = result.recognized ? first.name_de : "";
+  find(".reason").textContent = reason(result, model);
+  find(".runners-up").hidden = others.length === 0;
+  find(".runners-up h4").textContent = result.recognized ? "Runners-up" : "These come closest";
+  find(".bars").append(...others.map((each) => bar(each, model)));
+  find("code").textContent = curlCommand("predict", question);
+  if (result.sign_found) node.append(explanation(question));
+  return node;
 }
 
-function showExplanation(section, { model_input, heatmap, feature_maps }) {
-  section.querySelector(".under").src = model_input;
-  section.querySelector(".heatmap").src = heatmap;
-  const layers = section.querySelector(".layers");
-  layers.hidden = feature_maps.length === 0;
-  feature_maps.forEach((src, index) => {
-    const caption = element("figcaption", {}, `Convolution layer ${index + 1}`);
-    layers.append(element("figure", {}, caption, element("img", { src, className: "pixels", alt: "One tile for each filter" })));
-  });
-  Object.assign(section, { hidden: false, tabIndex: -1 }).focus();
+function runnersUp({ recognized, sign_found, predictions }) {
+  if (recognized) return predictions.slice(1);
+  return predictions.filter(({ probability }) => sign_found && probability >= WORTH_NAMING);
 }
 
-function bar({ name, probability }) {
+function reason({ recognized, sign_found, predictions: [first] }, model) {
+  if (recognized) return dotted(code(first), `${percent(first.probability)} sure`);
+  if (!sign_found) return "Nothing in this box looks like a traffic sign.";
+  return `It is none of the ${model.class_count} signs of ${model.name}, or too unclear to tell.`;
+}
+
+function bar(prediction, model) {
   const row = fromTemplate("bar");
-  row.querySelector(".name").textContent = name;
-  row.querySelector(".percent").textContent = percent(probability);
-  row.querySelector(".fill").style.width = `${100 * probability}%`;
+  row.prepend(classPicture(model, prediction));
+  row.querySelector(".name").textContent = prediction.name;
+  row.querySelector(".percent").textContent = percent(prediction.probability);
+  row.querySelector(".fill").style.width = `${100 * prediction.probability}%`;
   return row;
-}
-
-function percent(probability) {
-  if (probability < 0.001) return "< 0.1%";
-  return probability > 0.999 ? "> 99.9%" : `${(100 * probability).toFixed(1)}%`;
 }

@@ -1,58 +1,79 @@
-// Calls to the service, and the API key that it may ask for.
+// Calls to the service. They wait for a key, for a busy server, and for one that restarts.
 
-const keyForm = document.getElementById("key-form");
-const keyInput = document.getElementById("key");
-let key = ""; // Kept for this visit only.
-let keyRequest = null;
+import { byId, element } from "./dom.js";
+import { key, keyHeader, replaceKey } from "./key.js";
 
-export async function call(route, { file, query = {} } = {}) {
-  const address = route + queryString(query);
-  for (;;) {
+const NO_REPLY = 0;
+const LOST = [NO_REPLY, 502, 504]; // A proxy says so for the server behind it.
+const BUSY = [429, 503];
+const MOST_LOSSES = 3; // A file that breaks the connection every time must not hold up the rest.
+const RETRY_SECONDS = 1;
+
+export async function call(route, options) {
+  return JSON.parse(await (await download(route, options)).text());
+}
+
+export async function download(route, { file, query, signal } = {}) {
+  for (let losses = 0; ; ) {
+    if (file) await checkReadable(file);
     const sentKey = key;
-    const headers = sentKey ? { "X-API-Key": asBytes(sentKey) } : {};
-    const reply = await fetch(address, { method: file ? "POST" : "GET", body: file, headers }).catch(() => {
-      throw new Error("The server cannot be reached, or the file cannot be read.");
-    });
-    const content = await reply.json().catch(() => ({}));
-    if (reply.ok) return content;
-    if (reply.status !== 401) throw new Error(content.detail ?? `The server answered ${reply.status}.`);
-    if (sentKey === key) await askForKey(sentKey ? content.detail : "");
+    const reply = await send(address(route, query), file, signal);
+    if (reply.status === 200) return reply.body;
+    if (reply.status === 401) {
+      await replaceKey(sentKey);
+    } else if (BUSY.includes(reply.status)) {
+      await announce("The server is busy.", pause(reply.retryAfter || RETRY_SECONDS));
+    } else if (LOST.includes(reply.status) && ++losses < MOST_LOSSES) {
+      await announce("The server cannot be reached.", untilReady(signal));
+    } else {
+      throw new Error(await reason(reply));
+    }
   }
 }
 
-export function curlCommand(route, { file, query = {} }) {
-  const address = new URL(route + queryString(query), document.baseURI).href;
-  // Within -F, curl gives meaning to commas and semicolons unless the name is in double quotes.
-  const name = /[,;"\\]|^\s|\s$|^-$/.test(file.name) ? `"${file.name.replace(/["\\]/g, "\\$&")}"` : file.name;
-  const header = key ? ['-H "X-API-Key: $SIGNSIGHT_API_KEY"'] : [];
-  return ["curl", ...header, "-F", shellWord(`file=@${name}`), shellWord(address)].join(" ");
+export function address(route, query = {}) {
+  const search = new URLSearchParams(query).toString().replaceAll("%2C", ",");
+  return Object.assign(new URL(route, document.baseURI), { search }).href;
 }
 
-function askForKey(message) {
-  keyRequest ??= new Promise((resolve) => {
-    document.getElementById("key-message").textContent = message;
-    keyForm.hidden = false;
-    keyInput.select();
-    keyForm.onsubmit = (event) => {
-      event.preventDefault();
-      key = keyInput.value.trim();
-      keyForm.hidden = true;
-      keyRequest = null;
-      resolve();
-    };
-  });
-  return keyRequest;
+export function pause(seconds) {
+  return new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 }
 
-function queryString(query) {
-  const text = new URLSearchParams(query).toString().replaceAll("%2C", ",");
-  return text && `?${text}`;
+async function send(url, file, signal) {
+  try {
+    const method = file ? "POST" : "GET";
+    const reply = await fetch(url, { method, body: file, headers: keyHeader(), signal });
+    const retryAfter = Number(reply.headers.get("Retry-After"));
+    return { status: reply.status, retryAfter, body: await reply.blob() };
+  } catch {
+    signal?.throwIfAborted();
+    return { status: NO_REPLY };
+  }
 }
 
-function shellWord(text) {
-  return /^[\w@=:/.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+// To fetch, a file that is gone looks just like a server that is gone.
+async function checkReadable(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error("This cannot be read. It may be a folder, or a file that has moved.");
+  }
 }
 
-function asBytes(text) {
-  return String.fromCharCode(...new TextEncoder().encode(text));
+async function untilReady(signal) {
+  do await pause(RETRY_SECONDS);
+  while ((await send("readyz", undefined, signal)).status !== 200);
+}
+
+async function announce(trouble, wait) {
+  const notice = element("p", {}, `${trouble} Waiting to try again…`);
+  byId("notices").append(notice);
+  await wait.finally(() => notice.remove());
+}
+
+async function reason({ status, body }) {
+  if (status === NO_REPLY) return "The connection to the server keeps breaking.";
+  const problem = body.type.endsWith("json") ? JSON.parse(await body.text()) : {};
+  return problem.detail ?? `The server answered with error ${status}.`;
 }

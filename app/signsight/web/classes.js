@@ -1,35 +1,68 @@
-// The searchable list of what the model knows.
+// The searchable list of what the chosen model knows, by category.
 
 import { call } from "./api.js";
-import { element } from "./dom.js";
+import { classPicture } from "./class-picture.js";
+import { byId, element, failure, fromTemplate } from "./dom.js";
+import { chosenModel } from "./models.js";
+import { searchIn } from "./search.js";
+import { count, dotted } from "./wording.js";
 
-const list = document.getElementById("class-list");
-const search = document.getElementById("search");
-const message = document.getElementById("class-message");
+const TITLES = new Map([
+  ["danger", "Danger"],
+  ["priority", "Priority"],
+  ["prohibitory", "Limits and bans"],
+  ["end of restriction", "End of a restriction"],
+  ["mandatory", "Mandatory"],
+  ["parking", "Stopping and parking"],
+  ["information", "Information"],
+  ["board", "Direction boards"],
+  ["device", "Markers and barriers"],
+  ["plate", "Supplementary plates"],
+]);
+
+const [list, search] = [byId("class-list"), byId("search")];
+let loading;
 
 export async function showClasses() {
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
   try {
-    const [{ classes }, model] = await Promise.all([call("classes"), call("model")]);
-    list.replaceChildren(...classes.map(entry));
-    document.getElementById("class-count").textContent = `(${classes.length})`;
-    document.getElementById("model").textContent = `Model ${model.name} ${model.version}, on ${model.provider.toUpperCase()}.`;
-    search.addEventListener("input", filter);
+    const model = await chosenModel();
+    const { classes } = await call("classes", { query: { model: model.name }, signal });
+    byId("class-count").textContent = `(${classes.length})`;
+    byId("about").textContent = `Model ${model.name} ${model.version}, on ${model.provider.toUpperCase()}.`;
+    offer(classes.sort((a, b) => place(a) - place(b)), model);
   } catch (error) {
-    message.textContent = error.message;
+    if (!signal.aborted) list.replaceChildren(failure(error.message, showClasses));
   }
 }
 
-function entry({ class_id, name, name_de, stvo_code, category }) {
-  const details = [name_de, stvo_code && `StVO ${stvo_code}`, category].filter(Boolean).join(" · ");
-  return element("li", {}, element("b", {}, `${class_id} `), element("span", {}, `${name} `), element("span", { className: "hint" }, details));
+function offer(classes, model) {
+  const rows = new Map(classes.map((sign) => [sign, row(sign, model)]));
+  const find = searchIn(classes);
+  search.oninput = () => {
+    const found = find(search.value);
+    const groups = [...Map.groupBy(found, ({ category }) => category)];
+    list.replaceChildren(...groups.map(([category, signs]) => group(category, signs.map((sign) => rows.get(sign)))));
+    byId("class-message").textContent = search.value && `${count(found.length, "sign")} found`;
+  };
+  search.oninput();
 }
 
-function filter() {
-  const words = plain(search.value).split(/\s+/);
-  for (const item of list.children) item.hidden = !words.every((word) => plain(item.textContent).includes(word));
-  message.textContent = list.querySelector("li:not([hidden])") ? "" : "No known sign matches.";
+function place({ category }) {
+  return TITLES.has(category) ? [...TITLES.keys()].indexOf(category) : TITLES.size;
 }
 
-function plain(text) {
-  return text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase().replaceAll("ß", "ss");
+function group(category, rows) {
+  const title = element("h3", { hidden: !category }, TITLES.get(category) ?? category);
+  return element("section", {}, title, element("ul", {}, ...rows));
+}
+
+function row(sign, model) {
+  const node = fromTemplate("class");
+  node.prepend(classPicture(model, sign));
+  node.querySelector(".name").textContent = sign.name;
+  node.querySelector(".german").textContent = sign.name_de;
+  node.querySelector(".code").textContent = dotted(sign.stvo_code && `StVO ${sign.stvo_code}`, `class ${sign.class_id}`);
+  return node;
 }

@@ -1,76 +1,76 @@
-// The picture with its boxes. Boxes are in pixels of the upload, however small it is shown.
+// One file on its way from waiting to read or failed, and its tile in the overview.
 
-import { element } from "./dom.js";
-
-const SHORTEST_DRAG = 8;
+import { call } from "./api.js";
+import { element, failure, fromTemplate } from "./dom.js";
+import { chosenModel } from "./models.js";
+import { Scene } from "./scene.js";
+import { NO_SIGN, dotted, shortVerdict } from "./wording.js";
 
 export class Photo {
-  #frame;
-  #boxes;
-  #size;
+  tile = fromTemplate("tile");
+  state; // "waiting", "reading", "read" or "failed"
+  summary; // The state, the result or the error in a few words.
+  signs;
+  model;
+  preview;
+  #reading;
+  #view;
+  #onChange;
 
-  constructor(frame, preview, onDrag) {
-    this.#frame = frame;
-    this.#boxes = frame.querySelector(".boxes");
-    this.#size = preview;
-    frame.querySelector("img").src = preview.url;
-    frame.style.setProperty("--aspect", preview.width / preview.height);
-    frame.addEventListener("pointerdown", (event) => event.button === 0 && this.#drag(event, onDrag));
+  constructor(file, onChange) {
+    this.file = file;
+    this.#onChange = onChange;
+    this.wait();
   }
 
-  addBox(result, onSelect, { own = false } = {}) {
-    if (own) this.#boxes.querySelector("button.own")?.remove();
-    const label = result.recognized ? result.predictions[0].name : "Not one of the known signs";
-    const button = element("button", { className: "box", title: label, ariaLabel: label, ariaPressed: false });
-    button.classList.toggle("unknown", !result.recognized);
-    button.classList.toggle("own", own);
-    button.addEventListener("click", () => {
-      for (const box of this.#boxes.children) box.ariaPressed = box === button;
-      onSelect();
-    });
-    this.#place(button, result.box);
-    this.#boxes.append(button);
-    return button;
+  get isPending() {
+    return this.state === "waiting" || this.state === "reading";
   }
 
-  #drag(start, onDrag) {
-    const sketch = element("div", { className: "box own" });
-    const listeners = new AbortController();
-    const on = (type, handler) => addEventListener(type, handler, { signal: listeners.signal });
-    const finish = () => {
-      listeners.abort();
-      sketch.remove();
-    };
-    on("pointermove", (event) => {
-      if (Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) < SHORTEST_DRAG) return;
-      this.#frame.setPointerCapture(event.pointerId); // So that ending on a box is no click on it.
-      this.#place(sketch, this.#between(start, event));
-      this.#boxes.append(sketch);
-    });
-    on("pointerup", (event) => {
-      const dragged = sketch.isConnected;
-      finish();
-      if (dragged) onDrag(this.#between(start, event));
-    });
-    on("pointercancel", finish);
+  // Built when first asked for: most photos of a large batch are never opened.
+  get view() {
+    return (this.#view ??= this.#buildView());
   }
 
-  #between(...events) {
-    const shown = this.#frame.getBoundingClientRect();
-    const toPixels = (share, side) => Math.round(Math.min(Math.max(share, 0), 1) * side);
-    const xs = events.map((event) => toPixels((event.clientX - shown.left) / shown.width, this.#size.width));
-    const ys = events.map((event) => toPixels((event.clientY - shown.top) / shown.height, this.#size.height));
-    const span = ([a, b]) => Math.max(Math.abs(a - b), 1);
-    return { x: Math.min(...xs), y: Math.min(...ys), width: span(xs), height: span(ys) };
+  wait() {
+    this.#reading?.abort();
+    this.#enter("waiting", "Waiting…");
   }
 
-  #place(node, box) {
-    const { width, height } = this.#size;
-    Object.assign(node.style, {
-      left: `${(100 * box.x) / width}%`,
-      top: `${(100 * box.y) / height}%`,
-      width: `${(100 * box.width) / width}%`,
-      height: `${(100 * box.height) / height}%`,
-    });
+  cancel() {
+    this.#reading?.abort();
+    this.#enter("failed", "Cancelled.");
+  }
+
+  async read() {
+    const { signal } = (this.#reading = new AbortController());
+    this.#enter("reading", "Looking…");
+    try {
+      const model = await chosenModel();
+      const query = { model: model.name, preview: true };
+      const { signs, preview } = await call("detect", { file: this.file, query, signal });
+      signal.throwIfAborted();
+      Object.assign(this, { model, preview });
+      this.tile.querySelector("img").src = preview.url;
+      this.#enter("read", signs.length ? shortVerdict(signs[0]) : NO_SIGN, signs);
+    } catch (error) {
+      if (!signal.aborted) this.#enter("failed", error.message);
+    }
+  }
+
+  #enter(state, summary, signs = []) {
+    Object.assign(this, { state, summary, signs });
+    this.#view = undefined;
+    this.tile.dataset.state = state;
+    this.tile.title = `${this.file.name}: ${summary}`;
+    this.tile.querySelector(".name").textContent = summary;
+    this.tile.querySelector(".hint").textContent = dotted(signs.length > 1 && `+${signs.length - 1}`, this.file.name);
+    this.#onChange();
+  }
+
+  #buildView() {
+    if (this.state === "read") return new Scene(this).node;
+    if (this.state === "failed") return failure(this.summary, () => this.wait());
+    return element("p", { className: "hint pending" }, this.summary);
   }
 }

@@ -1,0 +1,88 @@
+// All the photos of this visit: their queue, their overview, and the one that is open.
+
+import { saveCsv } from "./csv.js";
+import { bringIntoSight, byId } from "./dom.js";
+import { onModelChange } from "./models.js";
+import { Photo } from "./photo.js";
+import { count, dotted } from "./wording.js";
+
+let photos = [];
+let open;
+let isStale = false;
+
+export function addPhotos(files) {
+  const added = [...files].map((file) => new Photo(file, refreshSoon));
+  if (added.length === 0) return;
+  for (const photo of added) photo.tile.onclick = () => show(photo);
+  photos = [...added, ...photos];
+  byId("tiles").prepend(...added.map(({ tile }) => tile));
+  show(added[0]);
+  byId("tiles").scrollTo(0, 0);
+  bringIntoSight(byId("results"));
+}
+
+function show(photo) {
+  open?.tile.setAttribute("aria-pressed", false);
+  open = photo;
+  open.tile.setAttribute("aria-pressed", true);
+  refresh();
+}
+
+function clear() {
+  pending().forEach((photo) => photo.cancel());
+  [photos, open] = [[], undefined];
+  byId("tiles").replaceChildren();
+  byId("view").replaceChildren();
+  refresh();
+}
+
+// Once for all the photos that change together.
+function refreshSoon() {
+  if (!isStale) queueMicrotask(refresh);
+  isStale = true;
+}
+
+function refresh() {
+  isStale = false;
+  byId("results").hidden = !open;
+  if (!open) return;
+  readNext();
+  showProgress();
+  byId("filename").textContent = open.file.name;
+  if (!open.view.isConnected) byId("view").replaceChildren(open.view);
+}
+
+// One at a time, so that a large batch does not overload the server. The open one goes first.
+function readNext() {
+  if (inState("reading").length === 0) [open, ...photos].find(({ state }) => state === "waiting")?.read();
+}
+
+function showProgress() {
+  const [read, failed, left] = [inState("read").length, inState("failed").length, pending().length];
+  const signs = photos.reduce((sum, photo) => sum + photo.signs.length, 0);
+  const all = count(photos.length, "photo");
+  byId("count").textContent = dotted(
+    read < photos.length ? `${read} of ${all} read` : all,
+    read > 0 && count(signs, "sign"),
+    failed > 0 && `${failed} not read`,
+  );
+  Object.assign(byId("progress"), { max: photos.length, value: read + failed, hidden: left === 0 });
+  byId("cancel").hidden = left === 0;
+  byId("retry").hidden = failed === 0 || photos.length === 1;
+  byId("save").hidden = read === 0;
+  byId("tiles").hidden = photos.length === 1;
+}
+
+function inState(wanted) {
+  return photos.filter(({ state }) => state === wanted);
+}
+
+function pending() {
+  return photos.filter(({ isPending }) => isPending);
+}
+
+byId("cancel").onclick = () => pending().forEach((photo) => photo.cancel());
+byId("retry").onclick = () => inState("failed").forEach((photo) => photo.wait());
+byId("save").onclick = () => saveCsv(photos);
+byId("clear").onclick = clear;
+onModelChange(() => photos.forEach((photo) => photo.wait()));

@@ -1,0 +1,110 @@
+// A photo that has been read: its boxes, the list of its signs, and the chosen one's answer.
+
+import { boxAt } from "./boxes.js";
+import { curlCommand } from "./curl.js";
+import { element, fromTemplate } from "./dom.js";
+import { watchPointer } from "./pointer.js";
+import { Sign } from "./sign.js";
+
+export class Scene {
+  node = fromTemplate("scene");
+  #photo;
+  #found = [];
+  #own; // The sign in the box that the user gave last.
+  #chosen;
+
+  constructor(photo) {
+    this.#photo = photo;
+    this.#find(".photo").style.setProperty("--aspect", photo.preview.width / photo.preview.height);
+    Object.assign(this.#find(".photo img"), { src: photo.preview.url, onload: () => this.#start() });
+  }
+
+  get #signs() {
+    return this.#own ? [this.#own, ...this.#found] : this.#found;
+  }
+
+  #start() {
+    for (const result of this.#photo.signs) {
+      const rows = [result, ...(result.plates ?? [])].map((each) => this.#addFound(each).row);
+      this.#find(".signs").append(element("li", {}, ...rows));
+    }
+    watchPointer(this.#find(".photo"), this.#photo.preview, {
+      onTap: (point, reach) => this.#chooseAt(point, reach),
+      onDrag: (box) => this.#askAbout(box),
+    });
+    this.#find(".typed-box").onsubmit = (event) => {
+      event.preventDefault();
+      const fields = [...new FormData(event.target)].map(([name, value]) => [name, Number(value)]);
+      this.#askAbout(Object.fromEntries(fields));
+    };
+    this.#find(".remove").onclick = () => {
+      this.#removeOwn();
+      this.#choose(this.#found.includes(this.#chosen) ? this.#chosen : this.#found[0]);
+    };
+    this.#choose(this.#found[0]);
+  }
+
+  #add(outline) {
+    const sign = new Sign(outline, this.#photo, this.#find(".photo img"));
+    sign.row.onclick = () => this.#choose(sign);
+    this.#find(".photo").append(sign.box);
+    return sign;
+  }
+
+  #addFound(result) {
+    const sign = this.#add(result.box);
+    sign.show(result);
+    this.#found.push(sign);
+    return sign;
+  }
+
+  #askAbout(box) {
+    this.#removeOwn();
+    this.#own = this.#add(box);
+    this.#own.box.classList.add("own");
+    this.#find(".signs").prepend(element("li", { className: "own" }, this.#own.row));
+    this.#choose(this.#own);
+    this.#own.ask();
+  }
+
+  #removeOwn() {
+    for (const node of this.node.querySelectorAll(".own")) node.remove();
+    this.#own = undefined;
+  }
+
+  #chooseAt(point, reach) {
+    const outline = boxAt(point, this.#signs.map((sign) => sign.outline), reach);
+    if (outline) this.#choose(this.#signs.find((sign) => sign.outline === outline));
+  }
+
+  #choose(sign) {
+    this.#chosen = sign;
+    for (const each of this.#signs) each.chosen = each === sign;
+    this.#find(".remove").hidden = !this.#own;
+    this.#find(".signs").hidden = this.#signs.length < 2;
+    this.#find(".panel").replaceChildren(sign?.panel ?? this.#noSign());
+    if (!sign) return;
+    for (const [name, value] of Object.entries(sign.outline)) this.#find(`[name=${name}]`).value = value;
+    centreInList(sign.row);
+  }
+
+  #noSign() {
+    const { file, model } = this.#photo;
+    const node = fromTemplate("no-sign");
+    node.querySelector("code").textContent = curlCommand("detect", { file, query: { model: model.name } });
+    return node;
+  }
+
+  #find(selector) {
+    return this.node.querySelector(selector);
+  }
+}
+
+// Unlike scrollIntoView, this leaves the page, and so the photo under the pointer, where it is.
+function centreInList(row) {
+  const list = row.closest(".signs");
+  list.scrollTo(
+    row.offsetLeft - (list.clientWidth - row.offsetWidth) / 2,
+    row.offsetTop - (list.clientHeight - row.offsetHeight) / 2,
+  );
+}

@@ -1,0 +1,200 @@
+"""Draw a town street with signs beyond GTSRB's 43: python -m examples.town."""
+
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from examples.draw import BLACK, BLUE, RED, YELLOW, sign
+
+GREEN = "#0b7a4b"
+_SIZE = (1500, 1000)
+_VANISHING = (750, 600)  # Where the street ends, at the height of the eye.
+_SMOOTHING = 2  # The street is drawn this many times as large, and shrunk.
+_KERB, _WALL, _EYE = 3.4, 6.0, 1.5  # In metres from the middle of the road, and above it.
+_FOCAL_LENGTH = 900
+_PLASTER = ("#e9d3b0", "#cfd8d3", "#e3b9a0", "#efe6d2", "#b9c7d6", "#dcc7a1", "#d9d2c5")
+
+Face = tuple[Image.Image, ImageDraw.ImageDraw]
+
+
+def no_stopping() -> Image.Image:
+    image, pen = _face(800, 800)
+    for radius, colour in ((399, "white"), (386, RED), (285, BLUE)):
+        pen.circle((400, 400), radius, colour)
+    pen.line((180, 180, 620, 620), RED, 80)
+    pen.line((180, 620, 620, 180), RED, 80)
+    return image
+
+
+def parking() -> Image.Image:
+    image, pen = _board(800, 800, BLUE)
+    for radius, colour in ((175, "white"), (85, BLUE)):
+        pen.circle((445, 305), radius, colour)
+        pen.rectangle((270, 305 - radius, 445, 305 + radius), colour)
+    pen.rectangle((220, 130, 320, 680), "white")
+    return image
+
+
+def zone_30() -> Image.Image:
+    image, pen = _plate(800, 800)
+    image.alpha_composite(sign("30").resize((520, 520)), (140, 55))
+    _write(pen, "ZONE", (400, 670), 165)
+    return image
+
+
+def pedestrian_crossing() -> Image.Image:
+    image, pen = _board(800, 800, BLUE)
+    pen.polygon((400, 85, 735, 690, 65, 690), "white")
+    for stripe in range(-2, 3):
+        top, foot = 400 + 92 * stripe, 400 + 116 * stripe
+        pen.polygon((top - 26, 565, top + 26, 565, foot + 34, 665, foot - 34, 665), BLACK)
+    arms = [(300, 450), (352, 405), (385, 330), (440, 335), (478, 390), (490, 450)]
+    legs = [(318, 600), (352, 515), (412, 440), (440, 530), (495, 595)]
+    pen.line(legs, "white", 62, "curve")
+    pen.line(legs, BLACK, 42, "curve")
+    pen.line(arms, BLACK, 24, "curve")
+    pen.line((405, 320, 415, 460), BLACK, 76)
+    pen.circle((392, 268), 34, BLACK)
+    return image
+
+
+def bus_stop() -> Image.Image:
+    image, pen = _face(800, 800)
+    for radius, colour in ((399, YELLOW), (386, GREEN), (305, YELLOW)):
+        pen.circle((400, 400), radius, colour)
+    for bar in ((255, 195, 330, 605), (470, 195, 545, 605), (255, 365, 545, 435)):
+        pen.rectangle(bar, GREEN)
+    return image
+
+
+def one_way() -> Image.Image:
+    image, pen = _board(1200, 450, BLUE)
+    pen.rectangle((70, 140, 930, 310), "white")
+    pen.polygon((1140, 225, 890, 55, 890, 395), "white")
+    _write(pen, "Einbahnstra   e", (530, 225), 128)
+    # Pillow's font has no sharp s.
+    pen.line((798, 272, 798, 200), BLACK, 15)
+    pen.arc((791, 172, 851, 228), 180, 90, BLACK, 15)
+    pen.arc((791, 213, 859, 275), 260, 100, BLACK, 15)
+    return image
+
+
+def residents_only() -> Image.Image:
+    image, pen = _plate(800, 440)
+    _write(pen, "Anlieger", (400, 135), 160)
+    _write(pen, "frei", (400, 315), 160)
+    return image
+
+
+def no_vehicles() -> Image.Image:
+    image, pen = _face(800, 800)
+    for radius, colour in ((399, "white"), (386, RED), (290, "white")):
+        pen.circle((400, 400), radius, colour)
+    return image
+
+
+# Metres to the right and ahead, then each sign from the top with its width in metres.
+# They are larger than life, so that they can be made out on a phone.
+POLES = (
+    (3.7, 5.6, ((zone_30, 1.05), (no_stopping, 0.8))),
+    (-3.7, 5.8, ((no_vehicles, 0.85), (residents_only, 0.85))),
+    (3.7, 9.4, ((pedestrian_crossing, 1.0),)),
+    (-3.7, 9.8, ((one_way, 1.6), (parking, 0.85))),
+    (3.7, 16.0, ((bus_stop, 1.0),)),
+)
+
+
+def town() -> Image.Image:
+    image = _street()
+    pen = ImageDraw.Draw(image)
+    for right, ahead, signs in POLES:
+        pixels = _FOCAL_LENGTH / ahead  # To a metre.
+        x, y = _seen(right, 3.9, ahead)
+        _, foot = _seen(right, 0, ahead)
+        pen.rectangle((x - 0.035 * pixels, y + 5, x + 0.035 * pixels, foot), "#7d828a")
+        for draw, metres in signs:
+            face = draw()
+            face.thumbnail((metres * pixels, _SIZE[1]), Image.Resampling.LANCZOS)
+            image.paste(face, (round(x - face.width / 2), round(y)), face)
+            y += face.height + 0.05 * pixels
+    return image
+
+
+def _street() -> Image.Image:
+    size = (_SIZE[0] * _SMOOTHING, _SIZE[1] * _SMOOTHING)
+    sky = Image.linear_gradient("L").resize(size)
+    image = Image.composite(Image.new("RGB", size, "white"), Image.new("RGB", size, "#6aa5e3"), sky)
+    pen = ImageDraw.Draw(image)
+    _ground(pen, -_WALL, _WALL, 2, 900, "#b4b0a8")
+    _ground(pen, -_KERB, _KERB, 2, 900, "#62666d")
+    for stripe in range(-3, 4):
+        _ground(pen, stripe * 0.9 - 0.24, stripe * 0.9 + 0.24, 7, 9.4, "#ecece6")
+    for house in range(14):
+        _house(pen, -_WALL, house, _PLASTER[house % len(_PLASTER)])
+        _house(pen, _WALL, house, _PLASTER[(house + 3) % len(_PLASTER)])
+    return image.reduce(_SMOOTHING).filter(ImageFilter.GaussianBlur(1.5))
+
+
+def _house(pen: ImageDraw.ImageDraw, side: float, number: int, plaster: str) -> None:
+    near, storeys = 5 + 7.5 * number, 3 - (number + (side > 0)) % 2
+    eaves = 2.9 * storeys + 0.6
+    _wall(pen, side, near, near + 7.5, 0, eaves, plaster)
+    _wall(pen, side, near, near + 7.5, 0, 0.5, "#9a948a")
+    _wall(pen, side, near, near + 7.5, eaves, eaves + 0.7, "#9c5843")
+    for storey in range(storeys):
+        for window in range(3):
+            start, sill = near + 0.9 + 2.3 * window, 1.1 + 2.9 * storey
+            _wall(pen, side, start - 0.1, start + 1.2, sill - 0.1, sill + 1.5, "#f4f1ea")
+            _wall(pen, side, start, start + 1.1, sill, sill + 1.4, "#8b9aa6")
+
+
+def _wall(
+    pen: ImageDraw.ImageDraw,
+    side: float,
+    near: float,
+    far: float,
+    low: float,
+    high: float,
+    colour: str,
+) -> None:
+    corners = (side, low, near), (side, high, near), (side, high, far), (side, low, far)
+    pen.polygon([_seen(*corner, _SMOOTHING) for corner in corners], colour)
+
+
+def _ground(
+    pen: ImageDraw.ImageDraw, left: float, right: float, near: float, far: float, colour: str
+) -> None:
+    corners = (left, 0, near), (right, 0, near), (right, 0, far), (left, 0, far)
+    pen.polygon([_seen(*corner, _SMOOTHING) for corner in corners], colour)
+
+
+def _seen(right: float, up: float, ahead: float, zoom: int = 1) -> tuple[float, float]:
+    """Where a point of the street, in metres, lies in the picture."""
+    x, y = _VANISHING
+    pixels = _FOCAL_LENGTH / ahead
+    return zoom * (x + right * pixels), zoom * (y - (up - _EYE) * pixels)
+
+
+def _face(width: int, height: int) -> Face:
+    image = Image.new("RGBA", (width, height))
+    return image, ImageDraw.Draw(image)
+
+
+def _board(width: int, height: int, colour: str) -> Face:
+    image, pen = _face(width, height)
+    pen.rounded_rectangle((0, 0, width - 1, height - 1), 50, colour, "white", 16)
+    return image, pen
+
+
+def _plate(width: int, height: int) -> Face:
+    image, pen = _board(width, height, "white")
+    pen.rounded_rectangle((14, 14, width - 15, height - 15), 38, None, BLACK, 16)
+    return image, pen
+
+
+def _write(pen: ImageDraw.ImageDraw, text: str, centre: tuple[int, int], size: int) -> None:
+    pen.text(centre, text, BLACK, ImageFont.load_default(size), "mm", stroke_width=size // 40)
+
+
+if __name__ == "__main__":
+    town().save(Path(__file__).with_name("town.jpg"), quality=88)

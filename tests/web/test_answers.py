@@ -1,0 +1,150 @@
+import re
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support import ROOT, STOP, encoded, photo, top
+from tests.web.actions import (
+    CROP,
+    UNKNOWN,
+    expect_verdict,
+    hand_over,
+    open_street,
+    pick,
+    press,
+    run_curl_line,
+    use_model,
+)
+
+EXAMPLES = ROOT / "examples"
+
+
+def expect_loaded(images, count):
+    expect(images).to_have_count(count)
+    for image in images.all():
+        expect(image).not_to_have_js_property("naturalWidth", 0)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        "new DragEvent('drop', {dataTransfer: files})",
+        "new ClipboardEvent('paste', {clipboardData: files})",
+    ],
+)
+def test_a_picture_can_be_dropped_or_pasted(home, event):
+    hand_over(home, CROP, event)
+    expect_verdict(home, "Stop")
+
+
+def test_the_answer_and_its_runners_up_show_their_classes(home):
+    press(home, "stop sign")
+    expect(home.locator(".headline")).to_contain_text("Halt. Vorfahrt gewähren")
+    expect(home.locator(".reason")).to_contain_text("StVO 206")
+    expect_loaded(home.locator(".headline .class-picture"), 1)
+    expect_loaded(home.locator(".bars .class-picture"), 4)
+
+
+def test_stvo_answers_until_the_switch_names_another_model(home):
+    press(home, "40 km/h")
+    expect_verdict(home, "Speed limit (40 km/h)")
+    assert run_curl_line(home, EXAMPLES)["model"]["name"] == "stvo"
+    use_model(home, "gtsrb")
+    expect_verdict(home, UNKNOWN)
+    expect(home.locator("#class-count")).to_have_text("(43)")
+    assert run_curl_line(home, EXAMPLES)["model"]["name"] == "gtsrb"
+
+
+def test_the_town_lists_signs_beyond_the_43_and_a_plate_with_its_sign(home):
+    press(home, "a town")
+    expect(home.locator(".signs li")).to_have_count(7)
+    codes = {
+        tuple(re.findall(r"StVO (\S+)", each))
+        for each in home.locator(".signs li").all_inner_texts()
+    }
+    assert codes == {
+        ("274.1",),
+        ("283",),
+        ("250", "1020-30"),
+        ("350",),
+        ("220-20",),
+        ("314",),
+        ("224",),
+    }
+    expect(home.locator(".signs canvas.crop")).to_have_count(8)
+
+
+def test_no_sign_and_an_unknown_sign_read_differently_and_name_no_long_shots(home):
+    use_model(home, "gtsrb")
+    pick(home, {"blank.png": encoded(Image.new("RGB", (640, 480), "white"))})
+    expect_verdict(home, "No sign found")
+    expect(home.locator(".box, .bars li")).to_have_count(0)
+    press(home, "40 km/h")
+    expect_verdict(home, UNKNOWN)
+    expect(home.locator(".box.unknown")).to_have_count(1)
+    expect(home.locator(".answer")).not_to_contain_text("< 0.1%")
+
+
+@pytest.mark.parametrize(
+    ("example", "name"),
+    [
+        ("three signs", "Yield"),
+        ("a town", "No vehicles"),
+        ("a town", "Except for access"),
+    ],
+)
+def test_curl_and_explain_give_the_answer_that_is_shown(home, example, name):
+    with home.expect_response("**/detect?*") as scene:
+        press(home, example)
+    press(home, name)
+    expect_verdict(home, name)
+    signs = scene.value.json()["signs"]
+    signs += [plate for sign in signs for plate in sign["plates"]]
+    (shown,) = [sign for sign in signs if sign["predictions"][0]["name"] == name]
+    with home.expect_response("**/explain?*") as explained:
+        press(home, "Explain")
+    for again in (run_curl_line(home, EXAMPLES), explained.value.json()):
+        assert (again["box"], again["predictions"]) == (shown["box"], shown["predictions"])
+        assert list(map(top, again["plates"])) == list(map(top, shown.get("plates", [])))
+    expect(home.locator(".seen").first).to_have_attribute("src", shown["model_input"])
+
+
+def test_the_curl_command_works_for_an_awkward_name(home, tmp_path):
+    name = """it's; a, "$(echo b)".png"""
+    (tmp_path / name).write_bytes(CROP)
+    pick(home, {name: CROP})
+    assert top(run_curl_line(home, tmp_path)) == STOP
+
+
+def test_an_explanation_says_in_words_what_its_pictures_show(home):
+    open_street(home)
+    press(home, "Explain")
+    expect(home.locator(".meaning")).to_contain_text("make it “Speed limit (50 km/h)”")
+    expect(home.get_by_alt_text("Heat map")).to_be_in_viewport()
+    home.get_by_text("Inside the network").click()
+    expect(home.get_by_text("A black tile is a pattern that this sign lacks")).to_be_visible()
+    expect(home.locator(".layers figure").first).to_contain_text("looks for edges")
+
+
+def test_an_unknown_sign_is_explained_as_unknown(home):
+    use_model(home, "gtsrb")
+    press(home, "40 km/h")
+    press(home, "Explain")
+    expect(home.locator(".meaning")).to_contain_text("none of the signs that it knows")
+
+
+def test_a_photo_dropped_while_scrolled_down_comes_into_sight(home):
+    home.get_by_text("Known signs").click()
+    home.locator("#class-list li").last.scroll_into_view_if_needed()
+    hand_over(home, encoded(photo()))
+    expect(home.locator(".verdict")).to_be_in_viewport()
+
+
+def test_nothing_overflows_a_phone(phone):
+    town = (EXAMPLES / "town.jpg").read_bytes()
+    pick(phone, {"x" * 120: town, "y" * 120: CROP})
+    press(phone, "Explain")
+    expect(phone.locator(".meaning")).to_be_visible()
+    phone.get_by_text("Known signs").click()
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360

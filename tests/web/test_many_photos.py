@@ -1,0 +1,134 @@
+import socket
+
+import httpx
+from PIL import Image
+from playwright.sync_api import expect
+
+from examples.draw import street
+from tests.support import ROOT, encoded, photo, serving
+from tests.web.actions import (
+    CROP,
+    expect_verdict,
+    hold,
+    pick,
+    press,
+    saved_rows,
+    until,
+    use_model,
+)
+
+
+def crops(count):
+    return {f"{number}.png": CROP for number in range(count)}
+
+
+def expect_count(page, text):
+    expect(page.locator("#count")).to_have_text(text)
+
+
+def test_the_overview_and_the_csv_hold_every_photo(home):
+    use_model(home, "gtsrb")
+    files = {
+        '=1+1,"ü".png': encoded(street((800, 600), [("50", 500, 90, 200), ("yield", 90, 200, 90)])),
+        "unknown.png": encoded(photo("40")),
+        "blank.png": encoded(Image.new("RGB", (640, 480))),
+        "text.jpg": b"text",
+    }
+    pick(home, files)
+    expect_count(home, "3 of 4 photos read · 3 signs · 1 not read")
+    expect(home.locator(".tile .name")).to_contain_text(
+        ["Speed limit (50 km/h)", "Unknown sign", "No sign found", "not a picture"]
+    )
+    press(home, "blank.png")
+    expect_verdict(home, "No sign found")
+    rows = saved_rows(home)
+    assert [(row["filename"], row["recognized"], row["name"]) for row in rows] == [
+        ('\'=1+1,"ü".png', "true", "Speed limit (50 km/h)"),
+        ('\'=1+1,"ü".png', "true", "Yield"),
+        ("unknown.png", "false", ""),
+        ("blank.png", "", ""),
+        ("text.jpg", "", ""),
+    ]
+    assert rows[1]["name_de"] == "Vorfahrt gewähren"
+    assert "not a picture" in rows[-1]["error"]
+
+
+def test_the_csv_gives_a_sign_its_plates(home):
+    pick(home, {"town.jpg": (ROOT / "examples/town.jpg").read_bytes()})
+    plates = {row["stvo_code"]: row["plates"] for row in saved_rows(home) if row["plates"]}
+    assert plates == {"250": "Except for access"}
+
+
+def test_a_batch_shows_progress_and_can_be_cancelled_resumed_and_cleared(home):
+    held = hold(home, "detect")
+    pick(home, crops(60))
+    until(home, lambda: held).pop().continue_()
+    expect_count(home, "1 of 60 photos read · 1 sign")
+    expect(home.get_by_role("progressbar")).to_have_js_property("position", 1 / 60)
+    assert len(until(home, lambda: held)) == 1
+    assert home.locator("#tiles").bounding_box()["height"] < 250
+    home.get_by_role("button", name="Cancel", exact=True).click()
+    expect_count(home, "1 of 60 photos read · 1 sign · 59 not read")
+    held.clear()
+    press(home, "Try the rest again")
+    until(home, lambda: held).pop().continue_()
+    expect_count(home, "2 of 60 photos read · 2 signs")
+    until(home, lambda: held)
+    with home.expect_event("requestfailed"):
+        press(home, "Clear")
+    expect(home.locator("#results")).to_be_hidden()
+
+
+def test_a_batch_resumes_after_the_server_restarts(page):
+    with serving() as server:
+        page.goto(server.url)
+        held = hold(page, "detect")
+        pick(page, crops(6))
+        until(page, lambda: held).pop().continue_()
+        expect_count(page, "1 of 6 photos read · 1 sign")
+    page.unroute("**/detect?*")
+    expect(page.locator("#notices")).to_contain_text("cannot be reached")
+    with serving(port=server.port):
+        expect_count(page, "6 photos · 6 signs")
+        expect(page.locator("#notices")).to_be_empty()
+
+
+def test_a_batch_waits_while_the_server_is_busy(page):
+    scene = encoded(photo(size=(2000, 1500)), "JPEG").ljust(100_000, b"\0")
+    with serving(max_queue=1) as server:
+        page.goto(server.url)
+        expect(page.locator("#class-count")).not_to_be_empty()
+        with occupying(server, scene):
+            pick(page, {"a.jpg": scene, "b.jpg": scene})
+            expect(page.locator("#notices")).to_contain_text("busy")
+        expect_count(page, "2 photos · 2 signs")
+
+
+def occupying(server, scene):
+    """A connection whose long batch holds a place in the queue until it is closed."""
+    request = httpx.Request("POST", server.url, files=[("files", scene)] * 200)
+    headers = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
+    connection = socket.create_connection(("127.0.0.1", server.port))
+    connection.sendall(f"POST /predict/batch?detect=true HTTP/1.1\r\n{headers}\r\n".encode())
+    connection.sendall(request.read())
+    return connection
+
+
+def test_a_photo_that_never_gets_through_holds_up_no_other_and_can_be_tried_again(home):
+    home.route("**/detect?*", lambda call: call.fulfill(status=502, body="Bad Gateway"), times=3)
+    pick(home, crops(2))
+    expect_count(home, "1 of 2 photos read · 1 sign · 1 not read")
+    expect(home.locator("#view .error")).to_contain_text("502")
+    press(home, "Try again")
+    expect_verdict(home, "Stop")
+
+
+def test_a_file_that_is_gone_is_not_blamed_on_the_server(home, tmp_path):
+    files = [tmp_path / name for name in ("here.png", "gone.png")]
+    for file in files:
+        file.write_bytes(CROP)
+    held = hold(home, "detect")
+    home.set_input_files("#files", files)
+    files[1].unlink()
+    until(home, lambda: held).pop().continue_()
+    expect(home.locator(".tile").last).to_contain_text("a file that has moved")
