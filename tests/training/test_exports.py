@@ -7,8 +7,10 @@ import pytest
 
 from signsight import Box
 from signsight_train.datasets.layouts import read_boxes, read_datasets
+from signsight_train.datasets.scenes import Scene
 from signsight_train.errors import TrainingError
 from signsight_train.skips import noting_skips
+from tests.support import photo, run
 
 SIZE, BOX = (200, 100), Box(20, 10, 40, 50)
 ROW = "0.2 0.35 0.2 0.5"
@@ -120,7 +122,22 @@ def test_every_tools_export_gives_the_same_box_and_parts(export, layout):
     scenes = read_boxes(export(LAYOUTS[layout]))
     assert signs_in(scenes, "train") == [[(BOX, "止まれ")]]
     assert signs_in(scenes, "validation") == [[]]
-    assert [each.name for each in scenes.classes] == ["no", "止まれ"]["VOC" in layout :]
+
+
+def test_names_stay_text_and_only_those_with_a_box_are_trained(export):
+    names = "names: [no, unused, 030, unknown sign]"
+    root = export({"data.yaml": names, "a.jpg": None, "a.txt": f"2 {ROW}\n0 {ROW}\n3 {ROW}"})
+    dataset = read_datasets([root])
+    assert [each.name for each in dataset.classes] == ["no", "030"]
+    assert dataset.scenes.train == [Scene(root / "a.jpg", [(BOX, 1), (BOX, 0)], [(BOX, "sign")])]
+
+
+def test_what_predict_writes_for_labelling_is_read_back(tmp_path):
+    photo().save(tmp_path / "a.jpg")
+    written = run("signsight", "predict", tmp_path, "--detect", "--format", "coco")
+    (tmp_path / "boxes.json").write_text(written.stdout)
+    [[(box, name)]] = signs_in(read_boxes(tmp_path), "train")
+    assert (box.iou(Box(480, 110, 200, 200)) > 0.8, name) == (True, "Stop")
 
 
 def test_names_match_across_unicode_forms_and_label_studios_paths(export):

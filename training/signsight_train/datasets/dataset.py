@@ -78,6 +78,13 @@ def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
     return [renumbered(item) for item in items]
 
 
+def kept_classes(classes: list[SignClass], kept: set[int]) -> tuple[list[SignClass], list[int]]:
+    """Those with these labels, numbered anew, and the new label of each of `classes`."""
+    new = {old: label for label, old in enumerate(sorted(kept))}
+    renumbered = [classes[old].model_copy(update={"class_id": new[old]}) for old in new]
+    return renumbered, [new.get(old, UNKNOWN) for old in range(len(classes))]
+
+
 def as_cases(samples: list[Sample]) -> list[Case]:
     return [Case(each.pixels, each.label, each.variants, each.name) for each in samples]
 

@@ -8,7 +8,14 @@ from pathlib import Path
 from signsight.model.folder import SignClass
 from signsight_train.datasets import gtsrb
 from signsight_train.datasets.classes import class_key, named_classes, natural_order
-from signsight_train.datasets.dataset import UNKNOWN, Case, Dataset, read_samples, relabelled
+from signsight_train.datasets.dataset import (
+    UNKNOWN,
+    Case,
+    Dataset,
+    kept_classes,
+    read_samples,
+    relabelled,
+)
 from signsight_train.datasets.files import picture_files, subfolders, unwrap
 from signsight_train.datasets.parts import ROLE_FOLDERS, Part, part_named
 from signsight_train.datasets.splitting import origin_of
@@ -140,10 +147,9 @@ def _report_strays(root: Path, listing: Listing) -> None:
 
 def _without_empty_classes(dataset: Dataset) -> Dataset:
     """A folder in which nothing could be read is no class. Its test pictures are other signs."""
-    present = sorted({sample.label for sample in dataset.train})
-    labels = [present.index(n) if n in present else UNKNOWN for n in range(len(dataset.classes))]
+    classes, labels = kept_classes(dataset.classes, {sample.label for sample in dataset.train})
     return Dataset(
-        [dataset.classes[n].model_copy(update={"class_id": labels[n]}) for n in present],
+        classes,
         relabelled(dataset.train, labels),
         [each for each in relabelled(dataset.validation, labels) if each.label != UNKNOWN],
         relabelled(dataset.test, labels),

@@ -5,10 +5,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from signsight.model.folder import SignClass
+from signsight_train.console import say, some_of
 from signsight_train.datasets import gtsdb
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.copies import copied, thumbprint
-from signsight_train.datasets.dataset import UNKNOWN, Dataset, Sample, read_samples, relabelled
+from signsight_train.datasets.dataset import (
+    UNKNOWN,
+    Dataset,
+    Sample,
+    kept_classes,
+    read_samples,
+    relabelled,
+)
 from signsight_train.datasets.exports.reading import read_export
 from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.folders import read_folders
@@ -35,7 +43,7 @@ def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset
 
 def read_dataset(path: Path) -> Dataset:
     if scenes := read_boxes(path):
-        return Dataset(scenes.classes, [], scenes=scenes)
+        return _of_boxes(scenes)
     return read_pickled(path) or (read_gtsign(path) if is_gtsign(path) else read_folders(path))
 
 
@@ -79,6 +87,16 @@ def read_negatives(path: Path) -> list[Sample]:
     if not samples:
         raise TrainingError(f"{path} holds no readable picture.")
     return samples
+
+
+def _of_boxes(scenes: Scenes) -> Dataset:
+    """Tools list every label of a project, and Roboflow even a heading, whether used or not."""
+    photos = scenes.train + scenes.validation + scenes.test
+    used = {label for scene in photos for _, label in scene.signs}
+    if unused := [each.name for each in scenes.classes if each.class_id not in used]:
+        say(f"Left out classes that have no box: {some_of(unused)}.")
+    classes, labels = kept_classes(scenes.classes, used)
+    return Dataset(classes, [], scenes=scenes.relabelled(labels))
 
 
 def _renumbered(dataset: Dataset, labels: list[int]) -> Dataset:

@@ -7,6 +7,7 @@ from typing import TypeVar
 import cv2
 
 from signsight.model.folder import SignClass
+from signsight_train.console import some_of
 from signsight_train.datasets import gtsrb
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Case, as_cases, relabelled
@@ -24,7 +25,6 @@ from signsight_train.synthesis.rng import Rng
 Item = TypeVar("Item")
 
 _GENERATED = 200
-_NAMED_STRANGERS = 8
 
 
 def labelled_cases(path: Path, classes: list[SignClass]) -> tuple[list[Case], str]:
@@ -46,7 +46,9 @@ def labelled_cases(path: Path, classes: list[SignClass]) -> tuple[list[Case], st
     labels = translate(theirs, classes, path)
     shown = sorted({case.label for case in cases} - {UNKNOWN})
     strangers = [theirs[label].name for label in shown if labels[label] == UNKNOWN]
-    return relabelled(cases, labels), about + _about_strangers(strangers)
+    if strangers:
+        about += f" Scored as other signs, since the model lacks them: {some_of(strangers)}."
+    return relabelled(cases, labels), about
 
 
 def held_out_part(
@@ -126,11 +128,3 @@ def _beyond_gtsrb(classes: list[SignClass], highest_label: int) -> tuple[int, ..
     codes = [[each.stvo_code for each in some[:count]] for some in (classes, gtsrb.classes())]
     is_for_gtsrb = highest_label < count and codes[0] == codes[1]
     return tuple(range(count, len(classes))) if is_for_gtsrb else ()
-
-
-def _about_strangers(names: list[str]) -> str:
-    if not names:
-        return ""
-    rest = len(names) - _NAMED_STRANGERS
-    listed = ", ".join(names[:_NAMED_STRANGERS]) + (f" and {rest} more" if rest > 0 else "")
-    return f" Scored as other signs, since the model lacks them: {listed}."

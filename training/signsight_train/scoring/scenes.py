@@ -34,6 +34,8 @@ def score_scenes(
         main_signs(classes) - set(labels),
         _SMALLEST_OTHER,
     )
+    if len(own.labels) < len(classes):
+        own.about += " Answers of classes that this data does not have are not counted."
     known, by_file = ClassList(classes), {scene.file: scene for scene in scenes}
     for file, found in detect(list(by_file), predictor, name).items():
         signs = [Truth(box, (labels[label],)) for box, label in by_file[file].signs]

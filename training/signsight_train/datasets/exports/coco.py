@@ -26,7 +26,6 @@ class _Entry(BaseModel):
 class _Category(_Entry):
     id: str
     name: str
-    supercategory: str | None = None
 
 
 class _Image(_Entry):
@@ -54,14 +53,6 @@ class _Table(_Entry):
     categories: list[_Category]
     annotations: list[_Annotation] = []
 
-    def class_names(self) -> list[str]:
-        """Roboflow lists a heading for the classes as if it were one."""
-        used = {each.category_id for each in self.annotations}
-        headings = {
-            each.supercategory for each in self.categories if each.supercategory != each.name
-        }
-        return [c.name for c in self.categories if c.id in used or c.name not in headings]
-
 
 def read_coco(export: Export) -> Labels | None:
     files = [file for file in export.files(".json") if _is_coco(file.read_bytes())]
@@ -70,7 +61,7 @@ def read_coco(export: Export) -> Labels | None:
     index, labels = FileIndex(export.pictures), Labels([], [])
     for file in files:
         table = _parse(file)
-        labels.names += table.class_names()
+        labels.names += [category.name for category in table.categories]
         labels.photos += _photos(file, table, index)
     return labels
 

@@ -4,6 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from signsight.box import Box
+from signsight.cli.formats.coco import UNKNOWN_SIGN
 from signsight.errors import InputError
 from signsight.picture.decode import PictureFile
 from signsight.picture.picture import Picture
@@ -47,16 +48,18 @@ def read_export(root: Path) -> Scenes | None:
 def _scenes(export: Export, labels: Labels) -> Scenes:
     if not labels.photos:
         raise TrainingError(f"{export.root} has labels, but none of their pictures. Export those.")
+    names = [name for name in labels.names if name != UNKNOWN_SIGN]
     classes = ClassList()
-    spelled = named_classes(unicodedata.normalize("NFC", name) for name in labels.names)
-    label_of = dict(zip(labels.names, classes.merge(spelled), strict=True))
+    spelled = named_classes(unicodedata.normalize("NFC", name) for name in names)
+    label_of = dict(zip(names, classes.merge(spelled), strict=True))
     scenes, seen = Scenes(classes.classes, []), set()
     # If two parts list a photo, it stays out of the scoring.
     for photo in progress(sorted(labels.photos, key=_training_first), "Reading labels"):
         if photo.file not in seen and (boxes := _upright_boxes(photo)) is not None:
             part = photo.part or export.part_of(photo.file) or "train"
-            signs = [(box, label_of[name]) for box, name in dict.fromkeys(boxes)]
-            getattr(scenes, part).append(Scene(photo.file, signs))
+            signs = [(box, label_of[name]) for box, name in boxes if name in label_of]
+            others = [(box, "sign") for box, name in boxes if name == UNKNOWN_SIGN]
+            getattr(scenes, part).append(Scene(photo.file, signs, others))
         seen.add(photo.file)
     for folder in sorted({file.parent for file in export.pictures if file not in seen}):
         skip(folder, "the labels say nothing about some or all of the pictures in this folder.")
@@ -83,7 +86,7 @@ def _upright_boxes(photo: Photo) -> list[tuple[Box, str]] | None:
             boxes.append((Box(*(round(number, 1) for number in box)), name))
         else:
             skip(photo.file, f"only its box of {name}, which is empty or outside the picture.")
-    return boxes
+    return list(dict.fromkeys(boxes))
 
 
 def _as_shares(photo: Photo, bounds: Box, exif_orientation: int) -> list[Box]:
