@@ -17,6 +17,7 @@ from signsight.errors import (
     TooLargeError,
     UnsupportedFormatError,
 )
+from signsight.survey import Sign, survey
 from signsight.telemetry import turn_off_telemetry
 
 __all__ = [
@@ -27,11 +28,13 @@ __all__ = [
     "ModelError",
     "Prediction",
     "Result",
+    "Sign",
     "SignClass",
     "SignSightError",
     "TooLargeError",
     "UnsupportedFormatError",
     "load",
+    "survey",
 ]
 
 turn_off_telemetry()

@@ -5,6 +5,7 @@ import typer
 from signsight.cli.predict import predict
 from signsight.cli.process import run, usual_signals
 from signsight.cli.serve import serve
+from signsight.cli.survey import survey
 
 __all__ = ["main", "run"]
 
@@ -17,6 +18,7 @@ commands = typer.Typer(
 )
 commands.command()(usual_signals()(serve))
 commands.command()(predict)
+commands.command()(survey)
 
 
 def main() -> None:

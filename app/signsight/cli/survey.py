@@ -1,0 +1,79 @@
+"""`signsight survey`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from signsight.text import printable
+
+if TYPE_CHECKING:
+    from signsight.survey.job import Reporter
+    from signsight.survey.sign import Sign
+
+
+def survey(
+    inputs: Annotated[list[Path], typer.Argument(help="Videos, photos, or folders of them.")],
+    out: Annotated[Path, typer.Option(help="The folder to write the survey into.")],
+    gps: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="A GPX or NMEA track. Repeat it for more.",
+            show_default="the file beside a video, or the GPS inside it",
+        ),
+    ] = None,
+    time_offset: Annotated[
+        float, typer.Option(help="Seconds to add to the camera's clock to get UTC.")
+    ] = 0,
+    fov: Annotated[
+        float | None,
+        typer.Option(help="Degrees across the picture's width.", show_default="from the drive"),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier survey in --out.")
+    ] = False,
+    model: Annotated[str | None, typer.Option(help="A model's name.", show_default="stvo")] = None,
+    model_dir: Annotated[Path | None, typer.Option(help="A model folder.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Threads.", show_default="one per core")
+    ] = None,
+    provider: Annotated[
+        Literal["auto", "cpu", "cuda"] | None,
+        typer.Option(help="auto takes CUDA if it works, else the CPU.", show_default="auto"),
+    ] = None,
+) -> None:
+    """List each sign of a drive once, in its place. Exits with 1 if a file could not be read."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from signsight.model.model import load
+    from signsight.settings import load_settings
+    from signsight.survey.job import Job, Reporter
+    from signsight.survey.pipeline import run
+
+    settings = load_settings(workers=workers, model=model, model_dir=model_dir, provider=provider)
+    limits = settings.pixel_limits
+    job = Job(inputs, gps or [], out, time_offset, fov, overwrite, settings.workers, limits)
+    console = Console(stderr=True)
+    with Progress(console=console) as bar:
+        task = bar.add_task("Searching", total=None, visible=False)
+        reporter = Reporter(
+            lambda note: console.out(printable(note), highlight=False),
+            lambda done, total: bar.update(task, completed=done, total=total, visible=True),
+        )
+        signs = run(job, load(settings.default_folder("stvo"), settings.provider), reporter)
+    print(printable(_summary(signs, reporter, out)))
+    if reporter.unread:
+        raise typer.Exit(1)
+
+
+def _summary(signs: "list[Sign]", reporter: "Reporter", out: Path) -> str:
+    doubtful = sum(sign.needs_review for sign in signs)
+    left_out = ", ".join(f"{count} {reason}" for reason, count in reporter.left_out.items())
+    sentences = (
+        f"{len(signs)} {'sign' if len(signs) == 1 else 'signs'}, {doubtful} marked for review.",
+        left_out and f"Left out: {left_out}.",
+        reporter.unread and f"Files that could not be read: {len(reporter.unread)}.",
+        f"Check them in {out / 'review.html'}",
+    )
+    return " ".join(str(sentence) for sentence in sentences if sentence)

@@ -1,0 +1,61 @@
+"""From a drive to a map: each physical sign once, in its place.
+
+files -> scan -> drives -> trails -> placed -> merged -> signs
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from signsight.survey.sign import Sign
+
+if TYPE_CHECKING:
+    from signsight.model.model import Model
+
+__all__ = ["Sign", "survey"]
+
+_log = logging.getLogger(__name__)
+
+Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def survey(
+    inputs: Paths,
+    gps: Paths | None = None,
+    *,
+    model: Model | str | os.PathLike[str] = "stvo",
+    out: str | os.PathLike[str] | None = None,
+    time_offset: float = 0,
+    fov: float | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    report: Callable[[str], None] = _log.warning,
+) -> list[Sign]:
+    """The signs in videos, photos and folders of them, in the order in which they came into view.
+
+    With `out`, this also writes what `signsight survey` writes. `report` hears of each file that
+    was not read whole, and of each thing that had to be assumed.
+    """
+    # `import signsight` comes through here, and must stay quick.
+    from signsight.model.model import Model, load
+    from signsight.survey.job import Job, Reporter
+    from signsight.survey.pipeline import run
+
+    job = Job(
+        inputs=_paths(inputs),
+        gps=_paths(gps or []),
+        out=None if out is None else Path(out),
+        time_offset=time_offset,
+        fov=fov,
+        overwrite=overwrite,
+        workers=workers,
+    )
+    return run(job, model if isinstance(model, Model) else load(model), Reporter(report))
+
+
+def _paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))

@@ -1,0 +1,60 @@
+"""Learn the lens, and the way the camera is mounted, from the signs that it passed.
+
+Most signs have their usual height, and each stands still: the right lens makes both true.
+"""
+
+import math
+
+from signsight.survey.job import NARROWEST_FOV, WIDEST_FOV
+from signsight.survey.lens import Lens, LensGuess
+from signsight.survey.placing import Sights, solve
+
+_ENOUGH_SIGNS = 30
+_YAW_ERROR = math.radians(10)  # Most cameras look ahead.
+_TURNED_COST = 10  # But one that looks to the side or the rear is believed with this much evidence.
+_STRAIGHTNESS_ERROR, _LEAST_STRAIGHTNESS = 0.4, 0.1
+_FIRST_STRIDES = Lens(fov=math.radians(16), straightness=0.3, yaw=math.radians(8))
+_HALVINGS = 4
+
+
+def calibrate(signs: list[Sights], guess: LensGuess) -> Lens:
+    telling = sorted(signs, key=lambda sights: -sights.shares.sum())[:_ENOUGH_SIGNS]
+
+    def misfit(lens: Lens) -> float:
+        return _oddness(lens, guess) + sum(
+            solve(sights, lens, sights.usual.spread).misfit for sights in telling
+        )
+
+    misfits = {
+        lens: misfit(lens) for lens in (Lens(guess.fov, 1, n * math.pi / 4) for n in range(-3, 5))
+    }
+    for halving in range(_HALVINGS + 1):
+        while (
+            untried := _neighbours(min(misfits, key=misfits.__getitem__), 0.5**halving)
+            - misfits.keys()
+        ):
+            misfits |= {lens: misfit(lens) for lens in sorted(untried)}
+    return min(misfits, key=misfits.__getitem__)
+
+
+def _oddness(lens: Lens, guess: LensGuess) -> float:
+    return (
+        (math.log(lens.fov / guess.fov) / guess.error) ** 2
+        + ((1 - lens.straightness) / _STRAIGHTNESS_ERROR) ** 2
+        + min((lens.yaw / _YAW_ERROR) ** 2, _TURNED_COST)
+    )
+
+
+def _neighbours(lens: Lens, share: float) -> set[Lens]:
+    """One stride up and down in each respect."""
+    moved = (
+        lens._replace(**{name: round(getattr(lens, name) + side * share * stride, 9)})
+        for name, stride in _FIRST_STRIDES._asdict().items()
+        for side in (-1, 1)
+    )
+    return {
+        each
+        for each in moved
+        if NARROWEST_FOV <= math.degrees(each.fov) <= WIDEST_FOV
+        and _LEAST_STRAIGHTNESS <= each.straightness <= 1
+    }

@@ -1,0 +1,101 @@
+"""What is said of a sign: its class, its plates, its best view and any reason for doubt."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from statistics import fmean
+
+import numpy as np
+
+from signsight.model.folder import SignClass
+from signsight.survey.candidates import AT_THE_CAMERA, GPS_ERROR, Candidate
+from signsight.survey.drive import Shot
+from signsight.survey.outputs import crop_name
+from signsight.survey.sign import Sign
+from signsight.survey.tracking import View
+from signsight.text import printable
+
+_SURE_CLASS = 0.6
+_POOR_PLACE = 6  # Metres of uncertainty.
+_PLATE_VIEWS = 5  # A plate is small, so only the best few views can read it.
+_PLATE_SHARE = 0.35  # Of those views' probability.
+_DECIMALS = 7  # Of a degree: a centimetre.
+
+
+def describe(
+    number: int,
+    candidate: Candidate,
+    classes: Mapping[int, SignClass],
+    crop: Callable[[int], bytes],
+) -> Sign:
+    class_id, confidence = candidate.verdict
+    sign, spot = classes[class_id], candidate.spot
+    views = sorted(candidate.views, key=lambda view: _clarity(view, class_id), reverse=True)
+    best = views[0]
+    latitude, longitude = spot.place.round(_DECIMALS).tolist() if spot else (None, None)
+    uncertainty = spot and math.sqrt(np.trace(spot.covariance) + GPS_ERROR**2)
+    reasons = _reasons(candidate, uncertainty)
+    return Sign(
+        id=number,
+        latitude=latitude,
+        longitude=longitude,
+        stvo_code=sign.stvo_code,
+        name=sign.name,
+        name_de=sign.name_de,
+        class_id=class_id,
+        confidence=round(confidence, 3),
+        traffic_sign=_osm_value(sign, [classes[each] for each in _plates(views[:_PLATE_VIEWS])]),
+        direction=None
+        if not spot or spot.facing is None
+        else round(math.degrees(spot.facing)) % 360,
+        uncertainty_m=uncertainty and round(uncertainty, 1),
+        views=len(views),
+        needs_review=bool(reasons),
+        reason="; ".join(reasons) or None,
+        source=printable(str(best.shot.source)),
+        time=_time(best.shot),
+        video_seconds=best.shot.video_seconds and round(best.shot.video_seconds, 3),
+        crop=crop_name(number),
+        jpeg=crop(best.sighting.crop),
+    )
+
+
+def _clarity(view: View, class_id: int) -> float:
+    return view.sighting.box.size * view.sighting.classes.get(class_id, 0) / view.height_error
+
+
+def _reasons(candidate: Candidate, uncertainty: float | None) -> list[str]:
+    is_poor = (uncertainty or 0) > _POOR_PLACE and AT_THE_CAMERA not in candidate.doubts
+    reasons = {
+        "unsure class": candidate.verdict[1] < _SURE_CLASS,
+        "single view": len(candidate.views) == 1,
+        "poor place": is_poor,
+    }
+    return [reason for reason, holds in reasons.items() if holds] + sorted(candidate.doubts)
+
+
+def _plates(views: list[View]) -> list[int]:
+    """Their class ids, from the top down."""
+    shares: defaultdict[int, float] = defaultdict(float)
+    ranks = defaultdict(list)
+    total = sum(view.weight for view in views)
+    for view in views:
+        for rank, (class_id, probability) in enumerate(view.sighting.plates):
+            shares[class_id] += probability * view.weight / total
+            ranks[class_id].append(rank)
+    kept = [class_id for class_id, share in shares.items() if share >= _PLATE_SHARE]
+    return sorted(kept, key=lambda class_id: fmean(ranks[class_id]))
+
+
+def _osm_value(sign: SignClass, plates: list[SignClass]) -> str | None:
+    codes = [each.stvo_code for each in (sign, *plates) if each.stvo_code]
+    return f"DE:{','.join(codes)}" if sign.stvo_code else None
+
+
+def _time(shot: Shot) -> str | None:
+    if shot.time:
+        return shot.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if shot.video_seconds is None:
+        return None
+    return (datetime.min + timedelta(seconds=shot.video_seconds)).time().isoformat("milliseconds")

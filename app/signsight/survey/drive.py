@@ -1,0 +1,74 @@
+"""A drive: one camera's pictures, one after the other, and where each was taken."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from signsight.survey.earth import Doubles, Plane
+from signsight.survey.lens import LensGuess
+from signsight.survey.route import Poses
+from signsight.survey.store import Sighting
+
+_T = TypeVar("_T")
+
+
+class Shot(NamedTuple):
+    source: Path
+    video_seconds: float | None
+    time: datetime | None
+    sightings: list[Sighting]
+
+
+class Step(NamedTuple):
+    """How the camera moved since the shot before, as far as following a sign needs it."""
+
+    metres: float
+    metres_error: float
+    turn: float  # Radians to the right.
+    turn_error: float
+    tilt: float = 0  # Radians up.
+    stands: bool = False
+
+
+@dataclass(eq=False)
+class Drive:
+    shots: list[Shot]
+    steps: list[Step]
+    width: int
+    height: int
+    lens: LensGuess
+    poses: Poses
+    plane: Plane | None  # With None, the poses are only reckoned from the pictures.
+    has_doubtful_clock: bool = False
+
+    @property
+    def is_video(self) -> bool:
+        return self.shots[0].video_seconds is not None
+
+    @property
+    def route(self) -> Doubles:
+        """The places of its shots."""
+        points = self.poses.points[np.isfinite(self.poses.points[:, 0])]
+        return self.plane.places(points) if self.plane else points[:0]
+
+
+def runs(items: list[_T], follows: Callable[[_T, _T], bool]) -> Iterator[list[_T]]:
+    """Cut the list wherever an item does not follow the one before."""
+    start = 0
+    for end in range(1, len(items) + 1):
+        if end == len(items) or not follows(items[end - 1], items[end]):
+            yield items[start:end]
+            start = end
+
+
+def shortest_turn(radians: float) -> float:
+    return math.remainder(radians, math.tau)
+
+
+def utc(seconds: float) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)

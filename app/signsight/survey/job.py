@@ -1,0 +1,48 @@
+"""What a survey is asked to do, and how it tells of its work."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from signsight.errors import InputError
+from signsight.picture import PixelLimits
+
+NARROWEST_FOV, WIDEST_FOV = 10, 170
+_CENTURY = 100 * 366 * 86_400
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: list[Path]
+    gps: list[Path] = field(default_factory=list)
+    out: Path | None = None
+    time_offset: float = 0  # Seconds to add to the camera's clock.
+    fov: float | None = None  # Degrees across the upright picture.
+    overwrite: bool = False
+    workers: int | None = None
+    limits: PixelLimits = field(default_factory=PixelLimits)
+
+    def __post_init__(self) -> None:
+        if self.fov is not None and not NARROWEST_FOV <= self.fov <= WIDEST_FOV:
+            raise InputError(
+                f"The field of view is {self.fov:g} degrees; it must be from {NARROWEST_FOV} to "
+                f"{WIDEST_FOV}. Give the angle across the picture's width, or leave it out."
+            )
+        if not math.isfinite(self.time_offset) or abs(self.time_offset) > _CENTURY:
+            raise InputError(f"The time offset is {self.time_offset:g}; give it in seconds.")
+        if self.workers is not None and self.workers < 1:
+            raise InputError(f"workers is {self.workers}; it must be 1 or more.")
+
+
+@dataclass
+class Reporter:
+    note: Callable[[str], None]
+    progress: Callable[[float, float], None] = lambda done, total: None  # In frames and photos.
+    unread: list[Path] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # Things that are no sign, by reason.
+
+    def cannot_read(self, file: Path, error: InputError | OSError) -> None:
+        self.unread.append(file)
+        self.note(f"{file}: {getattr(error, 'strerror', None) or error}")

@@ -1,0 +1,123 @@
+"""Photos that were taken one after the other, as one drive."""
+
+import math
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from signsight.survey.clock import overlaps, wrong_clock
+from signsight.survey.drive import Drive, Shot, Step, runs, shortest_turn
+from signsight.survey.earth import Doubles, Plane, length_of
+from signsight.survey.gps import Fix, Track, timestamp
+from signsight.survey.inputs import some_of
+from signsight.survey.job import Job, Reporter
+from signsight.survey.lens import LensGuess
+from signsight.survey.route import Poses, poses_on
+from signsight.survey.store import Scan
+
+_LONGEST_PAUSE, _LONGEST_STRIDE = 120, 80  # Seconds and metres between photos of one drive.
+_LONGEST_INTERVAL = 5  # Seconds. Photos further apart are smoothed as if they were not.
+_COMPASS_ERROR, _UNKNOWN_TURN = math.radians(6), math.radians(12)
+_USUAL_STRIDE = 7  # Metres between photos that have no place.
+_STRIDE_ERROR = 0.7  # Metres.
+
+
+class Photo(NamedTuple):
+    file: Path
+    scan: Scan
+
+    @property
+    def time(self) -> float | None:
+        return self.scan.geotag.time and timestamp(self.scan.geotag.time)
+
+    @property
+    def camera(self) -> tuple[object, ...]:
+        """What the photos of one drive have in common."""
+        tag = self.scan.geotag
+        known = (tag.place is None, tag.time is None, tag.heading is None)
+        return self.file.parent, self.scan.width, self.scan.height, tag.focal_length or 0, *known
+
+
+def photo_drives(
+    photos: list[Photo], track: Track | None, job: Job, reporter: Reporter
+) -> list[Drive]:
+    """`track` places the photos that have a time, but no place of their own."""
+    unplaced = [photo for photo in photos if not photo.scan.geotag.place]
+    times = [photo.time + job.time_offset for photo in unplaced if photo.time is not None]
+    if track and times and not overlaps(track, min(times), max(times)):
+        raise wrong_clock("The series of photos", track, min(times), max(times), job.time_offset)
+    if lacking := [photo.file for photo in unplaced if not track or photo.time is None]:
+        reporter.note(
+            f"No place in {some_of(lacking)}: the signs are listed without one. "
+            "A track that is named with --gps places photos that have a time."
+        )
+    in_order = sorted(photos, key=lambda photo: (photo.camera, photo.time or 0))
+    return [_drive(run, track, job) for run in runs(in_order, _follows)]
+
+
+def _follows(before: Photo, after: Photo) -> bool:
+    start, end = before.scan.geotag.place, after.scan.geotag.place
+    stride = length_of(Plane(*start).points(end)) if start and end else 0
+    pause = (after.time or 0) - (before.time or 0)
+    return before.camera == after.camera and pause <= _LONGEST_PAUSE and stride <= _LONGEST_STRIDE
+
+
+def _drive(photos: list[Photo], track: Track | None, job: Job) -> Drive:
+    width, height, _, geotag, _ = photos[0].scan
+    offset = timedelta(seconds=job.time_offset)
+    shots = [
+        Shot(file, None, scan.geotag.time and scan.geotag.time + offset, scan.looks[0].sightings)
+        for file, scan in photos
+    ]
+    plane, poses = _poses(photos, track, job.time_offset)
+    compass = np.array([photo.scan.geotag.heading for photo in photos], float)
+    if geotag.heading is not None and (compass.any() or np.isnan(poses.headings).all()):
+        # Some cameras write 0 for "no compass", so a compass that always says so yields.
+        errors = np.full(len(photos), _COMPASS_ERROR)
+        poses = poses._replace(headings=np.radians(compass), heading_errors=errors)
+    focal_length = geotag.focal_length and geotag.focal_length * math.hypot(1, height / width)
+    lens = LensGuess.of(job.fov, focal_length)
+    return Drive(shots, _steps(poses), width, height, lens, poses, plane)
+
+
+def _poses(photos: list[Photo], track: Track | None, offset: float) -> tuple[Plane | None, Poses]:
+    times = _even_times(photos)
+    if places := [place for photo in photos if (place := photo.scan.geotag.place)]:
+        times = np.cumsum(np.diff(times, prepend=times[0]).clip(max=_LONGEST_INTERVAL))
+        track = Track.of(Fix(time, *place) for time, place in zip(times, places, strict=True))
+    else:
+        track, times = None if photos[0].time is None else track, times + offset
+    if not track:
+        unknown = times * np.nan
+        return None, Poses(np.stack([unknown, unknown], axis=1), unknown, unknown, unknown)
+    plane = track.plane_at(times[0])
+    return plane, poses_on(track, plane, times)
+
+
+def _even_times(photos: list[Photo]) -> Doubles:
+    """Many cameras stamp whole seconds, so several photos share one. Some stamp nothing."""
+    stamps = np.array([photo.time or 0 for photo in photos], float)
+    seconds, first, counts = np.unique(stamps, return_index=True, return_counts=True)
+    numbers = np.arange(len(photos), dtype=float)
+    if len(seconds) == 1:
+        return stamps + numbers
+    last_rate = max(counts[-2:])
+    return np.interp(
+        numbers, [*first, len(photos)], [*seconds, seconds[-1] + counts[-1] / last_rate]
+    )
+
+
+def _steps(poses: Poses) -> list[Step]:
+    strides = np.diff(poses.travel, prepend=poses.travel[0])
+    turns = np.diff(poses.headings, prepend=poses.headings[0])
+    is_placed = np.isfinite(poses.points[:, 0] + poses.travel)
+    steps = []
+    for placed, stride, turn, error in zip(
+        is_placed, strides, turns, poses.heading_errors, strict=True
+    ):
+        metres = (stride, _STRIDE_ERROR) if placed else (_USUAL_STRIDE, _USUAL_STRIDE / 2)
+        bend = (shortest_turn(turn), error) if math.isfinite(turn) else (0, _UNKNOWN_TURN)
+        steps.append(Step(*metres, *bend))
+    return steps

@@ -1,0 +1,71 @@
+"""A survey from start to end."""
+
+import math
+from pathlib import Path
+
+from signsight.errors import InputError, ModelError
+from signsight.model.model import Model
+from signsight.survey.candidates import candidates_of
+from signsight.survey.clips import Clip, read_clips
+from signsight.survey.describing import describe
+from signsight.survey.drive import Drive
+from signsight.survey.gps import Track, read_track
+from signsight.survey.inputs import find_inputs, some_of
+from signsight.survey.job import Job, Reporter
+from signsight.survey.merging import merged
+from signsight.survey.outputs import check_free, workbench, write_survey
+from signsight.survey.photo_drives import Photo, photo_drives
+from signsight.survey.review import review_page
+from signsight.survey.scan import Scanner, looks_in
+from signsight.survey.sign import Sign
+from signsight.survey.store import Store, open_store
+from signsight.survey.video_drives import Film, video_drives
+
+
+def run(job: Job, model: Model, reporter: Reporter) -> list[Sign]:
+    if not model.has_locator:
+        raise ModelError(f"The model {model.name} has no locator, so it cannot search a scene.")
+    if job.out and not job.overwrite:
+        check_free(job.out)
+    inputs = find_inputs(job, reporter)
+    track = Track.joined(map(read_track, job.gps))
+    clips = read_clips(inputs, track, job, reporter)
+    with workbench(job.out) as bench:
+        with open_store(bench / "progress.sqlite", model.version) as store:
+            films, photos = _scan(clips, inputs.photos, Scanner(model, store, job, reporter))
+            drives = video_drives(films, job, reporter) + photo_drives(photos, track, job, reporter)
+            signs = signs_of(drives, model, store, reporter)
+        if job.out and drives:
+            write_survey(signs, review_page(signs, drives, model), bench, job.out)
+    if not drives:
+        raise InputError("None of the files could be read, so there is no survey.")
+    if track and not films and all(photo.scan.geotag.place for photo in photos):
+        reporter.note(f"{some_of(job.gps)} was not used: every photo has a place of its own.")
+    return signs
+
+
+def signs_of(drives: list[Drive], model: Model, store: Store, reporter: Reporter) -> list[Sign]:
+    classes = {each.class_id: each for each in model.classes}
+    candidates = []
+    for drive in drives:
+        _note_gaps(drive, reporter)
+        candidates += candidates_of(drive, classes, reporter.left_out)
+    numbered = enumerate(merged(candidates), 1)
+    return [describe(number, candidate, classes, store.crop) for number, candidate in numbered]
+
+
+def _scan(clips: list[Clip], files: list[Path], scanner: Scanner) -> tuple[list[Film], list[Photo]]:
+    scanner.expect(sum(looks_in(clip.video) for clip in clips) + len(files))
+    films = [Film(clip, scan) for clip in clips if (scan := scanner.video(clip.video))]
+    return films, [Photo(file, scan) for file, scan in scanner.photos(files)]
+
+
+def _note_gaps(drive: Drive, reporter: Reporter) -> None:
+    easts = drive.poses.points[:, 0]
+    missed = [shot.source for shot, x in zip(drive.shots, easts, strict=True) if math.isnan(x)]
+    if drive.plane and missed:
+        reporter.note(
+            f"The GPS track misses {math.ceil(100 * len(missed) / len(easts))}% of a drive, in "
+            f"{some_of(list(dict.fromkeys(missed)))}. Signs seen only there have no place. "
+            "If the camera's clock is off, set --time-offset."
+        )

@@ -1,0 +1,46 @@
+"""review.html: one file that needs nothing but the crops beside it."""
+
+import json
+from importlib.resources import files
+from string import Template
+
+import cv2
+import numpy as np
+
+from signsight.model.arrangement import PLATE
+from signsight.model.model import Model
+from signsight.survey.drive import Drive
+from signsight.survey.earth import Plane
+from signsight.survey.sign import Sign
+
+_ROUTE_TOLERANCE = 0.3  # Metres by which the drawn route may cut a corner.
+_CLASS_FIELDS = {"class_id", "stvo_code", "name", "name_de"}
+
+
+def review_page(signs: list[Sign], drives: list[Drive], model: Model) -> str:
+    survey = {
+        "features": [sign.__geo_interface__ for sign in signs],
+        "routes": [_route(drive) for drive in drives if len(drive.route)],
+        "classes": [
+            each.model_dump(include=_CLASS_FIELDS)
+            for each in model.classes
+            if each.category != PLATE
+        ],
+    }
+    return Template(_part("page.html")).substitute(
+        style=_part("style.css"),
+        script="\n".join(map(_part, ("plan.js", "list.js"))),
+        survey=json.dumps(survey).replace("<", "\\u003c"),  # A file's name may hold </script>.
+    )
+
+
+def _route(drive: Drive) -> list[list[float]]:
+    """Longitude first, as in GeoJSON."""
+    plane = Plane(*drive.route[0])
+    points = plane.points(drive.route).astype(np.float32)
+    corners = cv2.approxPolyDP(points, _ROUTE_TOLERANCE, closed=False).reshape(-1, 2)
+    return list(plane.places(corners.astype(float))[:, ::-1].round(7).tolist())
+
+
+def _part(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")

@@ -1,0 +1,87 @@
+"""What was seen in each finished file. It lies on disk, so that a survey can go on later."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from signsight.box import Box
+from signsight.errors import SignSightError
+from signsight.picture.geotag import Geotag
+from signsight.survey.motion import Motion
+
+_TABLES = """
+    PRAGMA locking_mode = EXCLUSIVE;
+    CREATE TABLE IF NOT EXISTS scans (file TEXT PRIMARY KEY, scan BLOB);
+    CREATE TABLE IF NOT EXISTS crops (jpeg BLOB);
+"""
+
+
+class Sighting(NamedTuple):
+    box: Box
+    classes: dict[int, float]  # Probability by class id. What is missing to 1 is "none of these".
+    plates: list[tuple[int, float]]  # Class id and probability, from the top down.
+    crop: int  # Its number in the store.
+
+
+class Look(NamedTuple):
+    """A photo, or one of the frames of a video that were searched."""
+
+    seconds: float
+    motion: Motion | None  # Since the look before.
+    sightings: list[Sighting]
+
+
+class Scan(NamedTuple):
+    width: int
+    height: int
+    looks: list[Look]
+    geotag: Geotag = Geotag()
+    damage: str | None = None
+
+
+_SCAN = TypeAdapter(Scan)
+
+
+class Store:
+    def __init__(self, database: sqlite3.Connection, model_version: str) -> None:
+        self._database, self._model_version = database, model_version
+
+    def scan(self, file: Path) -> Scan | None:
+        """None unless this model has finished the file as it is now."""
+        query = "SELECT scan FROM scans WHERE file = ?"
+        row = self._database.execute(query, [self._key(file)]).fetchone()
+        return _SCAN.validate_json(row[0]) if row else None
+
+    def add_scan(self, file: Path, scan: Scan) -> None:
+        """This also commits the crops, so a file is kept whole or not at all."""
+        with self._database:
+            row = (self._key(file), _SCAN.dump_json(scan))
+            self._database.execute("REPLACE INTO scans VALUES (?, ?)", row)
+
+    def crop(self, number: int) -> bytes:
+        query = "SELECT jpeg FROM crops WHERE rowid = ?"
+        return bytes(self._database.execute(query, [number]).fetchone()[0])
+
+    def add_crop(self, jpeg: bytes) -> int:
+        return self._database.execute("INSERT INTO crops VALUES (?)", [jpeg]).lastrowid or 0
+
+    def _key(self, file: Path) -> str:
+        status = file.stat()
+        return ascii((str(file.resolve()), status.st_size, status.st_mtime_ns, self._model_version))
+
+
+@contextmanager
+def open_store(file: Path, model_version: str) -> Iterator[Store]:
+    try:
+        with closing(sqlite3.connect(file, timeout=0)) as database:
+            database.executescript(_TABLES)
+            yield Store(database, model_version)
+    except sqlite3.Error as error:
+        raise SignSightError(
+            f"Cannot keep the survey's progress in {file} ({error}). "
+            "If no other survey writes there and the disk has room, delete that file."
+        ) from error

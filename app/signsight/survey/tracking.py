@@ -1,0 +1,181 @@
+"""Follow each sign from shot to shot.
+
+In the picture, a sign that nears grows and speeds up. Measured in its own heights, though, it
+just moves along a straight line: right, down and ahead of the camera. A Kalman filter follows it
+there.
+"""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import lap
+import numpy as np
+
+from signsight.survey.drive import Drive, Shot, Step
+from signsight.survey.earth import Doubles
+from signsight.survey.lens import Lens
+from signsight.survey.store import Sighting
+
+_OUTLINE_ERROR, _OUTLINE_PIXELS = 0.05, 1.0  # Of a box's height: a share, and pixels in Full HD.
+_CUT_ERROR = 0.3  # For a box at the picture's edge.
+_CENTRE_ERROR = 0.12  # In heights of the sign.
+_USUAL_HEIGHT = 0.65  # Metres.
+# The sign's motion for each metre driven: towards us, unless it drives too or we look sideways.
+_APPROACH = np.array([0, 0, -1]) / _USUAL_HEIGHT
+_APPROACH_ERROR = np.array([0.4, 0.15, 1]) / _USUAL_HEIGHT
+_APPROACH_DRIFT = np.array([0.03, 0.015, 0.1]) / _USUAL_HEIGHT
+_TILT_ERROR = math.radians(0.6)
+_GATE = 16  # Squared standard deviations: a sign's own view lies within it 999 times in 1,000.
+_NEW_TRAIL_COST = 16
+_MISREAD, _UNREAD = 0.01, 0.3  # How likely a view is to show another class, or none.
+_LOST_AFTER = 30  # Metres without a view.
+_FULL_WEIGHT = 64  # Pixels from which a larger view reads no better.
+
+
+class View(NamedTuple):
+    """A sighting in the drive's terms. Lengths are in widths of the picture, from its middle."""
+
+    number: int  # Of the shot.
+    shot: Shot
+    sighting: Sighting
+    x: float
+    y: float
+    height: float
+    height_error: float  # As a share of the height.
+    weight: float  # Its say in the sign's class.
+
+
+def follow(drive: Drive) -> list[list[View]]:
+    """The views of each sign. One that is hidden for long may come out as two."""
+    focal_length = Lens(drive.lens.fov).focal_length
+    trails: list[list[View]] = []
+    followed: list[_Follower] = []
+    for number, (shot, step) in enumerate(zip(drive.shots, drive.steps, strict=True)):
+        for follower in followed:
+            follower.advance(step)
+        followed = [follower for follower in followed if not follower.is_lost]
+        readings = [
+            _Reading.of(_view(drive, number, each), focal_length) for each in shot.sightings
+        ]
+        for reading, follower in zip(readings, _assign(readings, followed), strict=True):
+            if follower:
+                follower.take(reading)
+            else:
+                followed.append(_Follower(reading))
+                trails.append(followed[-1].views)
+    return trails
+
+
+def class_shares(views: list[View]) -> Counter[int]:
+    """Each class's probability, judged from all the views."""
+    total = sum(view.weight for view in views)
+    shares: Counter[int] = Counter()
+    for view in views:
+        shares.update({key: p * view.weight / total for key, p in view.sighting.classes.items()})
+    return shares
+
+
+def _view(drive: Drive, number: int, sighting: Sighting) -> View:
+    box, width, height = sighting.box, drive.width, drive.height
+    pixel = max(max(width, height) / 1920, 1)  # Larger pictures are searched at about that size.
+    is_cut = min(box.x, box.y, width - box.right, height - box.bottom) < 2 * pixel
+    error = math.hypot(_OUTLINE_ERROR, _OUTLINE_PIXELS * pixel / box.height)
+    weight = min(box.size, _FULL_WEIGHT * pixel) ** 2
+    x, y = box.centre
+    place = ((x - width / 2) / width, (y - height / 2) / width, box.height / width)
+    quality = (_CUT_ERROR, weight / 10) if is_cut else (error, weight)
+    return View(number, drive.shots[number], sighting, *place, *quality)
+
+
+class _Reading(NamedTuple):
+    view: View
+    place: Doubles  # Right, down and ahead, in heights of the sign.
+    covariance: Doubles
+
+    @classmethod
+    def of(cls, view: View, focal_length: float) -> "_Reading":
+        place = np.array([view.x, view.y, focal_length]) / view.height
+        across = max(_CENTRE_ERROR, view.height_error)
+        # A wrong height moves the sign along its line of sight.
+        along = np.outer(place, place) * view.height_error**2
+        return cls(view, place, along + np.eye(3) * across**2)
+
+
+class _Follower:
+    """The state is the sign's place, and its motion for each metre driven."""
+
+    def __init__(self, first: _Reading) -> None:
+        self.views = [first.view]
+        self._state = np.concatenate([first.place, _APPROACH])
+        self._covariance = np.diag(np.concatenate([np.zeros(3), _APPROACH_ERROR**2]))
+        self._covariance[:3, :3] = first.covariance
+        self._classes = class_shares(self.views)
+        self._unseen_metres = 0.0
+
+    @property
+    def is_lost(self) -> bool:
+        is_behind = self._state[2] < -2 * math.sqrt(self._covariance[2, 2])
+        return bool(is_behind) or self._unseen_metres > _LOST_AFTER
+
+    def advance(self, step: Step) -> None:
+        # What is hidden while we wait at a junction is still there afterwards.
+        metres = 0 if step.stands and self._unseen_metres else step.metres
+        self._unseen_metres += abs(metres)
+        half_turn = _rotation(step.turn / 2, step.tilt / 2)
+        change = np.eye(6)
+        change[:3, :3], change[:3, 3:] = half_turn @ half_turn, half_turn * metres
+        self._state = change @ self._state
+        self._covariance = change @ self._covariance @ change.T + self._noise(step, metres)
+
+    def cost(self, reading: _Reading) -> float:
+        """How unlikely it is that the reading shows this sign, as a negative logarithm."""
+        miss, spread = self._miss(reading)
+        deviation = miss @ np.linalg.solve(spread, miss)
+        vagueness = math.log(np.linalg.det(spread) / np.linalg.det(reading.covariance))
+        likeness = _likeness(self._classes, reading.view.sighting.classes)
+        cost = (deviation + vagueness) / 2 - math.log(likeness)
+        return float(cost) if deviation < _GATE else 2 * _NEW_TRAIL_COST
+
+    def take(self, reading: _Reading) -> None:
+        miss, spread = self._miss(reading)
+        gain = self._covariance[:, :3] @ np.linalg.inv(spread)
+        self._state = self._state + gain @ miss
+        self._covariance = self._covariance - gain @ spread @ gain.T
+        self.views.append(reading.view)
+        self._classes = class_shares(self.views[-5:])
+        self._unseen_metres = 0
+
+    def _miss(self, reading: _Reading) -> tuple[Doubles, Doubles]:
+        return reading.place - self._state[:3], self._covariance[:3, :3] + reading.covariance
+
+    def _noise(self, step: Step, metres: float) -> Doubles:
+        right, _, ahead = self._state[:3]
+        doubts = np.zeros((6, 6))  # Each row is one thing that may have gone otherwise.
+        doubts[0, :3] = np.array([ahead, 0, -right]) * step.turn_error
+        doubts[1, 1] = ahead * _TILT_ERROR
+        doubts[2, :3] = self._state[3:] * step.metres_error
+        doubts[3:, 3:] = np.diag(_APPROACH_DRIFT) * math.sqrt(abs(metres))
+        doubts[3:, :3] = doubts[3:, 3:] * metres / 2
+        return doubts.T @ doubts
+
+
+def _rotation(turn: float, tilt: float) -> Doubles:
+    """What becomes of a place when the camera turns right and tilts up, the latter by little."""
+    cos, sin = math.cos(turn), math.sin(turn)
+    return np.array([[cos, 0, -sin], [0, 1, tilt], [sin, -tilt, cos]])
+
+
+def _likeness(first: Counter[int], second: dict[int, float]) -> float:
+    same = sum(first[class_id] * probability for class_id, probability in second.items())
+    unread = 1 - sum(first.values()) * sum(second.values())
+    return same + _UNREAD * unread + _MISREAD
+
+
+def _assign(readings: list[_Reading], followers: list[_Follower]) -> list[_Follower | None]:
+    """For each reading the sign that it shows, or None for a new one."""
+    if not readings or not followers:
+        return [None] * len(readings)
+    costs = np.array([[follower.cost(each) for follower in followers] for each in readings])
+    _, chosen, _ = lap.lapjv(costs, extend_cost=True, cost_limit=_NEW_TRAIL_COST)
+    return [followers[index] if index >= 0 else None for index in chosen]

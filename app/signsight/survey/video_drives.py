@@ -1,0 +1,123 @@
+"""Videos that follow each other, as one drive."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from signsight.survey.clips import Clip
+from signsight.survey.clock import offset_by_bends
+from signsight.survey.drive import Drive, Shot, Step, runs, utc
+from signsight.survey.earth import Doubles, towards
+from signsight.survey.gps import Track
+from signsight.survey.inputs import some_of
+from signsight.survey.job import Job, Reporter
+from signsight.survey.lens import Lens, LensGuess
+from signsight.survey.motion import Motion
+from signsight.survey.route import Poses, poses_on
+from signsight.survey.store import Scan
+
+_SEAM_SECONDS = 3  # Dashcams leave a gap of up to this between files, or repeat as much.
+_USUAL_SPEED = 10  # Metres a second. Signs are followed without GPS, whose clock may be off.
+_STEADY_ERROR, _UNKNOWN_TURN = math.radians(0.6), math.radians(20)  # The second is per second.
+_PAN_ERROR = 0.3  # Of a pan, since the lens is not known yet.
+_STILL = 0.001  # A motion below this is the camera's noise.
+_NEAREST_SCENERY = 10  # Metres. Taking it to be so near never overstates the travel.
+_RECKONING_ERROR = math.radians(20)
+
+
+class Film(NamedTuple):
+    clip: Clip
+    scan: Scan
+
+
+def video_drives(films: list[Film], job: Job, reporter: Reporter) -> list[Drive]:
+    in_order = sorted(films, key=lambda film: film.clip.start or 0)
+    return [_drive(run, job, reporter) for run in runs(in_order, _follows)]
+
+
+def _follows(before: Film, after: Film) -> bool:
+    first, second = before.clip, after.clip
+    if before.scan[:2] != after.scan[:2] or (first.track is None) != (second.track is None):
+        return False
+    if first.start is None or second.start is None:
+        return first.start == second.start
+    return abs(second.start - first.span[1]) <= min(_SEAM_SECONDS, first.video.duration / 2)
+
+
+def _drive(films: list[Film], job: Job, reporter: Reporter) -> Drive:
+    looks = [(clip, *each) for clip, scan in films for each in enumerate(scan.looks)]
+    motions = [look.motion for *_, look in looks]
+    times, guess = _times(films), LensGuess.of(job.fov)
+    track = Track.joined(film.clip.track for film in films if film.clip.track)
+    offset = _clock_offset(films, times, motions, track, reporter) if track else 0
+    times += offset or 0
+    shots = [
+        Shot(clip.video.path, look.seconds, utc(time) if clip.start else None, look.sightings)
+        for (clip, _, look), time in zip(looks, times, strict=True)
+    ]
+    focal_length = Lens(guess.fov).focal_length
+    intervals = np.diff(times, prepend=times[0]).tolist()
+    steps = [
+        _step(seconds, look.motion, focal_length) if number else _seam(seconds)
+        for seconds, (_, number, look) in zip(intervals, looks, strict=True)
+    ]
+    plane = track and track.plane_at(times[0])
+    poses = poses_on(track, plane, times) if track and plane else _reckoned(steps, motions)
+    width, height = films[0].scan[:2]
+    return Drive(shots, steps, width, height, guess, poses, plane, offset is None)
+
+
+def _times(films: list[Film]) -> Doubles:
+    times, end = [], 0.0
+    for clip, scan in films:
+        start = end if clip.start is None else clip.start
+        times += [start + look.seconds for look in scan.looks]
+        end = max(start + clip.video.duration, times[-1])
+    return np.array(times)
+
+
+def _clock_offset(
+    films: list[Film],
+    times: Doubles,
+    motions: list[Motion | None],
+    track: Track,
+    reporter: Reporter,
+) -> float | None:
+    if all(film.clip.has_own_clock for film in films):
+        return 0
+    pans = -np.cumsum([motion.right if motion else 0 for motion in motions])
+    offset = offset_by_bends(np.maximum.accumulate(times), pans, track)
+    names = some_of([film.clip.video.path for film in films])
+    if offset is None:
+        reporter.note(
+            f"The bends in {names} do not match the GPS track, so the signs are marked for "
+            "review. Check the camera's clock, and set --time-offset."
+        )
+    elif offset:
+        reporter.note(
+            f"The clock of {names} was moved by {offset:+.1f} s to match the track's bends."
+        )
+    return offset
+
+
+def _seam(seconds: float) -> Step:
+    """From one file to the next, whose start is known only to the second."""
+    return Step(_USUAL_SPEED * seconds, _USUAL_SPEED, 0, _UNKNOWN_TURN * math.hypot(seconds, 0.25))
+
+
+def _step(seconds: float, motion: Motion | None, focal_length: float) -> Step:
+    metres = _USUAL_SPEED * seconds
+    if motion is None:
+        return Step(metres, 0, 0, _UNKNOWN_TURN * seconds)
+    turn, tilt = math.atan(-motion.right / focal_length), math.atan(motion.down / focal_length)
+    stands = max(map(abs, motion)) < _STILL
+    return Step(metres, 0, turn, _STEADY_ERROR + _PAN_ERROR * abs(turn), tilt, stands)
+
+
+def _reckoned(steps: list[Step], motions: list[Motion | None]) -> Poses:
+    """With no GPS, the scenery's growth still tells what stands and what drives along."""
+    advances = np.array([motion.growth * _NEAREST_SCENERY if motion else 0 for motion in motions])
+    headings = np.cumsum([step.turn for step in steps])
+    points = np.cumsum(towards(headings) * advances[:, None], axis=0)
+    return Poses(points, headings, np.full(len(steps), _RECKONING_ERROR), np.cumsum(abs(advances)))
