@@ -11,7 +11,7 @@ from signsight.cores import usable_cores
 from signsight.errors import ModelError, SignSightError, TooLargeError
 from signsight.model.folder import ModelFolder
 from signsight.model.session import Provider
-from signsight.picture.picture import PixelLimits
+from signsight.picture import PixelLimits
 from signsight.shipped import SHIPPED, shipped_model
 
 MIB = 2**20

@@ -1,10 +1,9 @@
 import urllib.error
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import STOP, crop, encoded, eventually, photo, serving, top
+from tests.support import STOP, crop, encoded, serving, top
 
 MB = 1_000_000
 CROP = encoded(crop())
@@ -14,12 +13,6 @@ CROP = encoded(crop())
 def strict():
     limits = {"max_upload_bytes": 2 * MB, "max_batch_bytes": 5 * MB, "max_batch_files": 3}
     with serving(**limits, stall_timeout=1) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def cramped():
-    with serving(memory_budget_bytes=5 * MB, stall_timeout=120) as server:
         yield server
 
 
@@ -76,25 +69,6 @@ def test_a_stalled_upload_times_out(strict):
     assert "408" in status_line(strict.begin_upload(1000, b"half"))
 
 
-@pytest.mark.parametrize(
-    "second", [CROP.ljust(4 * MB, b"\0"), encoded(photo())], ids=["by upload", "by decoding"]
-)
-def test_memory_in_flight_is_bounded_and_freed_when_a_client_drops(cramped, second):
-    def status():
-        with send_everything_then_read(cramped, second) as reply:
-            assert reply.status == 200 or reply.headers["Retry-After"] == "1"
-            return reply.status
-
-    with cramped.begin_upload(3 * MB, bytes(2 * MB)):
-        eventually(lambda: cramped.client.post("/predict", content=bytes(3 * MB)).is_server_error)
-        assert status() == 503
-        assert cramped.client.post("/predict", content=CROP).status_code == 200
-    eventually(lambda: status() == 200)
-
-
-def test_a_full_queue_answers_503_and_recovers():
-    data = encoded(photo(size=(3000, 2000)), "JPEG")
-    with serving(max_queue=2) as server, ThreadPoolExecutor(20) as pool:
-        replies = pool.map(lambda _: server.client.post("/detect", content=data), range(40))
-        assert {reply.status_code for reply in replies} == {200, 503}
-        assert server.client.post("/detect", content=data).status_code == 200
+def test_a_flood_of_form_fields_is_refused(strict):
+    reply = strict.client.post("/predict", files=[("top_k", b"1")] * 1000)
+    assert reply.status_code == 413

@@ -98,3 +98,16 @@ def test_lengths_and_shapes_are_not_trusted(client, shape, binary, size, header_
 
 def test_a_flood_of_json_values_is_refused_unparsed(client):
     assert client.post(INFER, json=message(data=[0] * 100_000)).status_code == 413
+
+
+def test_a_parameter_counts_or_is_refused_by_name(triton_client):
+    pictures = image_input(FILES[:1])
+    strict = triton_client.infer("gtsrb", pictures, parameters={"min_confidence": 1})
+    assert strict.as_numpy("recognized").tolist() == [False]
+    with pytest.raises(triton.InferenceServerException, match="topk"):
+        triton_client.infer("gtsrb", pictures, parameters={"topk": 1})
+
+
+def test_the_second_model_answers_under_its_name(triton_client):
+    reply = triton_client.infer("stvo", image_input(FILES[:1]))
+    assert (reply.get_response()["model_name"], reply.as_numpy("class_id")[0, 0]) == ("stvo", STOP)

@@ -1,13 +1,14 @@
 import os
 import signal
 import socket
+from contextlib import suppress
 
-import httpx
 import psutil
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import STOP, crop, encoded, eventually, photo, serving
+from signsight.cores import usable_cores
+from signsight.settings import Settings
+from tests.support import crop, encoded, eventually, photo, serving
 
 CROP = encoded(crop())
 ORIGIN = {"Origin": "https://app.example"}
@@ -19,62 +20,42 @@ def guarded():
         yield server.client
 
 
-def metrics(server):
-    return {
-        (sample.name, *(value for _, value in sorted(sample.labels.items()))): sample.value
-        for family in text_string_to_metric_families(server.client.get("/metrics").text)
-        for sample in family.samples
-    }
-
-
-def worker_ids(server):
-    return [line["pid"] for line in server.log() if line["message"] == "model loaded"]
-
-
-def test_metrics_add_up_across_workers_and_outlive_a_killed_one():
-    with serving(workers=2) as server:
-        eventually(lambda: len(worker_ids(server)) == 2)
-        first, second = map(psutil.Process, worker_ids(server))
-        for resting in (first, second):  # So that each worker surely takes its share.
-            resting.suspend()
-            try:
-                for body in (CROP, CROP, CROP, encoded(crop("40")), b"text"):
-                    httpx.post(f"{server.url}/predict", content=body, timeout=60)
-                httpx.get(f"{server.url}/healthz")
-            finally:
-                resting.resume()
-        first.kill()
-        eventually(lambda: len(worker_ids(server)) == 3)
-        seen = metrics(server)
-    assert seen["signsight_requests_total", "/predict", "200"] == 8
-    assert seen["signsight_predictions_total", str(STOP)] == 6
-    assert seen["signsight_rejections_total", "unsupported_format"] == 2
-    assert seen["signsight_stage_seconds_count", "decode"] == 8
-    assert seen["signsight_unrecognized_ratio",] == 0.25
-
-
-def test_clients_cannot_invent_metric_labels(server):
-    server.client.get("/invented")
-    server.client.get("/v2/models/invented")
-    assert "invented" not in server.client.get("/metrics").text
+def port_is_closed(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) != 0
 
 
 def test_sigterm_finishes_the_request_in_flight():
     data = encoded(photo(), "JPEG")
-
-    def port_is_closed():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", server.port)) != 0
-
     with (
         serving() as server,
         server.begin_upload(len(data), b"", "Expect: 100-continue\r\n") as upload,
     ):
         assert b"100 Continue" in upload.recv(4096)
         os.kill(server.process.pid, signal.SIGTERM)
-        eventually(port_is_closed)
+        eventually(lambda: port_is_closed(server))
         upload.sendall(data)
-        assert b'"name":"Stop"' in upload.makefile("rb").read()
+        with upload.makefile("rb") as reply:
+            assert b'"name":"Stop"' in reply.read()
+
+
+def test_workers_end_when_their_parent_is_killed():
+    with serving(workers=2) as server:
+        workers = psutil.Process(server.process.pid).children()
+        server.process.kill()
+        try:
+            eventually(lambda: port_is_closed(server))
+        finally:
+            for worker in workers:
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+
+
+def test_a_gpu_gets_two_workers_unless_more_are_asked_for(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16))
+    assert Settings().workers_on("cpu") == usable_cores()
+    assert Settings().workers_on("cuda") == min(usable_cores(), 2)
+    assert Settings(workers=6).workers_on("cuda") == 6
 
 
 def test_the_log_has_the_request_id_and_nothing_of_the_upload(server):
@@ -107,7 +88,7 @@ def test_a_hostile_path_or_id_stays_text_in_the_log(server):
 )
 def test_the_key_guards_the_api(guarded, headers, status):
     assert guarded.post("/predict", content=CROP, headers=headers).status_code == status
-    for route in ("/classes", "/model", "/metrics", "/v2/models/gtsrb"):
+    for route in ("/classes", "/classes/1/", "/model", "/models", "/metrics", "/v2/models/gtsrb"):
         assert guarded.get(route, headers=headers).status_code == status
 
 

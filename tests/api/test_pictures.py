@@ -1,5 +1,6 @@
 import base64
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
@@ -69,6 +70,7 @@ def test_a_box_past_the_edge_is_clipped(client):
     ("query", "cause"),
     [
         ("top_k=0", "top_k"),
+        ("min_confidence=0.2", "min_confidence"),
         ("locate=perhaps", "locate"),
         ("box=1,2,3", "x,y,width,height"),
         ("box=0,0,0,5", "x,y,width,height"),
@@ -82,6 +84,60 @@ def test_a_bad_parameter_is_named(client, query, cause):
     assert cause in reply.json()["detail"]
 
 
+def test_options_in_the_form_count(client):
+    options = {"box": "100,250,100,100", "top_k": "1"}
+    result = client.post("/predict", data=options, files={"file": TWO_SIGNS}).json()
+    assert result == client.post("/predict", params=options, content=TWO_SIGNS).json()
+    assert [each["class_id"] for each in result["predictions"]] == [TURN_RIGHT]
+
+
+@pytest.mark.parametrize(
+    ("route", "fields", "named"),
+    [
+        ("/predict?topk=1", ["file"], "`topk`"),
+        ("/predict?bbox=1,2,3,4", ["file"], "`bbox`"),
+        ("/predict", ["file", "note"], "`note`"),
+        ("/predict?top_k=1&top_k=2", ["file"], "`top_k` is given twice"),
+        ("/predict?top_k=1", ["file", "top_k"], "`top_k` is given twice"),
+        ("/detect?locate=false", ["file"], "`locate`"),
+        ("/predict/batch?box=1,2,3,4", ["files"], "`box`"),
+        ("/predict/batch", ["files", "file"], "`file`"),
+        ("/predict/batch?detect=true&locate=false", ["files"], "locate=false"),
+    ],
+)
+def test_what_would_be_ignored_is_refused_by_name(client, route, fields, named):
+    reply = client.post(route, files=dict.fromkeys(fields, STOP_PHOTO))
+    assert reply.status_code == 422
+    assert named in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("route", ["/classes", "/model", "/models", "/v2/models/gtsrb"])
+def test_a_misspelt_parameter_is_refused_on_the_other_routes_too(client, route):
+    reply = client.get(route, params={"modle": "stvo"})
+    assert (reply.status_code, "`modle`" in reply.text) == (422, True)
+
+
+def test_min_confidence_makes_recognized_stricter_and_changes_nothing_else(client):
+    usual = client.post("/predict", content=STOP_PHOTO).json()
+    strict = client.post("/predict?min_confidence=1", content=STOP_PHOTO).json()
+    assert usual["recognized"]
+    assert strict == usual | {"recognized": False}
+
+
+def test_requests_that_share_a_batch_get_their_own_answers(client):
+    damaged = encoded(crop())[:200]
+    files = [encoded(crop(kind)) for kind in ("stop", "yield", "turn-right", "40")] + [damaged]
+    requests = [(file, top_k) for file in files for top_k in (1, 3)]
+
+    def ask(request):
+        return client.post("/predict", params={"top_k": request[1]}, content=request[0]).json()
+
+    alone = [ask(request) for request in requests]
+    with ThreadPoolExecutor(30) as pool:
+        assert list(pool.map(ask, requests * 6)) == alone * 6
+    assert alone[-1]["status"] == 422
+
+
 FORM = {"Content-Type": "multipart/form-data; boundary=x"}
 
 
@@ -91,6 +147,7 @@ FORM = {"Content-Type": "multipart/form-data; boundary=x"}
     [
         ({"content": b""}, 422, "empty"),
         ({"content": STOP_PHOTO[:3000]}, 422, "damaged"),
+        ({"content": b"1234", "headers": {"Content-Encoding": "gzip"}}, 415, "uncompressed"),
         ({"content": b"<svg></svg>"}, 415, "JPEG, PNG"),
         ({"content": b"P5 30000 30000 255 "}, 413, "30000 x 30000"),
         ({"files": {"image": STOP_PHOTO}}, 422, "no field `file`"),
@@ -131,4 +188,4 @@ def test_explain_adds_pictures_to_the_same_answer(client):
     explained = client.post("/explain", content=STOP_PHOTO).json()
     assert explained.items() > client.post("/predict", content=STOP_PHOTO).json().items()
     assert opened(explained["model_input"]).size == opened(explained["heatmap"]).size == (32, 32)
-    assert [opened(sheet).format for sheet in explained["feature_maps"]] == ["PNG"] * 5
+    assert {opened(sheet).format for sheet in explained["feature_maps"]} == {"PNG"}

@@ -14,6 +14,7 @@ from signsight.api.middleware import is_public
 from signsight.api.models import ServedModels
 from signsight.api.routes.model import Models, ServedModel
 from signsight.api.routes.open_inference import metadata_of, server_facts
+from signsight.api.routes.operations import Status
 from signsight.api.tensors import InferRequest, write_response
 from signsight.picture import Picture
 from signsight.picture.annotate import png_data_url
@@ -89,6 +90,8 @@ def _example_facts(model: Model) -> dict[str, Any]:
         "/model": ServedModel.of(model),
         "/classes": {"classes": model.classes[:2]},
         "/classes/{class_id}": model.classes[0],
+        "/healthz": Status(),
+        "/readyz": Status(),
         "/v2": server_facts(),
         "/v2/health/live": {"live": True},
         "/v2/health/ready": {"ready": True},

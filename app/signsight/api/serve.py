@@ -5,7 +5,9 @@ import os
 import signal
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import uvicorn
@@ -27,7 +29,8 @@ def serve(settings: Settings) -> None:
     if settings.metrics_port:
         start_http_server(settings.metrics_port, settings.host, metrics.all_workers())
     if workers == 1:
-        uvicorn.Server(_config(partial(create_app, settings, models), settings, workers)).run()
+        with suppress(KeyboardInterrupt):  # Raised again after an orderly shutdown.
+            uvicorn.Server(_config(partial(create_app, settings, models), settings, workers)).run()
         return
     del models
     config = _config(partial(_start_worker, settings), settings, workers)
@@ -56,6 +59,7 @@ def _config(make_app: Callable[[], ASGIApp], settings: Settings, workers: int) -
 
 
 def _start_worker(settings: Settings) -> ASGIApp:
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Of damaged tags, which are no news to us.
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     return create_app(settings, ServedModels(settings))
 
