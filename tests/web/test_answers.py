@@ -146,5 +146,8 @@ def test_nothing_overflows_a_phone(phone):
     pick(phone, {"x" * 120: town, "y" * 120: CROP})
     press(phone, "Explain")
     expect(phone.locator(".meaning")).to_be_visible()
+    phone.get_by_text("Type a box").click()
+    phone.get_by_label("width").fill("9000")
+    press(phone, "Look in this box")
     phone.get_by_text("Known signs").click()
     assert phone.evaluate("document.documentElement.scrollWidth") == 360

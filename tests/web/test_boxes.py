@@ -105,10 +105,10 @@ def test_a_slow_reply_leaves_the_newer_choice_and_is_there_later(home):
 
 def test_errors_are_in_sight_on_a_phone(phone):
     open_street(phone)
-    phone.get_by_text("Type a box").click()
-    phone.get_by_label("x", exact=True).fill("5000")
-    press(phone, "Look in this box")
-    expect(phone.get_by_text("outside the picture")).to_be_in_viewport(ratio=1)
+    phone.route("**/predict?*", lambda call: call.fulfill(status=500))
+    phone.evaluate("scrollTo(0, 0)")
+    swipe(phone, *AROUND_TURN_RIGHT)
+    expect(phone.get_by_text("error 500")).to_be_in_viewport(ratio=1)
     phone.get_by_text("Known signs").click()
     phone.locator("#class-list li").last.scroll_into_view_if_needed()
     pick(phone, {"notes.jpg": b"text"})

@@ -55,7 +55,9 @@ async function send(url, file, signal) {
 // To fetch, a file that is gone looks just like a server that is gone.
 async function checkReadable(file) {
   try {
-    await file.slice(0, 1).arrayBuffer();
+    const reader = file.stream().getReader();
+    await reader.read();
+    await reader.cancel();
   } catch {
     throw new Error("This cannot be read. It may be a folder, or a file that has moved.");
   }

@@ -15,8 +15,11 @@ export class Scene {
 
   constructor(photo) {
     this.#photo = photo;
-    this.#find(".photo").style.setProperty("--aspect", photo.preview.width / photo.preview.height);
-    Object.assign(this.#find(".photo img"), { src: photo.preview.url, onload: () => this.#start() });
+    const { url, width, height } = photo.preview;
+    this.#find("[name=x]").max = width - 1;
+    this.#find("[name=y]").max = height - 1;
+    this.#find(".photo").style.setProperty("--aspect", width / height);
+    Object.assign(this.#find(".photo img"), { src: url, onload: () => this.#start() });
   }
 
   get #signs() {
