@@ -15,7 +15,7 @@ COPY README.md ./
 COPY app app
 COPY training training
 COPY examples examples
-COPY models/gtsrb models/gtsrb
+COPY models models
 RUN pip install --no-deps .
 
 FROM build AS build-cuda
@@ -34,8 +34,7 @@ ENTRYPOINT ["signsight"]
 CMD ["serve"]
 
 FROM runtime AS cuda
-# Each worker would hold its own CUDA context.
-ENV SIGNSIGHT_PROVIDER=cuda SIGNSIGHT_WORKERS=2 NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV SIGNSIGHT_PROVIDER=cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=build-cuda /opt/venv /opt/venv
 
 FROM runtime AS cpu

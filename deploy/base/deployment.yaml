@@ -8,7 +8,7 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: signsight}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8000"}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9000"}
     spec:
       # Otherwise the Service would set SIGNSIGHT_PORT to tcp://...
       enableServiceLinks: false
@@ -29,7 +29,9 @@ spec:
           image: signsight
           ports:
             - {name: http, containerPort: 8000}
+            - {name: metrics, containerPort: 9000}  # Needs no key, so the Service leaves it out.
           env:
+            - {name: SIGNSIGHT_METRICS_PORT, value: "9000"}
             - name: SIGNSIGHT_API_KEY
               valueFrom:
                 secretKeyRef: {name: signsight, key: api-key, optional: true}
