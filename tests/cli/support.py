@@ -11,7 +11,6 @@ from signsight.shipped import shipped_model
 from tests.support import ROOT, model_copy, run
 
 STREET = ROOT / "examples" / "street.jpg"
-POLE = [("yield", 400, 100, 80), ("stop", 400, 184, 80), ("turn-right", 400, 268, 80)]
 
 
 def predict(*arguments, **options):
@@ -33,7 +32,8 @@ def assert_stops_with_one_line(outcome, cause):
 
 
 def pole():
-    return street((800, 600), POLE)
+    kinds = "yield", "stop", "turn-right"
+    return street((800, 600), [(kind, 400, 100 + 84 * row, 80) for row, kind in enumerate(kinds)])
 
 
 def model_with(folder, changes):

@@ -6,7 +6,7 @@ from PIL import Image
 
 from signsight.box import Box
 from signsight_train.datasets.exports.reading import read_export
-from tests.cli.support import POLE, STREET, lines, model_with, pole, predict, rows
+from tests.cli.support import STREET, lines, model_with, pole, predict, rows
 from tests.support import ROOT, TURN_RIGHT, crop, encoded, photo
 
 UNKNOWN_TO_GTSRB = ROOT / "examples" / "speed-40.jpg"
@@ -83,7 +83,7 @@ def test_file_names_stay_text_in_terminals_and_spreadsheets(tmp_path):
     ]
 
 
-def test_our_own_reader_takes_the_coco_boxes_of_signs_and_plates(tmp_path, knows_a_plate):
+def test_our_own_reader_takes_the_coco_boxes_of_signs_and_plates(tmp_path, knows_a_plate, model):
     for folder in ("north", "süd"):
         (tmp_path / "job" / folder).mkdir(parents=True)
     (tmp_path / "job/north/1.jpg").write_bytes(encoded(pole(), "JPEG", orientation=6, quality=95))
@@ -95,8 +95,7 @@ def test_our_own_reader_takes_the_coco_boxes_of_signs_and_plates(tmp_path, knows
     with_pole, blank = scenes.train
     signs = sorted(with_pole.signs, key=lambda sign: sign[0].y)
     assert [scenes.classes[label].name for _, label in signs] == ["Yield", "Stop", "To the right"]
-    for (box, _), (_, x, y, side) in zip(signs, POLE, strict=True):
-        assert box.iou(Box(x, y, side, side)) > 0.7
+    assert {box for box, _ in signs} == {sign.box for sign in model.detect(with_pole.file)}
     assert (blank.file.parent.name, blank.signs) == ("süd", [])
 
 

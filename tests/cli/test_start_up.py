@@ -27,7 +27,7 @@ def test_a_damaged_model_stops_start_up(tmp_path, damage):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "newer"), ({"none_output": False}, "does not fit")],
+    [({"format_version": 99}, "newer"), ({"none_output": False}, "does not fit")],
 )
 def test_a_manifest_that_does_not_fit_stops_start_up(tmp_path, change, cause):
     folder = model_copy(tmp_path / "model", **change)

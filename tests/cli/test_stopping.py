@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -126,12 +127,28 @@ def test_a_command_may_clean_up_but_not_for_ever():
 
 @pytest.mark.parametrize("number", LAST_WORDS)
 def test_a_signal_stops_signsight_train_too(tmp_path, number):
-    os.mkfifo(recipe := tmp_path / "recipe.toml")
-    options = "--recipe", recipe, "--data", tmp_path, "--out", tmp_path / "model"
-    # Opening the pipe returns once the command reads it, and so is under way.
-    with started(BIN / "signsight-train", "fit", *options) as process, recipe.open("w"):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        options = "--out", tmp_path, "--mirror", f"http://127.0.0.1:{silent.getsockname()[1]}"
+        command = BIN / "signsight-train", "download", "gtsdb", *options
+        with started(*command) as process, silent.accept()[0]:
+            os.killpg(process.pid, number)
+            status, errors = ending(process)
+    assert (status, errors.splitlines(keepends=True)[-1]) == LAST_WORDS[number]
+    assert "Traceback" not in errors
+
+
+@pytest.mark.parametrize("number", LAST_WORDS)
+def test_a_signal_stops_a_survey_too(tmp_path, number):
+    video = write_video(tmp_path / "a.avi", [photo()] * 200, fps=2)
+    options = "--out", tmp_path / "out", "--model", "gtsrb"
+    with started(BIN / "signsight", "survey", video, *options) as process:
+        opened = psutil.Process(process.pid).open_files
+        eventually(lambda: any(file.path == str(video) for file in opened()))
         os.killpg(process.pid, number)
-        assert ending(process) == LAST_WORDS[number]
+        status, errors = ending(process)
+    assert (status, errors.splitlines(keepends=True)[-1]) == LAST_WORDS[number]
+    assert "Traceback" not in errors
 
 
 def test_the_server_stops_in_its_own_way():

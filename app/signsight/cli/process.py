@@ -15,7 +15,6 @@ from signsight.errors import SignSightError
 from signsight.text import printable
 
 _LAST_WORDS = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
-_USUAL_HANDLERS = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
 _CLEAN_UP_SECONDS = 4  # Someone is waiting at the terminal.
 
 
@@ -59,8 +58,8 @@ def describe(error: Exception) -> str:
 @contextmanager
 def usual_signals() -> Iterator[None]:
     """For the server, which finishes its requests first, and whose log holds nothing but JSON."""
-    for number, handler in _USUAL_HANDLERS.items():
-        signal.signal(number, handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     yield
 
 
