@@ -99,6 +99,13 @@ def test_probes_and_pages_need_no_key(guarded, route):
     assert guarded.get(route).status_code == 200
 
 
+def test_the_public_schema_asks_for_the_key_and_shows_nothing_that_it_guards(guarded, model):
+    schema = guarded.get("/openapi.json")
+    assert schema.json()["paths"]["/predict"]["post"]["security"] == [{"ApiKey": []}]
+    assert model.version not in schema.text
+    assert model.classes[0].name not in schema.text
+
+
 def test_cors_is_off_unless_configured(client, guarded):
     allowed = "access-control-allow-origin"
     preflight = {"Access-Control-Request-Method": "POST"}

@@ -10,11 +10,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
+from signsight.api.handlers import HANDLERS
 from signsight.api.logs import log
 from signsight.api.metrics import Metrics
 from signsight.api.middleware import IgnoreTrailingSlash, Linger, Observe, RequireKey
 from signsight.api.models import ServedModels
-from signsight.api.problems import HANDLERS
 from signsight.api.routes import model, open_inference, operations, pages, pictures
 from signsight.api.service import Service
 from signsight.settings import Settings
@@ -28,6 +28,7 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
         summary="Tells which traffic sign is in a photo, and says so when it does not know.",
         version=version("signsight"),
         servers=[{"url": "."}],  # Relative, so that /docs works behind a proxy that adds a prefix.
+        routes=pictures.router.routes,  # The busiest are matched first, and in one step.
         exception_handlers=HANDLERS,
         lifespan=_lifespan,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # We have our own.
@@ -36,7 +37,7 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service = Service(settings, models)
-    for routes in (pictures, model, operations, open_inference, pages):
+    for routes in (model, operations, open_inference, pages):
         app.include_router(routes.router)
     pages.mount_static_files(app)
     _add_middleware(app, service)

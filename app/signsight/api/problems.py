@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
 from starlette.types import Scope
 from typing_extensions import TypedDict
 
@@ -103,21 +101,3 @@ def documented(*statuses: int, v2: bool = False) -> dict[int | str, dict[str, An
         for status, (meaning, detail) in _EXAMPLES.items()
         if status in statuses
     }
-
-
-async def _refusal(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, InputError):
-        return error_response(request.scope, status_of(error), str(error))
-    if isinstance(error, RequestValidationError):
-        return error_response(request.scope, 422, describe(error.errors()))
-    if isinstance(error, HTTPException):
-        detail = error.detail
-        if detail == HTTPStatus(error.status_code).phrase:  # From the router, with no advice.
-            detail = f"{detail}. The routes and their methods are listed at /docs."
-        return error_response(request.scope, error.status_code, detail, error.headers)
-    return error_response(request.scope, 500, FAILED)
-
-
-HANDLERS: dict[Any, Any] = dict.fromkeys(
-    (InputError, RequestValidationError, HTTPException, Exception), _refusal
-)

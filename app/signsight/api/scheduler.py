@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
 from signsight.api.answering import Answerer, Reply
 from signsight.api.problems import ClientLeftError, OverloadedError
@@ -18,6 +18,8 @@ Value = TypeVar("Value")
 
 _SMALL_FILE_BYTES = 64 * 1024
 _SMALL_FILES_PER_LARGE = 64  # About so many crops take as long as one photo.
+_WATCH_AFTER = 0.1  # Seconds. Most answers come too soon to be worth watching for the client.
+_STEPS_TO_QUEUE = 4  # Of the event loop, from a reply to the next request in the queue.
 _LARGEST_GROUP = 16  # Beyond this, a batch's activations no longer fit the CPU's cache.
 
 
@@ -28,12 +30,22 @@ class _Job:
     question: Question
     files: list[bytes]
     replies: list[Reply] = field(default_factory=list)
-    done: asyncio.Future[None] = field(default_factory=asyncio.Future)
+    ended: asyncio.Future[None] = field(default_factory=asyncio.Future)
     waiting_since: float = field(default_factory=time.perf_counter)
+    departure: asyncio.Future[Message] | None = None
 
-    def abandon(self, _: object) -> None:
-        if not self.done.done():
-            self.done.set_exception(ClientLeftError())
+    @property
+    def answered(self) -> bool:
+        return len(self.replies) == len(self.files)
+
+    def end(self, _: object = None) -> None:
+        if not self.ended.done():
+            self.ended.set_result(None)
+
+    def end_with_client(self, receive: Receive) -> None:
+        """The only message after the body is the disconnect, at the latest after the reply."""
+        self.departure = asyncio.ensure_future(receive())
+        self.departure.add_done_callback(self.end)
 
 
 class Scheduler:
@@ -52,14 +64,14 @@ class Scheduler:
         """A reply for each file. The work stops if the client leaves."""
         queue, job = self._queue_for(max(map(len, files))), _Job(question, files)
         queue.add(job)
-        # The body has been read, so the only message left to come is the disconnect.
-        departure = asyncio.ensure_future(receive())
-        departure.add_done_callback(job.abandon)
+        watch = asyncio.get_running_loop().call_later(_WATCH_AFTER, job.end_with_client, receive)
         try:
-            await job.done
+            await job.ended
         finally:
-            departure.cancel()
+            watch.cancel()
             queue.remove(job)
+        if not job.answered:
+            raise ClientLeftError
         return job.replies
 
     async def run(self, work: Callable[[], Value]) -> Value:
@@ -94,6 +106,9 @@ class _Queue:
     async def _run(self) -> None:
         while self._jobs:
             await self._take_turn()
+            # Send the replies and read what has arrived first, so that the next group is full.
+            for _ in range(_STEPS_TO_QUEUE):
+                await asyncio.sleep(0)
 
     async def _take_turn(self) -> None:
         first = next(iter(self._jobs))
@@ -114,10 +129,8 @@ class _Queue:
     def _finish_or_requeue(self, job: _Job) -> None:
         """A batch goes to the back after each turn, and keeps its place however full the queue."""
         self.remove(job)
-        if job.done.done():  # Its client has left.
-            return
-        if len(job.replies) == len(job.files):
-            job.done.set_result(None)
-        else:
+        if job.answered:
+            job.end()
+        elif not job.ended.done():
             job.waiting_since = time.perf_counter()
             self._jobs[job] = None

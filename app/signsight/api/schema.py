@@ -34,10 +34,11 @@ def schema_of(app: FastAPI) -> dict[str, Any]:
         del schema["paths"]["/classes/{class_id}/picture"]
     picture = _example_picture()
     _json_of(operations[_INFER]["requestBody"])["example"] = _infer_request(picture)
-    for path, reply in _example_replies(models, picture).items():
-        _json_of(operations[path]["responses"]["200"])["example"] = _shortened(reply)
     if app.state.service.settings.api_key:
         _declare_key(schema, operations)
+    else:  # The schema is public, and these would show what the key guards.
+        for path, reply in _example_replies(models, picture).items():
+            _json_of(operations[path]["responses"]["200"])["example"] = _shortened(reply)
     return schema
 
 

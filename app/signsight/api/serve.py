@@ -16,7 +16,6 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from signsight.api import metrics
-from signsight.api.application import create_app
 from signsight.api.connection import Connection
 from signsight.api.logs import logging_config
 from signsight.api.models import ServedModels
@@ -29,10 +28,19 @@ def serve(settings: Settings) -> None:
     if settings.metrics_port:
         start_http_server(settings.metrics_port, settings.host, metrics.all_workers())
     if workers == 1:
-        with suppress(KeyboardInterrupt):  # Raised again after an orderly shutdown.
-            uvicorn.Server(_config(partial(create_app, settings, models), settings, workers)).run()
-        return
-    del models
+        _run_here(settings, models)
+    else:
+        del models  # Each worker loads its own.
+        _run_workers(settings, workers)
+
+
+def _run_here(settings: Settings, models: ServedModels) -> None:
+    config = _config(partial(_application, settings, models), settings, workers=1)
+    with suppress(KeyboardInterrupt):  # uvicorn raises it again after its orderly shutdown.
+        uvicorn.Server(config).run()
+
+
+def _run_workers(settings: Settings, workers: int) -> None:
     config = _config(partial(_start_worker, settings), settings, workers)
     with tempfile.TemporaryDirectory(prefix="signsight-metrics-") as shared:
         os.environ[metrics.SHARED_FOLDER] = shared
@@ -61,7 +69,14 @@ def _config(make_app: Callable[[], ASGIApp], settings: Settings, workers: int) -
 def _start_worker(settings: Settings) -> ASGIApp:
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Of damaged tags, which are no news to us.
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    return create_app(settings, ServedModels(settings))
+    return _application(settings, ServedModels(settings))
+
+
+def _application(settings: Settings, models: ServedModels) -> ASGIApp:
+    # Imported late, or several workers would first wait for their parent to load FastAPI.
+    from signsight.api.application import create_app
+
+    return create_app(settings, models)
 
 
 def _stop_with_parent() -> None:

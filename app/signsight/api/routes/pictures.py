@@ -1,10 +1,13 @@
 """The routes that take pictures."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
+from starlette.routing import request_response
 
 from signsight.api.answering import Refusal, Reply
 from signsight.api.parameters import (
@@ -20,7 +23,16 @@ from signsight.api.service import service_of
 from signsight.api.uploads import Form, Upload
 from signsight.model.schema import Explained, Result
 
-router = APIRouter(tags=["pictures"], responses=documented(*UPLOAD_ERRORS))
+
+class _PlainRoute(APIRoute):
+    """These routes read the request themselves, so FastAPI's injection would only cost time."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.app = request_response(self.endpoint)
+
+
+router = APIRouter(route_class=_PlainRoute, tags=["pictures"], responses=documented(*UPLOAD_ERRORS))
 
 
 @router.post("/predict", response_model=Result, openapi_extra=PredictOptions.openapi())
