@@ -6,33 +6,43 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from benchmarks.costs import costs
-from benchmarks.endurance import folders, long_run, overload
+from benchmarks.endurance import folders, long_run
+from benchmarks.overload import overload
+from benchmarks.scenes import scenes
 from benchmarks.throughput import contenders, throughput
 
 
 def main(
     parts: Annotated[
         list[str] | None,
-        typer.Argument(help="throughput, costs, overload, long-run, folders", show_default="all"),
+        Argument(help="throughput, scenes, costs, overload, long-run, folders", show_default="all"),
     ] = None,
-    peers: Annotated[Path, typer.Option(help="The peers' venv.")] = Path(".venv-peers"),
+    peers: Annotated[Path, Option(help="The peers' venv.")] = Path(".venv-peers"),
+    release: Annotated[Path, Option(help="The venv of release 0.1.0.")] = Path(".venv-release"),
     yardstick: Annotated[
-        Path | None, typer.Option(help="A folder with a plain_server.py to take as the baseline.")
+        Path | None, Option(help="A folder with a plain_server.py to take as the baseline.")
     ] = None,
-    rounds: int = 3,
-    seconds: int = 5,
+    own_scenes: Annotated[Path | None, Option(help="A folder of JPEGs to add to scenes.")] = None,
+    only: Annotated[str, Option(help="Only the servers or floods with this in their name.")] = "",
+    rounds: Annotated[int, Option(help="Of throughput.")] = 3,
+    seconds: Annotated[int, Option(help="For each load in a round.")] = 3,
+    repeats: Annotated[int, Option(help="Requests for each figure of scenes and costs.")] = 21,
+    pictures: Annotated[int, Option(help="For long-run and folders.")] = 100_000,
 ) -> None:
     if not shutil.which("wrk"):
         sys.exit("The benchmarks need wrk: apt-get install wrk")
-    field = list(contenders(peers if peers.exists() else None, yardstick))
+    baseline, *others = contenders(peers if peers.exists() else None, yardstick)
+    field = [baseline, *(each for each in others if only.lower() in each.name.lower())]
     known = {
         "throughput": lambda: throughput(field, rounds, seconds),
-        "costs": costs,
-        "overload": overload,
-        "long-run": long_run,
-        "folders": folders,
+        "scenes": lambda: scenes(release, own_scenes, repeats),
+        "costs": lambda: costs(repeats),
+        "overload": lambda: overload(only),
+        "long-run": lambda: long_run(pictures),
+        "folders": lambda: folders(pictures),
     }
     if strays := set(parts or []) - known.keys():
         sys.exit(f"There is no part {strays.pop()}. Choose from {', '.join(known)}.")

@@ -1,40 +1,41 @@
-"""What single things cost: starting, locating, detecting, explaining."""
+"""What single things cost: starting, locating, explaining."""
 
 import time
 from statistics import median
 
 from benchmarks.servers import SERVE, Server, running
 from benchmarks.workloads import Request, photo, scene
-from signsight.shipped import shipped_model
+from signsight.shipped import SHIPPED, shipped_model
+
+_STARTS = 3
 
 
-def costs() -> None:
-    starts = []
-    for _ in range(5):
-        started = time.perf_counter()
-        with running(SERVE, pinned=False):
-            starts.append(time.perf_counter() - started)
-    print(f"Ready after {median(starts):.2f} s, with a worker for each core")
-    size = sum(file.stat().st_size for file in shipped_model().glob("*.onnx"))
-    print(f"All networks: {size / 1e6:.1f} MB")
+def costs(repeats: int) -> None:
+    for workers in ("1", "2"):
+        print(f"Ready after {_seconds_to_start(workers):.2f} s with --workers {workers}")
+    files = [file for name in SHIPPED for file in shipped_model(name).rglob("*") if file.is_file()]
+    print(f"Both model folders: {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
     with running(SERVE) as server:
-        print(f"Idle worker: {server.megabytes('rss'):.0f} MB resident")
-        for name, data in (("1360x800", scene(80)), ("12 megapixels", photo(300))):
-            whole, located = _milliseconds(server, data, "/predict?locate=false", "/predict")
-            print(
-                f"Locating a sign of a tenth of the short side, {name}: +{located - whole:.1f} ms"
-            )
-        for name, data in (("1360x800", scene(24)), ("12 megapixels", photo(300))):
-            detect, explain = _milliseconds(server, data, "/detect", "/explain")
-            print(f"{name}: /detect {detect:.0f} ms, /explain {explain:.0f} ms")
+        print(f"Idle worker: {server.megabytes('rss'):.0f} MB resident\n")
+        print("| Work | Model | Locating adds, ms | /explain, ms |\n|---|---|--:|--:|")
+        for work, data in (("1360x800", scene(80)), ("12 megapixels", photo(300))):
+            for name in SHIPPED:
+                routes = (f"/predict?model={name}&locate=false", f"/predict?model={name}")
+                whole, located, explained = _milliseconds(
+                    server, data, [*routes, f"/explain?model={name}"], repeats
+                )
+                print(f"| {work} | {name} | {located - whole:.1f} | {explained:.0f} |", flush=True)
 
 
-def _milliseconds(server: Server, data: bytes, *routes: str) -> list[float]:
-    def timed(route: str) -> float:
+def _seconds_to_start(workers: str) -> float:
+    def once() -> float:
         started = time.perf_counter()
-        if server.send(Request(route, data)) != 200:
-            raise RuntimeError(f"{route} failed")
-        return (time.perf_counter() - started) * 1000
+        with running([*SERVE, "--workers", workers], pinned=False):
+            return time.perf_counter() - started
 
-    rounds = [[timed(route) for route in routes] for _ in range(21)]
-    return [median(times) for times in zip(*rounds, strict=True)]
+    return median(once() for _ in range(_STARTS))
+
+
+def _milliseconds(server: Server, data: bytes, routes: list[str], repeats: int) -> list[float]:
+    turns = [[server.milliseconds(Request(each, data)) for each in routes] for _ in range(repeats)]
+    return [median(times) for times in zip(*turns, strict=True)]

@@ -22,6 +22,8 @@ SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinit
 SIGNSIGHT = str(Path(sys.executable).with_name("signsight"))
 SERVE = [SIGNSIGHT, "serve", "--port", "{port}"]
 
+_NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1"}  # The peers and the old release leave it on.
+
 
 class Load(NamedTuple):
     per_second: float
@@ -50,8 +52,15 @@ class Server:
         finally:
             connection.close()
 
+    def milliseconds(self, request: Request | str) -> float:
+        started = time.perf_counter()
+        if (status := self.send(request)) != 200:
+            raise RuntimeError(f"{self.process.args} answered {status}")
+        return (time.perf_counter() - started) * 1000
+
     def wait_for(self, request: Request | str) -> None:
-        for _ in range(3000):
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline and self.process.poll() is None:
             with suppress(OSError):
                 if self.send(request) == 200:
                     return
@@ -91,7 +100,7 @@ def running(
         process = psutil.Popen(
             [*pin, *(word.replace("{port}", str(port)) for word in command)],
             cwd=folder,
-            env=os.environ | variables | {"BENCHMARK_PORT": str(port)},
+            env=os.environ | _NO_TELEMETRY | variables | {"BENCHMARK_PORT": str(port)},
             stdout=log,
             stderr=log,
             start_new_session=True,
@@ -101,8 +110,8 @@ def running(
             server.wait_for(ready)
             yield server
         finally:
-            os.killpg(process.pid, signal.SIGTERM)
-            with suppress(psutil.TimeoutExpired):
-                process.wait(10)
+            with suppress(ProcessLookupError, psutil.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGTERM)
+                process.wait(2)
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

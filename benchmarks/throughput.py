@@ -8,10 +8,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.fp32 import write_fp32_copy
 from benchmarks.servers import SERVE, Load, running
 from benchmarks.workloads import Request, crop, form, photo
-from signsight.model.folder import CLASSIFIER
 from signsight.shipped import shipped_model
 
 _PEERS = Path(__file__).with_name("peers")
@@ -45,6 +43,7 @@ def contenders(peers: Path | None, yardstick: Path | None) -> Iterator[Contender
         yield Contender("BentoML", [bentoml, "serve", "on_bentoml:Signs", *options])
         options = ["--address", "127.0.0.1", "--port", "{port}", "--log-level", "warning"]
         yield Contender("mosec", [python, "on_mosec.py", *options], ("raw",))
+        yield Contender("Tuned mosec", [python, "on_mosec_tuned.py", *options], ("raw",))
 
 
 def throughput(field: list[Contender], rounds: int, seconds: int) -> None:
@@ -59,9 +58,7 @@ def throughput(field: list[Contender], rounds: int, seconds: int) -> None:
     jobs.insert(2, Job("Crop", "batch", form("/predict/batch", "files", [crop()] * 64), 16))
     runs: dict[tuple[str, str, str], list[tuple[Load, float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "fp32.onnx")
-        write_fp32_copy(shipped_model() / CLASSIFIER, model)
-        variables = {"BENCHMARK_MODEL": str(model), "BENTOML_HOME": folder}
+        variables = {"BENCHMARK_MODEL": str(shipped_model()), "BENTOML_HOME": folder}
         for _ in range(rounds):  # Taking turns spreads the machine's moods over all of them.
             for name, command, bodies in field:
                 own = [job for job in jobs if job.body in bodies]

@@ -5,9 +5,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from examples.draw import street
+from examples.town import town
 
 
 class Request(NamedTuple):
@@ -45,6 +46,12 @@ def photo(sign_side: int = 900) -> bytes:
 def scene(sign_side: int) -> bytes:
     """The size of a GTSDB scene."""
     return encoded(_grainy(street((1360, 800), [("50", 900, 300, sign_side)])), "JPEG", quality=90)
+
+
+@cache
+def town_scene() -> bytes:
+    """That size too, with many signs."""
+    return encoded(_grainy(ImageOps.fit(town(), (1360, 800))), "JPEG", quality=90)
 
 
 def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
