@@ -29,6 +29,15 @@ def test_the_command_line_and_the_server_agree(client):
     assert line == {"filename": str(STREET)} | body
 
 
+def test_pictures_that_share_a_batch_get_the_answers_that_they_get_alone(tmp_path, model):
+    files = [tmp_path / f"{side:03}.jpg" for side in range(30, 330, 25)]
+    for file in files:
+        crop(side=int(file.stem)).save(file)
+    assert lines(predict(tmp_path, "--format", "jsonl", workers=1)) == [
+        {"filename": str(file)} | model.predict(file).to_dict() for file in files
+    ]
+
+
 def test_a_shipped_model_is_chosen_by_its_name(stvo):
     (line,) = lines(predict(STREET, "--model", "stvo", "--format", "jsonl"))
     assert line == {"filename": str(STREET)} | stvo.predict(STREET).to_dict()

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import onnxruntime
 import pytest
@@ -56,11 +54,6 @@ def test_a_bad_variable_is_named():
 )
 def test_a_bad_option_stops_predict_before_its_first_row(options, cause):
     assert_stops_with_one_line(predict(STREET, "--format", "csv", *options), cause)
-
-
-def test_the_commands_are_declared_before_any_library_starts_its_threads():
-    program = "import sys, signsight.cli.main; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from signsight.text import printable
 
 Frames: TypeAlias = Callable[[Input], Iterator[Task]]
 
-_CHUNK = 16  # Small pictures take less time than a message to a worker and back.
+_CHUNK = 16  # Small pictures are faster together, and share one message to a worker.
 _FEW = 8  # So few pictures are done before a pool of processes has started.
 
 
@@ -53,12 +53,13 @@ def predict_paths(paths: list[Path], job: Job, output: str, fps: float | None) -
 @contextmanager
 def _reports(files: list[Input], job: Job, frames: Frames) -> Iterator[Iterable[Report]]:
     workers = job.settings.workers_on(job.model.provider)
-    if workers == 1 or (len(files) <= _FEW and not any(each.is_video for each in files)):
-        yield itertools.chain.from_iterable(map(job, _chunks(files, 1, frames)))
-        return
     size = max(min(_CHUNK, len(files) // (4 * workers)), 1)
+    chunks = _chunks(files, size, frames)
+    if workers == 1 or (len(files) <= _FEW and not any(each.is_video for each in files)):
+        yield itertools.chain.from_iterable(map(job, chunks))
+        return
     with Pool(job, workers) as pool:
-        yield itertools.chain.from_iterable(pool.map(_chunks(files, size, frames)))
+        yield itertools.chain.from_iterable(pool.map(chunks))
 
 
 def _chunks(files: list[Input], size: int, frames: Frames) -> Iterator[list[Task]]:

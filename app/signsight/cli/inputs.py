@@ -15,10 +15,7 @@ _EXAMPLES = 3
 class Input(NamedTuple):
     file: str  # A Path would take several times the memory.
     folder: Path  # The one that was named, or else the file's own.
-
-    @property
-    def is_video(self) -> bool:
-        return is_video(Path(self.file))
+    is_video: bool
 
 
 class Inputs:
@@ -34,7 +31,7 @@ class Inputs:
         for path in paths:
             # Unlike Path's, these tests never raise: a bad path gets a row of its own.
             if not os.path.isdir(path):  # noqa: PTH112
-                self.files.append(Input(str(path), path.parent))
+                self.files.append(Input(str(path), path.parent, is_video(path)))
             elif found := list(self._search(path)):
                 self.files += found
             else:
@@ -57,7 +54,7 @@ class Inputs:
                 self._earlier_copies.append(str(file))
             # A link that leads nowhere may stand for a whole folder of pictures.
             elif is_picture(file) or is_video(file) or not os.path.exists(file):  # noqa: PTH110
-                yield Input(str(file), folder)
+                yield Input(str(file), folder, is_video(file))
             else:
                 self._other_files.append(str(file))
 

@@ -21,15 +21,15 @@ _COLUMNS = (  # Programs read them by position too, so a new one goes to the end
 class Sheet(Writer):
     def __init__(self, job: Job, files: list[Input]) -> None:
         super().__init__(job, files)
-        self._rows = csv.DictWriter(sys.stdout, _COLUMNS, lineterminator="\n")
-        self._rows.writeheader()
+        self._rows = csv.writer(sys.stdout, lineterminator="\n")
+        self._rows.writerow(_COLUMNS)
 
     def write(self, report: Report) -> None:
         shared = {"filename": report.file, "time": report.seconds, "error": report.error}
         without_sign: dict[str, object] = {} if report.error else {"sign_found": "false"}
         for cells in [_cells(sign) for sign in report.signs] or [without_sign]:
             row = shared | cells
-            self._rows.writerow({key: spreadsheet_cell(value) for key, value in row.items()})
+            self._rows.writerow(spreadsheet_cell(row.get(column)) for column in _COLUMNS)
 
 
 def _cells(sign: Result) -> dict[str, object]:
