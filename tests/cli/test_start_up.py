@@ -5,7 +5,7 @@ import pytest
 
 from signsight.cores import usable_cores
 from tests.cli.support import STREET, assert_stops_with_one_line, predict
-from tests.support import model_copy, run
+from tests.support import model_copy, python, run
 
 DAMAGE = {
     "no manifest": lambda folder: (folder / "model.json").unlink(),
@@ -54,6 +54,10 @@ def test_a_bad_variable_is_named():
 )
 def test_a_bad_option_stops_predict_before_its_first_row(options, cause):
     assert_stops_with_one_line(predict(STREET, "--format", "csv", *options), cause)
+
+
+def test_the_commands_are_declared_before_any_library_starts_its_threads():
+    python("import sys, signsight.cli.main; assert 'numpy' not in sys.modules")
 
 
 @pytest.mark.parametrize(
