@@ -9,9 +9,9 @@ from signsight.survey.job import NARROWEST_FOV, WIDEST_FOV
 from signsight.survey.lens import Lens, LensGuess
 from signsight.survey.placing import Sights, solve
 
-_ENOUGH_SIGNS = 30
+_ENOUGH_SIGNS, _VIEWS_THAT_COUNT = 30, 15
 _YAW_ERROR = math.radians(10)  # Most cameras look ahead.
-_TURNED_COST = 10  # But one that looks to the side or the rear is believed with this much evidence.
+_TURNED_COST = 20  # But one that looks to the side or the rear is believed with this much evidence.
 _STRAIGHTNESS_ERROR, _LEAST_STRAIGHTNESS = 0.4, 0.1
 _FIRST_STRIDES = Lens(fov=math.radians(16), straightness=0.3, yaw=math.radians(8))
 _HALVINGS = 4
@@ -21,9 +21,7 @@ def calibrate(signs: list[Sights], guess: LensGuess) -> Lens:
     telling = sorted(signs, key=lambda sights: -sights.shares.sum())[:_ENOUGH_SIGNS]
 
     def misfit(lens: Lens) -> float:
-        return _oddness(lens, guess) + sum(
-            solve(sights, lens, sights.usual.spread).misfit for sights in telling
-        )
+        return _oddness(lens, guess) + sum(_misfit(sights, lens) for sights in telling)
 
     misfits = {
         lens: misfit(lens) for lens in (Lens(guess.fov, 1, n * math.pi / 4) for n in range(-3, 5))
@@ -35,6 +33,15 @@ def calibrate(signs: list[Sights], guess: LensGuess) -> Lens:
         ):
             misfits |= {lens: misfit(lens) for lens in sorted(untried)}
     return min(misfits, key=misfits.__getitem__)
+
+
+def _misfit(sights: Sights, lens: Lens) -> float:
+    """Damped, or a sticker that is followed for a mile would outvote every sign."""
+    allowance = _VIEWS_THAT_COUNT * 2  # A view has two errors.
+    share = min(_VIEWS_THAT_COUNT / sights.shares.sum(), 1)
+    return allowance * math.log1p(
+        share * solve(sights, lens, sights.usual.spread).misfit / allowance
+    )
 
 
 def _oddness(lens: Lens, guess: LensGuess) -> float:

@@ -16,6 +16,7 @@ from signsight.survey.drive import Drive
 from signsight.survey.earth import Doubles, length_of, towards
 from signsight.survey.lens import Lens
 from signsight.survey.placing import Sights, drives_along, place
+from signsight.survey.scan import LOOKS_PER_SECOND
 from signsight.survey.sizes import usual_height
 from signsight.survey.tracking import View, class_shares, follow
 
@@ -24,7 +25,9 @@ AT_THE_CAMERA = "at the camera's place"
 
 _WORTH_A_LOOK = 0.25  # A class less likely than this names a sign's back as often as a sign.
 _SURE_AT_A_GLANCE = 0.9  # A video shows a real sign many times, so a single view needs this.
-_LANE = 1.5  # Metres to either side of the camera's path.
+_LANE = 4.5  # Heights beside the camera's path: about a metre for a sticker, three for a sign.
+_LONGEST_ABSENCE = 25 * LOOKS_PER_SECOND
+_SIZE_NOISE = 0.1  # Between two boxes round one sign.
 _PASSING = 80  # Metres of travel after its nearest view within which a sign is passed.
 
 
@@ -53,63 +56,86 @@ def candidates_of(
 ) -> list[Candidate]:
     """`left_out` counts what was followed but is no sign, by the reason."""
     found: dict[Candidate, Sights | None] = {}
-    for views in follow(drive):
-        candidate = Candidate(views, {drive})
-        class_id, confidence = candidate.verdict
-        is_glimpse = drive.is_video and len(views) == 1 and len(drive.shots) > 1
-        if confidence < (_SURE_AT_A_GLANCE if is_glimpse else _WORTH_A_LOOK):
+    for candidate in (Candidate(views, {drive}) for views in follow(drive)):
+        if not _is_credible(candidate, drive):
             left_out["not recognized"] += 1
-        elif classes[class_id].category == PLATE:
-            left_out["a plate without its sign"] += 1
+        elif (sign := classes[candidate.verdict[0]]).category == PLATE:
+            left_out["plates without a sign"] += 1
         else:
-            found[candidate] = Sights.of(views, drive.poses, usual_height(classes[class_id]))
-    lens = _lens(drive, [sights for sights in found.values() if sights])
-    standing = []
-    for candidate, sights in found.items():
-        if sights and drives_along(sights, lens):
-            left_out["moving with the traffic"] += 1
-            continue
-        if sights and drive.plane and len(drive.shots) > 1:
-            _place(candidate, sights, drive, lens, classes[candidate.verdict[0]])
-        elif drive.plane:
-            _place_at_camera(candidate, drive, lens, classes[candidate.verdict[0]])
-        standing.append(candidate)
-    return standing
+            found[candidate] = Sights.of(candidate.views, drive.poses, usual_height(sign))
+    telling = [sights for sights in found.values() if sights and len(sights.views) > 1]
+    lens = calibrate(telling, drive.lens) if drive.plane else Lens(drive.lens.fov)
+    standing = {
+        each: sights
+        for each, sights in found.items()
+        if not (sights and drives_along(sights, lens))
+    }
+    left_out += Counter({"moving with the traffic": len(found) - len(standing)})
+    if not drive.plane:
+        return _rejoined(list(standing))
+    for candidate, sights in standing.items():
+        sign = classes[candidate.verdict[0]]
+        if sights and len(drive.shots) > 1:
+            _place(candidate, sign, sights, drive, lens)
+        else:
+            _place_at_camera(candidate, sign, drive, lens)
+    return list(standing)
 
 
-def _lens(drive: Drive, signs: list[Sights]) -> Lens:
-    telling = [sights for sights in signs if len(sights.views) > 1]
-    return calibrate(telling, drive.lens) if drive.plane else Lens(drive.lens.fov)
+def _is_credible(candidate: Candidate, drive: Drive) -> bool:
+    is_glimpse = drive.is_video and len(candidate.views) == 1 and len(drive.shots) > 1
+    return candidate.verdict[1] >= (_SURE_AT_A_GLANCE if is_glimpse else _WORTH_A_LOOK)
 
 
-def _place(candidate: Candidate, sights: Sights, drive: Drive, lens: Lens, sign: SignClass) -> None:
+def _rejoined(candidates: list[Candidate]) -> list[Candidate]:
+    """With no places to compare: a sign that vanished is the one that comes back no smaller."""
+    kept: list[Candidate] = []
+    for later in candidates:
+        earlier = next((each for each in reversed(kept) if _comes_back(each, later)), None)
+        if earlier:
+            kept[kept.index(earlier)] = Candidate(earlier.views + later.views, earlier.drives)
+        else:
+            kept.append(later)
+    return kept
+
+
+def _comes_back(earlier: Candidate, later: Candidate) -> bool:
+    last, first = earlier.views[-1], later.views[0]
+    return (
+        0 < first.number - last.number <= _LONGEST_ABSENCE
+        and earlier.verdict[0] == later.verdict[0]
+        and first.height >= last.height * (1 - _SIZE_NOISE)
+        and last.shot.video_seconds is not None  # Photos in a folder need not be neighbours.
+    )
+
+
+def _place(candidate: Candidate, sign: SignClass, sights: Sights, drive: Drive, lens: Lens) -> None:
     assert drive.plane
     fit, nearest = place(sights, lens), sights.views[sights.nearest]
     beside = _beside_the_path(fit.point, drive, nearest.number)
-    candidate.spot = Spot(
-        drive.plane.places(fit.point), fit.covariance, sights.facing(lens), beside
-    )
-    # A lorry that we catch up with nears just as a larger sign does. But it is low, in our lane.
-    if sign.speed_kmh and beside is not None and abs(beside) < _LANE and nearest.y > 0:
+    where = drive.plane.places(fit.point)
+    candidate.spot = Spot(where, fit.covariance, sights.facing(lens), beside)
+    if sign.speed_kmh and _is_low_in_the_lane(nearest, lens):
         candidate.doubts.add("in the lane, so perhaps on a vehicle")
     if drive.has_doubtful_clock:
         candidate.doubts.add("the video does not match the GPS track")
 
 
-def _beside_the_path(point: Doubles, drive: Drive, number: int) -> float | None:
-    """How far to the right the camera passed the point. None if it never came abreast."""
-    points, _, _, travel = drive.poses
+def _is_low_in_the_lane(view: View, lens: Lens) -> bool:
+    """A sticker on a lorry that we catch up with nears just as a larger sign does, but there."""
+    angle, distance = lens.sight(np.array(view.x), np.array(view.height))
+    return view.y > 0 and bool(abs(np.sin(angle)) * distance < _LANE)
+
+
+def _beside_the_path(point: Doubles, drive: Drive, number: int) -> float:
+    """How far to the right of the camera's path the point lies, from that shot on."""
+    points, headings, _, travel = drive.poses
     path = points[number : np.searchsorted(travel, travel[number] + _PASSING)]
-    path = path[np.isfinite(path[:, 0])]
-    if len(path) < 2:
-        return None
-    closest = int(length_of(path - point).argmin())
-    heading = drive.poses.headings[number + closest]
-    ahead, right = towards([heading, heading + math.pi / 2]) @ (point - path[closest])
-    return float(right) if abs(ahead) < _PASSING / 2 else None
+    closest = number + int(np.nanargmin(length_of(path - point)))
+    return float(towards(headings[closest] + math.pi / 2) @ (point - points[closest]))
 
 
-def _place_at_camera(candidate: Candidate, drive: Drive, lens: Lens, sign: SignClass) -> None:
+def _place_at_camera(candidate: Candidate, sign: SignClass, drive: Drive, lens: Lens) -> None:
     """For a lone photo, or a camera that never moved and so has no heading."""
     assert drive.plane
     placed = [view for view in candidate.views if np.isfinite(drive.poses.points[view.number, 0])]

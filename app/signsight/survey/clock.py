@@ -22,6 +22,7 @@ _CLEAR_BEND = 0.06  # Of the picture's width: about five degrees.
 _SHARP_BEND = 0.3
 _FOCAL_LENGTHS = (0.2, 3)  # In widths of the picture: what a pan can be of its turn.
 _GOOD_MISFIT, _BAD_MISFIT = 0.25, 0.75  # The share of the video's bends that the track leaves open.
+_NOISE_MISFIT = 0.02  # A camera swings into a bend a moment before the GPS does.
 _CLEARLY_WORSE = 2.5  # Times the best misfit.
 _SAME_OFFSET = 4  # Seconds within which offsets are one answer.
 
@@ -71,12 +72,9 @@ def offset_by_bends(times: Doubles, pans: Doubles, track: Track) -> float | None
     misfits = _misfits(seen, _bends(np.nan_to_num(headings)))
     offsets = ticks[: len(misfits)] - times[0]
     best, given = misfits.argmin(), abs(offsets).argmin()
-    rivals = misfits < _CLEARLY_WORSE * misfits[best]
-    if (
-        misfits[best] < _GOOD_MISFIT
-        and not rivals[given]
-        and np.ptp(offsets[rivals]) < _SAME_OFFSET
-    ):
+    rivals = offsets[misfits <= _CLEARLY_WORSE * max(misfits[best], _NOISE_MISFIT)]
+    is_clear = misfits[best] < _GOOD_MISFIT and np.ptp(rivals) < _SAME_OFFSET
+    if is_clear and offsets[given] not in rivals:
         return float(offsets[best])
     return None if misfits[given] > _BAD_MISFIT and np.ptp(seen) > _SHARP_BEND else 0
 

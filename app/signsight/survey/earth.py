@@ -28,7 +28,7 @@ class Plane(NamedTuple):
         latitude = math.radians(self.latitude)
         squeeze = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
         radii = np.array([(1 - _ECCENTRICITY_SQUARED) / squeeze, math.cos(latitude)])
-        return np.radians(radii * _EQUATOR_RADIUS / math.sqrt(squeeze))
+        return radii * math.radians(_EQUATOR_RADIUS / math.sqrt(squeeze))
 
 
 def towards(bearing: ArrayLike) -> Doubles:

@@ -111,11 +111,12 @@ def _gpx_fixes(text: str, file: Path) -> list[Fix]:
         gpx = gpxpy.parse(text)
     except (GPXException, ValueError) as error:
         raise InputError(f"{file} is damaged GPX ({error}). Export it again.") from error
-    recorded = [point for point in gpx.walk(only_points=True) if point.time]
-    others = [*(point for route in gpx.routes for point in route.points), *gpx.waypoints]
+    segments = (segment for track in gpx.tracks for segment in track.segments)
+    recorded = [point for segment in segments for point in segment.points if point.time]
+    routed = [point for route in gpx.routes for point in route.points]
     return [
         Fix(timestamp(point.time), point.latitude, point.longitude)
-        for point in recorded or others
+        for point in recorded or routed or gpx.waypoints
         if point.time
     ]
 

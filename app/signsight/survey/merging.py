@@ -10,9 +10,13 @@ import numpy as np
 from signsight.survey.candidates import GPS_ERROR, Candidate, Spot
 from signsight.survey.drive import shortest_turn
 from signsight.survey.earth import Plane, towards
+from signsight.survey.tracking import class_shares
 
 _GATE = 12  # Squared standard deviations.
-_FURTHEST = 18  # Metres. However vague their places, like signs 25 m apart stay two.
+_FURTHEST = 100  # Metres by which a sign that was seen only from afar can be misplaced.
+_FURTHEST_BETWEEN_DRIVES = 18  # However vague their places, like signs 25 m apart stay two.
+_STRAY_VIEWS = 0.05  # The share of a sign's views that may really show its neighbour.
+_POSSIBLE_CLASS = 0.2  # One pass may read a sign a little otherwise than the next.
 _SAME_FACE = math.radians(75)
 _LANE_ERROR = 1.8  # Metres by which the paths of two passes lie apart.
 _DEGREE = 111_000  # Metres of latitude.
@@ -21,9 +25,9 @@ _DEGREE = 111_000  # Metres of latitude.
 def merged(candidates: list[Candidate]) -> list[Candidate]:
     """The likeliest pairs first, so that a sign joins its own twin and not its neighbour's."""
     groups = {each: [each] for each in candidates}
-    pairs = ((_unlikeness(*pair), pair) for pair in _near_pairs(candidates))
-    for _, (first, second) in sorted(
-        (each for each in pairs if each[0] < _GATE), key=lambda each: each[0]
+    pairs = {pair: _unlikeness(*pair) for pair in _near_pairs(candidates)}
+    for first, second in sorted(
+        (pair for pair in pairs if pairs[pair] < _GATE), key=pairs.__getitem__
     ):
         one, other = groups[first], groups[second]
         if one is not other and _unlikeness(_joined(one), _joined(other)) < _GATE:
@@ -33,11 +37,14 @@ def merged(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _near_pairs(candidates: list[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
-    """Those of one class in the same or the next band of latitude."""
+    """Those that may be of one class, in the same or the next band of latitude."""
     bands: defaultdict[tuple[int, int], list[Candidate]] = defaultdict(list)
     for each in candidates:
         if each.spot:
-            bands[each.verdict[0], int(each.spot.place[0] * _DEGREE // _FURTHEST)].append(each)
+            band = int(each.spot.place[0] * _DEGREE // _FURTHEST)
+            for class_id, share in class_shares(each.views).items():
+                if share >= _POSSIBLE_CLASS:
+                    bands[class_id, band].append(each)
     for (class_id, band), members in bands.items():
         yield from itertools.combinations(members, 2)
         yield from itertools.product(members, bands.get((class_id, band + 1), []))
@@ -46,21 +53,23 @@ def _near_pairs(candidates: list[Candidate]) -> Iterator[tuple[Candidate, Candid
 def _unlikeness(first: Candidate, second: Candidate) -> float:
     one, other = _spot(first), _spot(second)
     miss = Plane(*one.place).points(other.place)
-    if math.hypot(*miss) > _FURTHEST or _shots(first) & _shots(second) or _face_apart(one, other):
+    furthest = _FURTHEST if first.drives & second.drives else _FURTHEST_BETWEEN_DRIVES
+    if math.hypot(*miss) > furthest or _seen_together(first, second) or _face_apart(one, other):
         return math.inf
     spread = one.covariance + other.covariance + np.eye(2) * 2 * GPS_ERROR**2
     unlikeness = float(miss @ np.linalg.solve(spread, miss))
     if one.beside is not None and other.beside is not None:
         # The GPS may be off by the road's width, but left and right of the camera stay apart.
         right = towards((one.facing or 0) - math.pi / 2)
-        variance = right @ (one.covariance + other.covariance) @ right + _LANE_ERROR**2
+        variance = float(right @ (one.covariance + other.covariance) @ right) + _LANE_ERROR**2
         unlikeness += (one.beside - other.beside) ** 2 / variance
     return unlikeness
 
 
-def _shots(candidate: Candidate) -> set[int]:
+def _seen_together(first: Candidate, second: Candidate) -> bool:
     """Two signs in one picture are two signs."""
-    return {id(view.shot) for view in candidate.views}
+    one, other = ({id(view.shot) for view in each.views} for each in (first, second))
+    return len(one & other) > _STRAY_VIEWS * len(one | other)
 
 
 def _face_apart(one: Spot, other: Spot) -> bool:

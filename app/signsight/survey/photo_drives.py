@@ -9,7 +9,7 @@ import numpy as np
 
 from signsight.survey.clock import overlaps, wrong_clock
 from signsight.survey.drive import Drive, Shot, Step, runs, shortest_turn
-from signsight.survey.earth import Doubles, Plane, length_of
+from signsight.survey.earth import Doubles, Plane
 from signsight.survey.gps import Fix, Track, timestamp
 from signsight.survey.inputs import some_of
 from signsight.survey.job import Job, Reporter
@@ -20,6 +20,10 @@ from signsight.survey.store import Scan
 _LONGEST_PAUSE, _LONGEST_STRIDE = 120, 80  # Seconds and metres between photos of one drive.
 _LONGEST_INTERVAL = 5  # Seconds. Photos further apart are smoothed as if they were not.
 _COMPASS_ERROR, _UNKNOWN_TURN = math.radians(6), math.radians(12)
+_FEWEST_FIXED, _FIXED_WITHIN = (
+    8,
+    math.radians(15),
+)  # Photos, and the compass's play about the route.
 _USUAL_STRIDE = 7  # Metres between photos that have no place.
 _STRIDE_ERROR = 0.7  # Metres.
 
@@ -30,7 +34,7 @@ class Photo(NamedTuple):
 
     @property
     def time(self) -> float | None:
-        return self.scan.geotag.time and timestamp(self.scan.geotag.time)
+        return timestamp(self.scan.geotag.time) if self.scan.geotag.time else None
 
     @property
     def camera(self) -> tuple[object, ...]:
@@ -59,7 +63,7 @@ def photo_drives(
 
 def _follows(before: Photo, after: Photo) -> bool:
     start, end = before.scan.geotag.place, after.scan.geotag.place
-    stride = length_of(Plane(*start).points(end)) if start and end else 0
+    stride = math.hypot(*Plane(*start).points(end)) if start and end else 0
     pause = (after.time or 0) - (before.time or 0)
     return before.camera == after.camera and pause <= _LONGEST_PAUSE and stride <= _LONGEST_STRIDE
 
@@ -72,11 +76,8 @@ def _drive(photos: list[Photo], track: Track | None, job: Job) -> Drive:
         for file, scan in photos
     ]
     plane, poses = _poses(photos, track, job.time_offset)
-    compass = np.array([photo.scan.geotag.heading for photo in photos], float)
-    if geotag.heading is not None and (compass.any() or np.isnan(poses.headings).all()):
-        # Some cameras write 0 for "no compass", so a compass that always says so yields.
-        errors = np.full(len(photos), _COMPASS_ERROR)
-        poses = poses._replace(headings=np.radians(compass), heading_errors=errors)
+    if geotag.heading is not None:
+        poses = _with_compass(poses, np.radians([each.scan.geotag.heading or 0 for each in photos]))
     focal_length = geotag.focal_length and geotag.focal_length * math.hypot(1, height / width)
     lens = LensGuess.of(job.fov, focal_length)
     return Drive(shots, _steps(poses), width, height, lens, poses, plane)
@@ -96,17 +97,27 @@ def _poses(photos: list[Photo], track: Track | None, offset: float) -> tuple[Pla
     return plane, poses_on(track, plane, times)
 
 
+def _with_compass(poses: Poses, compass: Doubles) -> Poses:
+    """A camera on a vehicle turns with the route, which is steadier than a compass."""
+    on_course = poses.heading_errors < _COMPASS_ERROR
+    if not compass.any() and on_course.any():  # Some cameras write 0 for "no compass".
+        return poses
+    headings, errors = compass.copy(), np.full(len(compass), _COMPASS_ERROR)
+    skews = np.exp(1j * (compass - poses.headings)[on_course])
+    if len(skews) >= _FEWEST_FIXED and abs(skews.mean()) > math.cos(_FIXED_WITHIN):
+        headings[on_course] = poses.headings[on_course] + np.angle(skews.mean())
+        errors[on_course] = poses.heading_errors[on_course]
+    return poses._replace(headings=headings, heading_errors=errors)
+
+
 def _even_times(photos: list[Photo]) -> Doubles:
     """Many cameras stamp whole seconds, so several photos share one. Some stamp nothing."""
     stamps = np.array([photo.time or 0 for photo in photos], float)
     seconds, first, counts = np.unique(stamps, return_index=True, return_counts=True)
     numbers = np.arange(len(photos), dtype=float)
-    if len(seconds) == 1:
-        return stamps + numbers
-    last_rate = max(counts[-2:])
-    return np.interp(
-        numbers, [*first, len(photos)], [*seconds, seconds[-1] + counts[-1] / last_rate]
-    )
+    end = seconds[-1] + (counts[-1] / max(counts[-2:]) if len(seconds) > 1 else len(photos))
+    times: Doubles = np.interp(numbers, [*first, len(photos)], [*seconds, end])
+    return times
 
 
 def _steps(poses: Poses) -> list[Step]:

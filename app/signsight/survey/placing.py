@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from signsight.survey.earth import Doubles, bearing_of, towards
 from signsight.survey.lens import Lens
@@ -20,8 +21,10 @@ from signsight.survey.tracking import View
 
 _POINT_ERROR = 0.4  # Metres by which one pose is off against the next.
 _SAME_SPOT = 1.5  # Metres of travel within which views count as one, or a halt would outvote all.
+_FURTHEST_VIEW = 4  # Times the best view's distance. Further ones add little but their bias.
 _OUTLIER = 2.5  # Standard deviations from which a view loses its say, as when half hidden.
-_ROUNDS = 3
+_QUARTER_TURN = math.pi / 2
+_ROUNDS = 4
 _ANY_HEIGHT = 20  # A spread so wide that the usual height has no say.
 _LARGEST = 4.5  # Spreads above its usual height, as a logarithm: three times a disc's.
 _RANGE_ERROR = 0.06  # What views share, and so do not average out: the lens, the outlines' bias.
@@ -52,6 +55,8 @@ class Sights:
         is_known = np.isfinite(poses.points[:, 0] + poses.headings)
         if not (views := [view for view in views if is_known[view.number]]):
             return None
+        best = max(views, key=lambda view: view.height / view.height_error)
+        views = [view for view in views if view.height * _FURTHEST_VIEW >= best.height]
         poses = poses.at([view.number for view in views])
         x, heights, errors = np.array([(v.x, v.height, v.height_error) for v in views]).T
         _, spot, counts = np.unique(
@@ -64,8 +69,9 @@ class Sights:
         return int((self.heights / self.height_errors).argmax())
 
     def facing(self, lens: Lens) -> float:
-        """Against the direction in which the camera looked."""
-        axes = towards(self.poses.headings + lens.yaw)
+        """Against the way that we drove, unless the camera looked to the side or the rear."""
+        quarters = round(lens.yaw / _QUARTER_TURN)
+        axes = towards(self.poses.headings + quarters * _QUARTER_TURN)
         return float(bearing_of(-(self.shares * self.heights) @ axes))
 
 
@@ -85,35 +91,40 @@ def drives_along(sights: Sights, lens: Lens) -> bool:
 
 
 def solve(sights: Sights, lens: Lens, spread: float) -> Fit:
+    """Gauss-Newton, on the errors in bearing and in the logarithm of the distance."""
     origin = sights.poses.points[sights.nearest]
-    rows, readings, errors = _equations(sights, lens, origin)
+    cameras = sights.poses.points - origin
+    angles, distances = lens.sight(sights.x, sights.heights)
+    seen = _complex(towards(sights.poses.headings + angles)) * distances * sights.usual.metres
+    view_errors = np.concatenate([sights.height_errors, sights.poses.heading_errors])
     shares, prior = np.tile(sights.shares, 2), np.array([0, 0, 1 / spread**2])
-    trust, scale = np.ones(len(rows)), 1.0
+    slopes = np.column_stack([np.ones(len(seen)), np.full(len(seen), 1j), -_complex(cameras)])
+    expected, trust, scale = seen, np.ones(len(shares)), 1.0
     for _ in range(_ROUNDS):
-        variances = errors**2 + (_POINT_ERROR * scale) ** 2
+        rows, readings = _parts(slopes / expected[:, None]), _parts(1 + np.log(seen / expected))
+        variances = view_errors**2 + np.tile(_POINT_ERROR * scale / abs(expected), 2) ** 2
         weighted = rows.T * (shares * trust / variances)
         covariance = np.linalg.inv(weighted @ rows + np.diag(prior))
         solution = covariance @ (weighted @ readings + prior)
-        deviations = (rows @ solution - readings) ** 2 / variances
+        expected, scale = slopes @ solution, max(solution[2], 1 / _ANY_HEIGHT)
+        deviations = _parts(np.log(seen / expected)) ** 2 / variances
         trust = 1 / (1 + deviations / _OUTLIER**2)
-        scale = max(solution[2], 1 / _ANY_HEIGHT)
-    misfit = _OUTLIER**2 * shares @ -np.log(trust) + _capped((solution[2] - 1) / spread)
+    vagueness = np.log(variances / view_errors**2)  # Or a wrong lens would win by blurring all.
+    misfit = shares @ (_capped(deviations) + vagueness) + _capped((math.log(scale) / spread) ** 2)
     offset = solution[:2] / scale
     change = np.column_stack([np.eye(2), -offset]) / scale
     scale_error = math.sqrt(covariance[2, 2])
     return Fit(origin + offset, change @ covariance @ change.T, solution[2], scale_error, misfit)
 
 
-def _equations(sights: Sights, lens: Lens, origin: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    """Two for each view, along its line of sight and across it. Lengths are at the usual height."""
-    angles, distances = lens.sight(sights.x, sights.heights)
-    bearings, distances = sights.poses.headings + angles, distances * sights.usual.metres
-    directions = towards(np.concatenate([bearings, bearings + math.pi / 2]))
-    cameras = np.tile(sights.poses.points - origin, (2, 1))
-    rows = np.column_stack([directions, -(directions * cameras).sum(axis=1)])
-    errors = np.concatenate([sights.height_errors, sights.poses.heading_errors])
-    return rows, np.concatenate([distances, 0 * distances]), errors * np.tile(distances, 2)
+def _complex(points: Doubles) -> NDArray[np.complex128]:
+    """The logarithm of two such numbers' ratio holds both errors at once."""
+    return points[:, 0] + 1j * points[:, 1]
 
 
-def _capped(deviation: float) -> float:
-    return _OUTLIER**2 * math.log1p((deviation / _OUTLIER) ** 2)
+def _parts(numbers: NDArray[np.complex128]) -> Doubles:
+    return np.concatenate([numbers.real, numbers.imag])
+
+
+def _capped(squared_deviations: Doubles | float) -> Doubles:
+    return np.asarray(_OUTLIER**2 * np.log1p(squared_deviations / _OUTLIER**2))

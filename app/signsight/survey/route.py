@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from signsight.survey.earth import Doubles, Plane, bearing_of, length_of
 from signsight.survey.gps import Track
@@ -17,6 +18,7 @@ _FASTEST = 100  # Metres a second. A fix that is reached and left faster is a st
 _USUAL_JITTER = 0.5  # Metres from fix to fix. The larger, slow drift does not harm a heading.
 _SMOOTHING = 1.1  # Seconds at that jitter: short enough to follow a turn at a junction.
 _STANDING_SPEEDS = (0.5, 2.5)  # Slower than this is GPS drift: on foot, and in a car.
+_DRIFT_METRES = 12  # A slow route of no more extent is a camera that stands.
 _LEAST_HEADING_ERROR = math.radians(1.5)
 _TURN_LAG = 0.4  # Seconds by which a heading may lead or trail the camera in a bend.
 
@@ -38,7 +40,7 @@ def poses_on(track: Track, plane: Plane, times: Doubles) -> Poses:
     ticks = np.arange(fix_times[0], fix_times[-1] + _TICK / 2, _TICK)
     jitter = _jitter(fix_times, fixes)
     window = _SMOOTHING * max(jitter / _USUAL_JITTER, 1) ** 0.4
-    points, velocities = _smoothed(_between(ticks, fix_times, fixes), window / _TICK)
+    points, velocities = _smoothed(_curve(ticks, fix_times, fixes), window / _TICK)
     # Between sparse fixes, the whole turn may lie anywhere.
     spacing = np.interp(ticks, fix_times, np.gradient(fix_times)) if len(ticks) > 1 else ticks * 0
     headings, errors, travel = _course(velocities, 0.4 * jitter / window**1.5, spacing)
@@ -62,6 +64,23 @@ def _fixes_around(track: Track, plane: Plane, times: Doubles) -> tuple[Doubles, 
 
 def _between(times: Doubles, known_times: Doubles, points: Doubles) -> Doubles:
     return np.stack([np.interp(times, known_times, axis) for axis in points.T], axis=1)
+
+
+def _curve(times: Doubles, fix_times: Doubles, fixes: Doubles) -> Doubles:
+    """A cubic through the fixes, for the bends and the braking between sparse ones."""
+    if len(fixes) < 3:
+        return _between(times, fix_times, fixes)
+    spans = np.diff(fix_times)[:, None]
+    chords = np.diff(fixes, axis=0) / spans
+    tangents = np.gradient(fixes, fix_times, axis=0)
+    speeds = np.pad(length_of(chords), 1, "edge")
+    limits = 2 * np.minimum(speeds[:-1], speeds[1:])  # Faster, it would overshoot a halt.
+    tangents *= np.minimum(1, limits / length_of(tangents).clip(1e-9))[:, None]
+    leg = (np.searchsorted(fix_times, times) - 1).clip(0, len(spans) - 1)
+    share = (times - fix_times[leg])[:, None] / spans[leg]
+    bulge = (1 - share) * (tangents[leg] - chords[leg]) - share * (tangents[leg + 1] - chords[leg])
+    points: Doubles = fixes[leg] + spans[leg] * share * (chords[leg] + (1 - share) * bulge)
+    return points
 
 
 def _jitter(times: Doubles, fixes: Doubles) -> float:
@@ -91,8 +110,10 @@ def _course(
     speeds = length_of(velocities)
     moving = speeds > np.clip(0.3 * np.percentile(speeds, 95), *_STANDING_SPEEDS)
     travel = np.cumsum(speeds * moving) * _TICK
-    if moving.sum() < 2:
-        return speeds * np.nan, speeds * np.nan, travel
+    extent = length_of(np.ptp(np.cumsum(velocities, axis=0), axis=0)) * _TICK
+    only_drifts = extent < _DRIFT_METRES and np.median(speeds) < _STANDING_SPEEDS[1]
+    if only_drifts or moving.sum() < 2:
+        return speeds * np.nan, speeds * np.nan, speeds * 0
     headings = np.unwrap(bearing_of(velocities[moving]))
     turning = abs(np.gradient(headings)) / _TICK * np.maximum(_TURN_LAG, spacing[moving] / 2)
     errors = _LEAST_HEADING_ERROR + np.hypot(speed_error / speeds[moving], turning)
@@ -103,11 +124,11 @@ def _course(
     )
 
 
-def _is_covered(times: Doubles, fix_times: Doubles, fixes: Doubles) -> np.ndarray:
+def _is_covered(times: Doubles, fix_times: Doubles, fixes: Doubles) -> NDArray[np.bool]:
     after = np.searchsorted(fix_times, times)
     before, after = (after - 1).clip(0), after.clip(max=len(fix_times) - 1)
     is_brief = fix_times[after] - fix_times[before] <= _LONGEST_GAP
     is_halt = length_of(fixes[after] - fixes[before]) <= _HALT_METRES
     nearest = np.minimum(abs(times - fix_times[before]), abs(times - fix_times[after]))
-    covered: np.ndarray = (nearest <= _REACH) | (before != after) & (is_brief | is_halt)
+    covered: NDArray[np.bool] = (nearest <= _REACH) | (before != after) & (is_brief | is_halt)
     return covered

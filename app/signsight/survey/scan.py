@@ -23,7 +23,8 @@ from signsight.survey.job import Job, Reporter
 from signsight.survey.motion import Motion, motion_between, thumbnail
 from signsight.survey.store import Look, Scan, Sighting, Store
 
-_Item, _Answer = TypeVar("_Item"), TypeVar("_Answer")
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
 _Found = list[tuple[Result, bytes]]  # Each sign with its crop.
 
 LOOKS_PER_SECOND = 6  # At 100 km/h, a sign can be read for about a second.

@@ -18,17 +18,22 @@ from signsight.survey.lens import Lens
 from signsight.survey.store import Sighting
 
 _OUTLINE_ERROR, _OUTLINE_PIXELS = 0.05, 1.0  # Of a box's height: a share, and pixels in Full HD.
+_SMALLEST_BOX = 12  # Pixels. The locator draws about this box round any smaller sign too.
 _CUT_ERROR = 0.3  # For a box at the picture's edge.
+_MOST_DEPTH_ERROR = 0.15  # With more, a far sign would pass for the near one that has just left.
 _CENTRE_ERROR = 0.12  # In heights of the sign.
 _USUAL_HEIGHT = 0.65  # Metres.
 # The sign's motion for each metre driven: towards us, unless it drives too or we look sideways.
 _APPROACH = np.array([0, 0, -1]) / _USUAL_HEIGHT
 _APPROACH_ERROR = np.array([0.4, 0.15, 1]) / _USUAL_HEIGHT
 _APPROACH_DRIFT = np.array([0.03, 0.015, 0.1]) / _USUAL_HEIGHT
+_DRIFT_METRES = 3  # Longer steps are between photos, and there the GPS knows the speed.
 _TILT_ERROR = math.radians(0.6)
 _GATE = 16  # Squared standard deviations: a sign's own view lies within it 999 times in 1,000.
-_NEW_TRAIL_COST = 16
-_MISREAD, _UNREAD = 0.01, 0.3  # How likely a view is to show another class, or none.
+_NEW_TRAIL_COST = 13
+_MISREAD, _UNREAD = 0.005, 0.3  # How likely a view is to show another class, or none.
+_MOST_SHRINKING = 1.4  # From one view to the next. What is smaller still is a sign further on.
+_OUT_OF_SIGHT = 0.7  # Widths from the picture's middle, with room for a wrong turn.
 _LOST_AFTER = 30  # Metres without a view.
 _FULL_WEIGHT = 64  # Pixels from which a larger view reads no better.
 
@@ -44,6 +49,7 @@ class View(NamedTuple):
     height: float
     height_error: float  # As a share of the height.
     weight: float  # Its say in the sign's class.
+    is_cut: bool
 
 
 def follow(drive: Drive) -> list[list[View]]:
@@ -58,11 +64,11 @@ def follow(drive: Drive) -> list[list[View]]:
         readings = [
             _Reading.of(_view(drive, number, each), focal_length) for each in shot.sightings
         ]
-        for reading, follower in zip(readings, _assign(readings, followed), strict=True):
-            if follower:
-                follower.take(reading)
+        for reading, match in zip(readings, _assign(readings, followed), strict=True):
+            if match:
+                match.take(reading)
             else:
-                followed.append(_Follower(reading))
+                followed.append(_Follower(reading, focal_length))
                 trails.append(followed[-1].views)
     return trails
 
@@ -80,12 +86,15 @@ def _view(drive: Drive, number: int, sighting: Sighting) -> View:
     box, width, height = sighting.box, drive.width, drive.height
     pixel = max(max(width, height) / 1920, 1)  # Larger pictures are searched at about that size.
     is_cut = min(box.x, box.y, width - box.right, height - box.bottom) < 2 * pixel
-    error = math.hypot(_OUTLINE_ERROR, _OUTLINE_PIXELS * pixel / box.height)
+    too_large = (
+        _SMALLEST_BOX * pixel / box.size
+    ) ** 4 / 2  # A half there, and soon next to nothing.
+    error = math.hypot(_OUTLINE_ERROR, _OUTLINE_PIXELS * pixel / box.height, min(too_large, 0.5))
     weight = min(box.size, _FULL_WEIGHT * pixel) ** 2
     x, y = box.centre
     place = ((x - width / 2) / width, (y - height / 2) / width, box.height / width)
     quality = (_CUT_ERROR, weight / 10) if is_cut else (error, weight)
-    return View(number, drive.shots[number], sighting, *place, *quality)
+    return View(number, drive.shots[number], sighting, *place, *quality, is_cut)
 
 
 class _Reading(NamedTuple):
@@ -96,31 +105,37 @@ class _Reading(NamedTuple):
     @classmethod
     def of(cls, view: View, focal_length: float) -> "_Reading":
         place = np.array([view.x, view.y, focal_length]) / view.height
-        across = max(_CENTRE_ERROR, view.height_error)
+        across = _CUT_ERROR if view.is_cut else _CENTRE_ERROR
         # A wrong height moves the sign along its line of sight.
-        along = np.outer(place, place) * view.height_error**2
+        along = np.outer(place, place) * min(view.height_error, _MOST_DEPTH_ERROR) ** 2
         return cls(view, place, along + np.eye(3) * across**2)
 
 
 class _Follower:
     """The state is the sign's place, and its motion for each metre driven."""
 
-    def __init__(self, first: _Reading) -> None:
-        self.views = [first.view]
+    def __init__(self, first: _Reading, focal_length: float) -> None:
+        self.views, self._focal_length = [first.view], focal_length
+        self._last_depth = first.place[2]
         self._state = np.concatenate([first.place, _APPROACH])
         self._covariance = np.diag(np.concatenate([np.zeros(3), _APPROACH_ERROR**2]))
         self._covariance[:3, :3] = first.covariance
         self._classes = class_shares(self.views)
-        self._unseen_metres = 0.0
+        self._unseen_metres, self._unseen_shots = 0.0, 0
 
     @property
     def is_lost(self) -> bool:
-        is_behind = self._state[2] < -2 * math.sqrt(self._covariance[2, 2])
-        return bool(is_behind) or self._unseen_metres > _LOST_AFTER
+        right, _, ahead = self._state[:3]
+        doubt = 0 if self._unseen_shots > 1 else math.sqrt(self._covariance[2, 2])
+        has_left = abs(right) * self._focal_length > _OUT_OF_SIGHT * (ahead + doubt)
+        was_a_flicker = self._unseen_shots > 2 * len(self.views) + 1
+        return bool(has_left) or was_a_flicker or self._unseen_metres > _LOST_AFTER
 
     def advance(self, step: Step) -> None:
         # What is hidden while we wait at a junction is still there afterwards.
-        metres = 0 if step.stands and self._unseen_metres else step.metres
+        waits = step.stands and self._unseen_shots > 0
+        metres = 0 if waits else step.metres
+        self._unseen_shots += not waits
         self._unseen_metres += abs(metres)
         half_turn = _rotation(step.turn / 2, step.tilt / 2)
         change = np.eye(6)
@@ -135,7 +150,8 @@ class _Follower:
         vagueness = math.log(np.linalg.det(spread) / np.linalg.det(reading.covariance))
         likeness = _likeness(self._classes, reading.view.sighting.classes)
         cost = (deviation + vagueness) / 2 - math.log(likeness)
-        return float(cost) if deviation < _GATE else 2 * _NEW_TRAIL_COST
+        fits = deviation < _GATE and reading.place[2] < _MOST_SHRINKING * self._last_depth
+        return float(cost) if fits else 2 * _NEW_TRAIL_COST
 
     def take(self, reading: _Reading) -> None:
         miss, spread = self._miss(reading)
@@ -143,8 +159,9 @@ class _Follower:
         self._state = self._state + gain @ miss
         self._covariance = self._covariance - gain @ spread @ gain.T
         self.views.append(reading.view)
+        self._last_depth = max(self._state[2], reading.place[2])
         self._classes = class_shares(self.views[-5:])
-        self._unseen_metres = 0
+        self._unseen_metres, self._unseen_shots = 0, 0
 
     def _miss(self, reading: _Reading) -> tuple[Doubles, Doubles]:
         return reading.place - self._state[:3], self._covariance[:3, :3] + reading.covariance
@@ -155,7 +172,7 @@ class _Follower:
         doubts[0, :3] = np.array([ahead, 0, -right]) * step.turn_error
         doubts[1, 1] = ahead * _TILT_ERROR
         doubts[2, :3] = self._state[3:] * step.metres_error
-        doubts[3:, 3:] = np.diag(_APPROACH_DRIFT) * math.sqrt(abs(metres))
+        doubts[3:, 3:] = np.diag(_APPROACH_DRIFT) * math.sqrt(min(abs(metres), _DRIFT_METRES))
         doubts[3:, :3] = doubts[3:, 3:] * metres / 2
         return doubts.T @ doubts
 

@@ -62,7 +62,7 @@ def _drive(films: list[Film], job: Job, reporter: Reporter) -> Drive:
         _step(seconds, look.motion, focal_length) if number else _seam(seconds)
         for seconds, (_, number, look) in zip(intervals, looks, strict=True)
     ]
-    plane = track and track.plane_at(times[0])
+    plane = track.plane_at(times[0]) if track else None
     poses = poses_on(track, plane, times) if track and plane else _reckoned(steps, motions)
     width, height = films[0].scan[:2]
     return Drive(shots, steps, width, height, guess, poses, plane, offset is None)

@@ -44,8 +44,8 @@ function facts(sign) {
     sign.traffic_sign,
     sign.confidence === null ? "your class" : `${Math.round(sign.confidence * 100)}% sure`,
     sign.views === 1 ? "1 view" : `${sign.views} views`,
-    sign.uncertainty_m === null ? "no place" : `±${sign.uncertainty_m} m`,
-    sign.direction !== null && `faces ${sign.direction}°`,
+    sign.uncertainty_m === null ? "no place" : `±${sign.uncertainty_m}\u00a0m`,
+    sign.direction !== null && `faces\u00a0${sign.direction}°`,
   ];
 }
 
@@ -58,7 +58,8 @@ function addRow(sign) {
   const source = [`No. ${sign.id}`, sign.source.split(/[\\/]/).at(-1), moment ?? sign.time];
   row.querySelector(".source").textContent = source.filter(Boolean).join(" · ");
   choice.ariaLabel = `Class of sign ${sign.id}`;
-  for (const each of sortedClasses) choice.add(new Option(label(each), each.class_id));
+  nearSight.observe(choice);
+  choice.dataset.initial = corrected(sign).class_id;
   choice.onchange = () => edit(sign, { class_id: Number(choice.value) });
   reject.onclick = () => edit(sign, { rejected: !edits[sign.id]?.rejected });
   row.addEventListener("focusin", () => select(sign.id));
@@ -67,13 +68,22 @@ function addRow(sign) {
   show(sign);
 }
 
+/** Hundreds of classes for each of thousands of signs would stall the page, so they come late. */
+function fillChoices(entries) {
+  for (const { target: choice } of entries.filter((entry) => entry.isIntersecting)) {
+    choice.append(...sortedClasses.map((each) => new Option(label(each), each.class_id)));
+    choice.value = choice.dataset.initial;
+    nearSight.unobserve(choice);
+  }
+}
+
 function show(original) {
   const [sign, row] = [corrected(original), rows.get(original.id)];
   const rejected = Boolean(edits[sign.id]?.rejected);
-  row.querySelector("h2").textContent = [sign.name, sign.name_de].filter(Boolean).join(" · ");
+  row.querySelector("h2").textContent = sign.name;
+  row.querySelector(".german").textContent = sign.name_de;
   row.querySelector(".reason").textContent = sign.reason ? `Check: ${sign.reason}` : "";
   row.querySelector(".facts").textContent = facts(sign).filter(Boolean).join(" · ");
-  row.querySelector("select").value = sign.class_id;
   row.querySelector("button").textContent = rejected ? "Restore" : "Reject";
   for (const part of partsOf(sign.id)) {
     part.classList.toggle("doubtful", sign.needs_review);
@@ -123,6 +133,10 @@ function save() {
 }
 
 const sortedClasses = classes.toSorted((a, b) => label(a).localeCompare(label(b), "en", { numeric: true }));
+const nearSight = new IntersectionObserver(fillChoices, {
+  root: document.querySelector("#signs"),
+  rootMargin: "8000px",
+});
 document.querySelector("#plan").hidden = !routes.length;
 const plan = routes.length ? new Plan(routes, features, (id) => rows.get(id).focus()) : null;
 const signs = features.map(({ properties }) => properties);

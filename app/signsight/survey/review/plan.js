@@ -4,12 +4,13 @@ const METRES_PER_DEGREE = 111_200;
 const PICTURE = 40; // Pixels across.
 const BORDER = 70; // Pixels around the whole route.
 const CLOSEST = 40; // Pixels to the metre.
+const MOST_PICTURES = 200;
 const STREET_SCALE = 4;
-// Where a picture may go, nearest first, in pictures from its place.
+// Where a picture may go, nearest first, in pixels from its place.
 const SLOTS = [1, 2, 3].flatMap((ring) =>
   [1, -1, 3, -3, 0, 2, -2, 4].map((eighth) => [
-    ring * 1.1 * Math.sin((eighth * Math.PI) / 4),
-    -ring * 1.1 * Math.cos((eighth * Math.PI) / 4),
+    ring * 1.1 * PICTURE * Math.sin((eighth * Math.PI) / 4),
+    -ring * 1.1 * PICTURE * Math.cos((eighth * Math.PI) / 4),
   ]),
 );
 
@@ -22,6 +23,24 @@ function shape(tag, attributes = {}, ...children) {
 function update(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return element;
+}
+
+/** For each dot, where its picture covers no dot and no other picture, if there is such a place. */
+function pictureOffsets(dots, width, height) {
+  const isWithin = ([x, y], margin) => Math.min(x, y, width - x, height - y) > margin;
+  const isClear = ([x, y], others, gap) => others.every(([a, b]) => Math.hypot(x - a, y - b) > gap);
+  const inSight = dots.filter((dot) => isWithin(dot, 0));
+  const pictures = [];
+  return dots.map(([x, y]) => {
+    if (inSight.length > MOST_PICTURES || !isWithin([x, y], 0)) return undefined;
+    const offset = SLOTS.find(([right, down]) => {
+      const at = [x + right, y + down];
+      const isFree = isClear(at, pictures, PICTURE * 1.3) && isClear(at, inSight, PICTURE * 0.75);
+      return isFree && isWithin(at, PICTURE / 2);
+    });
+    if (offset) pictures.push([x + offset[0], y + offset[1]]);
+    return offset;
+  });
 }
 
 class Plan {
@@ -116,19 +135,10 @@ class Plan {
     const { clientWidth: width, clientHeight: height } = this.#svg;
     const [left, top] = [width / 2 - x * scale, height / 2 - y * scale];
     update(document.querySelector("#routes"), { transform: `translate(${left} ${top}) scale(${scale})` });
-    const pixels = ({ point }) => [left + point[0] * scale, top + point[1] * scale];
-    const inside = ([across, down]) => across > 0 && across < width && down > 0 && down < height;
-    const dots = [...this.#markers.values()].map(pixels).filter(inside);
-    const pictures = [];
-    const isClear = ([a, b], others, gap) => others.every(([c, d]) => Math.hypot(a - c, b - d) > gap);
-    const isFree = (at) => inside(at) && isClear(at, pictures, PICTURE * 1.3) && isClear(at, dots, PICTURE * 0.75);
-    for (const marker of this.#markers.values()) {
-      const at = pixels(marker);
-      const slots = inside(at) ? SLOTS.map((slot) => slot.map((each) => each * PICTURE)) : [];
-      const offset = slots.find(([right, down]) => isFree([at[0] + right, at[1] + down]));
-      if (offset) pictures.push([at[0] + offset[0], at[1] + offset[1]]);
-      this.#draw(marker, at, offset);
-    }
+    const markers = [...this.#markers.values()];
+    const dots = markers.map(({ point }) => [left + point[0] * scale, top + point[1] * scale]);
+    const offsets = pictureOffsets(dots, width, height);
+    markers.forEach((marker, index) => this.#draw(marker, dots[index], offsets[index]));
     this.#drawScale();
   }
 
@@ -143,8 +153,9 @@ class Plan {
   }
 
   #drawScale() {
-    const metres = 10 ** Math.ceil(Math.log10(40 / this.#view.scale) - 0.1);
-    const [length] = [0.2, 0.5, 1].map((share) => share * metres).filter((each) => each * this.#view.scale > 30);
+    const shortest = 40 / this.#view.scale;
+    const decade = 10 ** Math.floor(Math.log10(shortest));
+    const length = [1, 2, 5, 10].map((times) => times * decade).find((each) => each >= shortest);
     const bar = document.querySelector("#scale");
     bar.style.width = `${length * this.#view.scale}px`;
     bar.textContent = length < 1000 ? `${length} m` : `${length / 1000} km`;

@@ -1,0 +1,135 @@
+"""Following, placing and merging, on simulated sightings."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from examples.drive import Camera, Drive, Leg, Post
+from tests.survey.simulation import Simulation, assert_each_once, matches, sticker
+
+TOWN = Drive(
+    [Leg(8, 12), Leg(6, 12, -35), Leg(4, 0), Leg(8, 0), Leg(3, 5), Leg(4, 5, 90), Leg(10, 13)],
+    [
+        Post("50", 40),
+        Post("50", 40, beside=-4.5),
+        *(Post("no-entry", along) for along in (70, 95, 120)),
+        Post("yield", 150, above=3.2, size=0.7),
+        Post("turn-right", 150, size=0.7),
+        Post("stop", 200),
+        Post("priority", 255, size=1.4),
+        Post("70", 285),
+    ],
+    Camera(1920, 1080),
+)
+CODES = sorted(post.code for post in TOWN.posts)
+STRAIGHT = replace(TOWN, legs=[Leg(12, 12)], posts=TOWN.posts[:5])
+
+
+@pytest.fixture
+def simulation(model):
+    return Simulation(model)
+
+
+@pytest.mark.parametrize("camera", [{"fov": 50}, {"fov": 75}, {"fov": 115}, {"yaw": 14}])
+def test_no_calibration_is_needed(simulation, camera):
+    drive = replace(TOWN, camera=TOWN.camera._replace(**camera))
+    assert_each_once(simulation.film(drive).survey(), drive)
+    assert not simulation.notes
+
+
+def test_a_fisheye_needs_none_either(model):
+    drive = replace(TOWN, camera=TOWN.camera._replace(fov=130))
+    assert_each_once(Simulation(model, fisheye=True).film(drive).survey(), drive)
+
+
+def test_the_field_of_view_mends_a_drive_whose_signs_are_all_oversized(simulation):
+    posts = [post._replace(size=1.6, beside=8) for post in STRAIGHT.posts[2:]]
+    drive = replace(STRAIGHT, posts=posts, gps_error=0)
+    simulation.film(drive)
+    assert min(each.metres for each in matches(simulation.survey(), drive)) > 1.5
+    assert_each_once(simulation.survey(fov=70), drive, median_metres=1)
+
+
+def test_motorway_speed_loses_no_sign(simulation):
+    posts = [Post("120", along, beside, size=1.25) for along in (90, 250) for beside in (5, -7)]
+    drive = replace(TOWN, legs=[Leg(8, 36, 10)], posts=posts)
+    assert_each_once(simulation.film(drive).survey(), drive)
+
+
+def test_a_fix_every_three_seconds_is_enough(simulation):
+    assert_each_once(simulation.film(TOWN, fix_interval=3).survey(), TOWN)
+
+
+@pytest.mark.parametrize("options", [{}, {"compass": 6}, {"interval": 0.4, "whole_seconds": True}])
+def test_photos_are_placed_with_or_without_a_compass(simulation, options):
+    assert_each_once(simulation.photograph(TOWN, **options).survey(), TOWN)
+
+
+@pytest.mark.parametrize("gps", [True, False])
+def test_a_halt_makes_no_copy_even_if_a_bus_hides_the_sign(model, gps):
+    simulation = Simulation(model, hidden=lambda post, second: 19 < second < 25)
+    signs = simulation.film(TOWN, gps=gps).survey()
+    assert sorted(sign.stvo_code for sign in signs if not sign.needs_review) == CODES
+
+
+def test_a_camera_that_never_moves_does_not_triangulate(simulation):
+    parked = replace(TOWN, legs=[Leg(20, 0)], posts=[Post("stop", 15)], gps_error=3)
+    (sign,) = simulation.film(parked).survey()
+    assert (sign.reason, sign.direction) == ("at the camera's place", None)
+
+
+@pytest.mark.parametrize("gps", [True, False])
+def test_a_sign_on_the_seam_of_two_files_is_one_sign(simulation, gps):
+    signs = simulation.film(STRAIGHT, (0, 2), gps=gps).film(STRAIGHT, (2, 12), gps=gps).survey()
+    assert sorted(sign.stvo_code for sign in signs) == sorted(post.code for post in STRAIGHT.posts)
+
+
+def test_a_second_pass_adds_views_and_no_signs(simulation):
+    once = simulation.film(TOWN).survey()
+    again = replace(TOWN, start=TOWN.start + timedelta(hours=1), gps_error=3, seed=1)
+    twice = simulation.photograph(again).survey()
+    assert_each_once(twice, TOWN)
+    views = [[each.sign.views for each in matches(signs, TOWN)] for signs in (once, twice)]
+    assert all(before < after for before, after in zip(*views, strict=True))
+
+
+def test_left_and_right_stay_apart_when_each_pass_sees_only_one(simulation):
+    later = STRAIGHT.start + timedelta(hours=1)
+    simulation.film(replace(STRAIGHT, posts=STRAIGHT.posts[:1]))
+    simulation.film(replace(STRAIGHT, posts=STRAIGHT.posts[1:2], start=later))
+    assert_each_once(simulation.survey(), replace(STRAIGHT, posts=STRAIGHT.posts[:2]))
+
+
+@pytest.mark.parametrize("gps", [True, False])
+def test_stickers_on_the_lorry_ahead_are_no_signs(simulation, gps):
+    drive = replace(TOWN, posts=[*TOWN.posts, sticker("100", ahead=12)])
+    assert "274-100" not in {sign.stvo_code for sign in simulation.film(drive, gps=gps).survey()}
+
+
+def test_stickers_on_a_lorry_that_we_catch_up_with_are_never_sure(simulation):
+    drive = replace(STRAIGHT, posts=[*STRAIGHT.posts, sticker("100", ahead=50, drives=0.7)])
+    assert_each_once(simulation.film(drive).survey(), drive)
+
+
+@pytest.mark.parametrize("seconds", [2, -9])
+def test_a_clock_that_is_seconds_off_is_set_by_the_bends(simulation, seconds):
+    assert_each_once(simulation.film(TOWN, clock_error=seconds).survey(), TOWN)
+    assert f"moved by {-seconds:+.1f} s" in simulation.notes[0]
+
+
+def test_the_track_of_another_road_gives_no_sure_place(simulation):
+    other = Simulation(simulation.model).film(replace(TOWN, legs=[Leg(43, 8)]))
+    simulation.film(TOWN).films[0].clip.track = other.films[0].clip.track
+    signs = simulation.survey()
+    assert signs
+    assert all("does not match" in sign.reason for sign in signs)
+
+
+def test_signs_beyond_the_tracks_end_are_listed_without_a_place(simulation):
+    early = Simulation(simulation.model).film(replace(STRAIGHT, legs=[Leg(3, 12)]))
+    simulation.film(STRAIGHT).films[0].clip.track = early.films[0].clip.track
+    first, *_, last = simulation.survey()
+    assert first.latitude
+    assert (last.latitude, last.reason) == (None, "no GPS at that time")
+    assert "track misses" in simulation.notes[0]

@@ -1,0 +1,138 @@
+"""From files to signs, with the real models."""
+
+import shutil
+from datetime import timedelta
+
+import pytest
+from PIL import Image
+from PIL.ExifTags import IFD
+
+import signsight
+from examples.drive import (
+    START,
+    THROUGH_TOWN,
+    geotag,
+    set_start,
+    write_gpx,
+    write_photos,
+    write_video,
+)
+from signsight import InputError
+from tests.programs import output_of
+from tests.survey.simulation import assert_each_once
+
+
+@pytest.fixture
+def notes():
+    return []
+
+
+@pytest.fixture
+def survey(model, notes):
+    return lambda *inputs, **options: signsight.survey(
+        *inputs, model=model, report=notes.append, **options
+    )
+
+
+def test_a_video_with_its_track_gives_each_sign_once(town):
+    assert_each_once(signsight.survey(town), THROUGH_TOWN)
+
+
+def test_photos_give_each_sign_once(tmp_path):
+    assert_each_once(signsight.survey([write_photos(THROUGH_TOWN, tmp_path)]), THROUGH_TOWN)
+
+
+def test_with_no_gps_a_sign_is_listed_once_with_its_time(survey, short, tmp_path, notes):
+    for second in range(2):
+        write_video(short, tmp_path / f"{second}.mp4", span=range(second, second + 1))
+    (sign,) = survey(tmp_path)
+    assert (sign.traffic_sign, sign.latitude, sign.needs_review) == ("DE:206", None, False)
+    assert (sign.source, sign.time[:19]) == (str(tmp_path / "1.mp4"), "2026-06-14T09:30:01")
+    assert sign.__geo_interface__["geometry"] is None
+    assert "No GPS" in notes[0]
+
+
+def test_a_clock_that_is_hours_off_is_refused_with_the_offset_that_mends_it(survey, short, clip):
+    track = write_gpx(short, clip.with_name("Track.GPX"))
+    set_start(clip, START + timedelta(hours=2))
+    with pytest.raises(InputError, match=r"do not overlap.*2 h ahead.*--time-offset=-7200"):
+        survey(clip, gps=track)
+    assert_each_once(survey(clip, gps=track, time_offset=-7200), short)
+
+
+def test_a_video_with_no_clock_begins_with_its_track_and_says_so(survey, short, clip, notes):
+    output_of("ffmpeg", "-v", "error", "-i", clip, "-c", "copy", clip.with_suffix(".avi"))
+    write_gpx(short, clip.with_name("CLIP.GPX"))
+    assert_each_once(survey(clip.with_suffix(".avi")), short)
+    assert "does not say when" in notes[0]
+
+
+def test_a_track_places_photos_that_have_only_a_time(survey, short, tmp_path):
+    for second in (0, 0.5, 1, 1.5):
+        exif = geotag(short, second)
+        del exif[IFD.GPSInfo]
+        short.picture(second).save(tmp_path / f"{second}.webp", exif=exif, quality=95)
+    assert_each_once(survey(tmp_path, write_gpx(short, tmp_path / "track.gpx")), short)
+
+
+def test_a_lone_photo_gives_its_sign_at_the_cameras_place(survey, short, tmp_path):
+    short.picture(1.5).save(tmp_path / "lone.jpg", exif=geotag(short, 1.5))
+    (sign,) = survey(tmp_path / "lone.jpg")
+    assert (sign.latitude, sign.longitude) == pytest.approx(tuple(short.gps(1.5)), abs=1e-6)
+    assert sign.needs_review
+    assert sign.reason == "single view; at the camera's place"
+
+
+def test_a_360_degree_photo_is_refused_by_name(survey, tmp_path, notes):
+    xmp = b'<rdf:Description GPano:ProjectionType="equirectangular"/>'
+    Image.new("RGB", (400, 200)).save(tmp_path / "sphere.jpg", xmp=xmp)
+    with pytest.raises(InputError, match="None of the files"):
+        survey(tmp_path)
+    assert "sphere.jpg: This is a 360-degree" in notes[0]
+
+
+def test_whatever_is_not_used_is_reported(survey, short, tmp_path, notes):
+    write_photos(short, tmp_path)
+    (tmp_path / "notes.txt").write_text("Sunny.")
+    (tmp_path / "empty.jpg").touch()
+    assert len(survey(tmp_path, write_gpx(short, tmp_path / "track.gpx"))) == 1
+    for name, note in zip(("notes.txt", "empty.jpg", "track.gpx"), notes, strict=True):
+        assert name in note
+
+
+def test_an_interrupted_survey_goes_on_from_the_last_finished_file(
+    survey, model, short, tmp_path, monkeypatch
+):
+    videos = [write_video(short, tmp_path / f"{n}.mp4", span=range(n, n + 1)) for n in range(2)]
+    unbroken = survey(videos)
+    searched, detect = [], model.detect
+
+    def detect_until_interrupted(picture):
+        searched.append(picture)
+        if len(searched) == 9:
+            raise KeyboardInterrupt
+        return detect(picture)
+
+    monkeypatch.setattr(model, "detect", detect_until_interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        survey(videos, out=tmp_path / "out", workers=1)
+    searched.clear()
+    assert survey(videos, out=tmp_path / "out", workers=1) == unbroken
+    assert len(searched) == 6  # The second file's frames.
+
+
+def test_a_survey_among_its_photos_is_replaced_only_when_asked(survey, short, tmp_path, notes):
+    photos = write_photos(short, tmp_path)
+    first = survey(photos, out=photos / "out")
+    shutil.copy(photos / "out/crops/0001.jpg", photos / "out/crops/0002.jpg")
+    with pytest.raises(InputError, match="--overwrite"):
+        survey(photos, out=photos / "out")
+    assert survey(photos, out=photos / "out", overwrite=True) == first
+    assert [file.name for file in (photos / "out/crops").iterdir()] == ["0001.jpg"]
+    assert not notes
+
+
+@pytest.mark.parametrize("option", [{"fov": 360}, {"time_offset": float("nan")}, {"workers": 0}])
+def test_a_senseless_option_is_refused(survey, tmp_path, option):
+    with pytest.raises(InputError, match=r"must be|in seconds"):
+        survey(tmp_path, **option)

@@ -1,0 +1,107 @@
+import os
+from datetime import timedelta
+
+import pytest
+
+from examples.drive import START, set_start
+from signsight import InputError, TooLargeError, UnsupportedFormatError
+from signsight.picture.video import Video
+from signsight.survey.clock import start_of
+from tests.programs import output_of
+
+CONTAINERS = ["mp4", "mov", "mkv", "avi", "ts"]
+
+
+def converted(source, name, *options):
+    output_of("ffmpeg", "-v", "error", "-i", source, *options, source.with_name(name))
+    return source.with_name(name)
+
+
+def times(video, per_second=None):
+    return [frame.seconds for frame in video.frames(per_second)]
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_a_whole_video_is_read_whole_and_a_cut_one_as_far_as_it_goes(clip, container):
+    file = converted(
+        clip, f"copy.{container}", "-c:v", "libx264", "-bf", 0, "-g", 4, "-movflags", "faststart"
+    )
+    whole = Video(file)
+    assert times(whole) == pytest.approx([n / 12 for n in range(24)], abs=0.002)
+    assert whole.damage is None
+
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3 | 1])
+    cut = Video(file)
+    assert 6 < len(times(cut)) < 24
+    assert "cut off" in cut.damage
+
+
+def test_an_mp4_that_lost_its_index_is_refused_with_the_cause(clip):
+    clip.write_bytes(clip.read_bytes()[:-2000])
+    with pytest.raises(InputError, match="cut off before its index"):
+        Video(clip)
+
+
+def test_a_trimmed_copy_is_not_taken_for_a_cut_one(clip):
+    output_of("ffmpeg", "-v", "error", "-ss", 0.9, "-i", clip, "-c", "copy", clip.with_stem("end"))
+    video = Video(clip.with_stem("end"))
+    assert len(times(video)) < 15
+    assert video.damage is None
+
+
+def test_frames_come_at_the_rate_asked_for_and_in_rgb(clip):
+    frames = list(Video(clip).frames(per_second=2))
+    assert [frame.seconds for frame in frames] == pytest.approx([0, 0.5, 1, 1.5])
+    red, _, blue = frames[0].pixels[0, 320]
+    assert blue > red + 40  # The sky.
+
+
+def test_a_variable_rate_gives_true_times(clip):
+    thinned = ("-vf", "select='lt(n,12)+not(mod(n,6))'", "-fps_mode", "vfr")
+    video = Video(converted(clip, "thinned.mp4", *thinned))
+    assert times(video)[-3:] == pytest.approx([11 / 12, 1, 1.5], abs=0.002)
+    assert video.damage is None
+
+
+def test_a_video_that_is_stored_sideways_comes_upright(clip):
+    sideways = converted(clip, "sideways.mp4", "-vf", "transpose=cclock", "-q:v", 2)
+    output_of("exiftool", "-overwrite_original", "-rotation=90", sideways)
+    upright, turned = (next(Video(file).frames()).pixels.astype(int) for file in (clip, sideways))
+    assert abs(upright - turned).mean() < 4
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "ffconcat version 1.0\nfile other.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nother.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_a_playlist_under_a_videos_name_opens_no_other_file(clip, script, monkeypatch):
+    converted(clip, "other.ts", "-c", "copy")
+    monkeypatch.chdir(clip.parent)
+    monkeypatch.setenv("OPENCV_FFMPEG_CAPTURE_OPTIONS", "protocol_whitelist;file")
+    clip.write_text(script)
+    with pytest.raises(UnsupportedFormatError):
+        Video(clip)
+    assert os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] == "protocol_whitelist;file"
+
+
+def test_a_pipe_and_an_oversized_video_are_refused(clip):
+    os.mkfifo(clip.with_stem("pipe"))
+    with pytest.raises(InputError, match="regular file"):
+        Video(clip.with_stem("pipe"))
+    with pytest.raises(TooLargeError, match="640 x 360"):
+        Video(clip, max_pixels=100_000)
+
+
+@pytest.mark.parametrize("name", ["a.mov", "a.mkv", "2026_0614_093000_F.ts", "20260614093000.avi"])
+def test_the_start_comes_from_the_header_or_else_the_name(clip, name):
+    dated = ("-c", "copy", "-metadata", f"creation_time={START.isoformat()}")
+    assert start_of(Video(converted(clip, name, *dated))) == START.timestamp()
+
+
+def test_a_header_that_is_dated_by_the_end_is_seen_through(clip):
+    long = converted(clip, "VID_20260614_113000.mp4", "-vf", "setpts=10*PTS", "-r", 1.2)
+    set_start(long, START + timedelta(seconds=20))
+    assert start_of(Video(long)) == pytest.approx(START.timestamp(), abs=1)
