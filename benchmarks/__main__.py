@@ -12,13 +12,17 @@ from benchmarks.costs import costs
 from benchmarks.endurance import folders, long_run
 from benchmarks.overload import overload
 from benchmarks.scenes import scenes
+from benchmarks.survey import survey
 from benchmarks.throughput import contenders, throughput
 
 
 def main(
     parts: Annotated[
         list[str] | None,
-        Argument(help="throughput, scenes, costs, overload, long-run, folders", show_default="all"),
+        Argument(
+            help="throughput, scenes, costs, overload, long-run, folders, survey",
+            show_default="all",
+        ),
     ] = None,
     peers: Annotated[Path, Option(help="The peers' venv.")] = Path(".venv-peers"),
     release: Annotated[Path, Option(help="The venv of release 0.1.0.")] = Path(".venv-release"),
@@ -28,7 +32,7 @@ def main(
     own_scenes: Annotated[Path | None, Option(help="A folder of JPEGs to add to scenes.")] = None,
     only: Annotated[str, Option(help="Only the servers or floods with this in their name.")] = "",
     rounds: Annotated[int, Option(help="Of throughput.")] = 3,
-    seconds: Annotated[int, Option(help="For each load in a round.")] = 3,
+    seconds: Annotated[int, Option(help="For each load in a round.")] = 4,
     repeats: Annotated[int, Option(help="Requests for each figure of scenes and costs.")] = 21,
     pictures: Annotated[int, Option(help="For long-run and folders.")] = 100_000,
 ) -> None:
@@ -43,6 +47,7 @@ def main(
         "overload": lambda: overload(only),
         "long-run": lambda: long_run(pictures),
         "folders": lambda: folders(pictures),
+        "survey": survey,
     }
     if strays := set(parts or []) - known.keys():
         sys.exit(f"There is no part {strays.pop()}. Choose from {', '.join(known)}.")

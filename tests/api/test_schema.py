@@ -75,6 +75,12 @@ def test_no_reply_is_a_union_that_a_generated_client_would_merge(client):
     assert all(members[1:] == [{"type": "null"}] for members in unions)
 
 
+def test_generated_clients_get_plain_names_for_their_methods(client):
+    paths = client.get("/openapi.json").json()["paths"].values()
+    names = {operation["operationId"] for methods in paths for operation in methods.values()}
+    assert names > {"predict", "predict_batch", "detect", "explain", "classes", "model", "infer"}
+
+
 def test_the_schema_documents_every_error_with_an_example(client):
     responses = client.get("/openapi.json").json()["paths"]["/predict"]["post"]["responses"]
     assert responses.keys() == {"200", "401", "404", "408", "413", "415", "422", "503"}

@@ -32,7 +32,12 @@ class _PlainRoute(APIRoute):
         self.app = request_response(self.endpoint)
 
 
-router = APIRouter(route_class=_PlainRoute, tags=["pictures"], responses=documented(*UPLOAD_ERRORS))
+router = APIRouter(
+    route_class=_PlainRoute,
+    tags=["pictures"],
+    responses=documented(*UPLOAD_ERRORS),
+    generate_unique_id_function=lambda route: route.name,
+)
 
 
 @router.post("/predict", response_model=Result, openapi_extra=PredictOptions.openapi())
