@@ -35,7 +35,7 @@ $GPRMC,0930"""
         GPX.encode("latin-1"),
         b"\r\n" + GPX.replace("\n", "\r\n").encode(),
         NMEA.encode(),
-        NMEA.replace("$", "[1781429400000]$").replace("\n", "\r\n\r\n").encode(),
+        NMEA.replace("$", "[1781429400000]$").replace("\n", " \r\n\r\n").encode(),
     ],
 )
 def test_tracks_are_read_as_devices_write_them(content, tmp_path):

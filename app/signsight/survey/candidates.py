@@ -115,7 +115,7 @@ def _place(candidate: Candidate, sign: SignClass, sights: Sights, drive: Drive, 
     beside = _beside_the_path(fit.point, drive, nearest.number)
     where = drive.plane.places(fit.point)
     candidate.spot = Spot(where, fit.covariance, sights.facing(lens), beside)
-    if sign.speed_kmh and _is_low_in_the_lane(nearest, lens):
+    if sign.category == "prohibitory" and _is_low_in_the_lane(nearest, lens):
         candidate.doubts.add("in the lane, so perhaps on a vehicle")
     if drive.has_doubtful_clock:
         candidate.doubts.add("the video does not match the GPS track")

@@ -27,7 +27,7 @@ class Plane(NamedTuple):
     def _metres_per_degree(self) -> Doubles:
         latitude = math.radians(self.latitude)
         squeeze = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
-        radii = np.array([(1 - _ECCENTRICITY_SQUARED) / squeeze, math.cos(latitude)])
+        radii: Doubles = np.array([(1 - _ECCENTRICITY_SQUARED) / squeeze, math.cos(latitude)])
         return radii * math.radians(_EQUATOR_RADIUS / math.sqrt(squeeze))
 
 

@@ -112,11 +112,10 @@ def _gpx_fixes(text: str, file: Path) -> list[Fix]:
     except (GPXException, ValueError) as error:
         raise InputError(f"{file} is damaged GPX ({error}). Export it again.") from error
     segments = (segment for track in gpx.tracks for segment in track.segments)
-    recorded = [point for segment in segments for point in segment.points if point.time]
-    routed = [point for route in gpx.routes for point in route.points]
     return [
         Fix(timestamp(point.time), point.latitude, point.longitude)
-        for point in recorded or routed or gpx.waypoints
+        for segment in segments
+        for point in segment.points
         if point.time
     ]
 
@@ -125,7 +124,8 @@ def _nmea_fixes(text: str) -> Iterator[Fix]:
     """From the RMC sentences, as only they have a date."""
     for line in text.splitlines():
         try:
-            sentence = pynmea2.parse(line[line.index("$") :])  # Dashcams put their clock first.
+            # Dashcams put their own clock before the $.
+            sentence = pynmea2.parse(line[line.index("$") :].rstrip())
             if isinstance(sentence, pynmea2.RMC) and sentence.is_valid:
                 yield Fix(timestamp(sentence.datetime), sentence.latitude, sentence.longitude)
         except (ValueError, TypeError):
