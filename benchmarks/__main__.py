@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +41,7 @@ def main(
         sys.exit("The benchmarks need wrk: apt-get install wrk")
     baseline, *others = contenders(peers if peers.exists() else None, yardstick)
     field = [baseline, *(each for each in others if only.lower() in each.name.lower())]
-    known = {
+    known: dict[str, Callable[[], None]] = {
         "throughput": lambda: throughput(field, rounds, seconds),
         "scenes": lambda: scenes(release, own_scenes, repeats),
         "costs": lambda: costs(repeats),
