@@ -16,6 +16,8 @@ FIRST_FOUND = {
     "Fussgaenger": "Pedestrians",
     "FUSSGANGER": "Pedestrians",
     "Fußgänger": "Pedestrians",
+    "Vorfahrtsstrasse": "Priority road",
+    "class 30": "Beware of ice or snow",
     "Zeichen 205": "Yield",
     "274-50": "Speed limit (50 km/h)",
 }
@@ -23,6 +25,7 @@ FIRST_FOUND_IN_STVO = {
     "30er Zone": "30 km/h zone",
     "274.1": "30 km/h zone",
     "Parkverbotsschild": "No parking",
+    "no parking": "No parking",
     "Anlieger frei": "Except for access",
     "bus stop": "Bus or tram stop",
 }
