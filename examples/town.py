@@ -82,7 +82,7 @@ def one_way() -> Image.Image:
 def residents_only() -> Image.Image:
     image, pen = _plate(800, 440)
     _write(pen, "Anlieger", (400, 135), 160)
-    _write(pen, "frei", (400, 315), 160)
+    _write(pen, "frei", (400, 295), 160)
     return image
 
 
@@ -193,7 +193,7 @@ def _plate(width: int, height: int) -> Face:
 
 
 def _write(pen: ImageDraw.ImageDraw, text: str, centre: tuple[int, int], size: int) -> None:
-    pen.text(centre, text, BLACK, ImageFont.load_default(size), "mm", stroke_width=size // 40)
+    pen.text(centre, text, BLACK, ImageFont.load_default(size), "mm", stroke_width=size // 60)
 
 
 if __name__ == "__main__":

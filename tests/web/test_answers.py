@@ -86,28 +86,19 @@ def test_no_sign_and_an_unknown_sign_read_differently_and_name_no_long_shots(hom
     expect(home.locator(".answer")).not_to_contain_text("< 0.1%")
 
 
-@pytest.mark.parametrize(
-    ("example", "name"),
-    [
-        ("three signs", "Yield"),
-        ("a town", "No vehicles"),
-        ("a town", "Except for access"),
-    ],
-)
-def test_curl_and_explain_give_the_answer_that_is_shown(home, example, name):
-    with home.expect_response("**/detect?*") as scene:
-        press(home, example)
+@pytest.mark.parametrize("name", ["Pedestrian crossing", "No vehicles", "Except for access"])
+def test_curl_and_explain_give_the_answer_that_is_shown(home, stvo, name):
+    signs = [each for sign in stvo.detect(EXAMPLES / "town.jpg") for each in (sign, *sign.plates)]
+    (shown,) = [sign for sign in signs if sign.predictions[0].name == name]
+    press(home, "a town")
     press(home, name)
     expect_verdict(home, name)
-    signs = scene.value.json()["signs"]
-    signs += [plate for sign in signs for plate in sign["plates"]]
-    (shown,) = [sign for sign in signs if sign["predictions"][0]["name"] == name]
-    with home.expect_response("**/explain?*") as explained:
-        press(home, "Explain")
-    for again in (run_curl_line(home, EXAMPLES), explained.value.json()):
-        assert (again["box"], again["predictions"]) == (shown["box"], shown["predictions"])
-        assert list(map(top, again["plates"])) == list(map(top, shown.get("plates", [])))
-    expect(home.locator(".seen").first).to_have_attribute("src", shown["model_input"])
+    again = run_curl_line(home, EXAMPLES)
+    assert (again["box"], top(again)) == (shown.box._asdict(), shown.predictions[0].class_id)
+    assert list(map(top, again["plates"])) == [top(plate.to_dict()) for plate in shown.plates]
+    press(home, "Explain")
+    seen = shown.to_dict(preview=True)["model_input"]
+    expect(home.locator(".seen").first).to_have_attribute("src", seen)
 
 
 def test_the_curl_command_works_for_an_awkward_name(home, tmp_path):

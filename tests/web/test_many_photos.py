@@ -86,6 +86,7 @@ def test_a_batch_resumes_after_the_server_restarts(page):
         pick(page, crops(6))
         until(page, lambda: held).pop().continue_()
         expect_count(page, "1 of 6 photos read · 1 sign")
+    until(page, lambda: held).pop().continue_()
     page.unroute("**/detect?*")
     expect(page.locator("#notices")).to_contain_text("cannot be reached")
     with serving(port=server.port):

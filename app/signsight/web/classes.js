@@ -54,7 +54,7 @@ function place({ category }) {
 }
 
 function group(category, rows) {
-  const title = element("h3", { hidden: !category }, TITLES.get(category) ?? category);
+  const title = category ? element("h3", {}, TITLES.get(category) ?? category) : "";
   return element("section", {}, title, element("ul", {}, ...rows));
 }
 
