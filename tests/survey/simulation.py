@@ -27,6 +27,7 @@ Match = namedtuple("Match", "sign metres degrees")
 class Simulation:
     def __init__(self, model, hidden=lambda post, second: False, fisheye=False, seed=0):
         self.model, self.hidden, self.fisheye = model, hidden, fisheye
+        self.plates = lambda post, box: []
         self.notes, self.films, self.photos = [], [], []
         self._ids = {each.stvo_code: each.class_id for each in model.classes}
         self._random = np.random.default_rng(seed)
@@ -75,7 +76,11 @@ class Simulation:
                 box = Box.around(*box.centre + noise[:2] / 2, *[box.height + noise[2]] * 2)
                 is_misread = box.height < 20 and self._random.random() < 0.3
                 code = "274-80" if is_misread else post.code
-                sightings.append(Sighting(box.intersection(frame), {self._ids[code]: 0.95}, [], 0))
+                sightings.append(
+                    Sighting(
+                        box.intersection(frame), {self._ids[code]: 0.95}, self.plates(post, box), 0
+                    )
+                )
         return sightings
 
     def _box(self, drive, post, second):

@@ -112,6 +112,14 @@ def test_stickers_on_a_lorry_that_we_catch_up_with_are_never_sure(simulation):
     assert_each_once(simulation.film(drive).survey(), drive)
 
 
+def test_plates_are_judged_from_the_nearest_views(stvo):
+    simulation = Simulation(stvo)
+    ids = {each.stvo_code: each.class_id for each in stvo.classes}
+    simulation.plates = lambda post, box: [(ids["1022-10" if box.height > 40 else "1020-30"], 0.9)]
+    (sign,) = simulation.film(replace(STRAIGHT, posts=[Post("no-entry", 50)])).survey()
+    assert sign.traffic_sign == "DE:267,1022-10"
+
+
 @pytest.mark.parametrize("seconds", [2, -9])
 def test_a_clock_that_is_seconds_off_is_set_by_the_bends(simulation, seconds):
     assert_each_once(simulation.film(TOWN, clock_error=seconds).survey(), TOWN)

@@ -67,6 +67,12 @@ def test_a_video_with_no_clock_begins_with_its_track_and_says_so(survey, short, 
     assert "does not say when" in notes[0]
 
 
+def test_an_empty_track_beside_a_video_does_not_stop_the_survey(survey, clip, notes):
+    clip.with_suffix(".nmea").write_text("$GPRMC,092959.00,V,,,,,,,140626,,,N")
+    assert [sign.latitude for sign in survey(clip)] == [None]
+    assert "clip.nmea" in notes[0]
+
+
 def test_a_track_places_photos_that_have_only_a_time(survey, short, tmp_path):
     for second in (0, 0.5, 1, 1.5):
         exif = geotag(short, second)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 _HEAD_BYTES = 8192
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide")
 _MP4_EPOCH = datetime(1904, 1, 1, tzinfo=UTC).timestamp()
+_FAR_FUTURE = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _MKV_START, _MKV_SEGMENT, _MKV_DATE = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x44\x61\x88"
 _MKV_EPOCH = datetime(2001, 1, 1, tzinfo=UTC).timestamp()
 _TS_SYNC_BYTE = 0x47
@@ -65,7 +66,7 @@ def _mp4_date(file: BinaryIO) -> float | None:
         return None
     header = file.read(12)
     seconds = int.from_bytes(header[4:12] if header.startswith(b"\x01") else header[4:8])
-    return _MP4_EPOCH + seconds if _MP4_EPOCH + seconds > 0 else None
+    return _MP4_EPOCH + seconds if 0 < _MP4_EPOCH + seconds < _FAR_FUTURE else None
 
 
 def _mkv_length(head: bytes) -> int:

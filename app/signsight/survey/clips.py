@@ -18,7 +18,6 @@ class Clip:
     video: Video
     start: float | None  # Seconds since 1970, on the track's clock.
     track: Track | None
-    has_own_clock: bool = False  # The track lies inside the video, and so cannot be out of step.
 
     @property
     def span(self) -> tuple[float, float]:
@@ -26,10 +25,10 @@ class Clip:
 
 
 def read_clips(inputs: Inputs, given: Track | None, job: Job, reporter: Reporter) -> list[Clip]:
-    clips = [
-        _clip(video, given, inputs.sidecars.get(video.path), job.time_offset)
-        for video in _readable(inputs.videos, reporter)
-    ]
+    clips = []
+    for video in _readable(inputs.videos, reporter):
+        track = given or _track_in(inputs.sidecars.get(video.path), reporter)
+        clips.append(_clip(video, track, job.time_offset, reporter))
     _start_with_their_tracks(clips, job.time_offset, reporter)
     _check_clocks(clips, job.time_offset)
     if lacking := [clip.video.path for clip in clips if not clip.track]:
@@ -53,10 +52,21 @@ def _readable(files: list[Path], reporter: Reporter) -> list[Video]:
     return videos
 
 
-def _clip(video: Video, given: Track | None, sidecar: Path | None, offset: float) -> Clip:
-    track = given or (read_track(sidecar) if sidecar else None)
+def _track_in(sidecar: Path | None, reporter: Reporter) -> Track | None:
+    """One that is empty, as from a garage, must not stop the survey of the other videos."""
+    if sidecar:
+        try:
+            return read_track(sidecar)
+        except (InputError, OSError) as error:
+            reporter.cannot_read(sidecar, error)
+    return None
+
+
+def _clip(video: Video, track: Track | None, offset: float, reporter: Reporter) -> Clip:
     if not track and (embedded := embedded_track(video.path)):
-        return Clip(video, embedded[1], embedded[0], has_own_clock=True)
+        if offset:
+            reporter.note(f"{video.path} has its GPS inside, so the time offset is not applied.")
+        return Clip(video, embedded.start, embedded.track)
     start = start_of(video)
     return Clip(video, None if start is None else start + offset, track)
 
@@ -66,10 +76,10 @@ def _start_with_their_tracks(clips: list[Clip], offset: float, reporter: Reporte
     ends: dict[Track, float] = {}
     for clip in clips:
         if clip.track and clip.start is None:
-            after = "the video before it" if clip.track in ends else "the start of its track"
+            begins = "after the video before it" if clip.track in ends else "with its track"
             reporter.note(
                 f"{clip.video.path} does not say when it was recorded, so it is taken to begin "
-                f"{offset if clip.track not in ends else 0:g} s after {after} (see --time-offset)."
+                f"{begins}. --time-offset moves it from there."
             )
             clip.start = ends.get(clip.track, clip.track.start + offset)
             ends[clip.track] = clip.span[1]

@@ -17,6 +17,7 @@ _HOUR, _QUARTER = 3600, 900  # Time zones differ by quarters of an hour.
 _CLOCK_STEP = 2  # Seconds by which two readings of one clock may differ.
 
 _TICK = 0.25  # Seconds between the offsets that are tried.
+_MOST_OFFSET = 3 * _HOUR  # Summer time, or German time taken for UTC, within a long track.
 _BEND_TICKS = 8  # A bend is the turn within this many.
 _CLEAR_BEND = 0.06  # Of the picture's width: about five degrees.
 _SHARP_BEND = 0.3
@@ -64,10 +65,13 @@ def offset_by_bends(times: Doubles, pans: Doubles, track: Track) -> float | None
     bends clearly speak for one other offset, and None if they only speak against this one.
     """
     seen = _bends(np.interp(np.arange(times[0], times[-1], _TICK), times, pans))
-    if len(seen) < 4 * _BEND_TICKS or np.ptp(seen) < _CLEAR_BEND:
+    has_bends = len(seen) >= 4 * _BEND_TICKS and np.ptp(seen) >= _CLEAR_BEND
+    if not (has_bends and overlaps(track, times[0], times[-1])):
         return 0
-    length = len(seen) * _TICK
-    ticks = np.arange(track.start - length, track.end + length + _BEND_TICKS * _TICK, _TICK)
+    length = times[-1] - times[0]
+    earliest = max(track.start - length - times[0], -_MOST_OFFSET) // _TICK * _TICK
+    latest = min(track.end - times[0], _MOST_OFFSET)
+    ticks = times[0] + np.arange(earliest, latest + length + _TICK, _TICK)
     headings = poses_on(track, track.plane_at(times[0]), ticks).headings
     misfits = _misfits(seen, _bends(np.nan_to_num(headings)))
     offsets = ticks[: len(misfits)] - times[0]

@@ -19,7 +19,7 @@ from gpxpy.gpx import GPXException
 from signsight.errors import InputError, TooLargeError
 from signsight.survey.earth import Doubles, Plane
 
-SUFFIXES = (".gpx", ".nmea", ".nma", ".gps", ".log")
+SUFFIXES = (".gpx", ".nmea", ".nma", ".gps")
 _MOST_BYTES = 100_000_000  # A week at one fix a second. Parsing takes twenty times the size.
 _EMBEDDED_TAGS = (
     *("-GPSLatitude", "-GPSLongitude", "-GPSDateTime", "-SampleTime"),
@@ -39,7 +39,7 @@ class Track:
     places: Doubles  # (fixes, 2)
 
     @classmethod
-    def of(cls, fixes: Iterable[Fix]) -> "Track | None":
+    def of(cls, fixes: Iterable[Fix] | Doubles) -> "Track | None":
         rows = np.array(list(fixes), float).reshape(-1, 3)
         on_earth = (abs(rows[:, 1]) < 90) & (abs(rows[:, 2]) <= 180)
         rows = rows[on_earth & rows[:, 1:].any(axis=1)]  # A receiver with no fix writes 0, 0.
@@ -49,11 +49,8 @@ class Track:
 
     @classmethod
     def joined(cls, tracks: Iterable["Track"]) -> "Track | None":
-        return cls.of(
-            Fix(time, *place)
-            for track in dict.fromkeys(tracks)
-            for time, place in zip(track.times, track.places, strict=True)
-        )
+        rows = [np.column_stack([each.times, each.places]) for each in dict.fromkeys(tracks)]
+        return cls.of(np.concatenate(rows)) if rows else None
 
     def plane_at(self, time: float) -> Plane:
         return Plane(*self.places[abs(self.times - time).argmin()].tolist())
@@ -65,6 +62,11 @@ class Track:
     @property
     def end(self) -> float:
         return float(self.times[-1])
+
+
+class Embedded(NamedTuple):
+    track: Track
+    start: float  # Of the video, on that track.
 
 
 def timestamp(time: datetime) -> float:
@@ -92,18 +94,18 @@ def can_read_embedded() -> bool:
     return shutil.which("exiftool") is not None
 
 
-def embedded_track(video: Path) -> tuple[Track, float] | None:
-    """The track inside a video, and the time on that track at which the video starts."""
-    samples = [each for each in _embedded_samples(video) if _has_fix(each)]
+def embedded_track(video: Path) -> Embedded | None:
+    everything = _embedded_samples(video)
+    samples = [each for each in everything if _has_fix(each)]
     dated = [(each, time) for each in samples if (time := _gps_time(each))]
     if samples and all("SampleTime" in each for each in samples):
         # These tie a fix to its frame, whatever any clock says.
         start = median([time - each["SampleTime"] for each, time in dated] or [0])
         dated = [(each, start + each["SampleTime"]) for each in samples]
     else:
-        start = min((time for _, time in dated), default=0)
+        start = min(filter(None, map(_gps_time, everything)), default=0)
     track = Track.of(Fix(time, each["GPSLatitude"], each["GPSLongitude"]) for each, time in dated)
-    return (track, start) if track else None
+    return Embedded(track, start) if track else None
 
 
 def _gpx_fixes(text: str, file: Path) -> list[Fix]:

@@ -45,4 +45,5 @@ class Reporter:
 
     def cannot_read(self, file: Path, error: InputError | OSError) -> None:
         self.unread.append(file)
-        self.note(f"{file}: {getattr(error, 'strerror', None) or error}")
+        cause = str(getattr(error, "strerror", None) or error)
+        self.note(cause if cause.startswith(str(file)) else f"{file}: {cause}")

@@ -46,7 +46,7 @@ def poses_on(track: Track, plane: Plane, times: Doubles) -> Poses:
     headings, errors, travel = _course(velocities, 0.4 * jitter / window**1.5, spacing)
     beyond = (times - times.clip(ticks[0], ticks[-1]))[:, None]
     points = _between(times, ticks, points) + beyond * _between(times, ticks, velocities)
-    points[~_is_covered(times, fix_times, fixes)] = np.nan
+    points[~_is_covered(times, track.times, plane.points(track.places))] = np.nan
     return Poses(points, *(np.interp(times, ticks, each) for each in (headings, errors, travel)))
 
 
@@ -99,8 +99,11 @@ def _smoothed(points: Doubles, window: float) -> tuple[Doubles, Doubles]:
     weights = np.exp(-0.25 * (offsets / window) ** 2)
     kernels = np.linalg.pinv(np.vander(offsets, 3, increasing=True) * weights[:, None]) * weights
     padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    neighbours = np.lib.stride_tricks.sliding_window_view(padded, len(offsets), axis=0)
-    return neighbours @ kernels[0], neighbours @ kernels[1] / _TICK
+    values, slopes = (
+        np.stack([np.correlate(axis, kernel) for axis in padded.T], axis=1)
+        for kernel in kernels[:2]
+    )
+    return values, slopes / _TICK
 
 
 def _course(

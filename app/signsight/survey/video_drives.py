@@ -84,8 +84,6 @@ def _clock_offset(
     track: Track,
     reporter: Reporter,
 ) -> float | None:
-    if all(film.clip.has_own_clock for film in films):
-        return 0
     pans = -np.cumsum([motion.right if motion else 0 for motion in motions])
     offset = offset_by_bends(np.maximum.accumulate(times), pans, track)
     names = some_of([film.clip.video.path for film in films])
