@@ -58,7 +58,7 @@ class Trainer:
         locator: bytes | None,
         start: ModelFolder | None = None,
     ) -> None:
-        """`start` is a model of the same classes and layers, whose weights training goes on from."""
+        """`start` is a model of the same classes and layers, whose weights are trained on."""
         self._recipe, self._dataset, self._locator = recipe, dataset, locator
         self._start = start and (start.fp32_twin(CLASSIFIER) or start.read(CLASSIFIER))
         if sources.negatives and not recipe.data.unknown:

@@ -28,9 +28,9 @@ class BoxedCrop(NamedTuple):
         frame = frame.rounded()
         left, top, right, bottom = frame.corners()
         small = resize(self.pixels, right - left, bottom - top)
-        if rng.chance(0.6):
+        if rng.chance(0.8):
             gain = (canvas.mean() + 20) / (small.mean() + 20)
-            small = as_pixels(cv2.convertScaleAbs(small, None, float(np.clip(gain, 0.7, 1.8))))
+            small = as_pixels(cv2.convertScaleAbs(small, None, float(np.clip(gain, 0.7, 3))))
         across, down = (_fade(length) for length in small.shape[1::-1])
         move, size = np.array([[1.0, 0, left], [0, 1, top]]), canvas.shape[1::-1]
         cover = cv2.warpAffine(np.outer(down, across), move, size)
@@ -45,7 +45,9 @@ def boxed(crops: list[Pixels], network: Callable[[Floats], Floats]) -> list[Boxe
     for crop, cells in zip(
         crops, run_in_batches(network, inputs)[:, _MIDDLE, _MIDDLE], strict=True
     ):
-        row, column = np.unravel_index(cells[..., 0].argmax(), cells.shape[:2])
+        # Of the cells that are sure, the one with the largest box: a zone, and not its disc.
+        merit = np.where(cells[..., 0] > 0, cells[..., 3:].sum(axis=2), cells[..., 0] - 100)
+        row, column = np.unravel_index(merit.argmax(), merit.shape)
         logit, across, down, log_width, log_height = cells[row, column].tolist()
         x, y = _MIDDLE.start + 0.5 + column + across, _MIDDLE.start + 0.5 + row + down
         in_cells = Box.around(float(x), float(y), *np.exp([log_width, log_height]).tolist())

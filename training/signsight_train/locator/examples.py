@@ -169,6 +169,9 @@ class LocatorExamples:
     def _with_crop(self, rng: Rng, side: int) -> Example:
         canvas, crop = self._backgrounds.any(rng, side), rng.choice(self._crops)
         span = min(_size(rng, side) / crop.sign.size, 1.3 * side, 1.5 * len(crop.pixels))
+        if rng.chance(0.4):  # Or the edge of a pasted patch would give the sign away.
+            empty = crop._replace(pixels=self._no_sign(rng, 64))
+            empty.paste(canvas, _somewhere(span, span, rng, side), rng)
         frame = _somewhere(span, span, rng, side)
         return Example(canvas, [crop.paste(canvas, frame, rng)], [frame])
 
