@@ -60,9 +60,7 @@ class Settings(BaseSettings):
 
     @property
     def model_folders(self) -> list[Path]:
-        return self.model_dir or [
-            shipped_model(name) for name in SHIPPED if shipped_model(name).is_dir()
-        ]
+        return self.model_dir or [shipped_model(name) for name in SHIPPED]
 
     def default_folder(self, fallback: str = SHIPPED[0]) -> Path:
         """That of the model named in `model`, or the first one given, or the shipped `fallback`."""
