@@ -81,6 +81,7 @@ def test_gtsign_is_scored_by_code_with_main_signs_apart(test_data, scores, tmp_p
     assert set(cases["039"].answers) == {36, 37, -1}
     figures = scores(tmp_path / "gtsign", model=stvo)["sets"]["gtsign"]
     assert 50 < figures["main_signs"]["pictures"] < figures["pictures"] == len(cases)
+    assert (tmp_path / "out/report.html").stat().st_size < 1_500_000
 
 
 def test_the_figures_say_when_they_may_be_of_training_pictures(tmp_path, scores):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+import signsight
 from examples.draw import sign
 from tests.support import BIN, crop, encoded, model_copy, overlap, photo, run, serving
 
@@ -53,6 +54,25 @@ def test_fit_leaves_a_report_a_card_and_logs(own_model):
     assert list(own_model.with_name("logs").rglob("events.out.*"))
 
 
+def test_figures_from_before_a_refit_are_named_so(own_model):
+    scores = signsight.load(own_model).manifest.scores
+    assert list(scores) == ["validation_before_refit_accuracy", "test_accuracy"]
+    assert "Not the saved network" in (own_model / "report.html").read_text()
+    assert "Not the saved network" in (own_model / "MODEL_CARD.md").read_text()
+
+
+def test_a_model_of_ones_own_takes_further_signs_too(own_model, tmp_path):
+    for side in range(40, 100, 6):
+        (tmp_path / "more/50").mkdir(parents=True, exist_ok=True)
+        (tmp_path / f"more/50/{side}.png").write_bytes(encoded(crop("50", side)))
+    options = ["--data", tmp_path / "more", "--set", "training.epochs=4"]
+    train("fit", "--from", own_model, *options, "--out", tmp_path / "model")
+    model = signsight.load(tmp_path / "model")
+    results = model.predict_many([crop(kind, 77) for kind in ("stop", "priority", "yield", "50")])
+    assert [each.predictions[0].class_id for each in results] == [0, 1, 2, 3]
+    assert model.has_locator
+
+
 def test_evaluate_matches_classes_by_name(own_model, own_signs, tmp_path):
     for name in ("yield", "Vorfahrtstraße"):
         shutil.copytree(own_signs / "test" / name, tmp_path / "some" / name)
@@ -77,6 +97,11 @@ def test_a_killed_run_resumes_to_the_same_weights_and_spares_the_old_model(own_s
         process.kill()
     assert (old / "model.json").read_bytes() == before
 
+    checkpoint = tmp_path / "model.partial/epoch.npz"
+    saved = checkpoint.read_bytes()
+    checkpoint.write_bytes(b"")
+    assert "epoch.npz is damaged" in run("signsight-train", *replacing).stderr.splitlines()[-1]
+    checkpoint.write_bytes(saved)
     assert "Resuming" in train(*replacing)
     train(*command, "--out", tmp_path / "unbroken")
     resumed, unbroken = (metrics(tmp_path / name)["training"] for name in ("model", "unbroken"))
@@ -103,6 +128,7 @@ def test_compare_runs_a_grid_with_repeats_and_resumes(own_signs, tmp_path):
         ("network.dense=[8]", "2", "5807"),
     ]
     assert "network.dense=[8]" in (tmp_path / "comparison.html").read_text()
+    assert {row["verdict"] for row in rows} == {"cannot be told apart"}
 
 
 def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, write):
@@ -122,16 +148,12 @@ def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, wr
     data = ["--data", tmp_path / "gtsrb", "--scenes", tmp_path / "scenes"]
     sources = [*data, "--drawings", tmp_path / "drawings"]
 
-    train("fit-locator", *sources, "--out", tmp_path / "locator", "--epochs", 2, "--steps", 2)
+    locator = tmp_path / "locator"
+    train("fit-locator", *sources, "--from", "gtsrb", "--out", locator, "--epochs", 2, "--steps", 4)
     recipe = ["--recipe", "gtsrb", "--set", "training.epochs=1", *BRIEFLY]
-    train("fit", *sources, *recipe, "--locator", tmp_path / "locator", "--out", tmp_path / "model")
-    with serving("--model-dir", tmp_path / "model") as server:
-        assert server.client.get("/model").json()["locator"] is True
-        assert server.client.post("/detect", content=encoded(photo())).status_code == 200
-    train("evaluate", *data, "--out", tmp_path / "report")
-    assert metrics(tmp_path / "report")["scenes"] == {
-        "scenes": 1,
-        "signs": 1,
-        "recall": 1,
-        "precision": 1,
-    }
+    train("fit", *sources, *recipe, "--locator", locator, "--out", tmp_path / "model")
+    trained = signsight.load(tmp_path / "model")
+    assert trained.classes[14].stvo_code == "206"
+    networks = [each.folder.read("locator.onnx") for each in (trained, signsight.load())]
+    assert networks[0] == (locator / "locator.onnx").read_bytes() != networks[1]
+    assert overlap(trained.detect(photo())[0].to_dict(), 480, 110, 200) > 0.7

@@ -1,37 +1,53 @@
 import numpy as np
 import pytest
 
-from signsight.model.folder import MANIFEST, ModelFolder
-from signsight.model.recognizer import Recognizer
-from signsight.picture.picture import Picture
+import signsight
+from signsight.model.folder import MANIFEST
 from signsight_train.classifier.network import build_classifier
-from signsight_train.datasets.layouts import read_dataset
+from signsight_train.datasets.layouts import read_datasets
 from signsight_train.errors import TrainingError
 from signsight_train.export import check_agreement, to_onnx
-from signsight_train.fit import Run, fit
+from signsight_train.fit import fit
 from signsight_train.recipe import built_in_recipes, load_recipe
+from signsight_train.run import Run, with_origin
 from signsight_train.sources import Sources
 from signsight_train.workspace import Workspace
-from tests.support import crop, encoded, run
+from tests.support import crop, run
+
+OURS = {"lenet", "gtsrb", "stvo", "transfer", "extend"}
 
 
-@pytest.mark.parametrize("name", sorted(set(built_in_recipes()) - {"lenet", "gtsrb"}))
+@pytest.mark.parametrize("name", sorted(set(built_in_recipes()) - OURS))
 def test_each_reference_recipe_learns_and_exports_a_model_that_runs(tmp_path, own_signs, name):
     changes = {"training.epochs": 2, "training.batch_size": 8, "data.repeats": 4}
     recipe = load_recipe(name, changes)
     workspace = Workspace(tmp_path / name, False, MANIFEST)
-    fit(Run(recipe, Sources(own_signs), name, ""), read_dataset(own_signs), workspace)
-    recognizer = Recognizer(ModelFolder(tmp_path / name))
-    found = recognizer.recognize(Picture(encoded(crop("yield"))))
+    fit(Run(recipe, Sources([own_signs]), name, ""), read_datasets([own_signs]), workspace)
+    found = signsight.load(tmp_path / name).predict(crop("yield"))
     assert found.view.shape == recipe.input.shape
-    assert recognizer.folder.manifest.classes[found.top(1)[0][0]].name == "yield"
+    assert found.predictions[0].name == "yield"
     assert found.probabilities.sum() == pytest.approx(1, abs=1e-5)
 
 
 def test_the_recipes_are_listed():
     listed = [line.split()[0] for line in run("signsight-train", "recipes").stdout.splitlines()]
     assert listed == built_in_recipes()
-    assert len(listed) == 9
+    assert len(set(listed) - OURS) == 7
+
+
+def test_fewer_epochs_shorten_the_refit_too_unless_that_is_set():
+    def refit(**changes):
+        return load_recipe(
+            "lenet", {f"training.{k}": v for k, v in changes.items()}
+        ).training.refit_epochs
+
+    assert [refit(epochs=count) for count in (2, 11, 22, 100)] == [0, 2, 5, 5]
+    assert refit(epochs=2, refit_epochs=3) == 3
+
+
+def test_a_recipe_that_adds_to_a_model_needs_one():
+    with pytest.raises(TrainingError, match="Name one with --from"):
+        with_origin("extend", {})
 
 
 @pytest.mark.parametrize(

@@ -4,25 +4,18 @@ import os
 import re
 import shlex
 import sys
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from signsight import load
-from signsight.cli.main import run
-from signsight.model.folder import FP32_TWINS, LOCATOR, MANIFEST
-from signsight.model.session import Session
-from signsight.shipped import SHIPPED, shipped_model
-from signsight_train.datasets.layouts import read_datasets
+from signsight.cli.process import run
+from signsight.shipped import SHIPPED
 from signsight_train.errors import TrainingError
-from signsight_train.recipe import DEFAULT, built_in_recipes, load_recipe, parse_setting
-from signsight_train.skips import noting_skips
-from signsight_train.sources import Sources
-from signsight_train.workspace import Workspace
 
-# TensorFlow takes seconds to import, so a command does that only once its options have passed.
+# Each command imports what it needs. TensorFlow takes seconds, so it waits for the options to pass.
 commands = typer.Typer(
     help="Train, score and compare SignSight models.",
     no_args_is_help=True,
@@ -55,32 +48,54 @@ def fit(
     data: Data,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     start: Start = None,
-    recipe: Annotated[str, typer.Option(help="A built-in name or a TOML file.")] = DEFAULT,
+    recipe: Annotated[
+        str | None,
+        typer.Option(
+            help="A built-in name or a TOML file.",
+            show_default="lenet; for boxes, transfer; with --from, extend",
+        ),
+    ] = None,
     changes: Changes = None,
     negatives: Negatives = None,
     drawings: Drawings = None,
     scenes: Scenes = None,
     locator: Annotated[
-        str | None, typer.Option(help="Attach a locator: `shipped`, or a folder with locator.onnx.")
+        str | None, typer.Option(help="Take the locator of gtsrb, stvo or this folder.")
     ] = None,
     tensorboard: Annotated[Path | None, typer.Option(help="Write TensorBoard logs here.")] = None,
     replace: Replace = False,
 ) -> None:
-    """Train a classifier and write a model folder. Run it again to resume."""
-    settings = load_recipe(recipe, dict(map(parse_setting, changes or [])))
+    """Train a model and write its folder. Run it again to resume."""
+    from signsight.model.folder import MANIFEST
+    from signsight_train.datasets.files import unpacked
+    from signsight_train.datasets.layouts import read_datasets
+    from signsight_train.origin import Origin
+    from signsight_train.recipe import parse_setting
+    from signsight_train.run import Run, SavedLocator, default_locator, default_recipe, with_origin
+    from signsight_train.skips import noting_skips
+    from signsight_train.sources import Sources
+    from signsight_train.workspace import Workspace
+
+    settings = dict(map(parse_setting, changes or []))
     workspace = Workspace(out, replace, marker=MANIFEST)
     if tensorboard and tensorboard.resolve().is_relative_to(workspace.out):
         raise TrainingError("--tensorboard must lie outside --out, which appears only at the end.")
-    networks = _read_locator(locator) if locator else {}
+    parent = Origin.named(start, keeps_classes=True) if start else None
+    finder = SavedLocator.named(locator) if locator else None
     name = re.sub(r"[^\w.-]+", "-", workspace.out.name)  # It becomes part of /v2 addresses.
-    sources = Sources(data, drawings, scenes, negatives or [])
-    folder = load(start, "cpu").folder if start else None
-    with noting_skips() as skipped:
-        dataset = read_datasets(data)
-        from signsight_train.fit import Run, fit
+    with ExitStack() as archives, noting_skips() as skipped:
+        folders = [archives.enter_context(unpacked(path)) for path in data]
+        dataset = read_datasets(folders, known=parent.folder.manifest.classes if parent else [])
+        plan, origin = with_origin(recipe or default_recipe(parent, dataset), settings, parent)
+        finder = finder or default_locator(parent, dataset)
+        sources = Sources(folders, drawings, scenes, negatives or [])
+        from signsight_train.fit import fit
 
-        run = Run(settings, sources, name, _command(), networks, tensorboard, folder, skipped)
-        fit(run, dataset, workspace)
+        fit(
+            Run(plan, sources, name, _command(), origin, finder, tensorboard, skipped),
+            dataset,
+            workspace,
+        )
 
 
 @commands.command()
@@ -96,12 +111,15 @@ def fit_locator(
     replace: Replace = False,
 ) -> None:
     """Train the network that finds signs, for `fit --locator`. Run it again to resume."""
-    networks = _read_locator(start) if start else {}
+    from signsight_train.run import SavedLocator
+    from signsight_train.sources import Sources
+
+    weights = SavedLocator.named(start).most_exact if start else None
     from signsight_train.locator.fit import fit_locator
 
-    sources = Sources(data, drawings, scenes, negatives or [])
-    weights = networks.get(FP32_TWINS[LOCATOR], networks.get(LOCATOR))
-    fit_locator(sources, out, epochs, steps, replace, weights)
+    fit_locator(
+        Sources(data, drawings, scenes, negatives or []), out, epochs, steps, replace, weights
+    )
 
 
 @commands.command()
@@ -121,6 +139,7 @@ def evaluate(
     """Score a model as the service runs it, and write a report."""
     if not (data or negatives or scenes):
         raise TrainingError("There is nothing to score. Give --data, --negatives or --scenes.")
+    from signsight import load
     from signsight_train.evaluate import evaluate
 
     evaluate(load(model, "cpu"), data or [], negatives or [], scenes, url, out)
@@ -139,6 +158,7 @@ def compare(
 ) -> None:
     """Train several recipes or a grid of settings, and write a table. Run it again to resume."""
     from signsight_train.compare import compare, plan
+    from signsight_train.recipe import parse_setting
 
     fixed, varied = (dict(map(parse_setting, texts or [])) for texts in (changes, grid))
     compare(plan(recipe, fixed, varied, repeats), data, out, _command())
@@ -169,18 +189,10 @@ def download(
 @commands.command()
 def recipes() -> None:
     """List the built-in recipes."""
+    from signsight_train.recipe import built_in_recipes, load_recipe
+
     for name in built_in_recipes():
         print(f"{name:23}{load_recipe(name).description}")
-
-
-def _read_locator(where: str) -> dict[str, bytes]:
-    """From a shipped model, or from a folder that `fit` or `fit-locator` wrote."""
-    name = SHIPPED[0] if where == "shipped" else where
-    folder = shipped_model(name) if name in SHIPPED else Path(name)
-    networks = {LOCATOR: (folder / LOCATOR).read_bytes()}
-    Session(networks[LOCATOR])  # Fail now rather than after the training.
-    twin = folder / FP32_TWINS[LOCATOR]
-    return networks | ({twin.name: twin.read_bytes()} if twin.exists() else {})
 
 
 def _command() -> str:

@@ -18,13 +18,15 @@ from signsight.text import spreadsheet_cell
 from signsight_train.console import say
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.errors import TrainingError
-from signsight_train.fit import Run, fit
-from signsight_train.recipe import Recipe, load_recipe
+from signsight_train.fit import fit
+from signsight_train.origin import Origin
+from signsight_train.recipe import Recipe
 from signsight_train.report.findings import read_metrics
 from signsight_train.report.pages import render
+from signsight_train.run import Run, default_locator, with_origin
 from signsight_train.scoring.ranking import Estimate, verdicts
 from signsight_train.sources import Sources
-from signsight_train.workspace import Workspace, fingerprint
+from signsight_train.workspace import Workspace, fingerprint, stamps_of
 
 _REFIT = "training.refit_epochs"
 
@@ -33,6 +35,7 @@ _REFIT = "training.refit_epochs"
 class Variant:
     settings: str
     repeats: list[Recipe]  # The same but for the seed.
+    origin: Origin | None
 
 
 def plan(
@@ -50,12 +53,13 @@ def plan(
     fixed, variants = fixed | {_REFIT: 0}, []
     for name, values in itertools.product(recipes, itertools.product(*grid.values())):
         point = dict(zip(grid, values, strict=True))
-        first = load_recipe(name, fixed | point).training.seed
-        seeds = range(first, first + repeats)
+        first, origin = with_origin(name, fixed | point)
+        seeds = range(first.training.seed, first.training.seed + repeats)
         variants.append(
             Variant(
                 ", ".join(f"{key}={json.dumps(value)}" for key, value in point.items()),
-                [load_recipe(name, fixed | point | {"training.seed": seed}) for seed in seeds],
+                [with_origin(name, fixed | point | {"training.seed": n})[0] for n in seeds],
+                origin,
             )
         )
     return variants
@@ -63,21 +67,23 @@ def plan(
 
 def compare(variants: list[Variant], data: list[Path], out: Path, command: str) -> None:
     dataset = read_datasets(data)
-    pictures = fingerprint(dataset.classes, dataset.train + dataset.validation)
+    scenes = stamps_of(dataset.scenes.train + dataset.scenes.validation)
+    pictures = fingerprint((dataset.classes, scenes), dataset.train + dataset.validation)
+    locator = default_locator(None, dataset)
 
-    def trained(recipe: Recipe) -> Path:
+    def trained(recipe: Recipe, origin: Origin | None) -> Path:
         """Named by its settings and data, so that a finished run is found again, and no other."""
         folder = out / "runs" / checksum(f"{recipe!r}{pictures}".encode())[:12]
         if not (folder / MANIFEST).exists():
             keras.utils.clear_session()
-            run = Run(recipe, Sources(data), recipe.name, command)
+            run = Run(recipe, Sources(data), recipe.name, command, origin, locator)
             fit(run, dataset, Workspace(folder, replace=False, marker=MANIFEST))
         return folder
 
     rows = []
     for number, variant in enumerate(variants, 1):
         say(f"Variant {number} of {len(variants)}: {variant.repeats[0].name} {variant.settings}")
-        rows.append(_row(variant, [trained(recipe) for recipe in variant.repeats]))
+        rows.append(_row(variant, [trained(recipe, variant.origin) for recipe in variant.repeats]))
     estimates = [
         Estimate(row["validation_accuracy"], row["validation_pictures"], row["validation_spread"])
         for row in rows

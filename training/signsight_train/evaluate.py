@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from signsight import Model
 from signsight.model.folder import MANIFEST
@@ -12,7 +11,7 @@ from signsight_train.datasets.files import unpacked
 from signsight_train.datasets.layouts import read_boxes
 from signsight_train.datasets.scenes import Scenes
 from signsight_train.errors import TrainingError
-from signsight_train.report.findings import METRICS, MISTAKES, Findings, read_metrics
+from signsight_train.report.findings import METRICS, MISTAKES, Findings, training_record
 from signsight_train.report.model import REPORT, write_report
 from signsight_train.scoring.cases import (
     generated_cases,
@@ -40,7 +39,7 @@ def evaluate(
         raise TrainingError(
             f"{out} is a model folder with its own {METRICS}. Choose another --out."
         )
-    training = _training_record(model)
+    training = training_record(model.folder.path)
     with ExitStack() as archives, noting_skips() as skipped:
         paths = [*data, *negatives, *([scenes] if scenes else [])]
         roots = {path: archives.enter_context(unpacked(path)) for path in paths}
@@ -108,9 +107,3 @@ def _boxes_in(path: Path) -> Scenes:
     if not (scenes := read_boxes(path)):
         raise TrainingError(f"{path} needs GTSDB's gt.txt, or YOLO, COCO or Pascal VOC labels.")
     return scenes
-
-
-def _training_record(model: Model) -> dict[str, Any] | None:
-    """The layers and curves that `fit` left beside the model."""
-    folder = model.folder.path
-    return read_metrics(folder).get("training") if (folder / METRICS).is_file() else None

@@ -2,77 +2,57 @@
 
 import shlex
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
-from signsight import Model, load
-from signsight.model.classifier import softmax
-from signsight.model.folder import (
-    CARD,
-    CLASSIFIER,
-    EXPLAINER,
-    FP32_TWINS,
-    LOCATOR,
-    MANIFEST,
-    PICTURES,
-    Manifest,
-    ModelFolder,
-    checksum,
-)
-from signsight.model.result import TOP_K
+from signsight import load
+from signsight.arrays import Pixels
+from signsight_train.boxes import marked_crops, split_scenes, training_crops
 from signsight_train.classifier.trainer import Trained, Trainer
-from signsight_train.console import say
-from signsight_train.datasets.dataset import Dataset, as_cases
-from signsight_train.export import feature_maps, to_onnx
-from signsight_train.quantize import to_int8
+from signsight_train.console import say, some_of
+from signsight_train.datasets.dataset import Dataset, Sample, split
+from signsight_train.datasets.scenes import Scene
+from signsight_train.errors import TrainingError
+from signsight_train.locator.tuning import tune_locator
+from signsight_train.packaging import write_model, write_scores
 from signsight_train.recipe import Recipe
 from signsight_train.report.findings import Findings
 from signsight_train.report.model import REPORT, write_report
-from signsight_train.report.pages import render
-from signsight_train.scoring.figures import ScoredSet
-from signsight_train.scoring.predictors import LocalPredictor
-from signsight_train.scoring.scores import Outcome, Scored, score
-from signsight_train.skips import Skip
-from signsight_train.sources import Sources
-from signsight_train.workspace import Workspace
-
-
-@dataclass
-class Run:
-    recipe: Recipe
-    sources: Sources
-    name: str
-    command: str  # For the model card.
-    locator: dict[str, bytes] = field(default_factory=dict)  # Its networks, by file name.
-    tensorboard: Path | None = None
-    start: ModelFolder | None = None
-    skipped: list[Skip] = field(default_factory=list)
+from signsight_train.run import Run, SavedLocator
+from signsight_train.scoring.trained import score_trained
+from signsight_train.sources import TrainingData, gather
+from signsight_train.workspace import Workspace, fingerprint, stamps_of
 
 
 def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
-    trainer = Trainer(run.recipe, dataset, run.sources, run.locator.get(LOCATOR), run.start)
-    workspace.open(trainer.fingerprint())
+    recipe = run.recipe
+    if run.sources.negatives and not recipe.data.unknown:
+        raise TrainingError("--negatives needs a recipe in which data.unknown is above 0.")
+    data, held_out = gather(run.sources, dataset.classes, _split(dataset, recipe))
+    scenes, held_scenes = split_scenes(dataset.scenes, recipe) if dataset.scenes.train else ([], [])
+    if not (held_out.photos or held_scenes):
+        raise TrainingError(
+            "There is nothing to validate on: each class has one picture, or copies of one."
+        )
+    data.remembered = _remembered(run, data, scenes)
+    workspace.open(_fingerprint(run, data + held_out, scenes + held_scenes))
+    if scenes and run.locator:
+        run.locator = _tuned(run.locator, scenes, recipe, workspace.folder)
+        data += training_crops(scenes, recipe, run.locator.quickest)
+        held_out.photos += marked_crops(held_scenes, recipe)
+    trainer = Trainer(
+        recipe, data, held_out, run.locator.quickest if run.locator else None, run.origin
+    )
     trained = trainer.train(workspace.folder, run.tensorboard)
 
     folder = workspace.stage()
-    manifest = _export(run, dataset, trained, folder)
+    write_model(run, dataset.classes, trained, folder)
     model = load(folder, "cpu")
-    sets: list[ScoredSet] = [_validation_scores(run.recipe, trained, model)]
-    if outcomes := score(dataset.test, LocalPredictor(model), "test"):
-        sets.append(Scored("test", outcomes, len(model.classes), "The test part."))
+    sets = score_trained(model, run, trained, dataset, held_scenes)
     record = _record(run, dataset, trained)
-    findings = Findings(manifest, sets, record, run.skipped, run.sources.data)
-    manifest.scores = {
-        f"{name}_accuracy": figures["accuracy"]
-        for name, figures in findings.figures.items()
-        if "accuracy" in figures
-    }
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2, exclude_none=True), "utf-8")
-    card = render("card.md", run=run, manifest=manifest, findings=findings)
-    (folder / CARD).write_text(card, "utf-8")
+    findings = Findings(model.manifest, sets, record, run.skipped, run.sources.data)
+    write_scores(run, findings, folder)
     write_report(folder, model, findings)
     workspace.publish()
     findings.announce()
@@ -80,57 +60,60 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
     say(f"Serve the model with: signsight serve --model-dir {shlex.quote(str(workspace.out))}")
 
 
-def _export(run: Run, dataset: Dataset, trained: Trained, folder: Path) -> Manifest:
-    say("Exporting to ONNX.")
-    recipe, inputs = run.recipe, trained.typical_inputs
-    trained.model.save(folder / "classifier.keras")
-    networks = {CLASSIFIER: (floats := to_onnx(trained.model, inputs))}
-    if recipe.export.int8:
-        held_out = [recipe.input.view(each.pixels) for each in trained.validation]
-        if (small := to_int8(floats, inputs, recipe.input.batch(held_out))) != floats:
-            networks = {CLASSIFIER: small, FP32_TWINS[CLASSIFIER]: floats}
-    if layers := feature_maps(trained.model):
-        networks[EXPLAINER] = to_onnx(layers, inputs[:8])
-    networks |= run.locator
-    for name, content in networks.items():
-        (folder / name).write_bytes(content)
-    (folder / PICTURES).mkdir()
-    for label, pixels in trained.class_pictures.items():
-        Image.fromarray(pixels).save(folder / PICTURES / f"{label}.png", optimize=True)
-    manifest = Manifest(
-        name=run.name,
-        version=checksum(b"".join(networks.values()))[:12],
-        classes=dataset.classes,
-        none_output=recipe.data.unknown > 0,
-        preprocessing=recipe.input,
-        thresholds=recipe.thresholds,
-        checksums={name: checksum(content) for name, content in networks.items()},
-    )
-    (folder / MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
-    return manifest
+def _split(dataset: Dataset, recipe: Recipe) -> tuple[list[Sample], list[Sample]]:
+    by_track = recipe.data.split == "track"
+    if dataset.validation and by_track:
+        return dataset.train, dataset.validation
+    pictures = dataset.train + dataset.validation
+    return split(pictures, recipe.data.validation, by_track, recipe.training.seed)
 
 
-def _validation_scores(recipe: Recipe, trained: Trained, model: Model) -> Scored:
-    """Of the saved network, unless that has since been trained on these pictures."""
-    cases, count = as_cases(trained.validation), len(model.classes)
-    if not recipe.training.refit_epochs:
-        outcomes = score(cases, LocalPredictor(model), "validation")
-        return Scored("validation", outcomes, count, "Pictures held out from training.")
-    outcomes = [
-        Outcome(case, [(int(label), float(row[label])) for label in (-row).argsort()[:TOP_K]])
-        for case, row in zip(cases, softmax(trained.validation_logits)[:, :count], strict=True)
-    ]
-    about = (
-        f"Not the saved network, but that after epoch {recipe.training.epochs}, on pictures held "
-        "out until then. The refit went on to train on these pictures too."
-    )
-    return Scored("validation_before_refit", outcomes, count, about)
+def _remembered(run: Run, data: TrainingData, scenes: list[Scene]) -> dict[int, Pixels]:
+    """The pictures that stand in for the old classes' data. Say what becomes of each class."""
+    if not (run.origin and run.origin.keeps_classes):
+        return {}
+    shown = data.labels | {label for scene in scenes for _, label in scene.signs}
+    old, pictures = range(run.origin.class_count), run.origin.class_pictures()
+    names = [each.name for each in data.classes]
+    say(f"New classes: {some_of(names[len(old) :]) or 'none'}.")
+    say(f"Old classes that learn more: {some_of([names[n] for n in old if n in shown]) or 'none'}.")
+    if not pictures and not shown.issuperset(old):
+        raise TrainingError(
+            f"{run.origin.folder.path} has no pictures/ of its classes, by which to keep them. "
+            "Give its training data as a further --data."
+        )
+    if pictures.keys() - shown and not run.recipe.data.rehearsed:
+        raise TrainingError(
+            f"The recipe {run.recipe.name} would forget the old classes that --data lacks. "
+            "Leave --recipe out, or set data.rehearsed."
+        )
+    return pictures if run.recipe.data.rehearsed else {}
+
+
+def _fingerprint(run: Run, data: TrainingData, scenes: list[Scene]) -> str:
+    """Changes with whatever would make a checkpoint belong to another run."""
+    start = run.origin and run.origin.folder.manifest.version
+    photos = stamps_of(data.scenes + scenes)
+    locator = run.locator and run.locator.quickest
+    return fingerprint((run.recipe, data.classes, photos, locator, start), data.pictures)
+
+
+def _tuned(start: SavedLocator, scenes: list[Scene], recipe: Recipe, folder: Path) -> SavedLocator:
+    if not (steps := recipe.training.locator_steps):
+        return start
+    say(f"Tuning the locator on {len(scenes):,} photos.")
+    return replace(start, networks=tune_locator(scenes, start.most_exact, steps, folder))
 
 
 def _record(run: Run, dataset: Dataset, trained: Trained) -> dict[str, Any]:
     counts = Counter(sample.label for sample in dataset.train + dataset.validation)
+    scenes = dataset.scenes.train + dataset.scenes.validation
+    counts.update(label for scene in scenes for _, label in scene.signs)
+    manifest = run.origin and run.origin.folder.manifest
     return {
         "recipe": run.recipe.model_dump(mode="json"),
+        "started_from": manifest and f"{manifest.name} {manifest.version}",
+        "inherited_classes": run.origin.class_count if run.origin else 0,
         "pictures_per_class": [counts[label] for label in range(len(dataset.classes))],
         "parameters": trained.model.count_params(),
         "seconds": round(sum(epoch["seconds"] for epoch in trained.history), 1),

@@ -2,6 +2,7 @@
 
 import json
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -126,11 +127,17 @@ class _Checkpoint:
     def load(self) -> tuple[list[Epoch], list[Floats]]:
         if not self.file.exists():
             return [], []
-        with np.load(self.file) as saved:
-            arrays = [saved[f"arr_{index}"] for index in range(len(saved) - 1)]
-            for variable, value in zip(self.variables, arrays, strict=False):
-                variable.assign(value)
-            return json.loads(saved["history"].item()), arrays[len(self.variables) :]
+        try:
+            with self.file.open("rb") as file, np.load(file) as saved:
+                arrays = [saved[f"arr_{index}"] for index in range(len(saved) - 1)]
+                history = json.loads(saved["history"].item())
+        except (EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
+            raise TrainingError(
+                f"The checkpoint {self.file} is damaged. Delete it, and run the command again."
+            ) from error
+        for variable, value in zip(self.variables, arrays, strict=False):
+            variable.assign(value)
+        return history, arrays[len(self.variables) :]
 
     def save(self, history: list[Epoch], best: list[Floats]) -> None:
         unfinished = self.file.with_suffix(".new.npz")

@@ -13,7 +13,7 @@ from signsight.model.preprocess import Preprocessing
 from signsight.model.thresholds import Thresholds
 from signsight_train.errors import TrainingError
 
-DEFAULT = "lenet"
+DEFAULT, FOR_BOXES, FOR_MORE_SIGNS = "lenet", "transfer", "extend"
 _BUILT_IN = Path(__file__).with_name("recipes")
 
 Count = Annotated[int, Field(gt=0, strict=True)]
@@ -36,6 +36,19 @@ class Network(_Section):
     dropout: Share = 0.0
     initializer: Literal["glorot_uniform", "he_normal", "he_uniform"] = "glorot_uniform"
     pca: Share = 0.0
+    added_filters: int = Field(default=0, ge=0, strict=True)
+    added_units: int = Field(default=0, ge=0, strict=True)
+
+    @property
+    def is_extended(self) -> bool:
+        return bool(self.added_filters or self.added_units)
+
+    def as_built(self) -> "Network":
+        """With the added filters in the last stage, and the added units in the dense layers."""
+        last = [[filters + self.added_filters for filters in stage] for stage in self.stages[-1:]]
+        dense = [units + self.added_units for units in self.dense]
+        built = {"stages": self.stages[:-1] + last, "dense": dense}
+        return self.model_copy(update=built | {"added_filters": 0, "added_units": 0})
 
 
 class Optimization(_Section):
@@ -51,6 +64,7 @@ class Training(Optimization):
     loss: Literal["crossentropy", "hinge"] = "crossentropy"
     label_smoothing: Share = 0.0
     refit_epochs: int = Field(default=0, ge=0, strict=True)
+    locator_steps: int = Field(default=1200, ge=0, strict=True)
     seed: int = Field(default=0, ge=0, lt=2**32, strict=True)
 
 
@@ -65,6 +79,7 @@ class Data(_Section):
     max_epoch_size: Count | None = None
     unknown: Share = 0.0
     drawn: Share = 0.0
+    rehearsed: Share = 0.0
 
 
 class Export(_Section):
@@ -75,6 +90,7 @@ class Export(_Section):
 class Recipe(_Section):
     name: str
     description: str = ""
+    pretrained: str | None = None
     input: Preprocessing = Preprocessing()
     network: Network = Network()
     data: Data = Data()
@@ -87,8 +103,31 @@ def built_in_recipes() -> list[str]:
     return sorted(file.stem for file in _BUILT_IN.glob("*.toml"))
 
 
-def load_recipe(name_or_file: str, changes: Mapping[str, Any] | None = None) -> Recipe:
-    """Read a recipe, with `changes` such as {"training.epochs": 3} laid over it."""
+def load_recipe(
+    name_or_file: str,
+    changes: Mapping[str, Any] | None = None,
+    inherited: Mapping[str, dict[str, Any]] | None = None,
+) -> Recipe:
+    """Read a recipe, with `changes` such as {"training.epochs": 3} laid over it.
+
+    The sections in `inherited` fill in what it leaves open.
+    """
+    settings, changes = _read(name_or_file), changes or {}
+    for key, value in changes.items():
+        section, _, name = key.rpartition(".")
+        _section(settings, section)[name] = value
+    for section, values in (inherited or {}).items():
+        settings[section] = values | _section(settings, section)
+    recipe = _validated(settings, name_or_file)
+    if "training.epochs" not in changes or "training.refit_epochs" in changes:
+        return recipe
+    # Whoever asks for two epochs does not expect five more, so the refit shrinks along.
+    written = _validated(_read(name_or_file), name_or_file).training
+    refit = written.refit_epochs * min(recipe.training.epochs, written.epochs) // written.epochs
+    return load_recipe(name_or_file, {**changes, "training.refit_epochs": refit}, inherited)
+
+
+def _read(name_or_file: str) -> dict[str, Any]:
     built_in = name_or_file in built_in_recipes()
     file = _BUILT_IN / f"{name_or_file}.toml" if built_in else Path(name_or_file)
     if not file.is_file():
@@ -102,14 +141,19 @@ def load_recipe(name_or_file: str, changes: Mapping[str, Any] | None = None) -> 
         raise TrainingError(f"{file} is not TOML in UTF-8: {error}") from error
     if not settings:
         raise TrainingError(f"The recipe {file} is empty.")
-    for key, value in (changes or {}).items():
-        section, _, name = key.rpartition(".")
-        table = settings.setdefault(section, {}) if section else settings
-        if not isinstance(table, dict):
-            raise TrainingError(f"Recipe {name_or_file}: {section} is not a section.")
-        table[name] = value
+    return {"name": file.stem} | settings
+
+
+def _section(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    table = settings.setdefault(name, {}) if name else settings
+    if not isinstance(table, dict):
+        raise TrainingError(f"Recipe {settings['name']}: {name} is not a section.")
+    return table
+
+
+def _validated(settings: dict[str, Any], name_or_file: str) -> Recipe:
     try:
-        return Recipe.model_validate({"name": file.stem} | settings)
+        return Recipe.model_validate(settings)
     except ValidationError as error:
         mistakes = "; ".join(_describe(mistake) for mistake in error.errors())
         raise TrainingError(f"Recipe {name_or_file}: {mistakes}") from error

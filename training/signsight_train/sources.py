@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
+from signsight.arrays import Pixels
 from signsight.model.arrangement import MINOR_CATEGORIES
 from signsight.model.folder import SignClass
 from signsight_train.datasets.classes import ClassList
@@ -36,6 +37,11 @@ class TrainingData:
     drawings: list[Drawing] = field(default_factory=list)
     scenes: list[Scene] = field(default_factory=list)
     negatives: list[Sample] = field(default_factory=list)
+    # What the locator finds in a user's photos without a box: mostly other signs, but not always.
+    unmarked: list[Sample] = field(default_factory=list)
+    remembered: dict[int, Pixels] = field(
+        default_factory=dict
+    )  # An earlier model's class pictures.
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
         return TrainingData(
@@ -44,7 +50,21 @@ class TrainingData:
             self.drawings + other.drawings,
             self.scenes + other.scenes,
             self.negatives + other.negatives,
+            self.unmarked + other.unmarked,
+            self.remembered | other.remembered,
         )
+
+    @property
+    def pictures(self) -> list[Sample]:
+        """All that are in memory, whatever their kind."""
+        drawings = [Sample(each.rgba, each.label, each.code) for each in self.drawings]
+        return self.photos + self.negatives + drawings
+
+    @property
+    def labels(self) -> set[int]:
+        """The classes that it has photos or drawings of, and UNKNOWN if it has non-signs."""
+        pictures = self.pictures + self.unmarked
+        return {label for each in pictures for label in (each.label, *each.variants)}
 
     @property
     def has_minor_signs(self) -> bool:

@@ -31,11 +31,17 @@ def read_layers(network: bytes) -> list[Layer]:
     return found
 
 
+def weighted_layers(model: keras.Model) -> list[keras.Layer]:
+    return [each for each in model.layers if isinstance(each, layers.Conv2D | layers.Dense)]
+
+
 def restore(model: keras.Model, trained: list[Layer], inputs: Floats) -> None:
     """Make `model` compute what `trained` does. Its batch norms adapt to `inputs`."""
-    weighted = [each for each in model.layers if isinstance(each, layers.Conv2D | layers.Dense)]
+    weighted = weighted_layers(model)
     if [tuple(each.kernel.shape) for each in weighted] != [kernel.shape for kernel, _ in trained]:
-        raise TrainingError("The network to start from has other layers than the one to train.")
+        raise TrainingError(
+            "The model to start from has other layers than the recipe. Its metrics.json names them."
+        )
     norms = [each for each in model.layers if isinstance(each, layers.BatchNormalization)]
     normalized = [pair for pair in zip(weighted, trained, strict=True) if not pair[0].use_bias]
     for layer, (kernel, bias) in zip(weighted, trained, strict=True):

@@ -2,11 +2,13 @@
 
 import hashlib
 import shutil
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from signsight_train.console import say
 from signsight_train.datasets.dataset import Sample
+from signsight_train.datasets.scenes import Scene
 from signsight_train.errors import TrainingError
 
 
@@ -53,6 +55,11 @@ class Workspace:
             raise TrainingError(
                 f"{self.out} holds a model. Choose another --out, or add --replace."
             )
+
+
+def stamps_of(scenes: list[Scene]) -> list[object]:
+    """Their boxes and their files' checksums."""
+    return [(each.signs, each.others, zlib.crc32(each.file.read_bytes())) for each in scenes]
 
 
 def fingerprint(settings: object, samples: Iterable[Sample]) -> str:

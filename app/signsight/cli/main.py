@@ -7,8 +7,6 @@ from signsight.cli.process import run, usual_signals
 from signsight.cli.serve import serve
 from signsight.cli.survey import survey
 
-__all__ = ["main", "run"]
-
 # Each command imports what it needs, so that --help is quick and workers start lean.
 commands = typer.Typer(
     help="Tell which traffic sign is in a photo.",

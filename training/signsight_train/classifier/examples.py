@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import compress, cycle, islice
 from typing import TypeAlias
 
 import numpy as np
+from scipy.special import softmax
 
 from signsight.arrays import Floats, Pixels
 from signsight.box import Box
@@ -13,15 +15,19 @@ from signsight_train.batches import run_in_batches
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.recipe import Recipe
 from signsight_train.signs import sign_with
+from signsight_train.sources import TrainingData
 from signsight_train.synthesis.backgrounds import Backgrounds, generated
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
 Maker: TypeAlias = Callable[[Rng], Pixels]
 Labels: TypeAlias = tuple[int, ...]  # The classes that a picture may show.
 
 _MAX_VARIANTS = 200
+_PROBES = 1500
+_PLAINLY_A_CLASS = 3.0  # In logits, ahead of "none of these": twenty times as likely.
 _NEAR_COPY_DISCOUNT = 0.3  # The 30 frames of a track then count as 11 pictures.
 _LEGIBLE_IN_A_MIRROR = 40  # In pixels. A smaller mirrored 30 could as well be a blurred 80.
 
@@ -49,12 +55,12 @@ class Examples:
         self,
         recipe: Recipe,
         seed: str,
-        classes: list[SignClass],
-        photos: list[Sample],
+        data: TrainingData,
         backgrounds: Backgrounds,
         stock: Stock,
     ) -> None:
         self._recipe, self._seed, self._backgrounds, self._stock = recipe, seed, backgrounds, stock
+        classes, photos = data.classes, data.photos
         self._outputs = len(classes) + (recipe.data.unknown > 0)
         self._shots = Shots(recipe, backgrounds, [each[0] for each in stock.known.values()])
         self._photos = [photo for photo in photos if photo.label != UNKNOWN]
@@ -69,22 +75,55 @@ class Examples:
         self._odds = np.cumsum(_odds(self._photos, recipe.data.balance)).tolist()
         self._drawn_labels = sorted(stock.known)
         self._look_alikes: list[Pixels] = []
+        self._unmarked = self._other_signs = [each.pixels for each in data.unmarked]
+        self._remembered, self._threatened = data.remembered, [*data.remembered]
         self._unknown_kinds = self._available_unknown_kinds()
         self._order: tuple[int, list[int]] = (-1, [])
 
     def mine(self, network: Callable[[Floats], Floats], epoch: int, count: int) -> None:
         """Of `count` pictures with no sign, keep those that the network likeliest takes for one."""
-        rng, preprocessing = Rng(f"{self._seed}/mine/{epoch}"), self._recipe.input
+        rng = Rng(f"{self._seed}/mine/{epoch}")
         pictures = [self._no_sign(rng) for _ in range(count)]
-        logits = run_in_batches(network, preprocessing.batch([*map(preprocessing.view, pictures)]))
-        lead = logits[:, :-1].max(axis=1) - logits[:, -1]
+        lead = self._lead_over_none(network, pictures)
         self._look_alikes = [pictures[index] for index in np.argsort(-lead)[: count // 20 + 1]]
+        is_trained = self._remembered or 3 * epoch >= self._recipe.training.epochs
+        if self._unmarked and is_trained:
+            # What it still takes for a class, though told otherwise, is one that nobody marked.
+            is_other = self._lead_over_none(network, self._unmarked) < _PLAINLY_A_CLASS
+            self._other_signs = list(compress(self._unmarked, is_other)) or self._other_signs
+
+    def find_threatened(self, network: Callable[[Floats], Floats], epoch: int) -> None:
+        """Find the old classes that come closest to the new ones, to rehearse those more."""
+        rng, preprocessing = Rng(f"{self._seed}/threatened/{epoch}"), self._recipe.input
+        labels = list(islice(cycle(self._remembered), _PROBES))
+        views = [preprocessing.view(self.recalled(label, rng)) for label in labels]
+        logits = run_in_batches(network, preprocessing.batch(views))
+        odds = softmax(logits, axis=1)
+        odds[np.arange(len(labels)), labels] = 0
+        lost = odds[:, sorted({photo.label for photo in self._photos})].sum(axis=1)
+        self._threatened = rng.choices(labels, (lost**2 + 1e-6).tolist(), k=_PROBES)
+
+    def recalled(self, label: int, rng: Rng) -> Pixels:
+        """A picture of an earlier model's class, made from that model's picture of it."""
+        picture = self._remembered[label]
+        if picture.shape[2] == 4:
+            return self._shots.drawn(Sprite.of(picture), rng)
+        return self._shots.retaken(picture, rng)
 
     def batch(self, epoch: int, step: int) -> tuple[Floats, Floats]:
         preprocessing, rng = self._recipe.input, Rng(f"{self._seed}/{epoch}/{step}")
         examples = [self._example(photo, rng) for photo in self._pick(epoch, step, rng)]
         inputs = preprocessing.batch([preprocessing.view(pixels) for pixels, _ in examples])
         return inputs, allowed_outputs([labels for _, labels in examples], self._outputs)
+
+    def _lead_over_none(
+        self, network: Callable[[Floats], Floats], pictures: list[Pixels]
+    ) -> Floats:
+        preprocessing = self._recipe.input
+        views = np.array([preprocessing.view(pixels) for pixels in pictures])
+        logits = run_in_batches(lambda some: network(preprocessing.batch(some)), views)
+        lead: Floats = logits[:, :-1].max(axis=1) - logits[:, -1]
+        return lead
 
     def _pick(self, epoch: int, step: int, rng: Rng) -> list[Sample]:
         size = self._recipe.training.batch_size
@@ -101,6 +140,9 @@ class Examples:
         if kind < data.unknown * sum(self._unknown_kinds.values()):
             (make,) = rng.choices([*self._unknown_kinds], [*self._unknown_kinds.values()])
             return make(rng), (UNKNOWN,)
+        if self._remembered and rng.chance(data.rehearsed):
+            label = rng.choice(rng.choice(([*self._remembered], self._threatened)))
+            return self.recalled(label, rng), (label,)
         if kind > 1 - data.drawn and self._drawn_labels:
             return self._drawn(photo, rng)
         return self._augmented(photo, rng) if data.augment else (photo.pixels, labels_of(photo))
@@ -158,6 +200,9 @@ class Examples:
         def false_alarm(rng: Rng) -> Pixels:
             return shots.retaken(rng.choice(self._false_alarms).pixels, rng)
 
+        def unmarked(rng: Rng) -> Pixels:
+            return shots.retaken(rng.choice(self._other_signs), rng)
+
         def too_distant(rng: Rng) -> Pixels:
             """The locator's job: here the classifier could only guess."""
             sprite = rng.choice(stock.known[rng.choice(self._drawn_labels)])
@@ -172,6 +217,7 @@ class Examples:
             (look_alike, 0.2, True),
             (mirrored, 0.03, self._unknown_in_a_mirror),
             (false_alarm, 0.16, self._false_alarms),
+            (unmarked, 0.55, self._unmarked),
             (too_distant, 0.03, self._drawn_labels),
         ]
         return {make: part for make, part, source in kinds if source}

@@ -18,7 +18,7 @@ _POOLING = {"max": layers.MaxPooling2D, "average": layers.AveragePooling2D}
 
 def build_classifier(recipe: Recipe, outputs: int, components: int = 0) -> keras.Model:
     """Gives logits. With `components`, a fixed layer first projects the input onto that many."""
-    network = recipe.network
+    network = recipe.network.as_built()
     inputs = keras.Input(recipe.input.shape)
     x = layers.Flatten()(_convolve(inputs, network))
     if components:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, groupby, islice
+from operator import attrgetter
 from pathlib import Path
 
 import keras
@@ -10,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from signsight.arrays import Floats, Pixels
-from signsight.model.folder import CLASSIFIER, ModelFolder
+from signsight.model.session import Session
 from signsight_train.batches import run_in_batches
 from signsight_train.classifier.calibration import Calibration, calibrate, is_right
 from signsight_train.classifier.crops import scene_crops
@@ -21,20 +23,29 @@ from signsight_train.classifier.network import (
     principal_components,
 )
 from signsight_train.classifier.pictures import class_pictures
+from signsight_train.classifier.transfer import (
+    freeze,
+    resemblance,
+    undo_head_start,
+    widened,
+    with_outputs,
+)
 from signsight_train.console import say
-from signsight_train.datasets.dataset import UNKNOWN, Dataset, Sample, split
-from signsight_train.errors import TrainingError
+from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.layers import fast_twin
 from signsight_train.loop import Batch, Epoch, Phase, train
+from signsight_train.origin import Origin
 from signsight_train.recipe import Recipe
-from signsight_train.sources import Sources, TrainingData, gather
+from signsight_train.sources import TrainingData
 from signsight_train.synthesis.backgrounds import Backgrounds, Street
+from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.stock import Stock
 from signsight_train.weights import read_layers, restore
-from signsight_train.workspace import fingerprint
 
 _REFIT_RATE = 0.2  # Of the recipe's learning rate.
 _MOST_MADE_UP = 2000
+_REHEARSAL = 1000
+_TYPICAL_PHOTOS = 40  # Of a class: enough to tell what it looks like.
 _SETTLED = 2.0  # The loss's sharpness, once drawings have taught a mixed folder's variants.
 
 
@@ -47,33 +58,21 @@ class Trained:
     validation_logits: Floats  # Calibrated, and from before the refit saw these pictures.
     typical_inputs: Floats
     class_pictures: dict[int, Pixels]
+    rehearsal: list[Sample]  # Made-up pictures of an earlier model's classes, new to this one.
 
 
 class Trainer:
     def __init__(
         self,
         recipe: Recipe,
-        dataset: Dataset,
-        sources: Sources,
-        locator: bytes | None,
-        start: ModelFolder | None = None,
+        data: TrainingData,
+        held_out: TrainingData,
+        locator: bytes | None = None,
+        origin: Origin | None = None,
     ) -> None:
-        """`start` is a model of the same classes and layers, whose weights are trained on."""
-        self._recipe, self._dataset, self._locator = recipe, dataset, locator
-        self._start = start and (start.fp32_twin(CLASSIFIER) or start.read(CLASSIFIER))
-        if sources.negatives and not recipe.data.unknown:
-            raise TrainingError("--negatives needs a recipe in which data.unknown is above 0.")
-        self._data, self._held_out = gather(sources, dataset.classes, self._split())
-        if not self._held_out.photos:
-            raise TrainingError("There is nothing to validate on: each class has a single picture.")
-        self._outputs = len(dataset.classes) + (recipe.data.unknown > 0)
-
-    def fingerprint(self) -> str:
-        """Changes with whatever would make a checkpoint belong to another run."""
-        data = self._data + self._held_out
-        settings = self._recipe, data.classes, data.scenes, self._locator, self._start
-        drawings = [Sample(each.rgba, each.label, each.code) for each in data.drawings]
-        return fingerprint(settings, data.photos + data.negatives + drawings)
+        self._recipe, self._data, self._held_out = recipe, data, held_out
+        self._locator, self._origin = locator, origin
+        self._outputs = len(data.classes) + (recipe.data.unknown > 0)
 
     def train(self, folder: Path, tensorboard: Path | None = None) -> Trained:
         recipe, photos = self._recipe, self._held_out.photos
@@ -86,18 +85,17 @@ class Trainer:
             logits = run_in_batches(model.predict_on_batch, inputs)
             return {
                 "validation_loss": float(classifier_loss(recipe.training, allowed, logits)),
-                "validation_accuracy": _accuracy(allowed, logits[:, : len(self._dataset.classes)]),
+                "validation_accuracy": _accuracy(allowed, logits[:, : len(self._data.classes)]),
             }
 
         phase = self._phase("epoch", self._data, model)
         phase.validate = validate
-        if self._start:
-            restore(plain, read_layers(self._start), _typical_inputs(phase))
-            model.set_weights(plain.get_weights())
+        if self._origin:
+            self._start_from(self._origin, model, plain, _typical_inputs(phase))
         history = train(model, phase, recipe.training, folder, tensorboard)
         plain.set_weights(model.get_weights())
         calibration = self._calibrate(plain, (inputs, allowed))
-        calibration.apply_to(plain)
+        self._finish(plain, calibration)
         logits = run_in_batches(plain.predict_on_batch, inputs)
 
         if recipe.training.refit_epochs:
@@ -112,30 +110,52 @@ class Trainer:
             plan = recipe.training.model_copy(update=changes)
             history += train(model, phase, plan, folder, tensorboard)
             plain.set_weights(model.get_weights())
-            calibration.apply_to(plain)
-        pictures = class_pictures(self._data + self._held_out)
-        return Trained(
-            plain, history, calibration, photos, logits, _typical_inputs(phase), pictures
-        )
-
-    def _split(self) -> tuple[list[Sample], list[Sample]]:
-        dataset, data = self._dataset, self._recipe.data
-        if dataset.validation and data.split == "track":
-            return dataset.train, dataset.validation
-        pictures = dataset.train + dataset.validation
-        return split(pictures, data.validation, data.split == "track", self._recipe.training.seed)
+            self._finish(plain, calibration)
+        pictures = class_pictures(self._data + self._held_out) | self._data.remembered
+        typical, rehearsal = _typical_inputs(phase), self._rehearsal()
+        return Trained(plain, history, calibration, photos, logits, typical, pictures, rehearsal)
 
     def _build(self) -> tuple[keras.Model, keras.Model]:
         """The network to train, and its plain twin to save."""
         variance, projection = self._recipe.network.pca, None
-        if variance:
+        if variance and self._origin:
+            projection = list(read_layers(self._origin.classifier)[0])
+        elif variance:
             projection = principal_components(self._as_batch(self._data.photos)[0], variance)
         components = len(projection[1]) if projection else 0
         build = partial(build_classifier, self._recipe, self._outputs, components)
-        model = fast_twin(build)
+        # Frozen layers must compute just what they did, which bfloat16 would not.
+        model = build() if self._recipe.network.is_extended else fast_twin(build)
         if projection:
             model.get_layer("pca").set_weights(projection)
         return model, build()
+
+    def _start_from(
+        self, origin: Origin, model: keras.Model, plain: keras.Model, inputs: Floats
+    ) -> None:
+        recipe = self._recipe
+        trained = with_outputs(read_layers(origin.classifier), self._mix(origin))
+        is_extended = recipe.network.is_extended
+        restore(plain, widened(trained, plain) if is_extended else trained, inputs)
+        model.set_weights(plain.get_weights())
+        if is_extended:
+            is_none_new = recipe.data.unknown and not origin.folder.manifest.none_output
+            freeze(model, trained, self._data.labels | ({UNKNOWN} if is_none_new else set()))
+
+    def _mix(self, origin: Origin) -> Floats:
+        """What each output starts as, in terms of the old ones."""
+        manifest, kept = origin.folder.manifest, origin.class_count
+        old_classes = len(manifest.classes)
+        old = np.eye(old_classes + manifest.none_output, dtype=np.float32)
+        # A new class is carved out of "none of these", far from the old classes' pictures.
+        mix = np.tile(old[UNKNOWN] if manifest.none_output else old.mean(0), (self._outputs, 1))
+        mix[:kept] = old[:kept]
+        if not origin.keeps_classes:
+            network, by_label = Session(origin.classifier), attrgetter("label")
+            for label, photos in groupby(sorted(self._data.photos, key=by_label), by_label):
+                logits = network(self._as_batch([*islice(photos, _TYPICAL_PHOTOS)])[0])
+                mix[label] = resemblance(logits[:, :old_classes]) @ old[:old_classes]
+        return mix
 
     def _phase(self, name: str, data: TrainingData, model: keras.Model) -> Phase:
         recipe = self._recipe
@@ -149,6 +169,8 @@ class Trainer:
             sharpness.assign(_SETTLED if is_late else 1.0)
             if recipe.data.unknown:
                 examples.mine(model.predict_on_batch, epoch, count=math.ceil(size / 6))
+            if data.remembered:
+                examples.find_threatened(model.predict_on_batch, epoch)
 
         loss = partial(classifier_loss, recipe.training, sharpness=sharpness)
         return Phase(name, steps, examples.batch, loss, prepare, accuracy=_accuracy)
@@ -158,8 +180,7 @@ class Trainer:
         return Examples(
             self._recipe,
             seed,
-            data.classes,
-            data.photos + scene_crops(data, self._recipe.input, self._locator),
+            data + TrainingData([], scene_crops(data, self._recipe.input, self._locator)),
             Backgrounds([Street(scene) for scene in data.scenes], data.negatives),
             Stock(data.drawings, variants, seed),
         )
@@ -182,6 +203,22 @@ class Trainer:
             calibration = calibration.rejecting(run_in_batches(model.predict_on_batch, negatives))
         say('Calibrated: temperature {:.2f}, shift of "none" {:+.2f}.'.format(*calibration))
         return calibration
+
+    def _finish(self, plain: keras.Model, calibration: Calibration) -> None:
+        calibration.apply_to(plain)
+        if self._origin and self._data.remembered:
+            undo_head_start(plain, range(self._origin.class_count, len(self._data.classes)))
+
+    def _rehearsal(self) -> list[Sample]:
+        data, rng = self._data, Rng("rehearsal")
+        if not data.remembered:
+            return []
+        bare = TrainingData(data.classes, data.photos, remembered=data.remembered)
+        examples = self._examples("rehearsal", bare, variants=1)
+        return [
+            Sample(examples.recalled(label, rng), label, "", name=f"made-up picture {number}")
+            for number, label in enumerate(islice(cycle(data.remembered), _REHEARSAL), 1)
+        ]
 
     def _as_batch(self, samples: list[Sample]) -> Batch:
         preprocessing = self._recipe.input

@@ -12,6 +12,29 @@ _DRAWING_NAME = re.compile(r"zeichen\.(?:Zusatzzeichen )?(\d[\d.,-]*)")
 _DRAWING_WIDTH = 160
 _DPI = 96  # That of CSS, for the drawings that give their size in millimetres.
 
+# Caltech-101's classes that show streets, repeat another class, or are no photos of things.
+_LEFT_OUT = (
+    "stop_sign",
+    "car_side",
+    "BACKGROUND_Google",
+    "Faces_easy",
+    "Leopards",
+    "garfield",
+    "snoopy",
+)
+_ROUND_THINGS = (
+    "watch",
+    "soccer_ball",
+    "yin_yang",
+    "pizza",
+    "Motorbikes",
+    "umbrella",
+    "cup",
+    "ceiling_fan",
+)
+_PHOTOS_PER_CLASS, _PHOTOS_OF_ROUND_THINGS = 20, 60  # Those are mistaken for signs the most.
+_LEFT_OUT_PHOTO = "wrench_image_0007.jpg"
+
 
 def take_gtsign(unpacked: Path, folder: Path) -> None:
     folder.mkdir()
@@ -28,6 +51,17 @@ def render_drawings(unpacked: Path, folder: Path) -> None:
                 svg_path=str(file), width=_DRAWING_WIDTH, dpi=_DPI, skip_system_fonts=True
             )
             (folder / f"{name[1]}.png").write_bytes(png)
+
+
+def take_photos(unpacked: Path, folder: Path) -> None:
+    """The first pictures of each of Caltech-101's classes, as photos without a sign."""
+    folder.mkdir()
+    for things in _found(unpacked, "*/101_ObjectCategories/*"):
+        if things.name not in _LEFT_OUT:
+            count = _PHOTOS_OF_ROUND_THINGS if things.name in _ROUND_THINGS else _PHOTOS_PER_CLASS
+            for file in sorted(things.glob("*.jpg"))[:count]:
+                file.rename(folder / f"{things.name}_{file.name}")
+    (folder / _LEFT_OUT_PHOTO).unlink(missing_ok=True)
 
 
 def _found(unpacked: Path, pattern: str) -> list[Path]:

@@ -31,7 +31,11 @@ def families_of(groups: Sequence[object], prints: Sequence[Floats]) -> list[set[
 
 
 def held_out(
-    families: list[set[int]], labels: Sequence[Iterable[int]], share: float, seed: int
+    families: list[set[int]],
+    labels: Sequence[Iterable[int]],
+    share: float,
+    seed: int,
+    at_least: int = 1,
 ) -> set[int]:
     """Whole families, `share` of those that show each class. A class never loses its last one."""
     shown = [{label for item in family for label in labels[item]} for family in families]
@@ -44,7 +48,7 @@ def held_out(
     left = Counter({label: len(members) for label, members in shuffled.items()})
     is_held: dict[int, bool] = {}
     for label, members in sorted(shuffled.items(), key=lambda item: len(item[1])):  # Rarest first.
-        to_keep = len(members) - max(round(share * len(members)), 1)
+        to_keep = len(members) - max(round(share * len(members)), at_least)
         for family in members:
             if family not in is_held:
                 is_held[family] = left[label] > to_keep and all(left[n] > 1 for n in shown[family])

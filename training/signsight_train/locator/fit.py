@@ -4,30 +4,22 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-import keras
 import numpy as np
 
-from signsight.model.folder import FP32_TWINS, LOCATOR
+from signsight.model.folder import LOCATOR
 from signsight.model.locator import Locator
-from signsight.model.session import Session
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight_train.console import say
 from signsight_train.datasets.dataset import split
 from signsight_train.datasets.layouts import read_datasets
-from signsight_train.layers import fast_twin
 from signsight_train.locator.examples import LocatorExamples, wanted_boxes
-from signsight_train.locator.export import export_locator, float_locator
-from signsight_train.locator.network import build_locator, locator_loss
-from signsight_train.loop import Epoch, Phase, train
-from signsight_train.recipe import Optimization
+from signsight_train.locator.training import BATCH_SIZE, LocatorTraining
+from signsight_train.loop import Epoch
 from signsight_train.sources import Sources, TrainingData, gather
-from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.stock import Stock
-from signsight_train.weights import read_layers, restore
-from signsight_train.workspace import Workspace, fingerprint
+from signsight_train.workspace import Workspace, fingerprint, stamps_of
 
-_BATCH_SIZE, _WEIGHT_DECAY = 32, 0.03
 _LEARNING_RATE, _TUNING_RATE = 0.004, 0.002
 _THRESHOLDS = (0.3, 0.8)  # A few scenes can suggest extremes that other photos do not bear out.
 _SCORES = "locator.json"
@@ -45,7 +37,8 @@ def fit_locator(
     workspace = Workspace(out, replace, marker=_SCORES)
     dataset = read_datasets(sources.data)
     data, held_out = gather(sources, dataset.classes, split(dataset.train, 0.1, True, seed=0))
-    workspace.open(fingerprint((sources, data.scenes, epochs, steps, start), data.photos))
+    scenes = stamps_of(data.scenes + held_out.scenes)
+    workspace.open(fingerprint((scenes, epochs, steps, start), data.pictures))
     locator = train_locator(data, held_out, epochs, steps, workspace.folder, start)
     staged = workspace.stage()
     for name, content in locator.networks.items():
@@ -66,37 +59,16 @@ def train_locator(
 ) -> TrainedLocator:
     """`start` is a locator's ONNX file, whose weights training goes on from."""
     examples = LocatorExamples(data, Stock(data.drawings, variants=min(steps, 40), seed=0))
-    typical = np.concatenate(
-        [examples.batch(Rng(n), _BATCH_SIZE)[0][:, :64, :64] for n in range(8)]
-    )
-    keras.utils.set_random_seed(0)
-    model, plain = fast_twin(build_locator), build_locator()
-    if start:
-        restore(plain, read_layers(start), typical)
-        model.set_weights(plain.get_weights())
-    phase = Phase(
-        "locator",
-        steps,
-        lambda epoch, step: examples.batch(Rng(f"{epoch}/{step}"), _BATCH_SIZE),
-        locator_loss,
-        lambda epoch: examples.mine(_quick(model, plain), epoch) if epoch or start else None,
-    )
+    training = LocatorTraining(lambda rng: examples.batch(rng, BATCH_SIZE), start)
+
+    def mine(epoch: int) -> None:
+        if epoch or start:
+            examples.mine(training.network(), epoch)
+
     rate = _TUNING_RATE if start else _LEARNING_RATE
-    plan = Optimization(
-        epochs=epochs, learning_rate=rate, schedule="cosine", weight_decay=_WEIGHT_DECAY
-    )
-    history = train(model, phase, plan, checkpoints)
-
-    threshold, scores = _best_threshold(Locator(_quick(model, plain)), held_out)
-    plain.layers[-1].bias.assign_sub([np.log(threshold / (1 - threshold)), 0, 0, 0, 0])
-    small, floats = export_locator(plain, typical)
-    return TrainedLocator({LOCATOR: small, FP32_TWINS[LOCATOR]: floats}, scores, history)
-
-
-def _quick(model: keras.Model, plain: keras.Model) -> Session:
-    """The network as it is now. TensorFlow would plan anew for each size of picture."""
-    plain.set_weights(model.get_weights())
-    return Session(float_locator(plain), keep_buffers=True)
+    history = training.run(epochs, steps, rate, checkpoints, mine)
+    threshold, scores = _best_threshold(Locator(training.network()), held_out)
+    return TrainedLocator(training.export(threshold), scores, history)
 
 
 def _best_threshold(locator: Locator, held_out: TrainingData) -> tuple[float, dict[str, float]]:

@@ -49,15 +49,14 @@ class Findings:
         return {scored.name: scored.figures() for scored in self.sets}
 
     def subsets(self, scored: ScoredSet) -> dict[str, Figures]:
-        """Figures for the groups of classes that people ask about, where they add something."""
-        classes = self.manifest.classes
+        """Figures for the groups of classes that people ask about."""
+        every = range(len(self.manifest.classes))
         inherited = (self.training or {}).get("inherited_classes", 0)
-        main = scored.figures(main_signs(classes))
-        subsets = {"main_signs": main} if main != scored.figures(range(len(classes))) else {}
-        if inherited:
-            subsets["old_classes"] = scored.figures(range(inherited))
-            subsets["new_classes"] = scored.figures(range(inherited, len(classes)))
-        return {name: figures for name, figures in subsets.items() if figures}
+        if 0 < inherited < len(every):
+            groups = {"old_classes": every[:inherited], "new_classes": every[inherited:]}
+            return {name: found for name in groups if (found := scored.figures(groups[name]))}
+        main = scored.figures(main_signs(self.manifest.classes))
+        return {"main_signs": main} if main and main != scored.figures(every) else {}
 
     def summary(self, scored: ScoredSet) -> dict[str, list[tuple[str, str]]]:
         """The figures of a set and of its subsets in words, as (value, meaning)."""
@@ -94,7 +93,7 @@ class Findings:
         metrics = {
             "model": {"name": self.manifest.name, "version": self.manifest.version},
             "sets": sets,
-            "scenes": next((each for each in self.figures.values() if "scenes" in each), None),
+            "scenes": self.figures.get("scenes"),
             "skipped": [Skip(*map(self.shortened, each))._asdict() for each in self.skipped],
             "training": self.training,
         }
@@ -128,6 +127,11 @@ def read_metrics(folder: Path) -> dict[str, Any]:
     if not isinstance(metrics, dict):
         raise TrainingError(f"{file} is not what `fit` wrote. Delete it, or copy it again.")
     return metrics
+
+
+def training_record(folder: Path) -> dict[str, Any] | None:
+    """The recipe, layers and curves that `fit` left beside a model."""
+    return read_metrics(folder).get("training") if (folder / METRICS).is_file() else None
 
 
 def _in_words(key: str, value: float) -> tuple[str, str]:

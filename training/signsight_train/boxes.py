@@ -1,0 +1,131 @@
+"""Turn photos with boxes into what a classifier learns from. No photo stays in memory."""
+
+from functools import partial
+
+from signsight.arrays import Floats, Pixels, resize
+from signsight.box import Box
+from signsight.errors import InputError
+from signsight.model.locator import Locator
+from signsight.model.recognizer import MARGIN
+from signsight.model.session import Session
+from signsight.picture.picture import Picture
+from signsight_train.console import in_parallel
+from signsight_train.datasets.copies import thumbprint
+from signsight_train.datasets.dataset import UNKNOWN, Sample
+from signsight_train.datasets.scenes import Scene, Scenes
+from signsight_train.datasets.splitting import families_of, held_out, origin_of
+from signsight_train.errors import TrainingError
+from signsight_train.recipe import Recipe
+from signsight_train.skips import skip
+from signsight_train.sources import TrainingData
+from signsight_train.synthesis.rng import Rng
+
+_MOST_UNMARKED, _MOST_BACKGROUNDS = 10_000, 4000  # Of all photos together.
+_MOST_BACKGROUNDS_EACH = 6
+_THUMBNAIL = 64
+_SAME_SIGN = 0.6  # IoU from which the locator's box is another outline of a marked sign.
+_TOUCHING = 0.2  # Of the smaller box. From here, a box shows a part of a sign, or holds one.
+
+
+def split_scenes(scenes: Scenes, recipe: Recipe) -> tuple[list[Scene], list[Scene]]:
+    """The readable photos to train on, and to validate with. Copies stay together."""
+    every = scenes.train + scenes.validation
+    prints = dict(enumerate(in_parallel(_thumbprint, every, "Reading photos")))
+    for index in [index for index, found in prints.items() if isinstance(found, Exception)]:
+        skip(every[index].file, prints.pop(index))
+    photos, own = (
+        [every[index] for index in prints],
+        [index >= len(scenes.train) for index in prints],
+    )
+    families = families_of([origin_of(each.file) for each in photos], list(prints.values()))
+    labels = [[label for _, label in each.signs] or [UNKNOWN] for each in photos]
+    choose = partial(held_out, families, labels, recipe.data.validation, recipe.training.seed)
+    # A rare class needs its few boxes for training, unless nothing else is left to hold out.
+    for held in (
+        {index for family in families if all(own[n] for n in family) for index in family},
+        choose(at_least=0),
+        choose(at_least=1),
+    ):
+        train = [each for index, each in enumerate(photos) if index not in held]
+        validation = [photos[index] for index in sorted(held)]
+        if all(any(scene.signs for scene in part) for part in (train, validation)):
+            return train, validation
+    raise TrainingError("There is nothing to validate on: no class has boxes in two photos.")
+
+
+def marked_crops(scenes: list[Scene], recipe: Recipe) -> list[Sample]:
+    def crops(scene: Scene) -> list[Sample]:
+        return _crops(scene, Picture(scene.file.read_bytes()), scene.signs, recipe)
+
+    return [crop for each in in_parallel(crops, scenes, "Cropping signs") for crop in each]
+
+
+def training_crops(scenes: list[Scene], recipe: Recipe, locator: bytes) -> TrainingData:
+    """The signs as marked and as the locator outlines them, its other finds, and backgrounds."""
+    finder = Locator(Session(locator), recipe.thresholds)
+    most_unmarked = max(_MOST_UNMARKED // len(scenes), 1)
+    backgrounds = min(max(_MOST_BACKGROUNDS // len(scenes), 1), _MOST_BACKGROUNDS_EACH)
+
+    def crops(scene: Scene) -> tuple[list[Sample], list[Sample], list[Sample]]:
+        rng, picture = Rng(scene.file.name), Picture(scene.file.read_bytes())
+        seen, marked = [box for box, _ in finder.fine(picture)], [box for box, _ in scene.signs]
+        outlines = [
+            (box, n) for sign, n in scene.signs for box in seen if box.iou(sign) > _SAME_SIGN
+        ]
+        unmarked = rng.some(_clear_of(marked, seen), most_unmarked)
+        parts = [_any_part(picture.bounds, rng) for _ in range(backgrounds)]
+        return (
+            _crops(scene, picture, scene.signs + outlines, recipe),
+            _crops(scene, picture, [(box, UNKNOWN) for box in unmarked], recipe),
+            _crops(scene, picture, [(b, UNKNOWN) for b in _clear_of(marked + seen, parts)], recipe),
+        )
+
+    data = TrainingData([])
+    for signs, unmarked, empty in in_parallel(crops, scenes, "Cropping photos"):
+        data.photos += signs
+        data.unmarked += unmarked
+        data.negatives += empty
+    return data
+
+
+def _thumbprint(scene: Scene) -> Floats | Exception:
+    try:
+        picture = Picture(scene.file.read_bytes())
+        return thumbprint(picture.resized(_THUMBNAIL / picture.bounds.size))
+    except (OSError, InputError) as error:
+        return error
+
+
+def _crops(
+    scene: Scene, picture: Picture, things: list[tuple[Box, int]], recipe: Recipe
+) -> list[Sample]:
+    """Cut as the service cuts them, with some detail to spare for turning and zooming."""
+    side = 3 * recipe.input.size // 2
+    return [
+        Sample(
+            _at_most(picture.crop(recipe.input.frame(box.grown(MARGIN)), side), side),
+            label,
+            f"{scene.file}:{label}",
+            name="{} at {},{},{},{}".format(scene.file, *box.rounded()),
+        )
+        for box, label in things
+    ]
+
+
+def _at_most(pixels: Pixels, side: int) -> Pixels:
+    scale = min(side / max(pixels.shape[:2]), 1)
+    return resize(pixels, *(max(round(length * scale), 1) for length in pixels.shape[1::-1]))
+
+
+def _clear_of(taken: list[Box], boxes: list[Box]) -> list[Box]:
+    def touch(one: Box, other: Box) -> bool:
+        return one.intersection(other).area > _TOUCHING * min(one.area, other.area)
+
+    return [box for box in boxes if not any(touch(box, each) for each in taken)]
+
+
+def _any_part(bounds: Box, rng: Rng) -> Box:
+    side = min(bounds.width, bounds.height) * rng.log_uniform(0.03, 0.5)
+    return Box(
+        rng.uniform(0, bounds.width - side), rng.uniform(0, bounds.height - side), side, side
+    )

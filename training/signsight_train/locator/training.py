@@ -1,0 +1,63 @@
+"""One locator in training, whatever it learns from."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import keras
+import numpy as np
+from scipy.special import logit
+
+from signsight.model.folder import FP32_TWINS, LOCATOR
+from signsight.model.session import Session
+from signsight_train.layers import fast_twin
+from signsight_train.locator.export import export_locator, float_locator
+from signsight_train.locator.network import build_locator, locator_loss
+from signsight_train.loop import Batch, Epoch, Phase, train
+from signsight_train.recipe import Optimization
+from signsight_train.synthesis.rng import Rng
+from signsight_train.weights import read_layers, restore
+
+BATCH_SIZE = 32
+
+_WEIGHT_DECAY = 0.03
+
+
+class LocatorTraining:
+    def __init__(self, batch: Callable[[Rng], Batch], start: bytes | None) -> None:
+        """`start` is a locator's ONNX file, whose weights training goes on from."""
+        self._batch = batch
+        self._typical = np.concatenate([batch(Rng(n))[0][:, :64, :64] for n in range(8)])
+        keras.utils.set_random_seed(0)
+        self._model, self._plain = fast_twin(build_locator), build_locator()
+        if start:
+            restore(self._plain, read_layers(start), self._typical)
+            self._model.set_weights(self._plain.get_weights())
+
+    def run(
+        self,
+        epochs: int,
+        steps: int,
+        rate: float,
+        checkpoints: Path,
+        prepare: Callable[[int], None] = lambda _: None,
+    ) -> list[Epoch]:
+        def batch(epoch: int, step: int) -> Batch:
+            return self._batch(Rng(f"{epoch}/{step}"))
+
+        plan = Optimization(
+            epochs=epochs, learning_rate=rate, schedule="cosine", weight_decay=_WEIGHT_DECAY
+        )
+        phase = Phase("locator", steps, batch, locator_loss, prepare)
+        return train(self._model, phase, plan, checkpoints)
+
+    def network(self) -> Session:
+        """As it is now. TensorFlow would plan anew for each size of picture."""
+        self._plain.set_weights(self._model.get_weights())
+        return Session(float_locator(self._plain), keep_buffers=True)
+
+    def export(self, threshold: float = 0.5) -> dict[str, bytes]:
+        """By file name, and shifted so that the score `threshold` becomes 0.5."""
+        self._plain.set_weights(self._model.get_weights())
+        self._plain.layers[-1].bias.assign_sub([logit(threshold), 0, 0, 0, 0])
+        small, floats = export_locator(self._plain, self._typical)
+        return {LOCATOR: small, FP32_TWINS[LOCATOR]: floats}

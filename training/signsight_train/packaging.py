@@ -1,0 +1,94 @@
+"""Write a trained classifier and all that goes with it as a model folder."""
+
+import shutil
+from pathlib import Path
+
+from PIL import Image
+
+from signsight.model.folder import (
+    CARD,
+    CLASSIFIER,
+    EXPLAINER,
+    FP32_TWINS,
+    MANIFEST,
+    PICTURES,
+    Manifest,
+    SignClass,
+    checksum,
+)
+from signsight_train.classifier.trainer import Trained
+from signsight_train.console import say
+from signsight_train.export import feature_maps, to_onnx
+from signsight_train.quantize import to_int8
+from signsight_train.recipe import Recipe
+from signsight_train.report.findings import Findings
+from signsight_train.report.pages import render
+from signsight_train.run import Run
+
+_HEADLINE_FIGURES = ("accuracy", "recall", "map50")
+
+
+def write_model(run: Run, classes: list[SignClass], trained: Trained, folder: Path) -> None:
+    say("Exporting to ONNX.")
+    trained.model.save(folder / "classifier.keras")
+    networks = _classifier_networks(run.recipe, trained) | (
+        run.locator.networks if run.locator else {}
+    )
+    for name, content in networks.items():
+        (folder / name).write_bytes(content)
+    (folder / PICTURES).mkdir()
+    for label, pixels in trained.class_pictures.items():
+        Image.fromarray(pixels).save(folder / PICTURES / f"{label}.png", optimize=True)
+    manifest = Manifest(
+        name=run.name,
+        version=checksum(b"".join(networks.values()))[:12],
+        classes=classes,
+        none_output=run.recipe.data.unknown > 0,
+        preprocessing=run.recipe.input,
+        thresholds=run.recipe.thresholds,
+        checksums={name: checksum(content) for name, content in networks.items()},
+    )
+    _write_manifest(manifest, folder)
+
+
+def write_scores(run: Run, findings: Findings, folder: Path) -> None:
+    """Into the manifest, and as the model card."""
+    scores = {
+        f"{name}_{key}": figures[key]
+        for name, figures in findings.figures.items()
+        for key in _HEADLINE_FIGURES + ("precision",) * ("scenes" in figures)
+        if key in figures
+    }
+    _write_manifest(findings.manifest.model_copy(update={"scores": scores}), folder)
+    cards = _pass_on_cards(run, folder)
+    card = render("card.md", run=run, manifest=findings.manifest, findings=findings, cards=cards)
+    (folder / CARD).write_text(card, "utf-8", "backslashreplace")
+
+
+def _classifier_networks(recipe: Recipe, trained: Trained) -> dict[str, bytes]:
+    inputs = trained.typical_inputs
+    networks = {CLASSIFIER: (floats := to_onnx(trained.model, inputs))}
+    if recipe.export.int8:
+        held_out = [
+            recipe.input.view(each.pixels) for each in trained.validation + trained.rehearsal
+        ]
+        if (small := to_int8(floats, inputs, recipe.input.batch(held_out))) != floats:
+            networks = {CLASSIFIER: small, FP32_TWINS[CLASSIFIER]: floats}
+    if layers := feature_maps(trained.model):
+        networks[EXPLAINER] = to_onnx(layers, inputs[:8])
+    return networks
+
+
+def _write_manifest(manifest: Manifest, folder: Path) -> None:
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2, exclude_none=True), "utf-8")
+
+
+def _pass_on_cards(run: Run, folder: Path) -> list[str]:
+    """The credit and terms of every model whose weights went into this one."""
+    for parent in filter(
+        None, (run.origin and run.origin.folder.path, run.locator and run.locator.folder)
+    ):
+        for card in parent.glob(CARD.replace(".md", "*.md")):
+            own_name = CARD.replace(".md", f".{parent.resolve().name}.md")
+            shutil.copyfile(card, folder / (own_name if card.name == CARD else card.name))
+    return sorted(card.name for card in folder.glob(CARD.replace(".md", ".*.md")))

@@ -1,0 +1,77 @@
+"""What one run of `fit` is to do. It is settled before TensorFlow takes its seconds to load."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from signsight.model.folder import FP32_TWINS, LOCATOR
+from signsight.model.session import Session
+from signsight.shipped import SHIPPED, shipped_model
+from signsight_train.datasets.dataset import Dataset
+from signsight_train.errors import TrainingError
+from signsight_train.origin import Origin
+from signsight_train.recipe import DEFAULT, FOR_BOXES, FOR_MORE_SIGNS, Recipe, load_recipe
+from signsight_train.skips import Skip
+from signsight_train.sources import Sources
+
+_LOCATOR_FOR_BOXES = "stvo"  # It knows signs of every shape.
+
+
+@dataclass
+class SavedLocator:
+    folder: Path
+    networks: dict[str, bytes]  # By file name.
+
+    @classmethod
+    def named(cls, name: str) -> "SavedLocator":
+        """A shipped model's, or that in a folder which `fit` or `fit-locator` wrote."""
+        name = SHIPPED[0] if name == "shipped" else name
+        folder = shipped_model(name) if name in SHIPPED else Path(name)
+        networks = {LOCATOR: (folder / LOCATOR).read_bytes()}
+        Session(networks[LOCATOR])  # Fail now rather than after the training.
+        twin = folder / FP32_TWINS[LOCATOR]
+        return cls(folder, networks | ({twin.name: twin.read_bytes()} if twin.exists() else {}))
+
+    @property
+    def quickest(self) -> bytes:
+        return self.networks[LOCATOR]
+
+    @property
+    def most_exact(self) -> bytes:
+        return self.networks.get(FP32_TWINS[LOCATOR], self.quickest)
+
+
+@dataclass
+class Run:
+    recipe: Recipe
+    sources: Sources
+    name: str
+    command: str  # For the model card.
+    origin: Origin | None = None
+    locator: SavedLocator | None = None
+    tensorboard: Path | None = None
+    skipped: list[Skip] = field(default_factory=list)
+
+
+def default_recipe(origin: Origin | None, dataset: Dataset) -> str:
+    return FOR_MORE_SIGNS if origin else FOR_BOXES if dataset.scenes.train else DEFAULT
+
+
+def default_locator(origin: Origin | None, dataset: Dataset) -> SavedLocator | None:
+    """That of --from's model. Photos with boxes always get one."""
+    if origin and origin.folder.has(LOCATOR):
+        return SavedLocator.named(str(origin.folder.path.absolute()))
+    return SavedLocator.named(_LOCATOR_FOR_BOXES) if dataset.scenes.train else None
+
+
+def with_origin(
+    name: str, changes: dict[str, Any], origin: Origin | None = None
+) -> tuple[Recipe, Origin | None]:
+    """The recipe, and the model that it starts from: that of --from, or its own choice."""
+    recipe = load_recipe(name, changes, origin.settings() if origin else None)
+    if recipe.pretrained and not origin:
+        origin = Origin.named(recipe.pretrained, keeps_classes=False)
+        recipe = load_recipe(name, changes, origin.settings())
+    if recipe.network.is_extended and not (origin and origin.keeps_classes):
+        raise TrainingError(f"The recipe {name} adds to a trained model. Name one with --from.")
+    return recipe, origin

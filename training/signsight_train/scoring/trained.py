@@ -1,0 +1,74 @@
+"""The figures that `fit` gives for the model that it has just saved."""
+
+from signsight import Model
+from signsight.model.classifier import softmax
+from signsight.model.result import TOP_K
+from signsight_train.classifier.trainer import Trained
+from signsight_train.console import say
+from signsight_train.datasets.copies import copied, thumbprint
+from signsight_train.datasets.dataset import Dataset, as_cases, kept_pixels
+from signsight_train.datasets.scenes import Scene
+from signsight_train.run import Run
+from signsight_train.scoring.figures import ScoredSet, share
+from signsight_train.scoring.predictors import LocalPredictor
+from signsight_train.scoring.scenes import score_scenes
+from signsight_train.scoring.scores import Outcome, Scored, score
+
+
+def score_trained(
+    model: Model, run: Run, trained: Trained, dataset: Dataset, held_out: list[Scene]
+) -> list[ScoredSet]:
+    say("Scoring the saved model.")
+    predictor, labels = LocalPredictor(model), list(range(len(model.classes)))
+    refitted = run.recipe.training.refit_epochs > 0
+    sets: list[ScoredSet] = [
+        _before_refit(run, trained, model) if refitted else _validation(trained, model)
+    ]
+    if outcomes := score(dataset.test, predictor, "test"):
+        sets.append(Scored("test", outcomes, len(labels), _about_test(outcomes, dataset)))
+    if run.origin and trained.rehearsal:
+        sets.append(_old_classes(model, Model(run.origin.folder, "cpu"), trained))
+    for name, about, scenes in (
+        ("validation_scenes", "Photos held out from training.", [] if refitted else held_out),
+        ("test_scenes", "The photos of the test part.", dataset.scenes.test),
+    ):
+        if scenes:
+            sets += score_scenes(name, about, scenes, labels, model.classes, predictor)
+    return sets
+
+
+def _validation(trained: Trained, model: Model) -> Scored:
+    outcomes = score(as_cases(trained.validation), LocalPredictor(model), "validation")
+    return Scored("validation", outcomes, len(model.classes), "Crops held out from training.")
+
+
+def _before_refit(run: Run, trained: Trained, model: Model) -> Scored:
+    rows = softmax(trained.validation_logits)[:, : len(model.classes)]
+    outcomes = [
+        Outcome(case, [(int(label), float(row[label])) for label in (-row).argsort()[:TOP_K]])
+        for case, row in zip(as_cases(trained.validation), rows, strict=True)
+    ]
+    about = (
+        f"Not the saved network, but that after epoch {run.recipe.training.epochs}, on crops held "
+        "out until then. The refit went on to train on these too."
+    )
+    return Scored("validation_before_refit", outcomes, len(model.classes), about)
+
+
+def _about_test(outcomes: list[Outcome], dataset: Dataset) -> str:
+    tested = [thumbprint(kept_pixels(each.case.read())) for each in outcomes]
+    seen = [thumbprint(each.pixels) for each in dataset.train + dataset.validation]
+    leaked = len(copied(tested, among=seen))
+    return "The test part." + f" {leaked:,} of these are copies of training pictures." * bool(
+        leaked
+    )
+
+
+def _old_classes(model: Model, before: Model, trained: Trained) -> Scored:
+    cases, name = as_cases(trained.rehearsal), "old_classes_made_up"
+    earlier = share([each.right for each in score(cases, LocalPredictor(before), before.name)])
+    about = (
+        f"No photos, but pictures made from the class pictures of {before.name}, whose own top-1 "
+        f"on them is {earlier:.2%}. For a real figure, evaluate on photos of the old classes."
+    )
+    return Scored(name, score(cases, LocalPredictor(model), name), len(model.classes), about)
