@@ -5,7 +5,7 @@ import { classPicture } from "./class-picture.js";
 import { byId, element, failure, fromTemplate } from "./dom.js";
 import { chosenModel } from "./models.js";
 import { searchIn } from "./search.js";
-import { count, dotted } from "./wording.js";
+import { code, count, dotted } from "./wording.js";
 
 const TITLES = new Map([
   ["danger", "Danger"],
@@ -63,6 +63,6 @@ function row(sign, model) {
   node.prepend(classPicture(model, sign));
   node.querySelector(".name").textContent = sign.name;
   node.querySelector(".german").textContent = sign.name_de;
-  node.querySelector(".code").textContent = dotted(sign.stvo_code && `StVO ${sign.stvo_code}`, `class ${sign.class_id}`);
+  node.querySelector(".code").textContent = dotted(sign.stvo_code && code(sign), `class ${sign.class_id}`);
   return node;
 }

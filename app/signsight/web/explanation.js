@@ -28,14 +28,17 @@ function figures(explained) {
 }
 
 function meaning({ explained_class_id, recognized, predictions: [first] }) {
-  if (explained_class_id === null) return "The bright parts told the model that this is none of the signs that it knows.";
-  if (recognized) return `The bright parts did most to make it “${first.name}”. Cover them, and the model is less sure.`;
-  return `The bright parts speak for “${first.name}”, but not clearly enough to name it.`;
+  if (explained_class_id === null) return "The bright parts told the model: this is none of the signs that it knows.";
+  if (!recognized) return `The bright parts speak for “${first.name}”, but not clearly enough to name it.`;
+  return `The bright parts did most to make it “${first.name}”. Cover them, and the model is less sure.`;
 }
 
 function layer(src, index, { length }) {
-  const finds = ["edges and patches", "corners, curves and strokes", "whole parts of signs"];
-  const depth = index === 0 ? 0 : index < length - 1 ? 1 : 2;
-  const caption = element("figcaption", {}, `Step ${index + 1} of ${length} looks for ${finds[depth]}.`);
+  const caption = element("figcaption", {}, `Step ${index + 1} of ${length} looks for ${patternsAt(index, length)}.`);
   return element("figure", {}, caption, element("img", { src, className: "pixels", alt: "One tile for each pattern" }));
+}
+
+function patternsAt(index, length) {
+  if (index === 0) return "edges and patches";
+  return index < length - 1 ? "corners, curves and strokes" : "whole parts of signs";
 }

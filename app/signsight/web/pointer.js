@@ -12,8 +12,8 @@ export function watchPointer(frame, picture, { onTap, onDrag }) {
 
   function pointOf({ clientX, clientY }) {
     const { left, top, width, height } = frame.getBoundingClientRect();
-    const within = (share) => Math.min(Math.max(share, 0), 1);
-    return { x: within((clientX - left) / width) * picture.width, y: within((clientY - top) / height) * picture.height };
+    const along = (share, side) => Math.min(Math.max(share, 0), 1) * side;
+    return { x: along((clientX - left) / width, picture.width), y: along((clientY - top) / height, picture.height) };
   }
 
   function inPicture(length) {

@@ -1,9 +1,12 @@
 // Finding a class by everyday words in English or German, by its code, or by its speed.
 
 const WORD = /\d+(?:[.-]\d+)*|\p{Letter}+/gu;
-const FILLERS = new Set(
-  folded("a the sign signs der die das Schild Zeichen Verkehrsschild Verkehrszeichen StVO VZ DE km h kmh kph er").split(" "),
-);
+const FILLERS = [
+  "a the der die das",
+  "sign signs Schild Zeichen Verkehrsschild Verkehrszeichen",
+  "StVO VZ DE", // Before a code.
+  "km h kmh kph er", // After a speed, as in 30er.
+].flatMap((words) => folded(words).split(" "));
 const ENDING = /(?<=\p{Letter}{4})(schild|e?n|s)$/u; // Parkverbotsschild, Ampeln, bikes.
 const SHORTEST_PART = 4; // "Verbot" is part of Überholverbot, but "Eis" is none of Kreis.
 
@@ -14,7 +17,7 @@ export function searchIn(classes) {
     const terms = wordsOf(text);
     if (terms.length === 0) return classes;
     const hits = entries.filter(({ words }) => terms.every((term) => words.some((word) => matches(word, term))));
-    if (hits.length === 0) return classes.filter(({ class_id }) => [`${class_id}`, `class ${class_id}`].includes(text.trim()));
+    if (hits.length === 0) return classes.filter(({ class_id }) => `${class_id}` === text.replace(/class/i, "").trim());
     return hits.sort((a, b) => closeness(b, terms) - closeness(a, terms)).map(({ sign }) => sign);
   };
 }
@@ -46,7 +49,7 @@ function stem(word) {
 }
 
 function wordsOf(text = "") {
-  return (folded(String(text)).match(WORD) ?? []).filter((word) => !FILLERS.has(word));
+  return (folded(String(text)).match(WORD) ?? []).filter((word) => !FILLERS.includes(word));
 }
 
 // Fußgänger, Fussgaenger and FUSSGANGER are one word, and 3,5 is 3.5.
