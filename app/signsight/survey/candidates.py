@@ -11,6 +11,7 @@ import numpy as np
 
 from signsight.model.arrangement import PLATE
 from signsight.model.folder import SignClass
+from signsight.model.recognition import RECOGNIZED
 from signsight.survey.calibration import calibrate
 from signsight.survey.drive import Drive
 from signsight.survey.earth import Doubles, length_of, towards
@@ -23,7 +24,7 @@ from signsight.survey.tracking import View, class_shares, follow
 GPS_ERROR = 2.5  # Metres, for a phone or a dashcam under an open sky.
 AT_THE_CAMERA = "at the camera's place"
 
-_WORTH_A_LOOK = 0.25  # A class less likely than this names a sign's back as often as a sign.
+_WORTH_A_LOOK = 0.1  # A sign's back or a window fits no class even this well.
 _SURE_AT_A_GLANCE = 0.9  # A video shows a real sign many times, so a single view needs this.
 _LANE = 4.5  # Heights beside the camera's path: about a metre for a sticker, three for a sign.
 _LONGEST_ABSENCE = 25 * LOOKS_PER_SECOND
@@ -83,8 +84,10 @@ def candidates_of(
 
 
 def _is_credible(candidate: Candidate, drive: Drive) -> bool:
+    """The more often something was seen, the vaguer its class may be."""
     is_glimpse = drive.is_video and len(candidate.views) == 1 and len(drive.shots) > 1
-    return candidate.verdict[1] >= (_SURE_AT_A_GLANCE if is_glimpse else _WORTH_A_LOOK)
+    least = max(_WORTH_A_LOOK, RECOGNIZED / len(candidate.views))
+    return candidate.verdict[1] >= (_SURE_AT_A_GLANCE if is_glimpse else least)
 
 
 def _rejoined(candidates: list[Candidate]) -> list[Candidate]:

@@ -49,14 +49,14 @@ class Scanner:
     def video(self, video: Video) -> Scan | None:
         """None, and a report, if it cannot be read."""
         done_after = self._done + looks_in(video)
+        scan: Scan | None
         try:
             scan = self._store.scan(video.path) or self._new_scan(video)
         except (InputError, OSError) as error:
             self._reporter.cannot_read(video.path, error)
-            return None
-        finally:
-            self._advance(done_after - self._done)
-        if scan.damage:
+            scan = None
+        self._advance(done_after - self._done)
+        if scan and scan.damage:
             self._reporter.note(f"{video.path}: {scan.damage}")
         return scan
 
