@@ -9,6 +9,9 @@ PLATE = "plate"
 MINOR_CATEGORIES = frozenset(("board", "device", PLATE))  # All others are main signs.
 
 _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
+_FACE = (
+    0.45  # From this share of a sign's size, a shape within it is its face, as a zone's disc is.
+)
 _CLEARLY_LARGER = 1.5  # In width and height.
 _OBLONG = 1.25  # Width over height. No main sign but the one-way arrow is as wide.
 _PLATE_GAP = 0.45  # At most, as a share of the width: on one pole they nearly touch.
@@ -51,7 +54,8 @@ def _without_parts(found: list[Recognition]) -> list[Recognition]:
 
 
 def _is_part(inner: Recognition, outer: Recognition) -> bool:
-    is_credible = outer.recognized or outer.score > inner.score
+    is_face = inner.box.size > _FACE * outer.box.size
+    is_credible = is_face or outer.recognized or outer.score > inner.score
     return is_credible and inner.box.share_inside(outer.box) > _INSIDE
 
 

@@ -126,7 +126,9 @@ class Recognizer:
         for picture, box in parts:
             boxes.append(box)
             views.append(preprocessing.view(picture.crop(box, 2 * preprocessing.size)))
-        rows = self._classifier.probabilities(views) if views else []
+        if not views:
+            return []
+        rows = self._classifier.probabilities(views)
         return [Recognition(*each) for each in zip(boxes, views, rows, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """The answer for one sign."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from signsight.arrays import Floats, Pixels
 from signsight.box import Box
@@ -66,7 +66,7 @@ class Result:
 
     def to_dict(self, preview: bool = False) -> schema.Result:
         """The body of POST /predict."""
-        body: schema.Result = {**self._reading(preview)}
+        body = cast(schema.Result, self._reading(preview))
         if self.model.knows_plates:
             body["plates"] = [plate._reading(preview) for plate in self.plates]
         return body

@@ -99,4 +99,4 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
             "A picture's run from 0 to 255, or from 0 to 1."
         )
     white = next(each for each in whites if brightest <= each)
-    return np.rint(array * np.float32(_WHITE / white)).astype(np.uint8)
+    return np.asarray(np.rint(array * np.float32(_WHITE / white)), np.uint8)

@@ -73,7 +73,10 @@ class _Graph:
         self._add("Transpose", [_HEAD], _CELLS, perm=_CHANNELS_LAST)
 
     def to_model(self) -> onnx.ModelProto:
-        shapes = {_SCALED: ["n", 3 * self._group, "h", "w"], _CELLS: ["n", "rows", "columns", 5]}
+        shapes: dict[str, list[str | int]] = {
+            _SCALED: ["n", 3 * self._group, "h", "w"],
+            _CELLS: ["n", "rows", "columns", 5],
+        }
         given, cells = (
             helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
             for name, shape in shapes.items()
@@ -103,8 +106,10 @@ class _Graph:
         kernel, bias = self._folded(layer)  # (filters, 3, rows, columns)
         shifted = [np.pad(kernel, [(0, 0)] * 3 + [(x, 2 * _GROUP - 3 - x)]) for x in (0, 2)]
         wide = np.concatenate(shifted).reshape(-1, 3, 3, 2, _GROUP).transpose(0, 4, 1, 2, 3)
-        given = [_SCALED, wide.reshape(-1, 3 * _GROUP, 3, 2), np.tile(bias, 2)]
-        pairs = self._add("Conv", given, layer.name, strides=[2, 1], pads=[0, 0, 1, 1])
+        weights = wide.reshape(-1, 3 * _GROUP, 3, 2), np.tile(bias, 2)
+        pairs = self._add(
+            "Conv", [_SCALED, *weights], layer.name, strides=[2, 1], pads=[0, 0, 1, 1]
+        )
         pairs = self._add("Relu", [pairs], "pairs")
         pairs = self._add("Transpose", [pairs], "pairs.last", perm=_CHANNELS_LAST)
         singles = self._add("Reshape", [pairs, np.array([0, 0, -1, len(bias)])], "singles.last")
@@ -136,7 +141,7 @@ def _taking_bytes(
     graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in constants.items())
     for node in reversed(front):
         graph.node.insert(0, node)
-    shape = ["n", "height", "width", 3]
+    shape: list[str | int] = ["n", "height", "width", 3]
     graph.input[0].CopyFrom(helper.make_tensor_value_info(_INPUT, TensorProto.UINT8, shape))
     content: bytes = model.SerializeToString()
     return content

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, resize
+from signsight.arrays import Pixels, as_pixels, resize
 from signsight.box import Box
 from signsight.picture.picture import Picture
 from signsight_train.datasets.dataset import Sample
@@ -32,7 +32,9 @@ class Street:
         across, down = (right - left) / side, (bottom - top) / side
         source = np.array([[across, 0, left + across / 2 - 0.5], [0, down, top + down / 2 - 0.5]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(level, source, (side, side), None, flags, cv2.BORDER_REPLICATE)
+        return as_pixels(
+            cv2.warpAffine(level, source, (side, side), None, flags, cv2.BORDER_REPLICATE)
+        )
 
     def empty_box(self, rng: Rng, smallest: float) -> Box | None:
         longest = min(self.bounds.width, self.bounds.height)
@@ -79,14 +81,14 @@ def _blank(rng: Rng, side: int) -> Pixels:
 
 def _sky(rng: Rng, side: int) -> Pixels:
     ends = np.array([[rng.near((80, 135, 215), 50)], [rng.near((185, 205, 235), 35)]], np.uint8)
-    return cv2.resize(ends, (side, side))
+    return as_pixels(cv2.resize(ends, (side, side)))
 
 
 def _clouds(rng: Rng, side: int) -> Pixels:
     cloud = np.full((side, side, 3), rng.near(rng.gray(40, 220), 45), np.float32)
     for _ in range(3):
         grain = round(rng.log_uniform(2, side))
-        layer = resize(rng.noise(grain, grain), side, side)
+        layer = rng.smooth_noise(grain, side, side)
         cloud += (layer[..., :1] + layer * 0.25) * rng.uniform(5, 40)
     return cloud.clip(0, 255).astype(np.uint8)
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, resize
+from signsight.arrays import Pixels, as_pixels
 from signsight_train.synthesis.rng import Rng
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
@@ -20,12 +20,12 @@ def photograph(rgb: Pixels, rng: Rng, harshness: float) -> Pixels:
     if rng.chance(0.25 * harshness):
         rgb = _shaken(rgb, rng)
     if rng.chance(0.4 * harshness):
-        rgb = cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.4, 1.3))
+        rgb = as_pixels(cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.4, 1.3)))
     if rng.chance(0.8):
         rgb = _exposed(rgb, rng)
     if rng.chance(0.5 * harshness):
         grain = rng.noise(*rgb.shape[:2]) * (rng.uniform(0.01, 0.05) * int(rgb.max()))
-        rgb = cv2.add(rgb, grain, dtype=cv2.CV_8U)
+        rgb = as_pixels(cv2.add(rgb, grain, dtype=cv2.CV_8U))
     if rng.chance(0.15 * harshness):
         _, jpeg = cv2.imencode(".jpg", rgb, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(30, 85)))
         rgb = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
@@ -33,24 +33,23 @@ def photograph(rgb: Pixels, rng: Rng, harshness: float) -> Pixels:
 
 
 def colorless(rgb: Pixels) -> Pixels:
-    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    return as_pixels(cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))
 
 
 def _light_and_shade(rgb: Pixels, rng: Rng) -> Pixels:
     """Soft light, or the hard-edged shadows of a tree."""
-    patches = rng.randint(2, 6)
-    light = resize(rng.noise(patches, patches)[..., 0].copy(), *rgb.shape[1::-1])
+    light = rng.smooth_noise(rng.randint(2, 6), rgb.shape[1], rgb.shape[0])[..., 0]
     if rng.chance(0.35):
         light = (light * 5).clip(-1.3, 1.3)
     gain = cv2.exp(light * rng.uniform(0.08, 0.4) - 0.1)
-    return cv2.multiply(rgb, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+    return as_pixels(cv2.multiply(rgb, cv2.merge([gain] * 3), dtype=cv2.CV_8U))
 
 
 def _filtered(rgb: Pixels, rng: Rng) -> Pixels:
     """Mostly one channel, in which a red rim or a blue face is as pale as when it has faded."""
     mix = np.eye(3) * (kept := rng.uniform(0, 0.6))
     mix[:, rng.choice((0, 0, 1, 2))] += 1 - kept
-    return cv2.transform(rgb, mix)
+    return as_pixels(cv2.transform(rgb, mix))
 
 
 def _glare(rgb: Pixels, rng: Rng) -> Pixels:
@@ -59,13 +58,13 @@ def _glare(rgb: Pixels, rng: Rng) -> Pixels:
         for side in rgb.shape[:2]
     )
     spot = np.outer(rows, columns * rng.uniform(0.3, 0.95) * int(rgb.max())).astype(np.uint8)
-    return cv2.add(rgb, cv2.merge([spot] * 3))
+    return as_pixels(cv2.add(rgb, cv2.merge([spot] * 3)))
 
 
 def _shaken(rgb: Pixels, rng: Rng) -> Pixels:
     x, y = (round(rng.triangular(-3.4, 3.4)) for _ in range(2))
     streak = cv2.line(np.zeros((7, 7), np.float32), (3 - x, 3 - y), (3 + x, 3 + y), (1,))
-    return cv2.filter2D(rgb, -1, streak / streak.sum())
+    return as_pixels(cv2.filter2D(rgb, -1, streak / streak.sum()))
 
 
 def _exposed(rgb: Pixels, rng: Rng) -> Pixels:
@@ -75,4 +74,4 @@ def _exposed(rgb: Pixels, rng: Rng) -> Pixels:
         gain = rng.log_uniform(0.2, 2.2) if rgb.max() > 100 else rng.uniform(1, 3)
     balance = np.array([gain * rng.uniform(0.87, 1.13) for _ in range(3)], np.float32)
     curve = _LEVELS ** rng.log_uniform(0.6, 1.5) * balance * 255
-    return cv2.LUT(rgb, curve.clip(0, 255).astype(np.uint8)[None])
+    return as_pixels(cv2.LUT(rgb, curve.clip(0, 255).astype(np.uint8)[None]))

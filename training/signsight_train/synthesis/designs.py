@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, resize
+from signsight.arrays import Pixels, as_pixels, resize
 from signsight.box import Box
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
@@ -105,7 +105,9 @@ class Design:
             face[inside] = rgba[inside, :3]
             if rng.chance(0.5):
                 weigh = rng.choice((cv2.erode, cv2.dilate))
-                face = cv2.addWeighted(face, 0.2, weigh(face, np.ones((2, 2), np.uint8)), 0.8, 0)
+                face = as_pixels(
+                    cv2.addWeighted(face, 0.2, weigh(face, np.ones((2, 2), np.uint8)), 0.8, 0)
+                )
         if rng.chance(0.5):
             face = _bent(face, rng)
         centre = np.argwhere(inside).mean(axis=0)[::-1]
@@ -114,7 +116,7 @@ class Design:
             centre.tolist(), angle, rng.uniform(0.86, self._largest_zoom)
         )
         move[:, 2] += np.array([rng.spread(2.5), rng.spread(2.5)])
-        face = cv2.warpAffine(face, move, face.shape[1::-1], borderValue=self.paper)
+        face = as_pixels(cv2.warpAffine(face, move, face.shape[1::-1], borderValue=self.paper))
         if self.paper == _WHITE and rng.chance(0.06):  # As in Sweden, Finland and Poland.
             face = (face * np.array([1, 0.82, 0.1])).astype(np.uint8)
         rgba[inside, :3] = face[inside]
@@ -168,14 +170,14 @@ def _field_of(rgba: Pixels) -> tuple[Pixels | None, Color]:
     if is_blue.mean() > 0.3 and is_red.mean() < 0.01:
         cv2.fillConvexPoly(field, cv2.convexHull(np.argwhere(is_blue)[:, ::-1].astype("i4")), (1,))
         r, g, b = np.median(rgba[is_blue], axis=0)[:3].astype(int).tolist()
-        return cv2.erode(field, np.ones((3, 3), np.uint8)), (r, g, b)
+        return as_pixels(cv2.erode(field, np.ones((3, 3), np.uint8))), (r, g, b)
     outlines, tree = cv2.findContours(is_red.astype("u1"), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     holes = [line for index, line in enumerate(outlines) if tree[0][index][3] >= 0]
     hole = max(holes, key=cv2.contourArea, default=None)
     if hole is None or cv2.contourArea(hole) < 0.28 * (alpha > 0).sum() or is_blue.mean() > 0.1:
         return None, _WHITE
     cv2.fillPoly(field, [hole], (1,))
-    return cv2.erode(field, np.ones((3, 3), np.uint8)), _WHITE
+    return as_pixels(cv2.erode(field, np.ones((3, 3), np.uint8))), _WHITE
 
 
 def _write_speed(face: Pixels, number: str, rng: Rng) -> None:
@@ -234,6 +236,6 @@ def _bent(face: Pixels, rng: Rng) -> Pixels:
     """The same symbol in slightly other proportions."""
     height, width = face.shape[:2]
     rows, columns = np.indices((height, width), np.float32)
-    bend = resize(rng.noise(6, 6) * rng.uniform(0.5, 2), width, height)
+    bend = rng.smooth_noise(6, width, height) * rng.uniform(0.5, 2)
     x, y = columns + bend[..., 0], rows + bend[..., 1]
-    return cv2.remap(face, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return as_pixels(cv2.remap(face, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, resize
+from signsight.arrays import Floats, Pixels, as_pixels, resize
 from signsight_train.synthesis.rng import Rng
 
 
@@ -36,5 +36,7 @@ def reframe(rgb: Pixels, rng: Rng, side: int, steepness: float) -> Pixels:
         [0, 0, 1],
     ]
     method = cv2.INTER_CUBIC if rng.chance(0.6) else cv2.INTER_LINEAR
-    warp = to_frame @ viewpoint(rng, steepness) @ to_unit
-    return cv2.warpPerspective(rgb, warp, (side, side), None, method, cv2.BORDER_REPLICATE)
+    warp = np.array(to_frame) @ viewpoint(rng, steepness) @ to_unit
+    return as_pixels(
+        cv2.warpPerspective(rgb, warp, (side, side), None, method, cv2.BORDER_REPLICATE)
+    )

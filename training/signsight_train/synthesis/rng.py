@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from math import exp, log
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from signsight.arrays import Floats
@@ -45,3 +46,10 @@ class Rng(random.Random):
         """Gaussian noise of shape (height, width, 3), cut from a stock because that is cheap."""
         top, left = self.randint(0, 512 - height), self.randint(0, 512 - width)
         return _NOISE[top : top + height, left : left + width]
+
+    def smooth_noise(self, patches: int, width: int, height: int) -> Floats:
+        """So many patches of noise along each side, which blend into each other."""
+        noise = cv2.resize(
+            self.noise(patches, patches), (width, height), None, 0, 0, cv2.INTER_CUBIC
+        )
+        return np.asarray(noise, np.float32)

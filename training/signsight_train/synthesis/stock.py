@@ -1,7 +1,9 @@
 """A stock of made-up signs. Drawing one afresh costs more than training on it."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
+from signsight.arrays import Pixels
 from signsight_train.console import progress
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.drawings import Drawing
@@ -54,7 +56,7 @@ class Stock:
         limits = [design for design in frames if design.code.startswith("274-")]
         if not limits:
             return []
-        makers = {
+        makers: dict[Callable[[], Pixels], float] = {
             lambda: rng.choice(frames).invention(rng): 0.3,
             lambda: rng.choice(limits).with_speed(rng.choice(_UNLISTED_SPEEDS), rng): 0.4,
             lambda: cancelled(rng.choice(rng.choice((limits, frames))).variant(rng), rng): 0.24,
@@ -64,7 +66,7 @@ class Stock:
 
     def _decoys(self, designs: list[Design], count: int) -> list[Sprite]:
         rng, main = self._rng, [design for design in designs if not is_minor(design.code)]
-        makers = (
+        makers: tuple[Callable[[], Pixels], ...] = (
             lambda: decoys.traffic_light(rng),
             lambda: decoys.sign_back(rng.choice(main).rgba, rng),
             lambda: decoys.speed_sticker(rng),

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, resize
+from signsight.arrays import Floats, Pixels
 from signsight.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Color, Rng
@@ -97,5 +97,5 @@ def _paint(rng: Rng) -> Color:
     return rng.choice((rng.gray(0, 50), rng.gray(200), rng.color()))
 
 
-def _blotches(rng: Rng, count: int) -> Pixels:
-    return resize(rng.noise(count, count)[..., 0].copy(), 32, 32)
+def _blotches(rng: Rng, count: int) -> Floats:
+    return rng.smooth_noise(count, 32, 32)[..., 0]
