@@ -49,6 +49,11 @@ def is_plate(code: str) -> bool:
     return len(code) >= 4 and code[:4].isdecimal()
 
 
+def is_zone(code: str) -> bool:
+    """Whether the sign is a white panel with a round sign on it."""
+    return code.startswith(("242.", "244.", "270.", "274.", "290."))
+
+
 @cache
 def is_minor(kind: str) -> bool:
     """Whether this code or category is that of a board, a device or a plate."""

@@ -14,7 +14,7 @@ from signsight_train.datasets.gtsdb import read_scenes
 from signsight_train.datasets.layouts import read_negatives
 from signsight_train.datasets.scenes import Scene
 from signsight_train.errors import TrainingError
-from signsight_train.signs import sign_with
+from signsight_train.signs import is_zone, sign_with
 
 Item = TypeVar("Item")
 
@@ -119,8 +119,7 @@ def _scenes(folder: Path, classes: list[SignClass]) -> tuple[list[Scene], list[S
             (box, labels[label])
             for box, label in scene.signs
             if not any(
-                kind.startswith("274.") and box.share_inside(zone) > 0.7
-                for zone, kind in scene.others
+                is_zone(kind) and box.share_inside(zone) > 0.7 for zone, kind in scene.others
             )
         ]
         return replace(scene, signs=whole)

@@ -9,9 +9,7 @@ PLATE = "plate"
 MINOR_CATEGORIES = frozenset(("board", "device", PLATE))  # All others are main signs.
 
 _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
-_FACE = (
-    0.45  # From this share of a sign's size, a shape within it is its face, as a zone's disc is.
-)
+_FACE = 0.45  # From this share of its size, a shape in a sign is its face, like a zone's disc.
 _CLEARLY_LARGER = 1.5  # In width and height.
 _OBLONG = 1.25  # Width over height. No main sign but the one-way arrow is as wide.
 _PLATE_GAP = 0.45  # At most, as a share of the width: on one pole they nearly touch.

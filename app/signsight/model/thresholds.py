@@ -1,4 +1,4 @@
-"""Where a model draws its lines. They travel in `model.json`, since they suit one set of weights."""
+"""Where a model draws its lines. They suit one set of weights, and travel with them."""
 
 from typing import Annotated
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -18,7 +19,8 @@ from signsight_train.batches import run_in_batches
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.locator.crops import BoxedCrop, boxed
 from signsight_train.locator.targets import targets
-from signsight_train.signs import is_minor
+from signsight_train.locator.zones import with_panel_boxed, with_photographed_disc
+from signsight_train.signs import is_minor, is_zone
 from signsight_train.sources import TrainingData
 from signsight_train.synthesis import sprites, wear
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, generated
@@ -32,6 +34,7 @@ _FAINT = Thresholds(faint_sighting=0.15)
 _UNMARKED_SIGN = 0.8  # From this score, something unlabelled in a street is mostly a real sign.
 _MINED_STREETS, _MINED_PHOTOS, _MINED_THUMBNAILS, _BOXED_CROPS = 40, 250, 2560, 5000  # An epoch.
 _PHOTO_MISTAKES_KEPT = 2500
+_ZONE_SHARE = 0.2  # Of the drawn signs. It has to outweigh all the discs that are signs.
 
 
 @dataclass
@@ -71,10 +74,12 @@ class LocatorExamples:
         ]
         known = [sprite for each in stock.known.values() for sprite in each]
         self._sprites = [kind for kind in (known, stock.other) if kind]
-        self._decoys = stock.decoys
+        self._known, self._decoys = stock.known, stock.decoys
+        self._zones = [sprite for sprite in known + stock.other if is_zone(sprite.code)]
         counts = Counter(photo.label for photo in data.photos)
         self._crop_odds = list(accumulate(counts[photo.label] ** -0.5 for photo in data.photos))
         self._crops: list[BoxedCrop] = []
+        self._discs: list[BoxedCrop] = []
         self._street_mistakes: list[tuple[Street, Box]] = []
         self._photo_mistakes: list[Pixels] = []
         self._look_alikes: list[Pixels] = []
@@ -101,7 +106,8 @@ class LocatorExamples:
         self._look_alikes = [pictures[index] for index in np.argsort(scores)[-200:]]
         if data.photos:
             photos = rng.choices(data.photos, cum_weights=self._crop_odds, k=_BOXED_CROPS)
-            self._crops = boxed([photo.pixels for photo in photos], network)
+            self._crops = [*map(self._whole_sign, boxed(photos, network))]
+            self._discs = [crop for crop in self._crops if self._code(crop).startswith("274-")]
 
     def batch(self, rng: Rng, size: int) -> tuple[Floats, Floats]:
         # The small frames teach signs that fill the picture, as at the coarsest scale.
@@ -111,44 +117,43 @@ class LocatorExamples:
         return pictures, np.array([targets(each.signs, each.unchecked, side) for each in examples])
 
     def example(self, rng: Rng, side: int) -> Example:
-        kinds: list[tuple[Callable[[], Example], float, object]] = [
-            (lambda: self._around(*rng.choice(self._real), rng, side), 0.17, self._real),
-            (
-                lambda: self._around(*rng.choice(self._real_decoys), rng, side),
-                0.04,
-                self._real_decoys,
-            ),
-            (
-                lambda: self._around(*rng.choice(self._street_mistakes), rng, side),
-                0.07,
-                self._street_mistakes,
-            ),
-            (
-                lambda: Example(_part(rng.choice(self._photo_mistakes), rng, side)),
-                0.09,
-                self._photo_mistakes,
-            ),
-            (
-                lambda: Example(resize(rng.choice(self._look_alikes), side, side)),
-                0.05,
-                self._look_alikes,
-            ),
-            (lambda: Example(self._no_sign(rng, side)), 0.06, True),
-            (lambda: self._with_crop(rng, side), 0.3 if self._minor_signs else 0.12, self._crops),
-            (lambda: self._with_drawings(rng, side), 0.36, self._sprites),
+        kinds: list[tuple[Callable[[Rng, int], Example], float, object]] = [
+            (partial(self._around, self._real), 0.17, self._real),
+            (partial(self._around, self._real_decoys), 0.04, self._real_decoys),
+            (partial(self._around, self._street_mistakes), 0.07, self._street_mistakes),
+            (self._photo_mistake, 0.09, self._photo_mistakes),
+            (self._look_alike, 0.05, self._look_alikes),
+            (lambda rng, side: Example(self._no_sign(rng, side)), 0.06, True),
+            (self._with_crop, 0.3 if self._minor_signs else 0.12, self._crops),
+            (self._with_drawings, 0.38, self._sprites),
         ]
         odds = [share if source else 0 for _, share, source in kinds]
-        example = rng.choices(kinds, odds)[0][0]()
+        example = rng.choices(kinds, odds)[0][0](rng, side)
         example.pixels = photograph(example.pixels, rng, harshness=0.45)
         if rng.chance(0.06):
             example.pixels = colorless(example.pixels)
         return example.mirrored() if rng.chance(0.5) else example
 
+    def _code(self, crop: BoxedCrop) -> str:
+        return self._data.classes[crop.label].stvo_code or ""
+
+    def _whole_sign(self, crop: BoxedCrop) -> BoxedCrop:
+        designs = self._known.get(crop.label)
+        return with_panel_boxed(crop, designs[0]) if designs and is_zone(self._code(crop)) else crop
+
+    def _any_sign(self, rng: Rng) -> Sprite:
+        if not (self._zones and rng.chance(_ZONE_SHARE)):
+            return rng.choice(rng.choice(self._sprites))
+        zone = rng.choice(self._zones)
+        has_disc = self._discs and zone.code.startswith("274.1") and rng.chance(0.7)
+        return with_photographed_disc(zone, rng.choice(self._discs)) if has_disc else zone
+
     def _wanted_in(self, street: Street) -> list[Box]:
         return wanted_boxes(street.scene, self._minor_signs)
 
-    def _around(self, street: Street, thing: Box, rng: Rng, side: int) -> Example:
-        """A patch that holds `thing`, at any size that the network answers for."""
+    def _around(self, things: list[tuple[Street, Box]], rng: Rng, side: int) -> Example:
+        """A patch that holds one of `things`, at any size that the network answers for."""
+        street, thing = rng.choice(things)
         size = rng.log_uniform(_SMALLEST, min(_LARGEST, side, max(thing.size * 1.6, _SMALLEST)))
         span = round(side * thing.size / size)
         x = round(thing.x - rng.random() * (span - thing.width))
@@ -157,6 +162,12 @@ class LocatorExamples:
             box.moved(-x, -y).scaled(side / span, side / span) for box in self._wanted_in(street)
         ]
         return Example(street.patch(Box(x, y, span, span), side), signs)
+
+    def _photo_mistake(self, rng: Rng, side: int) -> Example:
+        return Example(_part(rng.choice(self._photo_mistakes), rng, side))
+
+    def _look_alike(self, rng: Rng, side: int) -> Example:
+        return Example(resize(rng.choice(self._look_alikes), side, side))
 
     def _no_sign(self, rng: Rng, side: int) -> Pixels:
         kind, backgrounds = rng.random(), self._backgrounds
@@ -180,7 +191,7 @@ class LocatorExamples:
         placed: list[tuple[Sprite, Box, bool]] = []
         for _ in range(rng.choice((1, 1, 2) if side == 64 else (1, 2, 3, 5))):
             is_decoy = bool(self._decoys) and rng.chance(0.13)
-            sprite = rng.choice(self._decoys if is_decoy else rng.choice(self._sprites))
+            sprite = rng.choice(self._decoys) if is_decoy else self._any_sign(rng)
             box = _place(sprite, rng, side, placed[-1][1] if placed else None)
             if all(box.intersection(b).area < 0.05 * min(box.area, b.area) for _, b, _ in placed):
                 is_wanted = not is_decoy and (self._minor_signs or not is_minor(sprite.code))

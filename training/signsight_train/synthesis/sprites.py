@@ -75,7 +75,7 @@ def mount(canvas: Pixels, sprite: Sprite, box: Box, rng: Rng) -> None:
         _fill(canvas, pole, rng.near(rng.gray(40, 210), 10))
     if sprite.is_lit:
         _fill(canvas, box.grown(rng.uniform(1.03, 1.5)), rng.gray(5, 45))
-    elif rng.chance(0.04):
+    elif rng.chance(0.02):
         _fill(canvas, box.grown(rng.uniform(1.15, 1.7)), rng.gray(150))
 
 
