@@ -11,6 +11,7 @@ from scipy.special import softmax
 from signsight.arrays import Floats, Pixels
 from signsight.box import Box
 from signsight.model.folder import SignClass
+from signsight.model.recognizer import MARGIN
 from signsight_train.batches import run_in_batches
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.recipe import Recipe
@@ -21,6 +22,7 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import Shots
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
+from signsight_train.synthesis.zones import with_photographed_disc
 
 Maker: TypeAlias = Callable[[Rng], Pixels]
 Labels: TypeAlias = tuple[int, ...]  # The classes that a picture may show.
@@ -65,6 +67,8 @@ class Examples:
         self._shots = Shots(recipe, backgrounds, [each[0] for each in stock.known.values()])
         self._photos = [photo for photo in photos if photo.label != UNKNOWN]
         self._false_alarms = [photo for photo in photos if photo.label == UNKNOWN]
+        limits = {n for n, each in enumerate(classes) if (each.stvo_code or "").startswith("274-")}
+        self._speed_limits = [photo for photo in self._photos if photo.label in limits]
         self._mirror = _mirror_images(classes)
         self._unknown_in_a_mirror = [
             photo
@@ -183,9 +187,14 @@ class Examples:
     def _available_unknown_kinds(self) -> dict[Maker, float]:
         """Each kind's part of the recipe's share. Without a source, a part stays unused."""
         stock, shots = self._stock, self._shots
+        zones = [sprite for sprite in stock.other if sprite.code.startswith("274.1")]
 
         def other_sign(rng: Rng) -> Pixels:
             return shots.drawn(rng.choice(stock.other), rng)
+
+        def zone(rng: Rng) -> Pixels:
+            photo, disc = rng.choice(self._speed_limits).pixels, Box(0, 0, 1, 1).grown(1 / MARGIN)
+            return shots.drawn(with_photographed_disc(rng.choice(zones), photo, disc), rng)
 
         def decoy(rng: Rng) -> Pixels:
             return shots.drawn(rng.choice(stock.decoys), rng)
@@ -212,6 +221,7 @@ class Examples:
         other_part = 0.45 if len(stock.other) > 40 * len(stock.known) else 0.2
         kinds: list[tuple[Maker, float, object]] = [
             (other_sign, other_part, stock.other),
+            (zone, 0.04, zones and self._speed_limits),
             (decoy, 0.1, stock.decoys),
             (self._no_sign, 0.15, True),
             (look_alike, 0.2, True),

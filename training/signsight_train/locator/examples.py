@@ -19,7 +19,6 @@ from signsight_train.batches import run_in_batches
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.locator.crops import BoxedCrop, boxed
 from signsight_train.locator.targets import targets
-from signsight_train.locator.zones import with_panel_boxed, with_photographed_disc
 from signsight_train.signs import is_minor, is_zone
 from signsight_train.sources import TrainingData
 from signsight_train.synthesis import sprites, wear
@@ -28,6 +27,7 @@ from signsight_train.synthesis.camera import colorless, photograph
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
+from signsight_train.synthesis.zones import outline_of_zone, with_photographed_disc
 
 _SMALLEST, _LARGEST = SIGN_SIZES
 _FAINT = Thresholds(faint_sighting=0.15)
@@ -138,15 +138,19 @@ class LocatorExamples:
         return self._data.classes[crop.label].stvo_code or ""
 
     def _whole_sign(self, crop: BoxedCrop) -> BoxedCrop:
-        designs = self._known.get(crop.label)
-        return with_panel_boxed(crop, designs[0]) if designs and is_zone(self._code(crop)) else crop
+        if not (is_zone(self._code(crop)) and crop.label in self._known):
+            return crop
+        design = self._known[crop.label][0]
+        return crop._replace(sign=outline_of_zone(crop.pixels, crop.sign, design))
 
     def _any_sign(self, rng: Rng) -> Sprite:
         if not (self._zones and rng.chance(_ZONE_SHARE)):
             return rng.choice(rng.choice(self._sprites))
         zone = rng.choice(self._zones)
-        has_disc = self._discs and zone.code.startswith("274.1") and rng.chance(0.7)
-        return with_photographed_disc(zone, rng.choice(self._discs)) if has_disc else zone
+        if not (self._discs and zone.code.startswith("274.1") and rng.chance(0.7)):
+            return zone
+        disc = rng.choice(self._discs)
+        return with_photographed_disc(zone, disc.pixels, disc.sign)
 
     def _wanted_in(self, street: Street) -> list[Box]:
         return wanted_boxes(street.scene, self._minor_signs)
