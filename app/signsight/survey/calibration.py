@@ -4,6 +4,7 @@ Most signs have their usual height, and each stands still: the right lens makes 
 """
 
 import math
+from functools import cache
 
 from signsight.survey.job import NARROWEST_FOV, WIDEST_FOV
 from signsight.survey.lens import Lens, LensGuess
@@ -13,6 +14,7 @@ _ENOUGH_SIGNS, _VIEWS_THAT_COUNT = 30, 15
 _YAW_ERROR = math.radians(10)  # Most cameras look ahead.
 _TURNED_COST = 20  # But one that looks to the side or the rear is believed with this much evidence.
 _STRAIGHTNESS_ERROR, _LEAST_STRAIGHTNESS = 0.4, 0.1
+_FIRST_YAWS = [math.radians(degrees) for degrees in range(-135, 181, 45)]
 _FIRST_STRIDES = Lens(fov=math.radians(16), straightness=0.3, yaw=math.radians(8))
 _HALVINGS = 4
 
@@ -20,28 +22,23 @@ _HALVINGS = 4
 def calibrate(signs: list[Sights], guess: LensGuess) -> Lens:
     telling = sorted(signs, key=lambda sights: -sights.shares.sum())[:_ENOUGH_SIGNS]
 
+    @cache
     def misfit(lens: Lens) -> float:
         return _oddness(lens, guess) + sum(_misfit(sights, lens) for sights in telling)
 
-    misfits = {
-        lens: misfit(lens) for lens in (Lens(guess.fov, 1, n * math.pi / 4) for n in range(-3, 5))
-    }
+    best = min((Lens(guess.fov, yaw=yaw) for yaw in _FIRST_YAWS), key=misfit)
     for halving in range(_HALVINGS + 1):
-        while (
-            untried := _neighbours(min(misfits, key=misfits.__getitem__), 0.5**halving)
-            - misfits.keys()
-        ):
-            misfits |= {lens: misfit(lens) for lens in sorted(untried)}
-    return min(misfits, key=misfits.__getitem__)
+        while (better := min([best, *_neighbours(best, 0.5**halving)], key=misfit)) != best:
+            best = better
+    return best
 
 
 def _misfit(sights: Sights, lens: Lens) -> float:
     """Damped, or a sticker that is followed for a mile would outvote every sign."""
     allowance = _VIEWS_THAT_COUNT * 2  # A view has two errors.
     share = min(_VIEWS_THAT_COUNT / sights.shares.sum(), 1)
-    return allowance * math.log1p(
-        share * solve(sights, lens, sights.usual.spread).misfit / allowance
-    )
+    misfit = share * solve(sights, lens, sights.usual.spread).misfit
+    return allowance * math.log1p(misfit / allowance)
 
 
 def _oddness(lens: Lens, guess: LensGuess) -> float:
@@ -52,16 +49,16 @@ def _oddness(lens: Lens, guess: LensGuess) -> float:
     )
 
 
-def _neighbours(lens: Lens, share: float) -> set[Lens]:
+def _neighbours(lens: Lens, share: float) -> list[Lens]:
     """One stride up and down in each respect."""
     moved = (
         lens._replace(**{name: round(getattr(lens, name) + side * share * stride, 9)})
         for name, stride in _FIRST_STRIDES._asdict().items()
         for side in (-1, 1)
     )
-    return {
+    return [
         each
         for each in moved
         if NARROWEST_FOV <= math.degrees(each.fov) <= WIDEST_FOV
         and _LEAST_STRAIGHTNESS <= each.straightness <= 1
-    }
+    ]

@@ -19,7 +19,8 @@ from signsight.survey.lens import Lens
 from signsight.survey.placing import Sights, drives_along, place
 from signsight.survey.scan import LOOKS_PER_SECOND
 from signsight.survey.sizes import usual_height
-from signsight.survey.tracking import View, class_shares, follow
+from signsight.survey.tracking import follow
+from signsight.survey.views import View, class_shares
 
 GPS_ERROR = 2.5  # Metres, for a phone or a dashcam under an open sky.
 AT_THE_CAMERA = "at the camera's place"

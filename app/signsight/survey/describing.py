@@ -13,7 +13,7 @@ from signsight.survey.candidates import AT_THE_CAMERA, GPS_ERROR, Candidate
 from signsight.survey.drive import Shot
 from signsight.survey.outputs import crop_name
 from signsight.survey.sign import Sign
-from signsight.survey.tracking import View
+from signsight.survey.views import View
 from signsight.text import printable
 
 _SURE_CLASS = 0.6

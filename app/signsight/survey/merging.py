@@ -10,7 +10,7 @@ import numpy as np
 from signsight.survey.candidates import GPS_ERROR, Candidate, Spot
 from signsight.survey.drive import shortest_turn
 from signsight.survey.earth import Plane, towards
-from signsight.survey.tracking import class_shares
+from signsight.survey.views import class_shares
 
 _GATE = 12  # Squared standard deviations.
 _FURTHEST = 100  # Metres by which a sign that was seen only from afar can be misplaced.

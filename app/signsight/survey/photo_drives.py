@@ -20,10 +20,8 @@ from signsight.survey.store import Scan
 _LONGEST_PAUSE, _LONGEST_STRIDE = 120, 80  # Seconds and metres between photos of one drive.
 _LONGEST_INTERVAL = 5  # Seconds. Photos further apart are smoothed as if they were not.
 _COMPASS_ERROR, _UNKNOWN_TURN = math.radians(6), math.radians(12)
-_FEWEST_FIXED, _FIXED_WITHIN = (
-    8,
-    math.radians(15),
-)  # Photos, and the compass's play about the route.
+_FIXED_WITHIN = math.radians(15)  # A fixed camera's compass strays no more from the route.
+_FEWEST_FIXED = 8  # Photos that it takes to tell.
 _USUAL_STRIDE = 7  # Metres between photos that have no place.
 _STRIDE_ERROR = 0.7  # Metres.
 
@@ -41,7 +39,7 @@ class Photo(NamedTuple):
         """What the photos of one drive have in common."""
         tag = self.scan.geotag
         known = (tag.place is None, tag.time is None, tag.heading is None)
-        return self.file.parent, self.scan.width, self.scan.height, tag.focal_length or 0, *known
+        return self.file.parent, self.scan.size, tag.focal_length or 0, *known
 
 
 def photo_drives(
@@ -69,7 +67,7 @@ def _follows(before: Photo, after: Photo) -> bool:
 
 
 def _drive(photos: list[Photo], track: Track | None, job: Job) -> Drive:
-    width, height, _, geotag, _ = photos[0].scan
+    (width, height), geotag = photos[0].scan.size, photos[0].scan.geotag
     offset = timedelta(seconds=job.time_offset)
     shots = [
         Shot(file, None, scan.geotag.time and scan.geotag.time + offset, scan.looks[0].sightings)

@@ -17,7 +17,7 @@ from signsight.survey.earth import Doubles, bearing_of, towards
 from signsight.survey.lens import Lens
 from signsight.survey.route import Poses
 from signsight.survey.sizes import Height
-from signsight.survey.tracking import View
+from signsight.survey.views import View
 
 _POINT_ERROR = 0.4  # Metres by which one pose is off against the next.
 _SAME_SPOT = 1.5  # Metres of travel within which views count as one, or a halt would outvote all.
@@ -98,9 +98,11 @@ def solve(sights: Sights, lens: Lens, spread: float) -> Fit:
     seen = _complex(towards(sights.poses.headings + angles)) * distances * sights.usual.metres
     view_errors = np.concatenate([sights.height_errors, sights.poses.heading_errors])
     shares, prior = np.tile(sights.shares, 2), np.array([0, 0, 1 / spread**2])
+    # The unknowns are east, north and the scale. The first two come multiplied by the third.
     slopes = np.column_stack([np.ones(len(seen)), np.full(len(seen), 1j), -_complex(cameras)])
     expected, trust, scale = seen, np.ones(len(shares)), 1.0
     for _ in range(_ROUNDS):
+        # For each view, a row for its distance and one for its bearing.
         rows, readings = _parts(slopes / expected[:, None]), _parts(1 + np.log(seen / expected))
         variances = view_errors**2 + np.tile(_POINT_ERROR * scale / abs(expected), 2) ** 2
         weighted = rows.T * (shares * trust / variances)

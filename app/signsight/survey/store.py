@@ -42,6 +42,10 @@ class Scan(NamedTuple):
     geotag: Geotag = Geotag()
     damage: str | None = None
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
 
 _SCAN = TypeAdapter(Scan)
 

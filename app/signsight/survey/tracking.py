@@ -12,14 +12,11 @@ from typing import NamedTuple
 import lap
 import numpy as np
 
-from signsight.survey.drive import Drive, Shot, Step
+from signsight.survey.drive import Drive, Step
 from signsight.survey.earth import Doubles
 from signsight.survey.lens import Lens
-from signsight.survey.store import Sighting
+from signsight.survey.views import CUT_ERROR, View, class_shares
 
-_OUTLINE_ERROR, _OUTLINE_PIXELS = 0.05, 1.0  # Of a box's height: a share, and pixels in Full HD.
-_SMALLEST_BOX = 12  # Pixels. The locator draws about this box round any smaller sign too.
-_CUT_ERROR = 0.3  # For a box at the picture's edge.
 _MOST_DEPTH_ERROR = 0.15  # With more, a far sign would pass for the near one that has just left.
 _CENTRE_ERROR = 0.12  # In heights of the sign.
 _USUAL_HEIGHT = 0.65  # Metres.
@@ -30,26 +27,12 @@ _APPROACH_DRIFT = np.array([0.03, 0.015, 0.1]) / _USUAL_HEIGHT
 _DRIFT_METRES = 3  # Longer steps are between photos, and there the GPS knows the speed.
 _TILT_ERROR = math.radians(0.6)
 _GATE = 16  # Squared standard deviations: a sign's own view lies within it 999 times in 1,000.
-_NEW_TRAIL_COST = 13
+_NEW_TRAIL_COST = 13  # A match that is less likely than this starts a trail of its own.
 _MISREAD, _UNREAD = 0.005, 0.3  # How likely a view is to show another class, or none.
+_RECENT_VIEWS = 5
 _MOST_SHRINKING = 1.4  # From one view to the next. What is smaller still is a sign further on.
 _OUT_OF_SIGHT = 0.7  # Widths from the picture's middle, with room for a wrong turn.
 _LOST_AFTER = 30  # Metres without a view.
-_FULL_WEIGHT = 64  # Pixels from which a larger view reads no better.
-
-
-class View(NamedTuple):
-    """A sighting in the drive's terms. Lengths are in widths of the picture, from its middle."""
-
-    number: int  # Of the shot.
-    shot: Shot
-    sighting: Sighting
-    x: float
-    y: float
-    height: float
-    height_error: float  # As a share of the height.
-    weight: float  # Its say in the sign's class.
-    is_cut: bool
 
 
 def follow(drive: Drive) -> list[list[View]]:
@@ -62,7 +45,7 @@ def follow(drive: Drive) -> list[list[View]]:
             follower.advance(step)
         followed = [follower for follower in followed if not follower.is_lost]
         readings = [
-            _Reading.of(_view(drive, number, each), focal_length) for each in shot.sightings
+            _Reading.of(View.of(drive, number, each), focal_length) for each in shot.sightings
         ]
         for reading, match in zip(readings, _assign(readings, followed), strict=True):
             if match:
@@ -73,30 +56,6 @@ def follow(drive: Drive) -> list[list[View]]:
     return trails
 
 
-def class_shares(views: list[View]) -> Counter[int]:
-    """Each class's probability, judged from all the views."""
-    total = sum(view.weight for view in views)
-    shares: Counter[int] = Counter()
-    for view in views:
-        shares.update({key: p * view.weight / total for key, p in view.sighting.classes.items()})
-    return shares
-
-
-def _view(drive: Drive, number: int, sighting: Sighting) -> View:
-    box, width, height = sighting.box, drive.width, drive.height
-    pixel = max(max(width, height) / 1920, 1)  # Larger pictures are searched at about that size.
-    is_cut = min(box.x, box.y, width - box.right, height - box.bottom) < 2 * pixel
-    too_large = (
-        _SMALLEST_BOX * pixel / box.size
-    ) ** 4 / 2  # A half there, and soon next to nothing.
-    error = math.hypot(_OUTLINE_ERROR, _OUTLINE_PIXELS * pixel / box.height, min(too_large, 0.5))
-    weight = min(box.size, _FULL_WEIGHT * pixel) ** 2
-    x, y = box.centre
-    place = ((x - width / 2) / width, (y - height / 2) / width, box.height / width)
-    quality = (_CUT_ERROR, weight / 10) if is_cut else (error, weight)
-    return View(number, drive.shots[number], sighting, *place, *quality, is_cut)
-
-
 class _Reading(NamedTuple):
     view: View
     place: Doubles  # Right, down and ahead, in heights of the sign.
@@ -105,7 +64,7 @@ class _Reading(NamedTuple):
     @classmethod
     def of(cls, view: View, focal_length: float) -> "_Reading":
         place = np.array([view.x, view.y, focal_length]) / view.height
-        across = _CUT_ERROR if view.is_cut else _CENTRE_ERROR
+        across = CUT_ERROR if view.is_cut else _CENTRE_ERROR
         # A wrong height moves the sign along its line of sight.
         along = np.outer(place, place) * min(view.height_error, _MOST_DEPTH_ERROR) ** 2
         return cls(view, place, along + np.eye(3) * across**2)
@@ -160,7 +119,7 @@ class _Follower:
         self._covariance = self._covariance - gain @ spread @ gain.T
         self.views.append(reading.view)
         self._last_depth = max(self._state[2], reading.place[2])
-        self._classes = class_shares(self.views[-5:])
+        self._classes = class_shares(self.views[-_RECENT_VIEWS:])
         self._unseen_metres, self._unseen_shots = 0, 0
 
     def _miss(self, reading: _Reading) -> tuple[Doubles, Doubles]:

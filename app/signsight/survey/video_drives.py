@@ -38,7 +38,7 @@ def video_drives(films: list[Film], job: Job, reporter: Reporter) -> list[Drive]
 
 def _follows(before: Film, after: Film) -> bool:
     first, second = before.clip, after.clip
-    if before.scan[:2] != after.scan[:2] or (first.track is None) != (second.track is None):
+    if before.scan.size != after.scan.size or (first.track is None) != (second.track is None):
         return False
     if first.start is None or second.start is None:
         return first.start == second.start
@@ -64,7 +64,7 @@ def _drive(films: list[Film], job: Job, reporter: Reporter) -> Drive:
     ]
     plane = track.plane_at(times[0]) if track else None
     poses = poses_on(track, plane, times) if track and plane else _reckoned(steps, motions)
-    width, height = films[0].scan[:2]
+    width, height = films[0].scan.size
     return Drive(shots, steps, width, height, guess, poses, plane, offset is None)
 
 
