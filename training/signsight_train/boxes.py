@@ -1,6 +1,7 @@
 """Turn photos with boxes into what a classifier learns from. No photo stays in memory."""
 
 from functools import partial
+from pathlib import Path
 
 from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
@@ -29,20 +30,16 @@ _TOUCHING = 0.2  # Of the smaller box. From here, a box shows a part of a sign, 
 
 def split_scenes(scenes: Scenes, recipe: Recipe) -> tuple[list[Scene], list[Scene]]:
     """The readable photos to train on, and to validate with. Copies stay together."""
-    every = scenes.train + scenes.validation
-    prints = dict(enumerate(in_parallel(_thumbprint, every, "Reading photos")))
-    for index in [index for index, found in prints.items() if isinstance(found, Exception)]:
-        skip(every[index].file, prints.pop(index))
-    photos, own = (
-        [every[index] for index in prints],
-        [index >= len(scenes.train) for index in prints],
-    )
-    families = families_of([origin_of(each.file) for each in photos], list(prints.values()))
+    prints = _thumbprints(scenes.train + scenes.validation)
+    photos = [scene for scene in scenes.train + scenes.validation if scene.file in prints]
+    own = {scene.file for scene in scenes.validation}
+    files = [scene.file for scene in photos]
+    families = families_of([*map(origin_of, files)], [prints[file] for file in files])
     labels = [[label for _, label in each.signs] or [UNKNOWN] for each in photos]
     choose = partial(held_out, families, labels, recipe.data.validation, recipe.training.seed)
     # A rare class needs its few boxes for training, unless nothing else is left to hold out.
     for held in (
-        {index for family in families if all(own[n] for n in family) for index in family},
+        {index for family in families if all(files[n] in own for n in family) for index in family},
         choose(at_least=0),
         choose(at_least=1),
     ):
@@ -86,6 +83,18 @@ def training_crops(scenes: list[Scene], recipe: Recipe, locator: bytes) -> Train
         data.unmarked += unmarked
         data.negatives += empty
     return data
+
+
+def _thumbprints(scenes: list[Scene]) -> dict[Path, Floats]:
+    prints = {}
+    for scene, found in zip(
+        scenes, in_parallel(_thumbprint, scenes, "Reading photos"), strict=True
+    ):
+        if isinstance(found, Exception):
+            skip(scene.file, found)
+        else:
+            prints[scene.file] = found
+    return prints
 
 
 def _thumbprint(scene: Scene) -> Floats | Exception:

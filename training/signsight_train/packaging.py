@@ -1,6 +1,7 @@
 """Write a trained classifier and all that goes with it as a model folder."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -85,10 +86,15 @@ def _write_manifest(manifest: Manifest, folder: Path) -> None:
 
 def _pass_on_cards(run: Run, folder: Path) -> list[str]:
     """The credit and terms of every model whose weights went into this one."""
-    for parent in filter(
-        None, (run.origin and run.origin.folder.path, run.locator and run.locator.folder)
-    ):
+    for parent in _parents(run):
         for card in parent.glob(CARD.replace(".md", "*.md")):
             own_name = CARD.replace(".md", f".{parent.resolve().name}.md")
             shutil.copyfile(card, folder / (own_name if card.name == CARD else card.name))
     return sorted(card.name for card in folder.glob(CARD.replace(".md", ".*.md")))
+
+
+def _parents(run: Run) -> Iterator[Path]:
+    if run.origin:
+        yield run.origin.folder.path
+    if run.locator:
+        yield run.locator.folder

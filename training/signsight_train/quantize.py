@@ -19,7 +19,7 @@ _INT8_AGREEMENT = 0.995
 
 def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
     """The classifier with 8-bit weights, unless that changes its answers."""
-    small = quantized(exported, calibration, _classifier_floats).SerializeToString()
+    small: bytes = quantized(exported, calibration, _classifier_floats).SerializeToString()
     before, after = (run_in_batches(Session(m), validation).argmax(1) for m in (exported, small))
     agreement = float(np.mean(before == after))
     say(f"8-bit weights give the same answer on {agreement:.2%} of the validation pictures.")

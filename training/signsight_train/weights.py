@@ -66,7 +66,7 @@ def _unfold(layer: layers.Layer, norm: layers.Layer, weights: Layer, seen: Float
     norm.set_weights([np.sqrt(variance + norm.epsilon) / gain, bias + mean, mean * gain, variance])
 
 
-def _dequantized(levels: Floats, scale: Floats, zero: Floats, axis: int) -> Floats:
+def _dequantized(levels: Floats, scale: Floats, zero: Floats, *, axis: int) -> Floats:
     shape = [-1 if each == axis % levels.ndim else 1 for each in range(levels.ndim)]
     return (levels.astype(np.float32) - zero.reshape(shape)).astype(np.float32) * scale.reshape(
         shape

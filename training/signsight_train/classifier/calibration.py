@@ -40,7 +40,7 @@ class Calibration(NamedTuple):
 
 def is_right(allowed: Floats, logits: Floats) -> NDArray[np.bool_]:
     """Whether each picture's label permits its likeliest output."""
-    return allowed[np.arange(len(logits)), logits.argmax(axis=1)] > 0
+    return np.asarray(allowed[np.arange(len(logits)), logits.argmax(axis=1)] > 0)
 
 
 def calibrate(logits: Floats, allowed: Floats, shift_none: bool) -> Calibration:

@@ -41,10 +41,14 @@ def _mean_design(drawing: Drawing) -> Pixels:
 def _mean_photo(photos: list[Sample]) -> Pixels:
     clearest = sorted(photos[:2000], key=_clarity, reverse=True)[:_AVERAGED]
     views = [_stretched(resize(photo.pixels, _SIDE, _SIDE)) for photo in clearest]
-    mean = np.mean(views, axis=0, dtype=np.float32)
+    mean = _mean(views)
     for _ in range(2):
-        mean = np.mean([_aligned(view, mean) for view in views], axis=0, dtype=np.float32)
+        mean = _mean([_aligned(view, mean) for view in views])
     return _stretched(mean.astype(np.uint8))
+
+
+def _mean(views: list[Pixels]) -> Floats:
+    return np.asarray(np.mean(views, axis=0), np.float32)
 
 
 def _clarity(photo: Sample) -> float:

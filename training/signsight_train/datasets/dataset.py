@@ -71,7 +71,7 @@ def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
     new = dict(enumerate(labels)) | {UNKNOWN: UNKNOWN}
 
     def renumbered(item: Labelled) -> Labelled:
-        variants = tuple(new[variant] for variant in item.variants)
+        variants: tuple[int, ...] = tuple(new[variant] for variant in item.variants)
         known = (label for label in (new[item.label], *variants) if label != UNKNOWN)
         return item._replace(label=next(known, UNKNOWN), variants=variants)
 

@@ -76,7 +76,7 @@ def list_folders(root: Path) -> Listing:
 
 def class_files(folder: Path) -> dict[str, list[Path]]:
     """The pictures of each class folder that has any. macOS spells an ä as a and ¨."""
-    found = defaultdict(list)
+    found: dict[str, list[Path]] = defaultdict(list)
     for inner in subfolders(folder):
         found[unicodedata.normalize("NFC", inner.name)] += picture_files(inner)
     return {name: found[name] for name in sorted(found, key=natural_order) if found[name]}
