@@ -3,11 +3,11 @@
 python -m benchmarks.survey [VIDEO] measures that video in place of a drawn one.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL
 
 import psutil
 
@@ -46,7 +46,7 @@ def _measured(video: Path, folder: Path) -> tuple[float, float]:
     """The whole command's seconds, and its resident megabytes at their peak."""
     command = [Path(sys.executable).with_name("signsight"), "survey", video, "--overwrite"]
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen([*command, "--out", folder / "out"], stderr=subprocess.DEVNULL)
+    process = psutil.Popen([*command, "--out", folder / "out"], stdout=DEVNULL, stderr=DEVNULL)
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.05)

@@ -1,43 +1,80 @@
-"""Regression floors for the shipped model, through HTTP with default settings."""
+"""Regression floors for the shipped models, through HTTP with default settings."""
 
 import csv
 
+import pytest
+
+import signsight
+from signsight_train.datasets.files import unpacked
 from signsight_train.scoring.cases import labelled_cases
 from signsight_train.scoring.predictors import ServerPredictor
-from signsight_train.scoring.scores import score
-from tests.support import top
+from signsight_train.scoring.scores import Scored, score
+
+# A little beyond the model cards' figures, since processors round 8-bit sums differently.
+LEAST = {
+    ("gtsrb", "gtsrb-test.zip"): {"pictures": 12_630, "accuracy": 0.996, "recognized": 0.985},
+    ("stvo", "gtsrb-test.zip"): {"pictures": 12_630, "accuracy": 0.99, "recognized": 0.98},
+    ("gtsrb", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.955},
+    ("stvo", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.945},
+    ("gtsrb", "gtsign-test-sample.zip"): {"recognized_and_right": 0.96},
+    ("stvo", "gtsign-test-sample.zip"): {"accuracy": 0.965},
+}
+MOST = {
+    ("gtsrb", "gtsrb-test.zip"): {"calibration_error": 0.015},
+    ("gtsrb", "web-pictures"): {"unknown_recognized": 0.1},
+    ("gtsrb", "gtsign-test-sample.zip"): {"unknown_recognized": 0.02},
+    ("stvo", "gtsign-test-sample.zip"): {"calibration_error": 0.025},
+}
 
 
-def figures(server, recognizer, path):
-    manifest = recognizer.folder.manifest
-    predictor = ServerPredictor(server.url, manifest.version)
-    return score("", labelled_cases(path, manifest.classes), predictor, 43).figures()
+def expected_rows(folder):
+    return list(csv.DictReader((folder / "expected.csv").read_text().splitlines()))
 
 
-def test_gtsrb(server, recognizer, test_data):
-    scores = figures(server, recognizer, test_data / "gtsrb-test.zip")
-    assert scores["pictures"] == 12_630
-    assert scores["accuracy"] >= 0.995
-    assert scores["recognized"] >= 0.985
-    assert scores["calibration_error"] <= 0.01
+def outcome(client, file, model):
+    """The status, and the class as expected.csv writes it."""
+    reply = client.post("/predict", params={"model": model}, files={"file": file.read_bytes()})
+    if not reply.is_success:
+        return str(reply.status_code), ""
+    result = reply.json()
+    return "200", str(result["predictions"][0]["class_id"] if result["recognized"] else -1)
 
 
-def test_web_pictures(server, recognizer, test_data):
-    scores = figures(server, recognizer, test_data / "web-pictures")
-    assert (scores["pictures"], scores["unknown_pictures"]) == (182, 34)
-    assert scores["accuracy"] >= 0.97
-    assert scores["recognized_and_right"] >= 0.94
-    assert scores["unknown_recognized"] <= 0.1
+@pytest.mark.parametrize(("name", "pictures"), LEAST)
+def test_a_shipped_model_keeps_its_scores(server, test_data, name, pictures):
+    model = signsight.load(name)
+    with unpacked(test_data / pictures) as folder:
+        cases, about = labelled_cases(folder, model.classes)
+        outcomes = score(cases, ServerPredictor(server.url, model), pictures)
+    figures = Scored(pictures, outcomes, len(model.classes), about).figures()
+    for figure, least in LEAST[name, pictures].items():
+        assert figures[figure] >= least, figure
+    for figure, most in MOST.get((name, pictures), {}).items():
+        assert figures[figure] <= most, figure
 
 
-def test_awkward_files(client, test_data):
-    folder = test_data / "awkward-files"
-    expected = list(csv.DictReader((folder / "expected.csv").read_text().splitlines()))
+@pytest.mark.parametrize(
+    ("model", "files", "count"),
+    [("gtsrb", "awkward-files", 34), ("stvo", "awkward-files", 34), ("gtsrb", "failing-files", 14)],
+)
+def test_difficult_files_give_the_expected_answers(client, test_data, model, files, count):
+    rows = expected_rows(test_data / files)
+    assert len(rows) == count
+    got = {row["file"]: outcome(client, test_data / files / row["file"], model) for row in rows}
+    assert got == {row["file"]: (row["status"], row["class_id"]) for row in rows}
 
-    def outcome(name):
-        reply = client.post("/predict", files={"file": (name, (folder / name).read_bytes())})
-        class_id = str(top(reply.json())) if reply.is_success else ""
-        return {"file": name, "status": str(reply.status_code), "class_id": class_id}
 
-    assert len(expected) == 34
-    assert [outcome(row["file"]) for row in expected] == expected
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        ("led-60.jpg", "274-60"),
+        ("led-100.jpg", "274-100"),
+        ("zone-30.jpg", "274.1"),
+        ("zone-30-end.jpg", "274.2"),
+        ("speed-25.jpg", None),
+        ("crossed-out-red.jpg", None),
+    ],
+)
+def test_stvo_gives_an_unusual_sign_no_wrong_meaning(stvo, test_data, file, code):
+    result = stvo.predict(test_data / "failing-files" / file)
+    assert (result.predictions[0].stvo_code if result.recognized else None) == code

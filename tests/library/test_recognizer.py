@@ -1,22 +1,14 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+import signsight
+from examples import town
 from examples.draw import sign, street
-from signsight.box import Box
-from signsight.model.explainer import Explainer
-from signsight.picture.picture import Picture
-from tests.support import (
-    NO_ENTRY,
-    PRIORITY,
-    SPEED_50,
-    STOP,
-    TURN_RIGHT,
-    YIELD,
-    crop,
-    encoded,
-    photo,
-)
+from signsight import Box
+from signsight.model.classifier import Classifier
+from signsight.model.session import Session
+from tests.support import NO_ENTRY, PRIORITY, SPEED_50, STOP, TURN_RIGHT, YIELD, crop, photo
 
 SIGNS = {
     "stop": STOP,
@@ -28,39 +20,79 @@ SIGNS = {
 }
 
 
-def answer(recognition):
-    return recognition.top(1)[0][0] if recognition.recognized else None
+@pytest.fixture(scope="module", params=["gtsrb", "stvo"])
+def either(request):
+    return signsight.load(request.param)
 
 
-def picture(image):
-    return Picture(encoded(image, "JPEG", quality=92))
+def answer(result):
+    return result.predictions[0].class_id if result.recognized else None
+
+
+def code(result):
+    return result.predictions[0].stvo_code if result.recognized else None
+
+
+def roadside(*faces, size=(800, 600)):
+    """Each (picture, x, y, width) beside an empty road."""
+    scene = street(size, [])
+    for face, x, y, width in faces:
+        face = face.resize((width, width * face.height // face.width), Image.Resampling.LANCZOS)
+        scene.paste(face, (x, y), face)
+    return scene
 
 
 def text_page(size, words):
     page = Image.new("RGB", (640, 480), "white")
-    ImageDraw.Draw(page).text(
-        (20, 20), (words * 4 + "\n") * 20, "black", ImageFont.load_default(size)
-    )
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(page).text((20, 20), (words * 4 + "\n") * 20, "black", font)
     return page
 
 
+def traffic_light(lit):
+    housing = Image.new("RGBA", (200, 560), "#1d1f22")
+    for number, colour in enumerate(("#ff3020", "#ffb020", "#20e8a8")):
+        lamp = colour if number == lit else "#2c2c2c"
+        ImageDraw.Draw(housing).circle((100, 100 + 180 * number), 75, lamp)
+    return housing
+
+
+def lorry_sticker(speed):
+    face = Image.new("RGBA", (400, 400))
+    pen = ImageDraw.Draw(face)
+    pen.circle((200, 200), 198, "white", "black", 18)
+    pen.text((200, 200), speed, "black", ImageFont.load_default(230), "mm", stroke_width=5)
+    return face
+
+
 @pytest.mark.parametrize("kind", SIGNS)
-def test_a_tight_crop_and_a_bare_drawing_are_recognized(recognizer, kind):
-    assert answer(recognizer.recognize(picture(crop(kind)))) == SIGNS[kind]
-    assert answer(recognizer.recognize(Picture(encoded(sign(kind))))) == SIGNS[kind]
+def test_a_tight_crop_and_a_bare_drawing_are_recognized(either, kind):
+    assert answer(either.predict(crop(kind))) == SIGNS[kind]
+    assert answer(either.predict(sign(kind))) == SIGNS[kind]
+
+
+@pytest.mark.parametrize("kind", SIGNS)
+def test_a_gray_picture_is_read(either, kind):
+    assert answer(either.predict(ImageOps.grayscale(crop(kind)))) == SIGNS[kind]
 
 
 @pytest.mark.parametrize("side", [18, 30, 60, 120, 300, 560])
-def test_a_sign_of_any_size_is_found(recognizer, side):
-    found = recognizer.recognize(picture(photo("no-entry", (1360, 800), (700, 200), side)))
+def test_a_sign_of_any_size_is_found(either, side):
+    found = either.predict(photo("no-entry", (1360, 800), (700, 200), side))
     assert answer(found) == NO_ENTRY
     assert found.box.iou(Box(700, 200, side, side)) > 0.7
 
 
-@pytest.mark.parametrize("speed", ["10", "40", "90", "110", "130"])
-def test_another_speed_is_not_reported_as_a_known_one(recognizer, speed):
-    assert answer(recognizer.recognize(picture(photo(speed)))) is None
-    assert answer(recognizer.recognize(picture(crop(speed)))) is None
+@pytest.mark.parametrize("speed", ["10", "25", "40", "90", "110", "130"])
+def test_gtsrb_takes_no_other_speed_for_one_of_its_own(model, speed):
+    assert answer(model.predict(photo(speed))) is None
+    assert answer(model.predict(crop(speed))) is None
+
+
+@pytest.mark.parametrize("speed", [10, 40, 90, 130])
+def test_stvo_reads_the_other_speeds(stvo, speed):
+    result = stvo.predict(photo(str(speed)))
+    assert (code(result), result.predictions[0].speed_kmh) == (f"274-{speed}", speed)
 
 
 NO_SIGN = {
@@ -73,43 +105,91 @@ NO_SIGN = {
     "small print": text_page(16, "Do Not Stop Outside Door 30 "),
     "large print": text_page(60, "Room 50 OPEN "),
     "empty road": street((800, 600), []),
+    "amber light": roadside((traffic_light(1), 500, 80, 70)),
+    "green light": roadside((traffic_light(2), 500, 80, 70)),
+    "lorry sticker": roadside((lorry_sticker("80"), 300, 420, 70)),
 }
 
 
 @pytest.mark.parametrize("name", NO_SIGN)
-def test_a_picture_without_a_sign_is_not_recognized(recognizer, name):
-    assert answer(recognizer.recognize(picture(NO_SIGN[name]))) is None
-    assert not any(each.recognized for each in recognizer.detect(picture(NO_SIGN[name])))
+def test_a_picture_without_a_sign_is_not_recognized(either, name):
+    assert answer(either.predict(NO_SIGN[name])) is None
+    assert not any(each.recognized for each in either.detect(NO_SIGN[name]))
 
 
-def test_a_recognized_sign_leads_an_unknown_one_of_its_size(recognizer):
+def test_a_recognized_sign_leads_an_unknown_one_of_its_size(model):
     scene = street((1000, 700), [("40", 100, 100, 170), ("stop", 700, 150, 150)])
-    assert answer(recognizer.recognize(picture(scene))) == STOP
+    assert answer(model.predict(scene)) == STOP
 
 
-def test_a_clearly_larger_unknown_sign_is_the_subject(recognizer):
+def test_a_clearly_larger_unknown_sign_is_the_subject(model):
     scene = street((1000, 700), [("40", 100, 100, 350), ("stop", 700, 250, 90)])
-    found = recognizer.recognize(picture(scene))
-    assert answer(found) is None
+    found = model.predict(scene)
+    assert (answer(found), found.sign_found) == (None, True)
     assert found.box.iou(Box(100, 100, 350, 350)) > 0.7
 
 
-def test_detect_gives_each_sign_once_and_the_largest_first(recognizer):
+def test_detect_gives_each_sign_once_and_the_largest_first(model):
     signs = [("yield", 150, 300, 70), ("50", 900, 100, 260), ("40", 500, 330, 45)]
-    found = recognizer.detect(picture(street((1360, 800), signs)))
+    found = model.detect(street((1360, 800), signs))
     assert [answer(each) for each in found] == [SPEED_50, YIELD, None]
 
 
+@pytest.mark.parametrize("side", [60, 100, 170])
+def test_a_sign_in_a_small_picture_is_detected_once(either, side):
+    found = either.detect(photo("stop", (200, 200), (15, 15), side))
+    assert [answer(each) for each in found] == [STOP]
+
+
+def test_a_sheet_of_144_signs_gives_them_all(either):
+    sheet, face = Image.new("RGB", (960, 960), "#9ab"), sign("no-entry").resize((56, 56))
+    for place in range(144):
+        sheet.paste(face, (12 + place % 12 * 80, 12 + place // 12 * 80), face)
+    assert [answer(each) for each in either.detect(sheet)] == [NO_ENTRY] * 144
+
+
+@pytest.mark.parametrize("room", [0, 15, 50, 120])
+def test_a_loose_box_gives_the_sign_within_it(either, room):
+    scene = street((1200, 800), [("50", 800, 190, 170), ("stop", 100, 100, 300)])
+    found = either.predict(scene, box=(800 - room, 190 - room, 170 + 2 * room, 170 + 2 * room))
+    assert answer(found) == SPEED_50
+    assert found.box.iou(Box(800, 190, 170, 170)) > 0.7
+
+
+@pytest.mark.parametrize("width", [50, 140, 400])
+def test_the_disc_of_a_zone_sign_is_no_speed_limit(model, stvo, width):
+    scene = roadside((town.zone_30(), 350, 60, width))
+    assert [(answer(each), each.sign_found) for each in model.detect(scene)] == [(None, True)]
+    assert [code(each) for each in stvo.detect(scene)] == ["274.1"]
+
+
+def test_stvo_names_the_signs_of_a_town_and_gtsrb_gives_them_a_box(model, stvo):
+    scene = town.town()
+    named = stvo.detect(scene)
+    assert {code(each) for each in named} >= {"283", "314", "274.1", "350", "224", "220-20", "250"}
+    boxes = [each.box for each in model.detect(scene)]
+    assert all(any(box.iou(each.box) > 0.5 for box in boxes) for each in named if each.recognized)
+
+
+def test_a_plate_comes_with_its_sign_and_is_not_the_subject(stvo):
+    scene = roadside((town.no_vehicles(), 420, 80, 110), (town.residents_only(), 400, 196, 150))
+    (found,) = stvo.detect(scene)
+    assert (code(found), [code(plate) for plate in found.plates]) == ("250", ["1020-30"])
+    for same in (stvo.predict(scene), stvo.predict(scene, box=found.box)):
+        assert (code(same), [code(plate) for plate in same.plates]) == ("250", ["1020-30"])
+
+
 @pytest.mark.parametrize("kind", SIGNS)
-def test_hiding_the_hottest_region_hurts_more_than_the_coldest(recognizer, kind):
-    found = recognizer.recognize(picture(photo(kind)))
-    heat = Explainer(recognizer).explain(found).heat
-    warmth = np.lib.stride_tricks.sliding_window_view(heat, (12, 12)).sum(axis=(2, 3))
+def test_hiding_the_hottest_region_hurts_more_than_the_coldest(either, kind):
+    explanation = either.explain(photo(kind))
+    classifier = Classifier(Session(either.folder.read("classifier.onnx")), either.manifest)
+    side = len(explanation.heat) * 3 // 8
+    warmth = np.lib.stride_tricks.sliding_window_view(explanation.heat, (side, side)).sum((2, 3))
 
     def probability_without(index):
         y, x = np.unravel_index(index, warmth.shape)
-        view = found.view.copy()
-        view[y : y + 12, x : x + 12] = 128
-        return recognizer.classifier.probabilities([view])[0, SIGNS[kind]]
+        view = explanation.result.view.copy()
+        view[y : y + side, x : x + side] = 128
+        return classifier.probabilities([view])[0, SIGNS[kind]]
 
     assert probability_without(warmth.argmax()) < probability_without(warmth.argmin())

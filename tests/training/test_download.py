@@ -86,13 +86,13 @@ def test_the_drawings_are_rendered_and_named_by_code(tmp_path, mirror):
         assert (drawing.getpixel((80, 40)), drawing.getpixel((0, 0))[3]) == ((255, 0, 0, 255), 0)
 
 
-def test_the_photos_leave_out_stop_signs_and_favour_round_things(tmp_path, mirror):
+def test_the_photos_leave_out_stop_signs_and_no_class_prevails(tmp_path, mirror):
     kinds = ("stop_sign", "watch", "ant")
-    files = {f"101_ObjectCategories/{kind}/{n}.jpg": "" for kind in kinds for n in range(70)}
+    files = {f"101_ObjectCategories/{kind}/{n}.jpg": "" for kind in kinds for n in range(90)}
     serve_repository(tmp_path, DATA_SETS["photos"].archives[0], files)
     download("photos", DATA_SETS["photos"], tmp_path, mirror)
     taken = Counter(path.name.split("_")[0] for path in (tmp_path / "photos").iterdir())
-    assert taken == {"watch": 60, "ant": 20}
+    assert taken == {"watch": 80, "ant": 80}
 
 
 def test_a_damaged_archive_is_named_and_leaves_no_data_set(tmp_path, mirror):

@@ -92,14 +92,15 @@ class Recognizer:
         return [each for each in sightings if each.box.share_inside(picture.bounds) > _MOSTLY]
 
     def _signs(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
-        """Classify what the locator saw, and keep what either network vouches for."""
-        thresholds = self._thresholds
-        credible = [
-            each
-            for each in self._read_sightings(picture, sightings)
-            if each.score >= thresholds.sure_sighting or each.confidence >= thresholds.sure_class
-        ]
-        return arrange(credible, self._classes)
+        return arrange(
+            [*filter(self._is_credible, self._read_sightings(picture, sightings))], self._classes
+        )
+
+    def _is_credible(self, sign: Recognition) -> bool:
+        """Where one network is in doubt, the other has to be sure."""
+        if sign.recognized:
+            return sign.score * sign.confidence >= self._thresholds.sure_together
+        return sign.score >= self._thresholds.sure_sighting
 
     def _read_sightings(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
         # In the whole pixels that a result reports, so that naming its box gives the same answer.

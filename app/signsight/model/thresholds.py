@@ -16,8 +16,12 @@ class Thresholds(BaseModel):
     sure_sighting: Probability = Field(
         default=0.5, description="From this score, it is a sign even if no class fits."
     )
+    sure_together: Probability = Field(
+        default=0.25, description="A named sign needs this product of score and probability."
+    )
     sure_class: Probability = Field(
-        default=0.9, description="From this probability, the classifier needs no second opinion."
+        default=0.9,
+        description="From this probability, a small picture is a crop, and is not searched.",
     )
     search_pixels: int = Field(
         default=2_100_000,  # A Full HD frame.

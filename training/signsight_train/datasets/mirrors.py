@@ -22,17 +22,7 @@ _LEFT_OUT = (
     "garfield",
     "snoopy",
 )
-_ROUND_THINGS = (
-    "watch",
-    "soccer_ball",
-    "yin_yang",
-    "pizza",
-    "Motorbikes",
-    "umbrella",
-    "cup",
-    "ceiling_fan",
-)
-_PHOTOS_PER_CLASS, _PHOTOS_OF_ROUND_THINGS = 20, 60  # Those are mistaken for signs the most.
+_PHOTOS_PER_CLASS = 80
 _LEFT_OUT_PHOTO = "wrench_image_0007.jpg"
 
 
@@ -58,8 +48,7 @@ def take_photos(unpacked: Path, folder: Path) -> None:
     folder.mkdir()
     for things in _found(unpacked, "*/101_ObjectCategories/*"):
         if things.name not in _LEFT_OUT:
-            count = _PHOTOS_OF_ROUND_THINGS if things.name in _ROUND_THINGS else _PHOTOS_PER_CLASS
-            for file in sorted(things.glob("*.jpg"))[:count]:
+            for file in sorted(things.glob("*.jpg"))[:_PHOTOS_PER_CLASS]:
                 file.rename(folder / f"{things.name}_{file.name}")
     (folder / _LEFT_OUT_PHOTO).unlink(missing_ok=True)
 
