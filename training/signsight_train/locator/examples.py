@@ -34,6 +34,7 @@ _FAINT = Thresholds(faint_sighting=0.15)
 _UNMARKED_SIGN = 0.8  # From this score, something unlabelled in a street is mostly a real sign.
 _MINED_STREETS, _MINED_PHOTOS, _MINED_THUMBNAILS, _BOXED_CROPS = 40, 250, 2560, 5000  # An epoch.
 _PHOTO_MISTAKES_KEPT = 2500
+_TRIED_DRAWINGS, _OVERLOOKED_KEPT, _OVERLOOKED_SHARE = 2560, 200, 0.15
 _ZONE_SHARE = 0.2  # Of the drawn signs. It has to outweigh all the discs that are signs.
 
 
@@ -75,6 +76,7 @@ class LocatorExamples:
         known = [sprite for each in stock.known.values() for sprite in each]
         self._sprites = [kind for kind in (known, stock.other) if kind]
         self._known, self._decoys = stock.known, stock.decoys
+        self._main_signs = [sprite for sprite in known if not is_minor(sprite.code)]
         self._zones = [sprite for sprite in known + stock.other if is_zone(sprite.code)]
         counts = Counter(photo.label for photo in data.photos)
         self._crop_odds = list(accumulate(counts[photo.label] ** -0.5 for photo in data.photos))
@@ -83,6 +85,7 @@ class LocatorExamples:
         self._street_mistakes: list[tuple[Street, Box]] = []
         self._photo_mistakes: list[Pixels] = []
         self._look_alikes: list[Pixels] = []
+        self._overlooked: list[Sprite] = []
 
     def mine(self, network: Session, epoch: int) -> None:
         """Collect what fools the network now. Random patches hardly ever hold a wheel or a lamp."""
@@ -102,8 +105,10 @@ class LocatorExamples:
             ]
         del self._photo_mistakes[:-_PHOTO_MISTAKES_KEPT]
         pictures = [self._no_sign(rng, 64) for _ in range(_MINED_THUMBNAILS)]
-        scores = run_in_batches(network, np.array(pictures, np.float32))[..., 0].max(axis=(1, 2))
-        self._look_alikes = [pictures[index] for index in np.argsort(scores)[-200:]]
+        self._look_alikes = [pictures[index] for index in _faintest_first(network, pictures)[-200:]]
+        if tried := rng.some(self._main_signs, _TRIED_DRAWINGS):  # Rare colours and shapes.
+            order = _faintest_first(network, [self._alone(sprite, rng) for sprite in tried])
+            self._overlooked = [tried[index] for index in order[:_OVERLOOKED_KEPT]]
         if data.photos:
             photos = rng.choices(data.photos, cum_weights=self._crop_odds, k=_BOXED_CROPS)
             self._crops = [*map(self._whole_sign, boxed(photos, network))]
@@ -143,7 +148,14 @@ class LocatorExamples:
         design = self._known[crop.label][0]
         return crop._replace(sign=outline_of_zone(crop.pixels, crop.sign, design))
 
+    def _alone(self, sprite: Sprite, rng: Rng) -> Pixels:
+        canvas = self._backgrounds.any(rng, 64)
+        sprite.paste(canvas, _place(sprite, rng, 64, None), rng, steepness=0.2)
+        return canvas
+
     def _any_sign(self, rng: Rng) -> Sprite:
+        if self._overlooked and rng.chance(_OVERLOOKED_SHARE):
+            return rng.choice(self._overlooked)
         if not (self._zones and rng.chance(_ZONE_SHARE)):
             return rng.choice(rng.choice(self._sprites))
         zone = rng.choice(self._zones)
@@ -211,6 +223,12 @@ class LocatorExamples:
                 wear.wear(example.pixels, box, rng)
             example.signs += [box] * is_wanted
         return example
+
+
+def _faintest_first(network: Session, pictures: list[Pixels]) -> list[int]:
+    """The pictures' indices, by how much of a sign the network sees in each."""
+    scores = run_in_batches(network, np.array(pictures, np.float32))[..., 0].max(axis=(1, 2))
+    return [*map(int, np.argsort(scores))]
 
 
 def _part(mistake: Pixels, rng: Rng, side: int) -> Pixels:
