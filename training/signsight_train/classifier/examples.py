@@ -29,6 +29,7 @@ Labels: TypeAlias = tuple[int, ...]  # The classes that a picture may show.
 
 _MAX_VARIANTS = 200
 _PROBES = 1500
+_SPEED_SHARE = 0.25  # Of the drawn signs. A 5, a 6 and an 8 differ in a pixel or two.
 _PLAINLY_A_CLASS = 3.0  # In logits, ahead of "none of these": twenty times as likely.
 _NEAR_COPY_DISCOUNT = 0.3  # The 30 frames of a track then count as 11 pictures.
 _LEGIBLE_IN_A_MIRROR = 40  # In pixels. A smaller mirrored 30 could as well be a blurred 80.
@@ -78,6 +79,7 @@ class Examples:
         ]
         self._odds = np.cumsum(_odds(self._photos, recipe.data.balance)).tolist()
         self._drawn_labels = sorted(stock.known)
+        self._drawn_limits = sorted(limits & stock.known.keys())
         self._look_alikes: list[Pixels] = []
         self._unmarked = self._other_signs = [each.pixels for each in data.unmarked]
         self._remembered, self._threatened = data.remembered, [*data.remembered]
@@ -154,7 +156,9 @@ class Examples:
     def _drawn(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
         # Some by the photos' odds: common signs matter most, and so do a mixed folder's variants.
         label = rng.choice(labels_of(photo))
-        if rng.chance(0.65) or label not in self._stock.known:
+        if self._drawn_limits and rng.chance(_SPEED_SHARE):
+            label = rng.choice(self._drawn_limits)
+        elif rng.chance(0.7) or label not in self._stock.known:
             label = rng.choice(self._drawn_labels)
         return self._shots.drawn(rng.choice(self._stock.known[label]), rng), (label,)
 

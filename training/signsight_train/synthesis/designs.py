@@ -128,6 +128,7 @@ def lit_up(rgba: Pixels, rng: Rng) -> Pixels:
     is_rim = cv2.erode((red > blue + 45).astype(np.uint8), _disc(rng.choice((1, 3, 5, 9)))) > 0
     is_symbol = (np.maximum(red, np.maximum(green, blue)) < 110) & (rgba[..., 3] > 250)
     is_symbol &= cv2.erode(rgba[..., 3], _disc(15), borderValue=(0,)) > 0
+    is_symbol = cv2.dilate(is_symbol.astype(np.uint8), _disc(rng.randint(1, 4))) > 0  # Lamps bloom.
     lamps = np.zeros((*red.shape, 3), np.uint8)
     lamps[is_rim] = rng.near((235, 55, 45), 35)
     lamps[is_symbol] = rng.near(rng.choice(((240, 240, 240), (255, 225, 150))), 20)

@@ -15,7 +15,7 @@ from signsight_train.synthesis.sprites import Sprite
 
 _MOST_KNOWN = 24_000  # About 500 MB.
 _UNLISTED_SPEEDS = (3, 4, 6, 7, 8, 12, 15, 15, 25, 25, 25, 35, 35, 45, 55, 65, 75, 85, 95, 140, 160)
-_LIT_SHARE = 0.14  # Of the variants of a design that matrix displays show.
+_LIT_SHARE = 0.33  # Of the variants of a design that matrix displays show.
 
 
 class Stock:
@@ -29,7 +29,7 @@ class Stock:
         known = [design for designs in by_label.values() for design in designs]
         variants = min(variants, _MOST_KNOWN // max(len(by_label), 1))
         self.known = {
-            label: self._variants(designs, variants * (2 if _shows_speed(designs[0]) else 1))
+            label: self._variants(designs, variants * (3 if _shows_speed(designs[0]) else 1))
             for label, designs in progress(by_label.items(), "Varying the drawings")
         }
         self.other = [
