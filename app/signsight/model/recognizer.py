@@ -16,8 +16,11 @@ from signsight.picture.picture import Picture
 
 MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to spare on each side.
 
+_OTHER_MARGINS = (1.08, 1.32)
+_PLAINLY_NONE = 0.1  # Below this probability, no other framing makes it a known sign.
 _CROP_SIDE = 256  # A picture up to this size may well be a tight crop.
 _FILLS = 0.55  # Of the frame's size. With a smaller sign, the classifier cannot read the whole.
+_CLOSE_UP = 0.25  # Of the frame's size. A picture has few things this large, so few false alarms.
 _IS_OUTLINE = 0.7  # IoU from which a named box is the sign's outline, and not room around it.
 _OVERLOOKED = 0.01  # About how often the locator misses a sign that fills a large picture.
 _MOSTLY = 0.5
@@ -52,11 +55,12 @@ class Recognizer:
             Sighting(box if seen.iou(box) > _IS_OUTLINE else seen, score)
             for seen, score in self._sightings_near(picture, box)
         ]
-        inside = (s for s in self._signs(picture, sightings) if s.box.share_inside(box) > _MOSTLY)
+        signs = self._signs(picture, sightings, box)
+        inside = (sign for sign in signs if sign.box.share_inside(box) > _MOSTLY)
         return next(inside, None) or self._read_sightings(picture, [Sighting(box, 0)])[0]
 
     def _answer(self, picture: Picture, whole: Recognition | None) -> Recognition:
-        if whole and whole.confidence >= self._thresholds.sure_class:
+        if whole and self._is_sure(whole):
             return whole
         subject = self._subject(picture)
         return _surest(subject, whole) if whole and whole.recognized else subject
@@ -91,16 +95,22 @@ class Recognizer:
         ]
         return [each for each in sightings if each.box.share_inside(picture.bounds) > _MOSTLY]
 
-    def _signs(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
-        return arrange(
-            [*filter(self._is_credible, self._read_sightings(picture, sightings))], self._classes
-        )
+    def _signs(
+        self, picture: Picture, sightings: list[Sighting], frame: Box | None = None
+    ) -> list[Recognition]:
+        readings, frame = self._read_sightings(picture, sightings), frame or picture.bounds
+        return arrange([each for each in readings if self._is_credible(each, frame)], self._classes)
 
-    def _is_credible(self, sign: Recognition) -> bool:
+    def _is_credible(self, sign: Recognition, frame: Box) -> bool:
         """Where one network is in doubt, the other has to be sure."""
-        if sign.recognized:
-            return sign.score * sign.confidence >= self._thresholds.sure_together
-        return sign.score >= self._thresholds.sure_sighting
+        if not sign.recognized:
+            return sign.score >= self._thresholds.sure_sighting
+        if sign.box.size >= _CLOSE_UP * frame.size and self._is_sure(sign):
+            return True
+        return sign.score * sign.confidence >= self._thresholds.sure_together
+
+    def _is_sure(self, reading: Recognition) -> bool:
+        return reading.confidence >= self._thresholds.sure_class
 
     def _read_sightings(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
         # In the whole pixels that a result reports, so that naming its box gives the same answer.
@@ -114,8 +124,17 @@ class Recognizer:
 
     def _best_framed(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
         """A picture that its sign fills is often cut better than our box."""
+        if reading.confidence > _PLAINLY_NONE and not self._is_sure(reading):
+            reading = self._averaged(picture, box, reading)
         fills = box.size >= _FILLS * picture.bounds.size
         return _surest(reading, *self._read_whole([picture] if fills else []))
+
+    def _averaged(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
+        """With a closer and a wider look. Half a pixel can turn a 5 into a 6 in any single one."""
+        frame = self._classifier.preprocessing.frame
+        others = self._read((picture, frame(box.grown(margin))) for margin in _OTHER_MARGINS)
+        rows = [each.probabilities for each in (reading, *others)]
+        return replace(reading, probabilities=np.mean(rows, axis=0))
 
     def _read_whole(self, pictures: Sequence[Picture]) -> list[Recognition]:
         return self._read((picture, picture.bounds) for picture in pictures)

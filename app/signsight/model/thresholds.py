@@ -21,7 +21,7 @@ class Thresholds(BaseModel):
     )
     sure_class: Probability = Field(
         default=0.9,
-        description="From this probability, a small picture is a crop, and is not searched.",
+        description="From this probability, a reading needs no second look, and a crop no search.",
     )
     search_pixels: int = Field(
         default=2_100_000,  # A Full HD frame.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
+from signsight.arrays import Floats, Pixels, as_pixels, resize
 from signsight.box import Box
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
@@ -101,6 +101,8 @@ class Design:
             _write_speed(face, self.code.removeprefix("274-"), rng)
         elif _LEFT_HANDED.get(self.code, self.code) in _ARROWS and rng.chance(0.4):
             _draw_arrows(face, self.code, rng)
+        elif self.code == "215" and rng.chance(0.4):
+            _draw_roundabout(face, rng)
         else:
             face[inside] = rgba[inside, :3]
             if rng.chance(0.5):
@@ -206,13 +208,27 @@ def _draw_arrows(face: Pixels, code: str, rng: Rng) -> None:
     barb = max(head * rng.uniform(0.45, 0.75), thickness * 0.95)
     for path in _ARROWS[_LEFT_HANDED.get(code, code)]:
         points = np.array(path) * (-_SIDE if code in _LEFT_HANDED else _SIDE, _SIDE) + _SIDE / 2
-        tip = points[-1].copy()
-        along = (tip - points[-2]) / math.dist(tip, points[-2])
-        points[-1] = tip - along * head
-        side = along[::-1] * (1, -1) * barb
-        cv2.polylines(face, [points.astype("i4")], False, _WHITE, thickness, cv2.LINE_AA)
-        arrowhead = np.array([tip, points[-1] + side, points[-1] - side])
-        cv2.fillConvexPoly(face, arrowhead.astype("i4"), _WHITE, cv2.LINE_AA)
+        _draw_arrow(face, points, thickness, head, barb)
+
+
+def _draw_roundabout(face: Pixels, rng: Rng) -> None:
+    thickness, radius, head = rng.randint(6, 14), rng.uniform(32, 50), rng.uniform(13, 22)
+    sweep, barb = rng.uniform(1.6, 1.95), thickness / 2 + rng.uniform(4, 9)
+    shaft = np.append(np.linspace(0, sweep - head / radius, 8), sweep)
+    for third in range(3):
+        angles = shaft + third * math.tau / 3
+        points = np.stack([np.cos(angles), -np.sin(angles)], axis=1) * radius + _SIDE / 2
+        _draw_arrow(face, points, thickness, head, barb)
+
+
+def _draw_arrow(face: Pixels, points: Floats, thickness: int, head: float, barb: float) -> None:
+    tip = points[-1]
+    along = (tip - points[-2]) / math.dist(tip, points[-2])
+    neck, side = tip - along * head, along[::-1] * (1, -1) * barb
+    shaft = np.vstack([points[:-1], neck])
+    cv2.polylines(face, [shaft.astype("i4")], False, _WHITE, thickness, cv2.LINE_AA)
+    arrowhead = np.array([tip, neck + side, neck - side])
+    cv2.fillConvexPoly(face, arrowhead.astype("i4"), _WHITE, cv2.LINE_AA)
 
 
 def _restyled(rgba: Pixels, rng: Rng) -> Pixels:
