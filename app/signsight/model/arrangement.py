@@ -6,7 +6,8 @@ from signsight.model.folder import SignClass
 from signsight.model.recognition import Recognition
 
 PLATE = "plate"
-MINOR_CATEGORIES = frozenset(("board", "device", PLATE))  # All others are main signs.
+PLAIN_CATEGORIES = frozenset(("board", "device"))  # Any shop front or awning looks like one.
+MINOR_CATEGORIES = PLAIN_CATEGORIES | {PLATE}  # All others are main signs.
 
 _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
 _FACE = 0.45  # From this share of its size, a shape in a sign is its face, like a zone's disc.
@@ -45,10 +46,18 @@ def arrange(found: list[Recognition], classes: Sequence[SignClass]) -> list[Reco
 def _without_parts(found: list[Recognition]) -> list[Recognition]:
     """The 30 of a zone is no sign of its own, and the 0 of a 30 is round too."""
     wholes: list[Recognition] = []
-    for each in sorted(found, key=lambda each: -each.box.area):
+    outlined = [each for each in found if not any(_is_loose(each, other) for other in found)]
+    for each in sorted(outlined, key=lambda each: -each.box.area):
         if not any(_is_part(each, larger) for larger in wholes):
             wholes.append(each)
     return wholes
+
+
+def _is_loose(outer: Recognition, inner: Recognition) -> bool:
+    """A wider and less sure box round the same sign."""
+    is_same = inner.best == outer.best and outer.is_plausible and inner.recognized
+    is_round_it = outer.box.area > inner.box.area and inner.box.share_inside(outer.box) > _INSIDE
+    return is_same and inner.score > outer.score and is_round_it
 
 
 def _is_part(inner: Recognition, outer: Recognition) -> bool:

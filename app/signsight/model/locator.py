@@ -23,6 +23,7 @@ _WIDEST = 4  # A panorama gets no more pixels than a picture of this aspect rati
 _SIDE_MULTIPLE = 2 * STRIDE  # The network halves the picture once more than its output shows.
 _LOG_SIDES = (-1, 4)  # Of a box, in cells: far beyond what the network was trained on.
 _LEAST_VISIBLE = 0.4  # Of a sign that the frame cuts off.
+_FAINTER = 1 / 3  # For the coarsest scale, whose few cells can all afford a second look.
 _SAME_OUTLINE, _SAME_SIGN = 0.6, 0.4  # IoU from which a vote is averaged in, or else dropped.
 
 
@@ -53,18 +54,18 @@ class Locator:
         """`scales` has the finest first."""
         votes: list[Floats] = []
         for scale in scales:
-            found = self._votes(picture.resized(scale), picture.bounds)
+            faint = self._thresholds.faint_sighting * (_FAINTER if scale == scales[-1] else 1)
+            found = self._votes(picture.resized(scale), picture.bounds, faint)
             sizes = np.sqrt(found[:, 3] * found[:, 4]) * scale
             votes.append(found[sizes >= _WELL_SEEN] if votes else found)
         return _merge(np.concatenate(votes), picture.bounds)
 
-    def _votes(self, rgb: Pixels, bounds: Box) -> Floats:
+    def _votes(self, rgb: Pixels, bounds: Box, faint: float) -> Floats:
         """Each cell that sees a sign, as a row of score, centre x, centre y, width, height."""
         height, width = rgb.shape[:2]
         below, beside = -height % _SIDE_MULTIPLE, -width % _SIDE_MULTIPLE
         padded = as_pixels(cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REPLICATE))
         cells = self._network(padded[None])[0]  # (rows, columns, 5)
-        faint = self._thresholds.faint_sighting
         rows, columns = np.nonzero(cells[..., 0] > math.log(faint / (1 - faint)))
         logit, across, down, log_width, log_height = cells[rows, columns].T
         x, y = STRIDE * bounds.width / width, STRIDE * bounds.height / height

@@ -1,11 +1,12 @@
 """What the networks make of one part of a picture."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from signsight.arrays import Floats, Pixels
 from signsight.box import Box
 
 RECOGNIZED = 0.5
+_PLAUSIBLE = 0.1  # Below this probability, no other framing makes it a known sign.
 
 
 @dataclass(slots=True, eq=False)
@@ -27,8 +28,16 @@ class Recognition:
         return self.confidence >= RECOGNIZED
 
     @property
+    def is_plausible(self) -> bool:
+        return self.confidence >= _PLAUSIBLE
+
+    @property
     def sign_found(self) -> bool:
         return self.recognized or self.score > 0
+
+    def doubted(self, factor: float) -> "Recognition":
+        """With so much of each probability left, and the rest given to "none of these"."""
+        return replace(self, probabilities=self.probabilities * factor)
 
     def top(self, count: int) -> list[tuple[int, float]]:
         """Output index and probability, likeliest first."""

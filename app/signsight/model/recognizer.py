@@ -7,17 +7,16 @@ import numpy as np
 
 from signsight.box import Box
 from signsight.errors import InputError
-from signsight.model.arrangement import arrange
+from signsight.model.arrangement import PLAIN_CATEGORIES, arrange
 from signsight.model.classifier import Classifier
 from signsight.model.folder import Manifest
 from signsight.model.locator import COARSE_REACH, Locator, Sighting
-from signsight.model.recognition import Recognition
+from signsight.model.recognition import RECOGNIZED, Recognition
 from signsight.picture.picture import Picture
 
 MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to spare on each side.
 
 _OTHER_MARGINS = (1.08, 1.32)
-_PLAINLY_NONE = 0.1  # Below this probability, no other framing makes it a known sign.
 _CROP_SIDE = 256  # A picture up to this size may well be a tight crop.
 _FILLS = 0.55  # Of the frame's size. With a smaller sign, the classifier cannot read the whole.
 _CLOSE_UP = 0.25  # Of the frame's size. A picture has few things this large, so few false alarms.
@@ -76,9 +75,7 @@ class Recognizer:
     def _unlocated(self, picture: Picture) -> Recognition:
         """The picture as a whole. A large one in which the locator sees nothing is no crop."""
         (whole,) = self._read_whole([picture])
-        if _is_small(picture) or not self._locator:
-            return whole
-        return replace(whole, probabilities=whole.probabilities * np.float32(_OVERLOOKED))
+        return whole if _is_small(picture) or not self._locator else whole.doubted(_OVERLOOKED)
 
     def _fine_search(self, picture: Picture) -> list[Recognition]:
         return self._signs(picture, self._locator.fine(picture)) if self._locator else []
@@ -98,16 +95,20 @@ class Recognizer:
     def _signs(
         self, picture: Picture, sightings: list[Sighting], frame: Box | None = None
     ) -> list[Recognition]:
-        readings, frame = self._read_sightings(picture, sightings), frame or picture.bounds
-        return arrange([each for each in readings if self._is_credible(each, frame)], self._classes)
+        """Those that have a name, and those that the locator alone is sure of."""
+        readings = self._read_sightings(picture, sightings)
+        signs = (self._weighed(each, frame or picture.bounds) for each in readings)
+        sure = self._thresholds.sure_sighting
+        return arrange([s for s in signs if s.recognized or s.score >= sure], self._classes)
 
-    def _is_credible(self, sign: Recognition, frame: Box) -> bool:
-        """Where one network is in doubt, the other has to be sure."""
-        if not sign.recognized:
-            return sign.score >= self._thresholds.sure_sighting
-        if sign.box.size >= _CLOSE_UP * frame.size and self._is_sure(sign):
-            return True
-        return sign.score * sign.confidence >= self._thresholds.sure_together
+    def _weighed(self, sign: Recognition, frame: Box) -> Recognition:
+        """Where one network is in doubt, the other has to be sure, or the sign loses its name."""
+        is_plain = self._classes[sign.best].category in PLAIN_CATEGORIES
+        needed = self._thresholds.sure_plain if is_plain else self._thresholds.sure_together
+        is_sure_close_up = sign.box.size >= _CLOSE_UP * frame.size and self._is_sure(sign)
+        if is_sure_close_up or not sign.recognized or sign.score * sign.confidence >= needed:
+            return sign
+        return sign.doubted(sign.score * RECOGNIZED / needed)
 
     def _is_sure(self, reading: Recognition) -> bool:
         return reading.confidence >= self._thresholds.sure_class
@@ -124,7 +125,7 @@ class Recognizer:
 
     def _best_framed(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
         """A picture that its sign fills is often cut better than our box."""
-        if reading.confidence > _PLAINLY_NONE and not self._is_sure(reading):
+        if reading.is_plausible and not self._is_sure(reading):
             reading = self._averaged(picture, box, reading)
         fills = box.size >= _FILLS * picture.bounds.size
         return _surest(reading, *self._read_whole([picture] if fills else []))

@@ -19,6 +19,7 @@ class Thresholds(BaseModel):
     sure_together: Probability = Field(
         default=0.25, description="A named sign needs this product of score and probability."
     )
+    sure_plain: Probability = Field(default=0.8, description="The same for a board or a device.")
     sure_class: Probability = Field(
         default=0.9,
         description="From this probability, a reading needs no second look, and a crop no search.",
