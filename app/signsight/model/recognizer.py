@@ -62,7 +62,7 @@ class Recognizer:
         if whole and self._is_sure(whole):
             return whole
         subject = self._subject(picture)
-        return _surest(subject, whole) if whole and whole.recognized else subject
+        return _reconciled(subject, whole) if whole and whole.recognized else subject
 
     def _subject(self, picture: Picture) -> Recognition:
         """The most prominent sign. The fine search is left out if it could find none larger."""
@@ -126,16 +126,14 @@ class Recognizer:
     def _best_framed(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
         """A picture that its sign fills is often cut better than our box."""
         if reading.is_plausible and not self._is_sure(reading):
-            reading = self._averaged(picture, box, reading)
+            reading = _averaged(reading, *self._second_looks(picture, box))
         fills = box.size >= _FILLS * picture.bounds.size
         return _surest(reading, *self._read_whole([picture] if fills else []))
 
-    def _averaged(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
-        """With a closer and a wider look. Half a pixel can turn a 5 into a 6 in any single one."""
+    def _second_looks(self, picture: Picture, box: Box) -> list[Recognition]:
+        """A closer and a wider one. In a single look, half a pixel can turn a 5 into a 6."""
         frame = self._classifier.preprocessing.frame
-        others = self._read((picture, frame(box.grown(margin))) for margin in _OTHER_MARGINS)
-        rows = [each.probabilities for each in (reading, *others)]
-        return replace(reading, probabilities=np.mean(rows, axis=0))
+        return self._read((picture, frame(box.grown(margin))) for margin in _OTHER_MARGINS)
 
     def _read_whole(self, pictures: Sequence[Picture]) -> list[Recognition]:
         return self._read((picture, picture.bounds) for picture in pictures)
@@ -151,6 +149,17 @@ class Recognizer:
             return []
         rows = self._classifier.probabilities(views)
         return [Recognition(*each) for each in zip(boxes, views, rows, strict=True)]
+
+
+def _reconciled(sign: Recognition, whole: Recognition) -> Recognition:
+    """Of two readings that agree, the surer one alone would overstate."""
+    agree = sign.recognized and sign.best == whole.best
+    return _averaged(sign, whole) if agree else _surest(sign, whole)
+
+
+def _averaged(first: Recognition, *others: Recognition) -> Recognition:
+    rows = [each.probabilities for each in (first, *others)]
+    return replace(first, probabilities=np.mean(rows, axis=0))
 
 
 def _surest(*readings: Recognition) -> Recognition:
