@@ -172,7 +172,7 @@ def test_stvo_names_the_signs_of_a_town_and_gtsrb_gives_them_a_box(model, stvo):
 
 
 def test_a_plate_comes_with_its_sign_and_is_not_the_subject(stvo):
-    scene = roadside((town.no_vehicles(), 420, 80, 110), (town.residents_only(), 400, 196, 150))
+    scene = roadside((town.no_vehicles(), 420, 80, 120), (town.residents_only(), 415, 206, 130))
     (found,) = stvo.detect(scene)
     assert (code(found), [code(plate) for plate in found.plates]) == ("250", ["1020-30"])
     for same in (stvo.predict(scene), stvo.predict(scene, box=found.box)):

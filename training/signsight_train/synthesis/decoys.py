@@ -40,7 +40,7 @@ def sign_back(design: Pixels, rng: Rng) -> Pixels:
     if rng.chance(0.4):  # A folded edge.
         outlines, _ = cv2.findContours(design[..., 3].copy(), cv2.RETR_EXTERNAL, 1)
         cv2.drawContours(back, outlines, -1, rng.near(metal, 45), rng.randint(3, 9))
-    for row in rng.choice(((), (0.3, 0.7), (0.2, 0.8), (0.5,))):
+    for row in rng.choice(((), (0.3, 0.7), (0.2, 0.8))):  # In gray, a middle one is a no entry.
         clamp = Box.around(width / 2, height * row, width * rng.uniform(0.3, 0.8), height * 0.05)
         cv2.rectangle(back, clamp.corners()[:2], clamp.corners()[2:], rng.gray(30, 190), cv2.FILLED)
     if rng.chance(0.85):

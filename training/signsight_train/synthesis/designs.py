@@ -52,10 +52,8 @@ class Design:
             _reletter_stop(rgba, rng)
         elif self.field is not None and rng.chance(0.8):
             self._redraw_field(rgba, rng)
-        elif self.code == "267" and rng.chance(0.4):  # Street artists' favourite sign.
-            size = rng.uniform(30, 80), rng.uniform(35, 85)
-            box = Box.around(64 + rng.spread(20), 64 + rng.spread(25), *size)
-            lettering.stamp(rgba, lettering.symbol(rng), box, rng.choice((_BLACK, rng.color())))
+        elif self.code == "267":
+            _redraw_no_entry(rgba, rng)
         return _restyled(rgba, rng)
 
     def invention(self, rng: Rng) -> Pixels:
@@ -201,6 +199,18 @@ def _reletter_stop(rgba: Pixels, rng: Rng) -> None:
     rgba[36:92, 10:118, :3] = rgba[22, 64, :3]
     box = Box.around(64, 64, rng.uniform(88, 106), rng.uniform(30, 48))
     lettering.stamp(rgba, lettering.sign_text("STOP", rng), box, _WHITE)
+
+
+def _redraw_no_entry(rgba: Pixels, rng: Rng) -> None:
+    rgba[48:80, 7:121, :3] = rgba[30, 64, :3]
+    left, top, right, bottom = Box.around(
+        64, 64, rng.uniform(84, 114), rng.uniform(16, 30)
+    ).corners()
+    rgba[top:bottom, left:right, :3] = _WHITE
+    if rng.chance(0.3):  # Street artists' favourite sign.
+        size = rng.uniform(30, 80), rng.uniform(35, 85)
+        box = Box.around(64 + rng.spread(20), 64 + rng.spread(25), *size)
+        lettering.stamp(rgba, lettering.symbol(rng), box, rng.choice((_BLACK, rng.color())))
 
 
 def _draw_arrows(face: Pixels, code: str, rng: Rng) -> None:
