@@ -21,6 +21,8 @@ LONG_RUN = BIN / "signsight", "predict", *[STREET] * 400, "--detect", "--workers
 @contextmanager
 def started(*command, stdout=subprocess.PIPE):
     """In a process group of its own, as a shell starts it."""
+    # If the tests are a background job, they ignore Ctrl-C, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         list(map(str, command)),
         stdout=stdout,
