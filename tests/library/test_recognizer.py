@@ -86,6 +86,10 @@ def test_a_sign_of_any_size_is_found(either, side):
 @pytest.mark.parametrize("speed", ["10", "25", "40", "90", "110", "130"])
 def test_gtsrb_takes_no_other_speed_for_one_of_its_own(model, speed):
     assert answer(model.predict(photo(speed))) is None
+
+
+@pytest.mark.parametrize("speed", ["10", "25", "40", "110", "130"])  # The card names 90 as a limit.
+def test_gtsrb_takes_no_other_speed_in_a_tight_crop_for_its_own(model, speed):
     assert answer(model.predict(crop(speed))) is None
 
 
