@@ -56,8 +56,8 @@ def _without_parts(found: list[Recognition]) -> list[Recognition]:
 def _is_loose(outer: Recognition, inner: Recognition) -> bool:
     """A wider and less sure box round the same sign."""
     is_same = inner.best == outer.best and outer.is_plausible and inner.recognized
-    is_round_it = outer.box.area > inner.box.area and inner.box.share_inside(outer.box) > _INSIDE
-    return is_same and inner.score > outer.score and is_round_it
+    is_worse = inner.score > outer.score and outer.box.area > inner.box.area
+    return is_same and is_worse and inner.box.share_inside(outer.box) > _INSIDE
 
 
 def _is_part(inner: Recognition, outer: Recognition) -> bool:

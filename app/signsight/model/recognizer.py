@@ -16,7 +16,7 @@ from signsight.picture.picture import Picture
 
 MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to spare on each side.
 
-_OTHER_MARGINS = (1.08, 1.32)
+_OTHER_MARGINS = (1.08, 1.32)  # A tenth closer and wider: within the framings that training shows.
 _CROP_SIDE = 256  # A picture up to this size may well be a tight crop.
 _FILLS = 0.55  # Of the frame's size. With a smaller sign, the classifier cannot read the whole.
 _CLOSE_UP = 0.25  # Of the frame's size. A picture has few things this large, so few false alarms.
@@ -114,7 +114,7 @@ class Recognizer:
         return reading.confidence >= self._thresholds.sure_class
 
     def _read_sightings(self, picture: Picture, sightings: list[Sighting]) -> list[Recognition]:
-        # In the whole pixels that a result reports, so that naming its box gives the same answer.
+        # In the whole pixels that a result reports, so that naming its box gives the same crop.
         bounds, frame = picture.bounds, self._classifier.preprocessing.frame
         boxes = [each.box.intersection(bounds).rounded() for each in sightings]
         readings = self._read((picture, frame(box.grown(MARGIN))) for box in boxes)
@@ -124,9 +124,9 @@ class Recognizer:
         ]
 
     def _best_framed(self, picture: Picture, box: Box, reading: Recognition) -> Recognition:
-        """A picture that its sign fills is often cut better than our box."""
         if reading.is_plausible and not self._is_sure(reading):
             reading = _averaged(reading, *self._second_looks(picture, box))
+        # A picture that its sign fills is often cut better than our box.
         fills = box.size >= _FILLS * picture.bounds.size
         return _surest(reading, *self._read_whole([picture] if fills else []))
 
