@@ -27,6 +27,9 @@ commands = typer.Typer(
 _DATA = typer.Option(help="Class folders, a YOLO, COCO or VOC export, or a public set. Repeatable.")
 Data = Annotated[list[Path], _DATA]
 Drawings = Annotated[Path | None, typer.Option(help="Sign designs, each named by its code.")]
+Countries = Annotated[
+    Path | None, typer.Option(help="Learn the countries that `download countries` wrote here.")
+]
 Scenes = Annotated[Path | None, typer.Option(help="GTSDB's scenes, with gt.txt.")]
 Negatives = Annotated[
     list[Path] | None, typer.Option(help="Pictures of none of the classes. Repeatable.")
@@ -60,9 +63,7 @@ def fit(
     changes: Changes = None,
     negatives: Negatives = None,
     drawings: Drawings = None,
-    countries: Annotated[
-        Path | None, typer.Option(help="Learn the countries that `download countries` wrote here.")
-    ] = None,
+    countries: Countries = None,
     scenes: Scenes = None,
     locator: Annotated[
         str | None, typer.Option(help="Take the locator of gtsrb, stvo or this folder.")
@@ -133,6 +134,7 @@ def fit_locator(
     out: Annotated[Path, typer.Option(help="The folder for locator.onnx.")],
     start: Start = None,
     negatives: Negatives = None,
+    countries: Countries = None,
     epochs: Annotated[int, typer.Option(min=1)] = 22,
     steps: Annotated[int, typer.Option(min=1, help="Batches in an epoch.")] = 1000,
     replace: Replace = False,
@@ -144,9 +146,8 @@ def fit_locator(
     weights = SavedLocator.named(start).fp32 if start else None
     from signsight_train.locator.fit import fit_locator
 
-    fit_locator(
-        Sources(data, drawings, scenes, negatives or []), out, epochs, steps, replace, weights
-    )
+    sources = Sources(data, drawings, scenes, negatives or [], countries)
+    fit_locator(sources, out, epochs, steps, replace, weights)
 
 
 @commands.command()

@@ -49,7 +49,7 @@ def calibrate(logits: Floats, allowed: Floats, shift_none: bool) -> Calibration:
 
     def surprise(values: Floats) -> float:
         likelihoods = log_softmax(logits.astype(np.float64) / values[0] + values[1] * last, axis=1)
-        return -float(logsumexp(likelihoods, axis=1, b=allowed).mean())
+        return -float(logsumexp(likelihoods, axis=1, b=allowed > 0).mean())
 
     # Without mistakes the likeliest model is an infinitely sure one.
     mistakes = np.sum(~is_right(allowed, logits))

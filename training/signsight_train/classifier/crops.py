@@ -6,7 +6,7 @@ from signsight.box import Box
 from signsight.catalogue import is_minor, meanings_under
 from signsight.model.networks.preprocess import Preprocessing
 from signsight.model.networks.session import Session
-from signsight.model.stages.crop import MARGIN
+from signsight.model.stages.crop import MARGIN, MARGINS
 from signsight_train.classifier.labels import Labels
 from signsight_train.console import progress
 from signsight_train.datasets.classes import ClassList
@@ -17,7 +17,7 @@ from signsight_train.locator import mining
 from signsight_train.synthesis.backgrounds import Street
 from signsight_train.synthesis.rng import Rng
 
-_READABLE = 18  # In pixels. Smaller signs often have no box, or a doubtful label.
+_READABLE = 18  # Pixels of the longer side. Smaller signs often have no box, or a doubtful label.
 
 
 def scene_crops(
@@ -25,16 +25,17 @@ def scene_crops(
 ) -> list[Sample]:
     """The labelled things, and whatever else the locator takes for a sign."""
 
-    def crop(street: Street, box: Box, labels: Labels) -> Sample:
-        frame = preprocessing.frame(box.grown(MARGIN))
+    def crop(street: Street, box: Box, labels: Labels, margin: float = MARGIN) -> Sample:
+        frame = preprocessing.frame(box.grown(margin))
         pixels = street.patch(frame, min(round(frame.size), 2 * preprocessing.size))
         return Sample(pixels, labels[0], street.scene.file.name, labels)
 
     classes = ClassList(data.classes)
     samples = [
-        crop(street, box, labels)
+        crop(street, box, labels, margin)
         for street in streets
         for box, labels in _labelled(street.scene, classes, data.has_minor_signs)
+        for margin in ((MARGIN,) if labels == (UNKNOWN,) else MARGINS)
     ]
     if locator:
         alarms = _false_alarms(streets, data.empty_scenes, Session(locator, keep_buffers=True))
@@ -51,7 +52,7 @@ def _labelled(
         found = [*map(classes.find_meaning, meanings_under(kind))]
         if kind in NO_SIGNS or (is_minor(kind) and not has_minor_signs):
             yield box, (UNKNOWN,)
-        elif found and box.size >= _READABLE:
+        elif found and max(box.width, box.height) >= _READABLE:
             yield box, tuple({UNKNOWN if label is None else label for label in found})
 
 

@@ -7,7 +7,13 @@ import numpy as np
 from signsight.arrays import Floats, Pixels
 from signsight_train.classifier.crops import scene_crops
 from signsight_train.classifier.drawn import DrawnSigns
-from signsight_train.classifier.labels import Labels, allowed_outputs, labels_of, mirror_labels
+from signsight_train.classifier.labels import (
+    NO_RIVAL,
+    Labels,
+    allowed_outputs,
+    labels_of,
+    mirror_labels,
+)
 from signsight_train.classifier.mining import Probe
 from signsight_train.classifier.negatives import Negatives
 from signsight_train.classifier.replay import Replay
@@ -42,6 +48,7 @@ class Examples:
         self._negatives = Negatives(data, backgrounds, self._stock, self._shots)
         self._replay = Replay(data.parent_pictures, self._shots) if data.parent_pictures else None
         self._photos = [photo for photo in data.photos if photo.label != UNKNOWN]
+        self._foreign = [] if data.adds_a_country else data.foreign_labels
         self._mirror = mirror_labels(data.classes)
         self._odds = np.cumsum(_odds(self._photos, recipe.data.balance)).tolist()
         self._order: tuple[int, list[int]] = (-1, [])
@@ -60,9 +67,13 @@ class Examples:
 
     def batch(self, epoch: int, step: int) -> tuple[Floats, Floats]:
         preprocessing, rng = self._recipe.input, Rng(f"{self._seed}/{epoch}/{step}")
-        examples = [self._example(photo, rng) for photo in self._pick(epoch, step, rng)]
-        inputs = preprocessing.batch([preprocessing.view(pixels) for pixels, _ in examples])
-        return inputs, allowed_outputs([labels for _, labels in examples], self._outputs)
+        photos = self._pick(epoch, step, rng)
+        made_up = [self._made_up(photo, rng) for photo in photos]
+        examples = [each or self._retaken(p, rng) for each, p in zip(made_up, photos, strict=True)]
+        allowed = allowed_outputs([labels for _, labels in examples], self._outputs)
+        # Or the network would learn that whatever looks like a real photo is no foreign sign.
+        allowed[np.ix_([each is None for each in made_up], self._foreign)] = NO_RIVAL
+        return preprocessing.batch([preprocessing.view(each) for each, _ in examples]), allowed
 
     def _pick(self, epoch: int, step: int, rng: Rng) -> list[Sample]:
         size = self._recipe.training.batch_size
@@ -74,7 +85,8 @@ class Examples:
         order = self._order[1]
         return [self._photos[order[i % len(order)]] for i in range(step * size, (step + 1) * size)]
 
-    def _example(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
+    def _made_up(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels] | None:
+        """What is shown in place of the photo, if anything."""
         shares, kind = self._recipe.data, rng.random()
         if shares.unknown and self._stock.rings and rng.chance(shares.figures):
             return self._drawn.ring(rng)
@@ -85,10 +97,12 @@ class Examples:
             return sample.pixels, labels_of(sample)
         if kind > 1 - shares.drawn and self._drawn.labels:
             return self._drawn.sign(labels_of(photo), rng)
-        return self._augmented(photo, rng) if shares.augment else (photo.pixels, labels_of(photo))
+        return None
 
-    def _augmented(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
+    def _retaken(self, photo: Sample, rng: Rng) -> tuple[Pixels, Labels]:
         pixels, labels = photo.pixels, labels_of(photo)
+        if not self._recipe.data.augment:
+            return pixels, labels
         mirrored = tuple(self._mirror.get(label, UNKNOWN) for label in labels)
         if UNKNOWN not in mirrored and rng.chance(0.5):
             pixels, labels = pixels[:, ::-1], mirrored

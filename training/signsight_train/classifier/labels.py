@@ -12,6 +12,8 @@ from signsight_train.datasets.dataset import UNKNOWN, Sample
 
 Labels: TypeAlias = tuple[int, ...]
 
+NO_RIVAL = -1  # In place of 0 or 1, for an output that a picture says nothing about.
+
 
 def labels_of(sample: Sample) -> Labels:
     return sample.variants or (sample.label,)

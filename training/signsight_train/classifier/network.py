@@ -9,6 +9,7 @@ from keras import layers, ops
 from sklearn.decomposition import PCA
 
 from signsight.arrays import Floats
+from signsight_train.classifier.labels import NO_RIVAL
 from signsight_train.errors import TrainingError
 from signsight_train.networks.layers import conv_block
 from signsight_train.recipes.recipe import Network, Recipe, Training
@@ -43,13 +44,15 @@ def classifier_loss(
     """`allowed` is 1 for each output that a picture's label permits, and most permit one.
 
     Among several, the network's own opinion divides the target. A sharpness above 1 makes it
-    settle on one of them.
+    settle on one of them. An output that is NO_RIVAL is left out of the softmax.
     """
     wanted = ops.stop_gradient(ops.softmax(ops.where(allowed > 0, logits * sharpness, -1e9)))
     if training.loss == "hinge":
         return ops.mean(keras.losses.categorical_hinge(wanted, ops.softmax(logits)))
-    smoothing = training.label_smoothing
-    return ops.mean(keras.losses.categorical_crossentropy(wanted, logits, True, smoothing))
+    counts = ops.cast(allowed != NO_RIVAL, "float32")
+    evenly = counts / ops.sum(counts, axis=1, keepdims=True)
+    wanted += training.label_smoothing * (evenly - wanted)
+    return -ops.mean(ops.sum(wanted * ops.log_softmax(logits - 1e4 * (1 - counts)), axis=1))
 
 
 def _convolve(x: Any, network: Network) -> Any:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from signsight.arrays import Pixels
-from signsight.catalogue import MINOR_CATEGORIES, Kind, SignClass, meaning_of
-from signsight_train.datasets.dataset import Sample
+from signsight.catalogue import GERMANY, MINOR_CATEGORIES, Kind, SignClass, meaning_of
+from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.scenes import Scene
 
@@ -49,6 +49,13 @@ class TrainingData:
         """The classes that it has photos or drawings of, and UNKNOWN if it has non-signs."""
         pictures = self.pictures + self.unmarked
         return {label for each in pictures for label in (each.label, *each.variants)}
+
+    @property
+    def foreign_labels(self) -> list[int]:
+        """The classes that only other countries' drawings show. The photos cannot hold them."""
+        home = (each for each in self.drawings if each.country == GERMANY)
+        shown = TrainingData([], self.photos, [*home]).labels
+        return sorted({each.label for each in self.drawings} - shown - {UNKNOWN})
 
     @property
     def adds_a_country(self) -> bool:

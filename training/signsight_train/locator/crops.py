@@ -31,7 +31,7 @@ class BoxedCrop(NamedTuple):
         small = resize(self.pixels, right - left, bottom - top)
         if rng.chance(0.7):
             gain = (canvas.mean() + 20) / (small.mean() + 20)
-            small = as_pixels(cv2.convertScaleAbs(small, None, float(np.clip(gain, 0.7, 3))))
+            small = as_pixels(cv2.convertScaleAbs(small, None, float(np.clip(gain, 0.35, 3))))
         across, down = (_fade(length) for length in small.shape[1::-1])
         move, size = np.array([[1.0, 0, left], [0, 1, top]]), canvas.shape[1::-1]
         cover = cv2.warpAffine(np.outer(down, across), move, size)

@@ -7,24 +7,28 @@ from signsight.box import Box
 from signsight_train.locator.crops import BoxedCrop
 from signsight_train.locator.frames import Frame, Framing
 from signsight_train.synthesis import panels, sprites, wear
+from signsight_train.synthesis.camera import backlight
 from signsight_train.synthesis.designs.paint import on_yellow
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
 _ZONE_SHARE = 0.14  # Of the drawn signs. It has to outweigh all the discs that are signs.
-_OVERLOOKED_SHARE, _BUS_STOP_SHARE, _OPEN_SHAPE_SHARE = 0.12, 0.05, 0.06
-_BACKLIT_SHARE, _BACKLIGHT = 0.2, (0.15, 0.5)  # Against a bright sky, signs are nearly black.
+_OVERLOOKED_SHARE, _BUS_STOP_SHARE, _OPEN_SHAPE_SHARE = 0.15, 0.05, 0.06
+_COMMON_SHARE = 0.2  # These are drawn as often as they are photographed.
+_BACKLIT_SHARE = 0.22
 _DECOY_SHARE, _ON_BOARD_SHARE = 0.2, 0.04
 
 
 class DrawnFrames:
-    def __init__(self, stock: Stock, minor_signs: bool) -> None:
+    def __init__(self, stock: Stock, minor_signs: bool, photo_labels: list[int]) -> None:
         self._minor_signs, self._decoys = minor_signs, stock.decoys
         known = [sprite for each in stock.known.values() for sprite in each]
         every = known + stock.other
         signs = ([each for each in kind if not each.is_plate] for kind in (known, stock.other))
         self._signs = [kind for kind in signs if kind]
+        designs = (stock.known[label] for label in photo_labels if label in stock.known)
+        self._common = [each for each in designs if not each[0].is_minor]
         self._plates = [each for each in every if each.is_plate]
         self._zones = [each for each in every if each.meaning and each.meaning.is_zone]
         self._bus_stops = [each for each in every if panels.is_bus_stop(each)]
@@ -44,6 +48,7 @@ class DrawnFrames:
             panels.paint_direction_board(canvas, box, rng)
             sprite.paste(canvas, box, rng, steepness=0.1)
             return frame
+        light = backlight(canvas, rng) if rng.chance(_BACKLIT_SHARE) else 1
         placed: list[tuple[Sprite, Box, bool]] = []
         for number in range(framing.pole_count(rng)):
             is_decoy = bool(self._decoys) and rng.chance(_DECOY_SHARE)
@@ -55,7 +60,6 @@ class DrawnFrames:
             for sprite, box in zip(pole, boxes, strict=True):
                 is_wanted = not is_decoy and (self._minor_signs or not sprite.is_minor)
                 placed.append((sprite, box, is_wanted))
-        light = rng.uniform(*_BACKLIGHT) if rng.chance(_BACKLIT_SHARE) else 1
         for sprite, box, is_wanted in placed:
             steepness = rng.choice((0.1, 0.3) if sprite.is_plate else (0.2, 0.5, 1.3))
             sprite.dimmed(light).paste(canvas, box, rng, steepness)
@@ -69,7 +73,7 @@ class DrawnFrames:
         if self._bus_stops and rng.chance(_BUS_STOP_SHARE):
             return [rng.choice(self._bus_stops)]
         signs = [self._sign(rng) for _ in range(rng.choice((1, 1, 1, 1, 2)))]
-        count = rng.choice((0, 0, 0, 0, 1, 1, 2)) if self._plates else 0
+        count = rng.choice((0, 0, 0, 0, 1, 1, 1, 2, 3)) if self._plates else 0
         return signs + rng.choices(self._plates, k=count)
 
     def _sign(self, rng: Rng) -> Sprite:
@@ -79,7 +83,8 @@ class DrawnFrames:
             return rng.choice(self._open_shapes)
         if self._zones and rng.chance(_ZONE_SHARE):
             return self._zone(rng)
-        sign = rng.choice(rng.choice(self._signs))
+        is_common = self._common and rng.chance(_COMMON_SHARE)
+        sign = rng.choice(rng.choice(self._common if is_common else self._signs))
         return sign._replace(rgba=on_yellow(sign.rgba, rng)) if rng.chance(0.08) else sign
 
     def _zone(self, rng: Rng) -> Sprite:
@@ -99,7 +104,7 @@ class DrawnFrames:
 
 def _stacked(pole: list[Sprite], framing: Framing, rng: Rng) -> list[Box]:
     """A box for each, one below the other. Any of them may be the one that is framed."""
-    squeeze = rng.log_uniform(0.5, 1.4) if rng.chance(0.3) else 1
+    squeeze = rng.log_uniform(0.38, 1.4) if rng.chance(0.3) else 1
     boxes: list[Box] = []
     y = 0.0
     for sprite in pole:

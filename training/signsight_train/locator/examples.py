@@ -9,7 +9,7 @@ import numpy as np
 
 from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
-from signsight.catalogue import PLATE, Kind, is_minor
+from signsight.catalogue import PLATE, Kind, is_minor, meanings_under
 from signsight.model.networks.session import Session
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.datasets.training_data import TrainingData
@@ -19,8 +19,7 @@ from signsight_train.locator.drawn import DrawnFrames
 from signsight_train.locator.frames import FILLED, PATCH, SEARCH, Frame, Framing
 from signsight_train.locator.targets import targets
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, generated
-from signsight_train.synthesis.camera import colorless, photograph
-from signsight_train.synthesis.geometry import rescaled
+from signsight_train.synthesis.camera import colorless, from_afar, photograph
 from signsight_train.synthesis.panels import find_design, is_bus_stop, outline_of_zone
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
@@ -46,7 +45,7 @@ class LocatorExamples:
         self._data, self._minor_signs, self._known = data, data.has_minor_signs, stock.known
         streets = [Street(scene) for scene in data.scenes]
         self._backgrounds = Backgrounds(streets, data.negatives)
-        self._drawn = DrawnFrames(stock, self._minor_signs)
+        self._drawn = DrawnFrames(stock, self._minor_signs, [each.label for each in data.photos])
         self._speed_limits = data.labels_of_kind(Kind.SPEED_LIMIT)
         self._empty_scenes = data.empty_scenes
         self._real = [(each, box) for each in streets for box in self._clear_in(each)]
@@ -95,7 +94,7 @@ class LocatorExamples:
             (partial(self._around, self._real), 0.2, self._real),
             (partial(self._around, self._real_decoys), 0.04, self._real_decoys),
             (partial(self._around, self._street_alarms), 0.07, self._street_alarms),
-            (partial(self._around, self._photo_alarms), 0.28, self._photo_alarms),
+            (partial(self._around, self._photo_alarms), 0.24, self._photo_alarms),
             (self._look_alike, 0.04, self._look_alikes),
             (lambda framing, rng: Frame(self._no_sign(rng, framing.side)), 0.04, True),
             (self._with_crop, 0.27 if self._minor_signs else 0.12, self._crops),
@@ -104,7 +103,7 @@ class LocatorExamples:
         odds = [share if source else 0 for _, share, source in kinds]
         frame = rng.choices(kinds, odds)[0][0](framing, rng)
         frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
-        if rng.chance(0.14):
+        if rng.chance(0.17):
             frame.pixels = colorless(frame.pixels)
         return frame.mirrored() if rng.chance(0.5) else frame
 
@@ -138,7 +137,8 @@ class LocatorExamples:
         blurs = [
             box
             for box, kind in street.scene.others
-            if box.size < _PLAIN_BLUR and (kind == "sign" or (is_minor(kind) and kind != PLATE))
+            if box.size < _PLAIN_BLUR
+            and (kind == "sign" or (is_minor(kind) and not _is_plate(kind)))
         ]
         return [box for box in self._wanted_in(street) if box not in blurs]
 
@@ -185,9 +185,13 @@ class LocatorExamples:
         return frame
 
 
+def _is_plate(kind: str) -> bool:
+    return kind == PLATE or any(each.is_plate for each in meanings_under(kind))
+
+
 def _softened(pixels: Pixels, framing: Framing, rng: Rng) -> Pixels:
     """At times as the patch of a small sign is: enlarged, with no detail to show."""
     if not (framing == PATCH and rng.chance(0.4)):
         return pixels
-    small = rescaled(pixels, 1 / rng.uniform(1.2, _MAX_ENLARGEMENT))
+    small = from_afar(pixels, round(framing.side / rng.uniform(1.2, _MAX_ENLARGEMENT)), rng)
     return resize(small, framing.side, framing.side)

@@ -13,6 +13,7 @@ from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
 from signsight_train.console import say
+from signsight_train.countries.catalogued import with_countries
 from signsight_train.datasets.dataset import split
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.sources import Sources, gather
@@ -38,6 +39,8 @@ def fit_locator(
 ) -> None:
     workspace = Workspace(out, replace, marker=_SCORES)
     dataset = read_datasets(sources.data)
+    if sources.countries:
+        dataset.classes = with_countries(dataset.classes, sources.countries)
     data, held_out = gather(sources, dataset.classes, split(dataset.train, 0.1, True, seed=0))
     scenes = stamps_of(data.scenes + held_out.scenes)
     workspace.open(fingerprint((scenes, epochs, steps, start), data.pictures))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels
+from signsight.arrays import Pixels, as_pixels, resize
 from signsight_train.synthesis.rng import Rng
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
@@ -32,8 +32,36 @@ def photograph(rgb: Pixels, rng: Rng, harshness: float) -> Pixels:
     return rgb
 
 
+def from_afar(rgb: Pixels, side: int, rng: Rng) -> Pixels:
+    """As a video camera shows what covers only `side` of its pixels."""
+    if rng.chance(0.6):
+        softness = rng.uniform(0.2, 0.62) * len(rgb) / side
+        rgb = as_pixels(cv2.GaussianBlur(rgb, (7, 7), softness))
+    rgb = resize(rgb, side, side)
+    if rng.chance(0.3):
+        rgb = _demosaiced(rgb)
+    if rng.chance(0.25):
+        sharpening = rng.uniform(0.3, 1.2)
+        soft = cv2.GaussianBlur(rgb, (5, 5), 1)
+        rgb = as_pixels(cv2.addWeighted(rgb, 1 + sharpening, soft, -sharpening, 0))
+    return rgb
+
+
+def backlight(background: Pixels, rng: Rng) -> float:
+    """Burn the background out, as the sun ahead does. Gives the light that is left for a sign."""
+    background[:] = cv2.convertScaleAbs(background, None, rng.log_uniform(0.8, 4))
+    return rng.log_uniform(0.2, 0.65)
+
+
 def colorless(rgb: Pixels) -> Pixels:
     return as_pixels(cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))
+
+
+def _demosaiced(rgb: Pixels) -> Pixels:
+    """Each pixel of a sensor sees one colour, so fine print gets coloured fringes."""
+    mosaic = rgb[..., 1].copy()
+    mosaic[::2, ::2], mosaic[1::2, 1::2] = rgb[::2, ::2, 0], rgb[1::2, 1::2, 2]
+    return as_pixels(cv2.cvtColor(mosaic, cv2.COLOR_BayerRGGB2RGB))
 
 
 def _light_and_shade(rgb: Pixels, rng: Rng) -> Pixels:
@@ -68,10 +96,13 @@ def _shaken(rgb: Pixels, rng: Rng) -> Pixels:
 
 
 def _exposed(rgb: Pixels, rng: Rng) -> Pixels:
-    """Another tone curve and white balance, at times burnt out or nearly black."""
+    """Another tone curve and white balance, at times burnt out, nearly black or hazy."""
     gain = rng.log_uniform(0.75, 1.35)
-    if rng.chance(0.15):
-        gain = rng.log_uniform(0.2, 2.2) if rgb.max() > 100 else rng.uniform(1, 3)
+    if rng.chance(0.2):
+        gain = rng.log_uniform(0.15, 2.6) if rgb.max() > 100 else rng.uniform(1, 3)
     balance = np.array([gain * rng.uniform(0.87, 1.13) for _ in range(3)], np.float32)
-    curve = _LEVELS ** rng.log_uniform(0.6, 1.5) * balance * 255
+    curve = _LEVELS ** rng.log_uniform(0.6, 1.5 if rng.chance(0.9) else 2.2) * balance * 255
+    if rng.chance(0.12):
+        haze = rng.uniform(0.1, 0.6)
+        curve = curve * (1 - haze) + haze * rng.uniform(20, 200)
     return as_pixels(cv2.LUT(rgb, curve.clip(0, 255).astype(np.uint8)[None]))

@@ -1,5 +1,7 @@
 """One training crop: a drawn sign set up and photographed, or a photo taken again."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -8,15 +10,18 @@ from signsight.box import Box
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis import sprites
 from signsight_train.synthesis.backgrounds import Backgrounds
-from signsight_train.synthesis.camera import colorless, photograph
+from signsight_train.synthesis.camera import backlight, colorless, from_afar, photograph
 from signsight_train.synthesis.geometry import reframe
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.wear import wear
 
-_DISTANT = (19, 36)  # The sides of a crop of a sign that is only just readable.
-_COLORLESS = 0.05
-_CUT_CLOSE = 0.25  # Where crops keep their aspect, this share is not square.
+_DISTANT = (20, 40)  # The sides of a crop of a sign that is only just readable.
+_COLORLESS = 0.07
+_BACKLIT = 0.1
+_CUT_OFF = 0.03
+# Where crops keep their aspect, these shares are not square.
+_CUT_CLOSE, _SEEN_FROM_ASIDE = 0.25, 0.08
 
 
 class Shots:
@@ -32,6 +37,8 @@ class Shots:
         """`fill` is the sign's share of the crop's side."""
         canvas = self._backgrounds.any(rng, self.side)
         box = self._place(sprite, rng, fill or rng.triangular(self.loosest_fill, 1.04, 0.84))
+        if rng.chance(_BACKLIT) and not sprite.is_lit:
+            sprite = sprite.dimmed(backlight(canvas, rng))
         if rng.chance(0.5) or sprite.is_lit:
             sprites.mount(canvas, sprite, box, rng)
         self._add_neighbours(canvas, sprite, box, rng)
@@ -39,8 +46,8 @@ class Shots:
         for chance in (0.4, 0.08):
             if rng.chance(chance * self._harshness):
                 wear(canvas, box, rng)
-        if rng.chance(0.25):
-            canvas = photograph(self._from_afar(canvas, rng), rng, harshness=0.3)
+        if rng.chance(0.45 if sprite.is_plate else 0.27):
+            canvas = photograph(from_afar(canvas, rng.randint(*_DISTANT), rng), rng, harshness=0.2)
         elif rng.chance(0.9):
             canvas = photograph(canvas, rng, harshness=0.9)
         return self._finished(canvas, box.scaled(1 / self.side, 1 / self.side), rng)
@@ -55,8 +62,8 @@ class Shots:
             canvas = as_pixels(cv2.convertScaleAbs(canvas, None, 255 / max(int(canvas.max()), 40)))
             wear(canvas, Box(0, 0, side, side).grown(0.8), rng)
         has_detail = len(photo) > _DISTANT[1]
-        if has_detail and rng.chance(0.2):
-            canvas, has_detail = self._from_afar(canvas, rng), False
+        if has_detail and rng.chance(0.24):
+            canvas, has_detail = from_afar(canvas, rng.randint(*_DISTANT), rng), False
         if rng.chance(0.4 + 0.6 * harshness):
             canvas = photograph(canvas, rng, harshness * (0.7 if has_detail else 0.25))
         sign = Box.around(0.5, 0.5, min(aspect, 1), min(1 / aspect, 1)).grown(rng.uniform(0.8, 1))
@@ -66,7 +73,7 @@ class Shots:
         """A network that stretches its crops also meets square ones that others have cut."""
         aspect = sprite.aspect if self._keep_aspect or rng.chance(0.4) else 1
         if rng.chance(0.3):  # Seen from aside, or stretched on the way.
-            aspect *= rng.choice((rng.uniform(0.55, 1), rng.uniform(0.7, 1), rng.uniform(1, 1.4)))
+            aspect *= rng.choice((rng.uniform(0.35, 1), rng.uniform(0.6, 1), rng.uniform(1, 1.4)))
         longest = self.side * fill
         width, height = longest * min(aspect, 1), longest / max(aspect, 1)
         x, y = (self.side / 2 + rng.gauss(0, 0.7 + 0.1 * max(self.side - longest, 0)) for _ in "xy")
@@ -88,14 +95,19 @@ class Shots:
                 y = box.centre[1] + way * (box.height / 2 + height * 0.53)
                 neighbour.paste(canvas, Box.around(box.centre[0], y, width, height), rng, 0.15)
 
-    def _from_afar(self, canvas: Pixels, rng: Rng) -> Pixels:
-        side = rng.randint(*_DISTANT)
-        return resize(canvas, side, side)
-
     def _finished(self, canvas: Pixels, sign: Box, rng: Rng) -> Pixels:
         """`sign` is in shares of the canvas."""
+        cut = whole = Box(0, 0, 1, 1)
         if self._keep_aspect and rng.chance(_CUT_CLOSE):
-            cut = sign.grown(rng.uniform(1, 1.3)).intersection(Box(0, 0, 1, 1))
-            left, top, right, bottom = cut.scaled(*canvas.shape[1::-1]).corners()
-            canvas = np.ascontiguousarray(canvas[top:bottom, left:right])
+            cut = sign.grown(rng.uniform(1, 1.3))
+        if self._keep_aspect and rng.chance(_CUT_OFF):  # By the edge of its photo.
+            x, y = rng.choice(((1, 0), (-1, 0), (0, 1), (0, -1)))
+            lost = rng.uniform(0.15, 0.35)
+            cut = cut.intersection(sign.moved(x * lost * sign.width, y * lost * sign.height))
+        left, top, right, bottom = cut.intersection(whole).scaled(*canvas.shape[1::-1]).corners()
+        canvas = np.ascontiguousarray(canvas[top:bottom, left:right])
+        if self._keep_aspect and len(canvas) > _DISTANT[1] and rng.chance(_SEEN_FROM_ASIDE):
+            canvas = resize(
+                canvas, math.ceil(canvas.shape[1] * rng.uniform(0.4, 0.85)), len(canvas)
+            )
         return colorless(canvas) if rng.chance(_COLORLESS) else canvas

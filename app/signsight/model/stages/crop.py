@@ -16,7 +16,7 @@ from signsight.picture.picture import Picture
 MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to spare on each side.
 
 # In a single view, half a pixel can turn a 5 into a 6. Training shows all of these framings.
-_MARGINS = (MARGIN, 0.9 * MARGIN, 1.1 * MARGIN)
+MARGINS = (MARGIN, 0.9 * MARGIN, 1.1 * MARGIN)
 _SAME_BOX = 0.85  # IoU from which a named box stands in for a located one.
 
 
@@ -47,5 +47,5 @@ def crop(search: Search, located: Located, preprocessing: Preprocessing) -> list
 
 def _views(picture: Picture, box: Box, preprocessing: Preprocessing) -> list[Pixels]:
     is_whole = box == picture.bounds
-    parts = [box] if is_whole else [preprocessing.frame(box.grown(each)) for each in _MARGINS]
+    parts = [box] if is_whole else [preprocessing.frame(box.grown(each)) for each in MARGINS]
     return [preprocessing.view(picture.crop(part, 2 * preprocessing.size)) for part in parts]

@@ -29,6 +29,12 @@ class Figure(NamedTuple):
     meaning: Meaning | None  # None for a speed that the catalogue lacks.
 
 
+class _Amount(NamedTuple):
+    whole: str
+    decimals: str
+    unit: str
+
+
 class Figures:
     def __init__(self, speed_limits: list[Design]) -> None:
         """The countries' own digits are cut out of their `speed_limits`."""
@@ -66,7 +72,10 @@ class Figures:
         lettering.write(ink, number, box)
 
     def _write_limit(self, ink: Pixels, measure: Carries, rng: Rng) -> None:
-        line = self._set(_spelled(measure, rng), rng)
+        limit = _any_amount(measure, rng)
+        line = (
+            self._stacked(limit, rng) if rng.chance(0.2) else self._set(_spelled(limit, rng), rng)
+        )
         y, height, widest = _MIDDLE, rng.uniform(36, 54), rng.uniform(72, 88)
         if measure is Carries.AXLE_LOAD:
             y, height, widest = 28, rng.uniform(24, 32), 58
@@ -79,6 +88,21 @@ class Figures:
         if width > widest:  # A long figure is set both narrower and lower.
             width, height = widest, height * (widest / width) ** rng.uniform(0.2, 0.8)
         lettering.write(ink, line, Box.around(_MIDDLE + rng.spread(2), y, width, height))
+
+    def _stacked(self, limit: _Amount, rng: Rng) -> Pixels:
+        """As in Belgium, where the unit stands above the decimals, and both are small."""
+        height = _DIGIT * rng.uniform(0.45, 0.58)
+        width = 0.62 * height * max(len(limit.decimals), 1)
+        column = np.zeros((_DIGIT, round(width)), np.uint8)
+        unit = Box(0, 0, 0.45 * height if limit.unit == "t" else width, 0.85 * (_DIGIT - height))
+        if limit.decimals:
+            decimals = self._set([(each, 1) for each in limit.decimals], rng)
+            lettering.write(column, decimals, Box(0, _DIGIT - height, width, height))
+        elif rng.chance(0.5):
+            unit = unit.moved(0, _DIGIT - unit.height)
+        lettering.write(column, lettering.sign_text(limit.unit, rng), unit)
+        number = self._set([(each, 1) for each in limit.whole], rng)
+        return np.hstack([number, np.zeros((_DIGIT, rng.randint(3, 9)), np.uint8), column])
 
     def _set(self, characters: list[tuple[str, float]], rng: Rng) -> Pixels:
         """One line. Each character comes with its height, as a share of a full digit's."""
@@ -97,18 +121,22 @@ class Figures:
         return line[:, cv2.boundingRect(line)[0] :]
 
 
-def _spelled(measure: Carries, rng: Rng) -> list[tuple[str, float]]:
-    """As in 12t, 3,5 t, 7.5T, 3,30 m or 3m20."""
+def _any_amount(measure: Carries, rng: Rng) -> _Amount:
     if measure.units == ("t",):
         whole = rng.choice((rng.randint(1, 9),) * 2 + (rng.randint(10, 44), rng.choice((12, 30))))
         decimals = rng.choice(("", "5", "5", str(rng.randint(1, 9)))) if whole < 10 else ""
-        unit = rng.choice("ttttT"), rng.choice((rng.uniform(0.75, 1), rng.uniform(0.5, 0.8)))
-    else:
-        whole = rng.choice((2, 3, 3, 4, rng.randint(1, 6)))
-        decimals = rng.choice(("", "{}", "{}", "{}0", "{}0", "{}5")).format(rng.randint(0, 9))
-        unit = rng.choice("mmmmmM"), rng.uniform(0.35, 0.7)
+        return _Amount(str(whole), decimals, "t")
+    decimals = rng.choice(("", "{}", "{}", "{}0", "{}0", "{}5")).format(rng.randint(0, 9))
+    return _Amount(str(rng.choice((2, 3, 3, 4, rng.randint(1, 6)))), decimals, "m")
+
+
+def _spelled(limit: _Amount, rng: Rng) -> list[tuple[str, float]]:
+    """As in 12t, 3,5 t, 7.5T, 3,30 m or 3m20."""
+    whole, decimals, letter = limit
+    height = rng.uniform(*(rng.choice(((0.75, 1), (0.5, 0.8))) if letter == "t" else (0.35, 0.7)))
+    unit = letter.upper() if rng.chance(0.18) else letter, height
     size = 1 if rng.chance(0.7) else rng.uniform(0.55, 0.8)
-    before, after = [(each, 1.0) for each in str(whole)], [(each, size) for each in decimals]
+    before, after = [(each, 1.0) for each in whole], [(each, size) for each in decimals]
     if decimals and rng.chance(0.12):  # As in France, where the unit stands for the comma.
         return [*before, unit, *after]
     separator = [rng.choice(((",", 0.28), (",", 0.28), (".", 0.16)))] if decimals else []

@@ -23,6 +23,7 @@ def blank_plate(height: int) -> Pixels:
 def worded_plate(lines: list[str], rng: Rng) -> Pixels:
     height = (70, rng.choice((70, 70, 96)), rng.choice((96, 96, 128)))[min(len(lines), 3) - 1]
     rgba, font = blank_plate(height), lettering.any_font(rng)
+    font = font if "".join(lines).isascii() else "DejaVuSans-Bold"  # The others lack arrows.
     pitch = min((height - 18) / len(lines), 36)
     for number, line in enumerate(lines):
         text = lettering.sign_text(line, rng, font)
@@ -49,7 +50,13 @@ def _weight(rng: Rng) -> list[str]:
 
 
 def _distance(rng: Rng) -> list[str]:
-    return [rng.choice((f"{rng.randint(1, 18) * 50} m",) * 3 + (f"{rng.randint(1, 9)} km",))]
+    metres = f"{rng.randint(1, 18) * 50}{rng.choice(('m', ' m'))}"
+    kilometres = f"{rng.randint(1, 9)}{rng.choice(('', '', ',2', ',5'))} km"
+    return [rng.choice((metres, metres, metres, kilometres))]
+
+
+def _length(rng: Rng) -> list[str]:
+    return [f"↑{_distance(rng)[0]}↑"]
 
 
 WORDINGS: dict[str, Callable[[Rng], list[str]]] = {
@@ -57,4 +64,5 @@ WORDINGS: dict[str, Callable[[Rng], list[str]]] = {
     "plate_on_certain_days": _days,
     "plate_weight_in_tonnes": _weight,
     "plate_distance": _distance,
+    "plate_length_of_the_stretch": _length,
 }

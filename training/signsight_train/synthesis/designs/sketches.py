@@ -84,6 +84,10 @@ def _fire_brigade(_: Symbols) -> Pixels:
     return _lettered(rgba, "zufahrt", Box(29, 30, 70, 14), BLACK)
 
 
+def _risk_of_ice(_: Symbols) -> Pixels:
+    return _lettered(blank_plate(SIDE), "❄", Box(20, 16, 88, 96), BLACK)
+
+
 def _lettered(rgba: Pixels, text: str, box: Box, color: Color) -> Pixels:
     lettering.stamp(rgba, lettering.glyph(text, "DejaVuSans-Bold", 0), box, color)
     return rgba
@@ -101,6 +105,7 @@ _SKETCHES: dict[str, Callable[[Symbols], Pixels]] = {
     "lane_guidance_board": _lane_guidance,
     "green_arrow_for_cyclists": _green_arrow,
     "plate_motorhomes": _motorhomes,
+    "plate_risk_of_ice": _risk_of_ice,
     "plate_vehicles_will_be_towed": _towing,
     "plate_fire_brigade_access": _fire_brigade,
 }
