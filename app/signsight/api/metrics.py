@@ -109,7 +109,7 @@ class _AllWorkers:
 
 
 def _class_label(sign: Result) -> int | str:
-    return sign.predictions[0].class_id if sign.recognized else _UNRECOGNIZED
+    return named.class_id if sign.recognized and (named := sign.sign_class) else _UNRECOGNIZED
 
 
 def _outcome(signs: list[Result]) -> str:

@@ -6,6 +6,7 @@ The pixels that a method gives do not depend on which pixels were asked for befo
 import time
 
 import cv2
+import numpy as np
 
 from signsight.arrays import Pixels, as_pixels
 from signsight.box import Box
@@ -78,13 +79,24 @@ class Picture:
         Half as many will do if the overview has them. What lies outside the picture repeats its
         edge, so that a sign stays centred. A panorama's left and right edges meet.
         """
+        return _cut(*self._in_layer(box, detail), wraps=self.is_panorama)
+
+    def square(self, box: Box, side: int) -> Pixels:
+        """The same, filtered as `resized` is and in one step, which suits many small boxes."""
+        layer, box = self._in_layer(box, side // 2)
+        across, down = box.width / side, box.height / side
+        source = [[across, 0, box.x + (across - 1) / 2], [0, down, box.y + (down - 1) / 2]]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        border = cv2.BORDER_WRAP if self.is_panorama else cv2.BORDER_REPLICATE
+        return as_pixels(cv2.warpAffine(layer, np.array(source), (side, side), None, flags, border))
+
+    def _in_layer(self, box: Box, detail: int) -> tuple[Pixels, Box]:
         scale = detail / min(box.width, box.height)
         # Finer than asked for, so that whole pixels do not shift the outline.
         least = self._overview if self._overview * scale <= 2 else self._finest
         layer = self._layer(max(_reduction_for(2 * scale), least))
         height, width = layer.shape[:2]
-        box = box.scaled(width / self.bounds.width, height / self.bounds.height)
-        return _cut(layer, box, wraps=self.is_panorama)
+        return layer, box.scaled(width / self.bounds.width, height / self.bounds.height)
 
     def _read_header(self, data: bytes, limits: PixelLimits) -> None:
         started = time.perf_counter()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, logit, resize, sigmoid
+from signsight.arrays import Floats, Pixels, as_pixels, logit, sigmoid
 from signsight.box import Box
 from signsight.model.networks.session import Network, run_in_batches
 from signsight.picture.picture import Picture
@@ -40,8 +40,7 @@ class Patch(NamedTuple):
         longest = max(box.width, box.height)
         scale = min(_PATCH_SIGN_SIZE / box.size, _PATCH_SIGN_LENGTH / longest, _MOST_ENLARGED)
         frame = Box.around(*box.centre, _PATCH_SIDE / scale, _PATCH_SIDE / scale).rounded()
-        pixels = picture.crop(frame, _PATCH_SIDE // 2)
-        return cls(box, frame, resize(pixels, _PATCH_SIDE, _PATCH_SIDE))
+        return cls(box, frame, picture.square(frame, _PATCH_SIDE))
 
 
 class Locator:
