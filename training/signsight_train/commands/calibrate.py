@@ -1,9 +1,12 @@
 """`signsight-train calibrate`: fit a model folder's decision again, as `fit` does at its end."""
 
+import shutil
+import tempfile
 from pathlib import Path
 
 from signsight import load
 from signsight.model.folder import FP32_TWINS, LOCATOR, MANIFEST, ModelFolder, checksum
+from signsight_train.commands.cards import pass_on_cards
 from signsight_train.commands.run import SavedLocator
 from signsight_train.console import say
 from signsight_train.datasets.sources import Sources, gather
@@ -14,20 +17,29 @@ from signsight_train.errors import TrainingError
 def calibrate(
     folder: Path, scenes: Path, negatives: list[Path], locator: SavedLocator | None
 ) -> None:
-    if locator:
-        _install(locator, folder)
-    model = load(folder, "cpu")
-    if not model.has_locator:
+    model = ModelFolder(folder)
+    if not (locator or model.has(LOCATOR)):
         raise TrainingError(f"{folder} has no locator, so there is nothing to weigh.")
     _, held_out = gather(Sources([], None, scenes, negatives), model.manifest.classes, ([], []))
-    fit_decision(folder, held_out.scenes, held_out.empty_scenes)
+    # On a copy, so that a run which fails leaves no new locator with the old one's thresholds.
+    with tempfile.TemporaryDirectory() as scratch:
+        staged = shutil.copytree(folder, Path(scratch, "model"))
+        if locator:
+            _install(locator, staged)
+        fit_decision(staged, held_out.scenes, held_out.empty_scenes)
+        if locator:
+            _install(locator, folder)
+        shutil.copyfile(staged / MANIFEST, folder / MANIFEST)
     say(f"{folder} is now version {load(folder, 'cpu').version}.")
 
 
 def _install(locator: SavedLocator, folder: Path) -> None:
     manifest = ModelFolder(folder).manifest
     manifest.checksums.pop(FP32_TWINS[LOCATOR], None)
+    (folder / FP32_TWINS[LOCATOR]).unlink(missing_ok=True)  # Or --from would train the old one on.
     for name, content in locator.networks.items():
         (folder / name).write_bytes(content)
         manifest.checksums[name] = checksum(content)
     (folder / MANIFEST).write_text(manifest.as_json(), "utf-8")
+    if not locator.folder.samefile(folder):
+        pass_on_cards([locator.folder], folder)

@@ -1,6 +1,5 @@
 """Write a trained classifier and all that goes with it as a model folder."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from signsight.model.folder import (
     checksum,
 )
 from signsight_train.classifier.trainer import Trained
+from signsight_train.commands.cards import pass_on_cards
 from signsight_train.commands.run import Run
 from signsight_train.console import say
 from signsight_train.networks.export import feature_maps, to_onnx
@@ -60,7 +60,7 @@ def write_scores(run: Run, findings: Findings, folder: Path) -> None:
         if key in figures
     }
     _write_manifest(findings.manifest.model_copy(update={"scores": scores}), folder)
-    cards = _pass_on_cards(run, folder)
+    cards = pass_on_cards(_parents(run), folder)
     card = render("card.md", run=run, manifest=findings.manifest, findings=findings, cards=cards)
     (folder / CARD).write_text(card, "utf-8", "backslashreplace")
 
@@ -81,15 +81,6 @@ def _classifier_networks(recipe: Recipe, trained: Trained) -> dict[str, bytes]:
 
 def _write_manifest(manifest: Manifest, folder: Path) -> None:
     (folder / MANIFEST).write_text(manifest.as_json(), "utf-8")
-
-
-def _pass_on_cards(run: Run, folder: Path) -> list[str]:
-    """The credit and terms of every model whose weights went into this one."""
-    for parent in _parents(run):
-        for card in parent.glob(CARD.replace(".md", "*.md")):
-            own_name = CARD.replace(".md", f".{parent.resolve().name}.md")
-            shutil.copyfile(card, folder / (own_name if card.name == CARD else card.name))
-    return sorted(card.name for card in folder.glob(CARD.replace(".md", ".*.md")))
 
 
 def _parents(run: Run) -> Iterator[Path]:
