@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from signsight_train.commands.workspace import dataset_fingerprint
 from signsight_train.datasets.dataset import Sample, split
 from signsight_train.datasets.layouts import read_dataset, read_datasets, read_negatives
 from signsight_train.datasets.table import files_with_labels, read_labels
@@ -140,6 +141,7 @@ def test_the_cifar_archive_is_read_by_colour_plane(tmp_path):
         "file,class_id\na.png,3\nb.png,-1\n",
         "\ufeffFile;Class ID\r\nA.PNG;3\r\n;\r\n\r\nb.png;-1,0\r\n",
         'My labels\n\n"ClassId"\t"Path"\n"3.0"\t"Test\\a.png"\n-1\tb.png',
+        'file,class_id,note\n"a.png" , "3" ,"two\nlines" \nb.png,-1,5" wide',
         "sep=;\n;file ; class_id;;\n; a.png ; 3\n;b.png;-1",
     ],
 )
@@ -155,6 +157,8 @@ def test_a_csv_that_a_spreadsheet_saved_again_reads_the_same(tmp_path, write, te
         ("file,class_id\na.png,stop", "line 2.*'stop'"),
         ("file,class_id\na.png,1\na.png,2", "line 3.*two classes"),
         ("a.png,1", "needs a header"),
+        ('file,class_id,note\na.png,1,"bent\nb.png,2,', "line 2.*quotation mark"),
+        ('file,class_id,note\na.png,1,"bent\nb.png,2,"old"', "line 2.*quotation mark"),
     ],
 )
 def test_an_ambiguous_csv_names_its_fault(tmp_path, text, cause):
@@ -255,3 +259,12 @@ def test_the_tracks_after_udacitys_short_one_stay_whole(tmp_path):
     (tmp_path / "train.p").write_bytes(pickle.dumps(content))
     sizes = Counter(sample.group for sample in read_dataset(tmp_path).train)
     assert list(sizes.values()) == list(lengths.values())
+
+
+def test_a_changed_test_picture_keeps_compare_from_reusing_old_scores(tmp_path, write):
+    for name in ("train/a/1.png", "train/b/1.png", "test/a/1.png"):
+        write(tmp_path / name)
+    before = dataset_fingerprint(read_datasets([tmp_path]))
+    assert dataset_fingerprint(read_datasets([tmp_path])) == before
+    write(tmp_path / "test/a/1.png")
+    assert dataset_fingerprint(read_datasets([tmp_path])) != before

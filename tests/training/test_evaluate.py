@@ -2,6 +2,8 @@ import codecs
 import csv
 import json
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -185,6 +187,60 @@ def test_photos_without_signs_are_searched_as_scenes_too(tmp_path, scores, write
 def test_an_option_that_would_go_unused_is_refused(tmp_path, scores, options, cause):
     with pytest.raises(TrainingError, match=cause):
         scores(tmp_path, **options)
+
+
+def test_a_choice_that_the_data_does_not_offer_is_refused(tmp_path, scores):
+    data = signs(tmp_path / "set", {"a.png": "stop"})
+    (data / "labels.csv").write_text("file,class_id\na.png,14")
+    with pytest.raises(TrainingError, match="no test part"):
+        scores(data, selection=Selection(PartChoice.TEST))
+    with pytest.raises(TrainingError, match="--codes is for class folders"):
+        scores(data, country="DE", codes=tmp_path / "codes.csv")
+    with pytest.raises(TrainingError, match="--part and --only choose from --data"):
+        scores(negatives=[data], selection=Selection(only=["Stop"]))
+
+
+def test_a_report_names_no_folder_of_this_machine(tmp_path, scores, monkeypatch):
+    data = signs(tmp_path / "set", {"a.png": "stop"})
+    (data / "data.yaml").write_text("names: [Yield]")
+    (data / "a.txt").write_text("0 0.5 0.5 0.8 0.8")
+    scores(data / "data.yaml")
+    assert {row["file"] for row in mistakes(tmp_path)} == {"set/a.png"}
+    monkeypatch.chdir(tmp_path)
+    scores(*(signs(Path(name), {"Yield/a.png": "stop"}) for name in ("x/new", "x/newer/x/new2")))
+    assert {row["file"] for row in mistakes(tmp_path)} == {"new/Yield/a.png", "new2/Yield/a.png"}
+
+
+def test_a_proxys_own_refusal_skips_the_picture(tmp_path, scores, model):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(served).encode())
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(413)  # In HTML, as nginx answers an upload of over a megabyte.
+
+    data, served = signs(tmp_path / "set", {"Stop/a.png": "stop"}), {"version": model.version}
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.05], daemon=True).start()
+        url = f"http://127.0.0.1:{proxy.server_port}"
+        with pytest.raises(TrainingError, match="no readable picture in set"):
+            scores(data, url=url)
+        served = {"status": "another service"}
+        with pytest.raises(TrainingError, match="No SignSight server answers"):
+            scores(data, url=url)
+        proxy.shutdown()
+
+
+def test_the_api_key_is_sent_as_the_server_reads_it(tmp_path, scores, stvo, monkeypatch):
+    monkeypatch.setenv("SIGNSIGHT_API_KEY", "schlüssel\n")  # As a secret from a file ends.
+    data = signs(tmp_path / "set", {"Stop/a.png": "stop"})
+    with serving("--model-dir", signsight.load().folder.path) as server:
+        assert scores(data, url=server.url)["sets"]["set"]["accuracy"] == 1
+        with pytest.raises(TrainingError, match=r"no model `stvo`\. Choose from gtsrb"):
+            scores(data, url=server.url, model=stvo)
 
 
 def test_an_export_is_scored_alike_here_and_over_http(tmp_path, scores):

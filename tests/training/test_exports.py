@@ -224,6 +224,7 @@ def test_what_cannot_be_used_is_listed(export):
         ({"a.json": coco("gone.jpg")}, "none of their pictures"),
         ({"a.xml": voc()[:90]}, "damaged or not Pascal VOC"),
         ({"a.xml": voc("<bndbox/>")}, "has no bndbox/xmin"),
+        ({"gt.txt": "a.jpg;20;10;9;9;14"}, "line 1: .*ends before it starts"),
         ({"a.json": '{"shapes": []}'}, "LabelMe's format"),
         ({"annotations.xml": "<annotations></annotations>"}, "CVAT's own format"),
         ({"_annotations.csv": "filename,class,xmin"}, "CSV format"),
@@ -246,3 +247,38 @@ def test_only_gtsdbs_own_names_make_test_scenes_and_get_its_other_signs(export, 
     assert read_boxes(root).validation[0].others
     write(root / "00603.jpg", (1360, 800))
     assert read_boxes(root).test[1].plates[0].reading.hours == "06:00-19:00"
+
+
+def test_a_named_yaml_file_wins_over_the_others_beside_it(export):
+    files = {"data.yaml": "names: [old]", "new.yaml": "names: [new]", "train.yaml": "epochs: 3"}
+    root = export(files | {"a.jpg": None, "a.txt": f"0 {ROW}"})
+    assert signs_in(read_boxes(root), "train") == [[(BOX, "old")]]
+    assert signs_in(read_boxes(root / "new.yaml"), "train") == [[(BOX, "new")]]
+    with pytest.raises(TrainingError, match=r"train\.yaml has no `names`"):
+        read_boxes(root / "train.yaml")
+    (root / "a.txt").unlink()
+    with pytest.raises(TrainingError, match="no YOLO labels"):
+        read_boxes(root / "new.yaml")
+
+
+def test_a_second_file_with_other_boxes_for_a_photo_is_listed(export):
+    files = {"a.json": coco("a.jpg"), "b.json": coco("a.jpg"), "a.jpg": None}
+    with noting_skips() as skipped:
+        scenes = read_boxes(export(files | {"c.json": coco("a.jpg", bbox=[90, 10, 40, 50])}))
+    assert signs_in(scenes, "train") == [[(BOX, "止まれ")]]
+    assert [each.file for each in skipped] == [str(scenes.train[0].file)]
+
+
+def test_an_export_that_is_all_validation_is_split_like_one_without_parts(export):
+    files = {"classes.txt": "a\nb", "valid/a.jpg": None, "valid/a.txt": f"0 {ROW}\n1 {ROW}"}
+    scenes = read_datasets([export(files)]).scenes
+    assert (len(scenes.train), scenes.validation) == (1, [])
+
+
+def test_gtsdbs_table_is_no_hidden_file_and_a_second_one_is_listed(export):
+    row = "00001.ppm;20;10;59;59;14"
+    files = {"._gt.txt": "\0\5", "a/gt.txt": row, "a/00001.jpg": None, "b/gt.txt": row}
+    with noting_skips() as skipped:
+        scenes = read_boxes(root := export(files))
+    assert signs_in(scenes, "validation") == [[(BOX, "Stop")]]
+    assert [each.file for each in skipped] == [str(root / "b/gt.txt")]

@@ -30,3 +30,10 @@ def test_gtsign_keeps_a_mixed_folders_variants_and_leaves_out_the_test_photos(tm
     by_photo = {sample.group: sample.variants for sample in dataset.train}
     assert "500" not in by_photo
     assert by_photo["37"] == (33, 34, 35)
+
+
+def test_a_plate_with_only_a_vehicle_is_cut_from_the_one_that_excepts_it(tmp_path):
+    for code in ("1022-10", "1022-11", "1024-12"):
+        Image.new("RGBA", (60, 50), "white").save(tmp_path / f"{code}.png")
+    heights = {each.code: len(each.rgba) for each in read_drawings(tmp_path, gtsrb.classes())}
+    assert heights == {"1010-51": 37, "1010-52": 37, "1022-10": 50, "1022-11": 50, "1024-12": 50}

@@ -17,7 +17,7 @@ from signsight.model.networks.session import Session
 from signsight.text import spreadsheet_cell
 from signsight_train.commands.fit import fit
 from signsight_train.commands.run import Run, default_locator, with_parent
-from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
+from signsight_train.commands.workspace import Workspace, dataset_fingerprint
 from signsight_train.console import say
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.sources import Sources
@@ -67,9 +67,7 @@ def plan(
 
 def compare(variants: list[Variant], data: list[Path], out: Path, command: str) -> None:
     dataset = read_datasets(data)
-    scenes = stamps_of(dataset.scenes.train + dataset.scenes.validation)
-    pictures = fingerprint((dataset.classes, scenes), dataset.train + dataset.validation)
-    locator = default_locator(None, dataset)
+    pictures, locator = dataset_fingerprint(dataset), default_locator(None, dataset)
 
     def trained(recipe: Recipe, parent: ParentModel | None) -> Path:
         """Named by its settings and data, so that a finished run is found again, and no other."""

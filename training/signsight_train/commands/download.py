@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pooch
 
 from signsight_train.console import say
-from signsight_train.datasets import mirrors
 from signsight_train.datasets.files import unzip
+from signsight_train.datasets.public import repositories
 from signsight_train.errors import TrainingError
 
 _GTSRB = "https://sid.erda.dk/public/archives/daaeac0d7ce1152aea9b61d9f1e19370"
@@ -53,7 +53,7 @@ DATA_SETS = {
                 "jbkze/street-sign-labeling", "410fa15cf57495a2084f40726e9f283a5cf5ded8"
             )
         ],
-        mirrors.take_gtsign,
+        repositories.take_gtsign,
     ),
     "drawings": DataSet(
         [
@@ -61,7 +61,7 @@ DATA_SETS = {
                 "dev-cismet/verkehrszeichenkataster", "4250be8139fc847f360c4f3b4d50ed2754ca0567"
             )
         ],
-        mirrors.render_drawings,
+        repositories.render_drawings,
     ),
     "countries": DataSet(
         [
@@ -73,7 +73,7 @@ DATA_SETS = {
                 "YonasValentin/danish-road-signs": "f4360339f69b270a3ac9d6f8375522cca0c59730",
             }.items()
         ],
-        mirrors.render_countries,
+        repositories.render_countries,
     ),
     "photos": DataSet(
         [
@@ -82,7 +82,7 @@ DATA_SETS = {
                 "836044dd000296b2bb74d0aa4b4e462e459b01d7",
             )
         ],
-        mirrors.take_photos,
+        repositories.take_photos,
     ),
 }
 

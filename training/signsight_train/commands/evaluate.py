@@ -76,6 +76,8 @@ def _check(model: Model, task: Evaluation, out: Path) -> None:
         raise TrainingError("--pictures names the folder for --readings. Did you mean --data?")
     if task.codes and not (task.country and task.data):
         raise TrainingError("--codes needs --data, and the --country whose codes they are.")
+    if (task.selection.part or task.selection.only) and not task.data:
+        raise TrainingError("--part and --only choose from --data, which is missing.")
     if task.country and task.country not in model.countries:
         known = ", ".join(model.countries) or "none"
         raise TrainingError(f"{model.name} has no country {task.country}. It has: {known}.")

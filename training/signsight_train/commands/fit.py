@@ -11,6 +11,7 @@ from signsight.arrays import Pixels
 from signsight.memory import release_freed_memory
 from signsight.wording import some_of
 from signsight_train.classifier.trainer import Trained, Trainer
+from signsight_train.commands.fit_scores import score_trained, warning_about
 from signsight_train.commands.packaging import write_model, write_scores
 from signsight_train.commands.run import Run, SavedLocator
 from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
@@ -27,7 +28,6 @@ from signsight_train.locator.tuning import tune_locator
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.report.findings import Findings
 from signsight_train.report.model import REPORT, write_report
-from signsight_train.scoring.trained import score_trained, warning_about
 
 _NAMED = 8  # Classes in one message.
 
@@ -36,6 +36,8 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
     recipe = run.recipe
     if run.sources.negatives and not recipe.data.unknown:
         raise TrainingError("--negatives needs a recipe in which data.unknown is above 0.")
+    if not (dataset.train or dataset.scenes.train or run.country):
+        raise TrainingError("There is nothing to train on: --data has only a test part.")
     data, held_out = gather(run.sources, dataset.classes, _split(dataset, recipe))
     scenes, held_scenes = split_scenes(dataset.scenes, recipe) if dataset.scenes.train else ([], [])
     learned = _signs_in(data, scenes)
@@ -70,7 +72,7 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
     sets = score_trained(model, run, trained, dataset, held_scenes)
     record = _record(run, trained, [learned[each.class_id] for each in dataset.classes])
     findings = Findings(
-        model.manifest, sets, record, run.skipped, run.sources.data, warning_about(sets)
+        model.manifest, sets, record, run.skipped, run.sources.paths, warning_about(sets)
     )
     write_scores(run, findings, folder)
     write_report(folder, model, findings)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from signsight_train.console import say
-from signsight_train.datasets.dataset import Sample
+from signsight_train.datasets.dataset import Case, Dataset, Sample
 from signsight_train.datasets.scenes import Scene
 from signsight_train.errors import TrainingError
 
@@ -67,3 +67,19 @@ def fingerprint(settings: object, samples: Iterable[Sample]) -> str:
     for sample in samples:
         digest.update(sample.pixels.tobytes() + repr((sample.label, sample.variants)).encode())
     return digest.hexdigest()
+
+
+def dataset_fingerprint(dataset: Dataset) -> str:
+    """Changes with whatever a finished run learned from or was scored on."""
+    scenes = dataset.scenes
+    photos = [stamps_of(part) for part in (scenes.train, scenes.validation, scenes.test)]
+    test = [(case.answers, _checksum_of(case)) for case in dataset.test]
+    facts = dataset.classes, photos, test, len(dataset.train)
+    return fingerprint(facts, dataset.train + dataset.validation)
+
+
+def _checksum_of(case: Case) -> int | None:
+    try:
+        return zlib.crc32(case.read())
+    except OSError:  # Scoring lists it as skipped.
+        return None

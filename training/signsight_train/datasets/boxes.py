@@ -14,7 +14,7 @@ from signsight.model.stages.crop import MARGIN
 from signsight.model.stages.locate import propose
 from signsight.picture.picture import Picture
 from signsight_train.console import in_parallel
-from signsight_train.datasets.copies import thumbprint
+from signsight_train.datasets.copies import descriptor
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.scenes import Scene, Scenes
 from signsight_train.datasets.splitting import families_of, held_out, source_of
@@ -35,11 +35,11 @@ _TOUCHING = 0.2  # Of the smaller box. From here, a box shows a part of a sign, 
 
 def split_scenes(scenes: Scenes, recipe: Recipe) -> tuple[list[Scene], list[Scene]]:
     """The readable photos to train on, and to validate with. Copies stay together."""
-    prints = _thumbprints(scenes.train + scenes.validation)
-    photos = [scene for scene in scenes.train + scenes.validation if scene.file in prints]
+    descriptors = _descriptors(scenes.train + scenes.validation)
+    photos = [scene for scene in scenes.train + scenes.validation if scene.file in descriptors]
     own = {scene.file for scene in scenes.validation}
     files = [scene.file for scene in photos]
-    families = families_of([*map(source_of, files)], [prints[file] for file in files])
+    families = families_of([*map(source_of, files)], [descriptors[file] for file in files])
     labels = [[label for _, label in each.signs] or [UNKNOWN] for each in photos]
     choose = partial(held_out, families, labels, recipe.data.validation, recipe.training.seed)
     # A rare class needs its few boxes for training, unless nothing else is left to hold out.
@@ -67,23 +67,26 @@ def marked_crops(scenes: list[Scene], recipe: Recipe) -> list[Sample]:
 def training_crops(scenes: list[Scene], recipe: Recipe, locator: bytes) -> TrainingData:
     """The signs as marked and as the locator outlines them, its other finds, and backgrounds."""
     # Without kept buffers, the small crops pin the locator's large ones in a growing heap.
-    finder = Locator(Session(locator, keep_buffers=True))
+    network = Locator(Session(locator, keep_buffers=True))
     chosen = _chosen_signs(scenes, _MOST_SIGNS // 2)  # Each is cut out in two outlines.
     most_unmarked = max(_MOST_UNMARKED // len(scenes), 1)
     backgrounds = min(max(_MOST_BACKGROUNDS // len(scenes), 1), _MOST_BACKGROUNDS_EACH)
 
     def crops(scene: Scene) -> tuple[list[Sample], list[Sample], list[Sample]]:
         rng, picture = Rng(scene.file.name), Picture(scene.file.read_bytes())
-        seen = [box for box, _ in propose(picture, finder, recipe.thresholds)]
+        proposals = [box for box, _ in propose(picture, network, recipe.thresholds)]
         marked = [box for box, _ in scene.signs]
         signs = chosen[scene.file]
-        outlines = [(box, n) for sign, n in signs for box in seen if box.iou(sign) > _SAME_SIGN]
-        unmarked = rng.some(_clear_of(marked, seen), most_unmarked)
+        outlines = [
+            (box, n) for sign, n in signs for box in proposals if box.iou(sign) > _SAME_SIGN
+        ]
+        unmarked = rng.some(_clear_of(marked, proposals), most_unmarked)
         parts = [_any_part(picture.bounds, rng) for _ in range(backgrounds)]
+        empty = _clear_of(marked + proposals, parts)
         return (
             _crops(scene, picture, signs + outlines, recipe),
             _crops(scene, picture, [(box, UNKNOWN) for box in unmarked], recipe),
-            _crops(scene, picture, [(b, UNKNOWN) for b in _clear_of(marked + seen, parts)], recipe),
+            _crops(scene, picture, [(box, UNKNOWN) for box in empty], recipe),
         )
 
     data = TrainingData([])
@@ -98,30 +101,30 @@ def _chosen_signs(scenes: list[Scene], most: int) -> dict[Path, list[tuple[Box, 
     """At most so many signs of all photos. The commonest classes give way first."""
     signs = [(scene.file, box, label) for scene in scenes for box, label in scene.signs]
     counts: Counter[int] = Counter()
-    turns = {}
+    rank_in_class = {}
     for sign in Rng("signs").some(signs, len(signs)):
         counts[sign[-1]] += 1
-        turns[sign] = counts[sign[-1]]
-    kept = set(heapq.nsmallest(most, turns, key=turns.__getitem__))
+        rank_in_class[sign] = counts[sign[-1]]
+    kept = set(heapq.nsmallest(most, rank_in_class, key=rank_in_class.__getitem__))
     return {s.file: [each for each in s.signs if (s.file, *each) in kept] for s in scenes}
 
 
-def _thumbprints(scenes: list[Scene]) -> dict[Path, Floats]:
-    prints = {}
+def _descriptors(scenes: list[Scene]) -> dict[Path, Floats]:
+    descriptors = {}
     for scene, found in zip(
-        scenes, in_parallel(_thumbprint, scenes, "Reading photos"), strict=True
+        scenes, in_parallel(_descriptor, scenes, "Reading photos"), strict=True
     ):
         if isinstance(found, Exception):
             skip(scene.file, found)
         else:
-            prints[scene.file] = found
-    return prints
+            descriptors[scene.file] = found
+    return descriptors
 
 
-def _thumbprint(scene: Scene) -> Floats | Exception:
+def _descriptor(scene: Scene) -> Floats | Exception:
     try:
         picture = Picture(scene.file.read_bytes())
-        return thumbprint(picture.resized(_THUMBNAIL / picture.bounds.size))
+        return descriptor(picture.resized(_THUMBNAIL / picture.bounds.size))
     except (OSError, InputError) as error:
         return error
 

@@ -15,22 +15,22 @@ _SHARE_OF_CONTRAST = 0.05
 _MOST_LEVELS = 3
 
 
-def thumbprint(pixels: Pixels) -> Floats:
+def descriptor(pixels: Pixels) -> Floats:
     """A gray thumbnail's spectrum. Its first few numbers tell most pictures apart."""
     gray = resize(pixels, _SIDE, _SIDE).mean(axis=2, dtype=np.float32)
     return np.asarray(cv2.dct(gray), np.float32).ravel()
 
 
-def copies(prints: Sequence[Floats], among: Sequence[Floats]) -> list[tuple[int, int]]:
-    """Pairs of a place in `prints` and the place of a copy in `among`."""
-    if not (prints and among):
+def copies(descriptors: Sequence[Floats], among: Sequence[Floats]) -> list[tuple[int, int]]:
+    """Pairs of a place in `descriptors` and the place of a copy in `among`."""
+    if not (descriptors and among):
         return []
-    points, reach = np.array(prints), _MOST_LEVELS * _SIDE
+    points, reach = np.array(descriptors), _MOST_LEVELS * _SIDE
     distances, others = KDTree(among).query(points, _NEIGHBOURS, distance_upper_bound=reach)
     contrast = np.linalg.norm(points[:, 1:], axis=1, keepdims=True)
     close = np.argwhere(distances <= _SHARE_OF_CONTRAST * contrast)
     return [(int(one), int(others[one, rank])) for one, rank in close]
 
 
-def copied(prints: Sequence[Floats], among: Sequence[Floats]) -> set[int]:
-    return {one for one, _ in copies(prints, among)}
+def copied(descriptors: Sequence[Floats], among: Sequence[Floats]) -> set[int]:
+    return {one for one, _ in copies(descriptors, among)}

@@ -12,8 +12,7 @@ from signsight.catalogue import Meaning, SignClass
 from signsight.errors import InputError
 from signsight.picture.picture import Picture
 from signsight_train.console import progress
-from signsight_train.datasets.copies import thumbprint
-from signsight_train.datasets.files import picture_files as picture_files
+from signsight_train.datasets.copies import descriptor
 from signsight_train.datasets.scenes import Scenes
 from signsight_train.datasets.splitting import families_of, held_out
 from signsight_train.skips import skip
@@ -115,7 +114,7 @@ def split(
 ) -> tuple[list[Sample], list[Sample]]:
     """Hold out `share` of each class. Copies stay together, and so do groups if `by_group`."""
     groups = [each.group for each in samples] if by_group else range(len(samples))
-    families = families_of(groups, [thumbprint(each.pixels) for each in samples])
+    families = families_of(groups, [descriptor(each.pixels) for each in samples])
     held = held_out(families, [[each.label] for each in samples], share, seed)
     return (
         [sample for index, sample in enumerate(samples) if index not in held],

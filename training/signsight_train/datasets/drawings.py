@@ -10,7 +10,16 @@ from PIL import Image, ImageOps
 from resvg_py import svg_to_bytes
 
 from signsight.arrays import Pixels
-from signsight.catalogue import GERMANY, Meaning, SignClass, is_plate_code, meaning_with, signs_of
+from signsight.catalogue import (
+    GERMANY,
+    Meaning,
+    SignClass,
+    code_of,
+    is_plate_code,
+    meaning_with,
+    meanings,
+    signs_of,
+)
 from signsight_train.console import say
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN
@@ -18,15 +27,16 @@ from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.table import files_with_labels
 from signsight_train.errors import TrainingError
 
-# The catalogue lacks the plates that show only a vehicle, but has each with "frei" below it.
-_WITHOUT_FREI = {
-    "1022-10": "1010-52",
-    "1024-10": "1010-58",
-    "1024-12": "1010-51",
-    "1024-14": "1010-57",
-    "1024-16": "1010-56",
+# The German drawings lack the plates that show only a vehicle. Each is cut from the plate that
+# excepts that vehicle, which has the same symbol above the word "frei".
+_CUT_FROM = {
+    "plate_cycles": "plate_except_cycles",
+    "plate_cars": "plate_except_cars",
+    "plate_lorries": "plate_except_lorries",
+    "plate_buses": "plate_except_buses",
+    "plate_trams": "plate_except_trams",
 }
-_FREI_ROWS = (0.62, 0.88)  # Where that word stands, as shares of the height.
+_WORD_ROWS = (0.62, 0.88)  # Where that word stands, as shares of the height.
 _SIDE = 160
 _LONGEST_SIDE = 4 * _SIDE
 _DPI = 96  # That of CSS, for the drawings that give their size in millimetres.
@@ -73,9 +83,7 @@ def _labelled_by_code(folder: Path, classes: ClassList) -> list[Drawing]:
         raise TrainingError(f"{folder} needs drawings named by StVO code, such as 274-30.png.")
     if left_out := files.keys() - designs.keys():
         say(f"Left out drawings that show no sign's face: {', '.join(sorted(left_out))}.")
-    for code in _WITHOUT_FREI.keys() & designs.keys():
-        top, bottom = (round(share * len(designs[code])) for share in _FREI_ROWS)
-        designs[_WITHOUT_FREI[code]] = np.delete(designs[code], slice(top, bottom), axis=0)
+    designs |= _vehicle_plates(designs)
 
     def label(code: str) -> int:
         meaning = meaning_with(code)
@@ -85,6 +93,17 @@ def _labelled_by_code(folder: Path, classes: ClassList) -> list[Drawing]:
     return [
         Drawing(designs[code], label(code), code, meaning_with(code)) for code in sorted(designs)
     ]
+
+
+def _vehicle_plates(designs: dict[str, Pixels]) -> dict[str, Pixels]:
+    """By code, those that can be cut from these designs."""
+    plates = {}
+    for keys in _CUT_FROM.items():
+        code, source = (code_of(meanings()[key]) for key in keys)
+        if code and source in designs:
+            top, bottom = (round(share * len(designs[source])) for share in _WORD_ROWS)
+            plates[code] = np.delete(designs[source], slice(top, bottom), axis=0)
+    return plates
 
 
 def _is_design(code: str) -> bool:

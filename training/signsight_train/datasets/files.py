@@ -61,7 +61,7 @@ def folded(name: str) -> str:
 
 
 class FileIndex:
-    """Label files name pictures by paths from other machines, and mirrors convert the pictures."""
+    """Label files name pictures by paths from other machines, and re-uploads change formats."""
 
     def __init__(self, files: Iterable[Path]) -> None:
         self._by_stem = defaultdict(list)

@@ -8,7 +8,7 @@ from signsight.catalogue import SignClass
 from signsight.wording import some_of
 from signsight_train.console import say
 from signsight_train.datasets.classes import ClassList
-from signsight_train.datasets.copies import copied, thumbprint
+from signsight_train.datasets.copies import copied, descriptor
 from signsight_train.datasets.dataset import (
     UNKNOWN,
     Dataset,
@@ -50,11 +50,7 @@ def read_dataset(path: Path) -> Dataset:
 
 def read_boxes(path: Path) -> Scenes | None:
     """The photos of a layout with boxes, or None for one of cropped pictures."""
-    if path.suffix.casefold() in (".yaml", ".yml"):  # As YOLO's own tools take an export.
-        return read_export(path.parent)
-    if not path.is_dir():
-        return None
-    return read_export(path) or (gtsdb.read_scenes(path) if any(path.rglob("*gt.txt")) else None)
+    return read_export(path) or (gtsdb.read_scenes(path) if gtsdb.is_gtsdb(path) else None)
 
 
 def read_pickled(path: Path) -> Dataset | None:
@@ -111,10 +107,13 @@ def _renumbered(dataset: Dataset, labels: list[int]) -> Dataset:
 
 
 def _joined(parts: list[tuple[list[Item], list[Item]]]) -> tuple[list[Item], list[Item]]:
-    """A validation part that only some sources have would say nothing about the others."""
+    """The training and validation parts of all sources, or else all as one part to split anew.
+
+    A validation part that only some sources have would say nothing about the others.
+    """
     train = [item for own, _ in parts for item in own]
     validation = [item for _, own in parts for item in own]
-    is_complete = all(held_out for own, held_out in parts if own)
+    is_complete = bool(train) and all(held_out for own, held_out in parts if own)
     return (train, validation) if is_complete else (train + validation, [])
 
 
@@ -122,8 +121,8 @@ def _with_copies_in_training(
     train: list[Sample], validation: list[Sample]
 ) -> tuple[list[Sample], list[Sample]]:
     """People's own validation parts hold copies of training pictures, which would flatter."""
-    prints = [thumbprint(each.pixels) for each in validation]
-    leaked = copied(prints, among=[thumbprint(each.pixels) for each in train if validation])
+    descriptors = [descriptor(each.pixels) for each in validation]
+    leaked = copied(descriptors, among=[descriptor(each.pixels) for each in train if validation])
     return (
         train + [each for index, each in enumerate(validation) if index in leaked],
         [each for index, each in enumerate(validation) if index not in leaked],

@@ -26,6 +26,11 @@ class Sources:
     negatives: list[Path] = field(default_factory=list)
     countries: Path | None = None  # Drawings, in a folder for each of the catalogue's countries.
 
+    @property
+    def paths(self) -> list[Path]:
+        given = (*self.data, self.drawings, self.scenes, *self.negatives, self.countries)
+        return [path for path in given if path]
+
 
 def gather(
     sources: Sources, classes: list[SignClass], photos: tuple[list[Sample], list[Sample]]

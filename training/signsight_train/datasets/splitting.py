@@ -19,13 +19,13 @@ def source_of(file: Path) -> str:
     return name if mark else str(file)
 
 
-def families_of(groups: Sequence[object], prints: Sequence[Floats]) -> list[set[int]]:
+def families_of(groups: Sequence[object], descriptors: Sequence[Floats]) -> list[set[int]]:
     """The pictures that belong together: those of one group, and copies of each other."""
     joined = DisjointSet(range(len(groups)))
     first_in: dict[object, int] = {}
     for item, group in enumerate(groups):
         joined.merge(item, first_in.setdefault(group, item))
-    for pair in copies(prints, among=prints):
+    for pair in copies(descriptors, among=descriptors):
         joined.merge(*pair)
     return sorted(joined.subsets(), key=min)
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -101,10 +101,8 @@ def read_rows(path: Path, *columns: str) -> list[Row]:
     lines = read_lines(path)
     if not (header := _header(lines, columns)):
         raise TrainingError(f"{path} needs a header with the columns {' and '.join(columns)}.")
-    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
     rows = []
-    for cells in ([cell.strip() for cell in row] for row in reader):
-        place = f"{path}, line {header.line + reader.line_num}"
+    for place, cells in _records(path, lines, header):
         if any(cells[len(header.names) :]):
             raise TrainingError(f"{place} has more cells than the header. Put text in quotes.")
         if any(cells):
@@ -127,6 +125,22 @@ def _header(lines: list[str], columns: Iterable[str]) -> _Header | None:
             if wanted.issubset(names):
                 return _Header(line, delimiter, names)
     return None
+
+
+def _records(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[str, list[str]]]:
+    """Each row's place and cells. Read leniently, an open quote would swallow the rows below."""
+    padding = re.compile(rf'(?<=") +(?={re.escape(header.delimiter)}|$)')
+    body = (padding.sub("", line) for line in lines[header.line :])
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for cells in reader:
+            yield f"{path}, line {line}", [cell.strip() for cell in cells]
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise TrainingError(
+            f"{path}, line {line}: a cell that starts with a quotation mark must end with one."
+        ) from error
 
 
 @lru_cache

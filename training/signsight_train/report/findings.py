@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,7 +51,7 @@ class Findings:
     sets: list[ScoredSet]
     training: dict[str, Any] | None = None
     skipped: list[Skip] = field(default_factory=list)
-    roots: list[Path] = field(default_factory=list)  # The folders that the pictures came from.
+    roots: list[Path] = field(default_factory=list)  # The folders and files that were given.
     warning: str = ""
 
     @cached_property
@@ -91,8 +90,8 @@ class Findings:
 
     def shortened(self, text: str) -> str:
         """Without the folders of this machine, since reports get passed on."""
-        for root in self.roots:
-            text = text.replace(f"{root.parent}{os.sep}{root.name}", root.name)
+        for folder in self._folders:
+            text = text.replace(str(folder), folder.name)
         return text
 
     def truth_of(self, mistake: Mistake) -> str:
@@ -111,6 +110,12 @@ class Findings:
         with (folder / MISTAKES).open("w", encoding="utf-8-sig", newline="") as file:
             rows = (self._row(scored, each) for scored in self.sets for each in scored.mistakes())
             csv.writer(file, lineterminator="\n").writerows([_COLUMNS, *rows])
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        """The longest first, since one path may hold another."""
+        folders = (root.parent if root.is_file() else root for root in self.roots)
+        return sorted((each for each in folders if each.name), key=lambda each: -len(str(each)))
 
     def _named(self, labels: Iterable[int]) -> str:
         names = [self.manifest.classes[n].name for n in dict.fromkeys(labels) if n != UNKNOWN]

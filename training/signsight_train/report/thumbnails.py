@@ -15,16 +15,14 @@ _ORANGE = (255, 140, 0)
 
 
 def thumbnail(case: Case, side: int = _SIDE) -> str:
-    picture = Picture(case.read())
-    longest = max(picture.bounds.width, picture.bounds.height)
-    return _jpeg_url(picture.resized(min(side / longest, 1)))
+    return _whole(Picture(case.read()), side)
 
 
 def with_box(case: Case, box: Box | None) -> str:
     """The box in its surroundings."""
     picture = Picture(case.read())
     if box is None or box == picture.bounds:
-        return thumbnail(case)
+        return _whole(picture, _SIDE)
     span = _SURROUNDINGS * max(box.width, box.height)
     part = Box.around(*box.centre, span, span).intersection(picture.bounds)
     scale = _SIDE / max(part.width, part.height)
@@ -33,6 +31,11 @@ def with_box(case: Case, box: Box | None) -> str:
     left, top, right, bottom = box.moved(-part.x, -part.y).scaled(scale, scale).corners()
     cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), _ORANGE, 2)
     return _jpeg_url(pixels)
+
+
+def _whole(picture: Picture, side: int) -> str:
+    longest = max(picture.bounds.width, picture.bounds.height)
+    return _jpeg_url(picture.resized(min(side / longest, 1)))
 
 
 def _jpeg_url(rgb: Pixels) -> str:

@@ -16,7 +16,7 @@ from signsight_train.datasets.public import gtsrb
 from signsight_train.datasets.public.gtsign import is_gtsign, list_gtsign
 from signsight_train.datasets.table import files_with_labels, label_table, read_codes
 from signsight_train.errors import TrainingError
-from signsight_train.scoring.selection import Selection
+from signsight_train.scoring.selection import PartChoice, Selection
 from signsight_train.skips import skip
 from signsight_train.synthesis.backgrounds import generated
 from signsight_train.synthesis.rng import Rng
@@ -38,6 +38,8 @@ def labelled_cases(
         cases = _of_classes(cases, theirs, selection.only)
         about += f" Only the classes {', '.join(selection.only)}."
     if theirs is classes:
+        if codes:
+            raise TrainingError(f"--codes is for class folders, but {path} has a labels.csv.")
         return [_with_meanings(case, classes, [case.label]) for case in cases], about
     if country and (by_code := _labels_by_code(theirs, classes, country, codes)):
         lacking = {case.label for case in cases if not by_code[case.label]}
@@ -109,6 +111,8 @@ def _in_own_numbering(
         cases, about = selection.part_of(others, [], test)
         return classes_of(GERMANY), cases, f"{about} Any class that a crop's folder mixes is right."
     if table := label_table(path):
+        if selection.part not in (None, PartChoice.ALL):
+            raise TrainingError(f"{table} has no {selection.part} part. Leave --part out.")
         return classes, *_listed_cases(table, classes)
     listing = list_folders(path)
     files, about = selection.part_of(listing.train, listing.validation, listing.test)

@@ -20,6 +20,8 @@ from signsight_train.skips import skip
 
 Answer = TypeVar("Answer")
 
+_BAD_PICTURE = (413, 415, 422)
+
 
 class Predictor(Protocol):
     def predict(self, data: bytes, read: bool = True) -> Result: ...
@@ -50,9 +52,14 @@ class ServerPredictor:
             raise TrainingError(f"--url must look like http://127.0.0.1:8000, not {url}.")
         key = load_settings().api_key
         self._url, self._query = url.rstrip("/"), {"model": model.name}
-        self._headers = {"X-API-Key": key.get_secret_value()} if key else {}
-        if (served := self._call("/model", None)["version"]) != model.version:
-            raise TrainingError(f"{url} serves {model.name} {served}, not {model.version}.")
+        self._headers = {"X-API-Key": _as_header(key.get_secret_value())} if key else {}
+        match self._call("/model", None):
+            case {"version": model.version}:
+                pass
+            case {"version": served}:
+                raise TrainingError(f"{url} serves {model.name} {served}, not {model.version}.")
+            case _:
+                raise TrainingError(f"No SignSight server answers at {self._url}.")
         self._query |= {"country": country} if country else {}
 
     def predict(self, data: bytes, read: bool = True) -> Result:
@@ -72,10 +79,9 @@ class ServerPredictor:
             with urlopen(Request(address, data, self._headers), timeout=60) as reply:
                 return json.load(reply)
         except HTTPError as error:
-            with error:
-                if error.code in (413, 415, 422):
-                    raise InputError(json.load(error)["detail"]) from error
-            raise TrainingError(f"{address} answered {error.code} {error.reason}.") from error
+            if error.code in _BAD_PICTURE:
+                raise InputError(_cause_of(error)) from error
+            raise TrainingError(f"{address} answered {error.code}: {_cause_of(error)}") from error
         except (OSError, HTTPException, ValueError) as error:
             raise TrainingError(f"No SignSight server answers at {self._url}: {error}") from error
 
@@ -100,3 +106,17 @@ def answers_to(
 
 def ranking_of(answer: SignOrPlate) -> Ranking:
     return [(each["class_id"], each["probability"]) for each in answer["predictions"]]
+
+
+def _as_header(key: str) -> str:
+    """The server compares the key's UTF-8 bytes, and urllib sends a header as Latin-1."""
+    return key.strip().encode().decode("latin-1")
+
+
+def _cause_of(refusal: HTTPError) -> str:
+    """The server's own words. A proxy in front of it answers in HTML."""
+    with refusal:
+        try:
+            return str(json.load(refusal)["detail"])
+        except (OSError, HTTPException, ValueError, LookupError, TypeError):
+            return f"{refusal.reason}."

@@ -70,7 +70,6 @@ class PictureOptions(CountryOptions):
         le=1,
         description="The probability from which a sign counts as `recognized`.",
     )
-
     read: bool = Field(default=True, description="False leaves figures, hours and words unread.")
 
     @property
@@ -119,7 +118,7 @@ class DetectOptions(PictureOptions):
 
 class BoxOptions(LocateOptions):
     box: Box | None = Field(
-        default_factory=lambda: None,
+        default_factory=lambda: None,  # The schema calls it text, so it must show no null default.
         description="The sign within `x,y,width,height`, in pixels of the upright picture.",
     )
 

@@ -28,10 +28,7 @@ from signsight.errors import InputError
 from signsight.inference import InferenceTask
 from signsight.model.results.schema import Explained, Result
 
-router = APIRouter(
-    tags=["pictures"],
-    responses=documented(*UPLOAD_ERRORS),
-)
+router = APIRouter(tags=["pictures"], responses=documented(*UPLOAD_ERRORS))
 
 
 @router.post("/predict", response_model=Result, openapi_extra=PredictOptions.openapi())

@@ -28,8 +28,9 @@ class Labels:
 
 
 class Export:
-    def __init__(self, root: Path) -> None:
-        self.root, self._files = root, all_files(root)
+    def __init__(self, root: Path, data_yaml: Path | None = None) -> None:
+        """`data_yaml` is the one that the user named, if any."""
+        self.root, self.data_yaml, self._files = root, data_yaml, all_files(root)
 
     @cached_property
     def pictures(self) -> list[Path]:

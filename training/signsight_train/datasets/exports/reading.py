@@ -13,7 +13,7 @@ from signsight_train.datasets.classes import ClassList, named_classes
 from signsight_train.datasets.exports.coco import read_coco
 from signsight_train.datasets.exports.export import AnnotatedPhoto, Export, Labels
 from signsight_train.datasets.exports.voc import read_voc
-from signsight_train.datasets.exports.yolo import read_yolo
+from signsight_train.datasets.exports.yolo import YAML_ENDINGS, read_yolo
 from signsight_train.datasets.scenes import Scene, Scenes
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
@@ -30,12 +30,17 @@ _UNREAD = {
 _SAME_SHAPE = 0.02  # Aspect ratios may differ by this share, since resizing rounds.
 
 
-def read_export(root: Path) -> Scenes | None:
-    """None if the folder holds no boxes."""
-    export = Export(root)
+def read_export(path: Path) -> Scenes | None:
+    """From a folder or, as YOLO's own tools take one, its data.yaml. None if it holds no boxes."""
+    if path.is_dir():
+        export = Export(path)
+    elif path.suffix.casefold() in YAML_ENDINGS:
+        export = Export(path.parent, data_yaml=path)
+    else:
+        return None
     for kind, read in _READERS.items():
         if labels := read(export):
-            say(f"Reading {root} as {kind}: {len(labels.photos)} photos.")
+            say(f"Reading {export.root} as {kind}: {len(labels.photos)} photos.")
             return _scenes(export, labels)
     for kind, (ending, mark) in _UNREAD.items():
         if file := next((each for each in export.files(ending) if mark in each.read_bytes()), None):
@@ -52,22 +57,25 @@ def _scenes(export: Export, labels: Labels) -> Scenes:
     classes = ClassList()
     spelled = named_classes(unicodedata.normalize("NFC", name) for name in names)
     label_of = dict(zip(names, classes.merge(spelled), strict=True))
-    scenes, seen = Scenes(classes.classes, []), set()
-    # If two parts list a photo, it stays out of the scoring.
-    for photo in progress(sorted(labels.photos, key=_training_first), "Reading labels"):
-        if photo.file not in seen and (boxes := _upright_boxes(photo)) is not None:
+    scenes, photos = Scenes(classes.classes, []), _once_each(labels.photos)
+    for photo in progress(photos.values(), "Reading labels"):
+        if (boxes := _upright_boxes(photo)) is not None:
             part = photo.part or export.part_of(photo.file) or "train"
             signs = [(box, label_of[name]) for box, name in boxes if name in label_of]
             others = [(box, "sign") for box, name in boxes if name == UNKNOWN_SIGN]
             getattr(scenes, part).append(Scene(photo.file, signs, others))
-        seen.add(photo.file)
-    for folder in sorted({file.parent for file in export.pictures if file not in seen}):
+    for folder in sorted({file.parent for file in export.pictures if file not in photos}):
         skip(folder, "the labels say nothing about some or all of the pictures in this folder.")
     return scenes
 
 
-def _training_first(photo: AnnotatedPhoto) -> tuple[Path, bool]:
-    return photo.file, photo.part != "train"
+def _once_each(photos: list[AnnotatedPhoto]) -> dict[Path, AnnotatedPhoto]:
+    """A photo that two parts list is a training photo, and so stays out of the scoring."""
+    first: dict[Path, AnnotatedPhoto] = {}
+    for photo in sorted(photos, key=lambda each: (each.file, each.part != "train")):
+        if set(first.setdefault(photo.file, photo).boxes) != set(photo.boxes):
+            skip(photo.file, "only a second list of its boxes, which differs from the first.")
+    return first
 
 
 def _upright_boxes(photo: AnnotatedPhoto) -> list[tuple[Box, str]] | None:

@@ -16,6 +16,8 @@ from signsight_train.datasets.table import read_lines, whole_number
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
+YAML_ENDINGS = (".yaml", ".yml")
+
 _NAME_LISTS = ("classes.txt", ".names", "_darknet.labels")
 _PART_KEYS = ("test", "val", "train")  # A folder that two parts name belongs to the later one.
 _ROW = re.compile(rb"\d+(\.0*)?([ \t]+[-+.,\de]+){4}")
@@ -37,6 +39,11 @@ def read_yolo(export: Export) -> Labels | None:
     texts = export.files(".txt")
     paired = [file for file in texts if export.pictures_of(file)]
     if not any(map(_has_rows, paired)):
+        if export.data_yaml:
+            raise TrainingError(
+                f"There are no YOLO labels with pictures beside or below {export.data_yaml}. "
+                "Move it into the export's folder."
+            )
         return None
     settings = _settings(export)
     names = _names(export, settings)
@@ -67,7 +74,8 @@ def _nearest_first(export: Export, *endings: str) -> list[Path]:
 
 
 def _settings(export: Export) -> dict[str, Any]:
-    for file in _nearest_first(export, ".yaml", ".yml"):
+    named = export.data_yaml
+    for file in [named] if named else _nearest_first(export, *YAML_ENDINGS):
         try:
             # All stays text: other loaders read the class "no" as False, and "030" as 24.
             settings = yaml.load("\n".join(read_lines(file)), yaml.BaseLoader)
@@ -80,6 +88,8 @@ def _settings(export: Export) -> dict[str, Any]:
                 raise TrainingError(f"{file} describes poses. Export boxes or polygons.")
             _check_flat(file, settings)
             return settings
+    if named:
+        raise TrainingError(f"{named} has no `names`. Name the export's data.yaml, or its folder.")
     return {}
 
 

@@ -9,7 +9,7 @@ from signsight.box import Box
 from signsight.catalogue import SignClass, meanings_under
 from signsight.picture.picture import Picture
 from signsight_train.datasets.classes import ClassList
-from signsight_train.datasets.files import picture_files
+from signsight_train.datasets.files import all_files, picture_files
 from signsight_train.datasets.public import gtsrb
 from signsight_train.datasets.readings import reading_of
 from signsight_train.datasets.scenes import Plate, Scene, Scenes
@@ -26,11 +26,17 @@ _PLATES = Path(__file__).with_name("gtsdb_plates.csv")
 _CORNERS = ("left", "top", "right", "bottom")
 
 
+def is_gtsdb(path: Path) -> bool:
+    return path.is_dir() and bool(_tables(path))
+
+
 def read_scenes(folder: Path) -> Scenes:
     """Read the scenes and the gt.txt beside them. Only 00600 to 00899 are test scenes."""
-    tables = sorted(folder.rglob("*gt.txt"))
+    tables = _tables(folder)
     if not tables:
         raise TrainingError(f"{folder} needs GTSDB's scenes and their gt.txt.")
+    for other in tables[1:]:
+        skip(other, f"only the first such table is read, which is {tables[0]}.")
     home = tables[0].parent
     scenes = {_key(file.name): Scene(file) for file in picture_files(home) if file.parent == home}
     missing = set()
@@ -60,9 +66,13 @@ def read_training_scenes(folder: Path, classes: list[SignClass]) -> tuple[list[S
     scenes, known = read_scenes(folder), ClassList(classes)
     labels = [label for each in scenes.classes if (label := known.find(each)) is not None]
     if len(labels) < len(scenes.classes):
-        raise TrainingError("--scenes has classes that --data lacks. GTSDB goes with GTSRB.")
+        raise TrainingError("--scenes is for a model that has all 43 classes of GTSRB.")
     scenes = scenes.relabelled(labels)
     return [*map(_without_zone_discs, scenes.train)], [*map(_without_zone_discs, scenes.validation)]
+
+
+def _tables(folder: Path) -> list[Path]:
+    return sorted(file for file in all_files(folder) if file.name.endswith("gt.txt"))
 
 
 def _without_zone_discs(scene: Scene) -> Scene:
@@ -89,7 +99,10 @@ def _signs(table: Path) -> Iterator[tuple[str, Box, int]]:
         *corners, label = (whole_number(cell, place) for cell in cells[1:6])
         if not 0 <= label < gtsrb.CLASS_COUNT:
             raise TrainingError(f"{place}: GTSDB has the classes 0 to 42, and no {label}.")
-        yield _key(cells[0]), _box(*corners), label
+        box = _box(*corners)
+        if min(box.width, box.height) < 1:
+            raise TrainingError(f"{place}: the box ends before it starts. Give its two corners.")
+        yield _key(cells[0]), box, label
 
 
 def _rows_about(scenes: dict[str, Scene], table: Path) -> list[tuple[Scene, Row]]:
@@ -97,8 +110,8 @@ def _rows_about(scenes: dict[str, Scene], table: Path) -> list[tuple[Scene, Row]
     rows = ((_key(row["scene"]), row) for row in read_rows(table, "scene"))
     present = [(scenes[key], row) for key, row in rows if key in scenes]
     # People number their own scenes the same way, but their cameras differ.
-    is_gtsdb = present and Picture(present[0][0].file.read_bytes()).bounds == _FRAME
-    return present if is_gtsdb else []
+    is_original = present and Picture(present[0][0].file.read_bytes()).bounds == _FRAME
+    return present if is_original else []
 
 
 def _box_in(row: Row, prefix: str = "") -> Box:
@@ -106,7 +119,7 @@ def _box_in(row: Row, prefix: str = "") -> Box:
 
 
 def _key(name: str) -> str:
-    """Mirrors convert the PPM files, and spreadsheets drop leading zeros."""
+    """Re-uploads convert the PPM files, and spreadsheets drop leading zeros."""
     stem = Path(name).stem
     return str(int(stem)) if stem.isdecimal() else stem.casefold()
 

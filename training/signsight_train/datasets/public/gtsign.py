@@ -8,6 +8,7 @@ from signsight.catalogue import GERMANY, classes_of, meanings
 from signsight_train.console import say
 from signsight_train.datasets.dataset import Case, Dataset, read_samples
 from signsight_train.datasets.files import picture_files
+from signsight_train.datasets.table import read_lines
 
 _TEST_LIST = "test.txt"
 _FEWEST_FOLDERS = 100  # A handful of its folders are somebody's own classes.
@@ -31,7 +32,7 @@ def read_gtsign(root: Path) -> Dataset:
 def list_gtsign(root: Path) -> tuple[list[Case], list[Case]]:
     """The other crops, and those that test.txt names. Without that file, all are for scoring."""
     listing = next(root.glob(_TEST_LIST), None) or next(root.glob(f"*/{_TEST_LIST}"), None)
-    names = set(listing.read_text(encoding="utf-8-sig").split()) if listing else None
+    names = set(" ".join(read_lines(listing)).split()) if listing else None
     others: list[Case] = []
     test: list[Case] = []
     for folder in _folders(root):

@@ -112,9 +112,8 @@ class _ArraysOnly(pickle.Unpickler):
             case "numpy.dtype":
                 return _number_type
             case "numpy.ndarray":
-                return (
-                    None  # Pickles only pass it to the next one; called, it could forge pointers.
-                )
+                # Pickles only pass it on to `_reconstruct`. If called, it could forge pointers.
+                return None
             case "numpy._core.multiarray._reconstruct":
                 return lambda *_: np.empty(0)
             case (

@@ -8,7 +8,7 @@ from signsight.model.results.query import RECOGNIZED, TOP_K
 from signsight_train.classifier.trainer import Trained
 from signsight_train.commands.run import Run
 from signsight_train.console import say
-from signsight_train.datasets.copies import copied, thumbprint
+from signsight_train.datasets.copies import copied, descriptor
 from signsight_train.datasets.dataset import Dataset, as_cases, kept_pixels
 from signsight_train.datasets.scenes import Scene
 from signsight_train.scoring.crops import Outcome, ScoredCrops, score
@@ -80,12 +80,11 @@ def _before_refit(run: Run, trained: Trained, model: Model) -> ScoredCrops:
 
 
 def _about_test(outcomes: list[Outcome], dataset: Dataset) -> str:
-    tested = [thumbprint(kept_pixels(each.case.read())) for each in outcomes]
-    seen = [thumbprint(each.pixels) for each in dataset.train + dataset.validation]
-    leaked = len(copied(tested, among=seen))
-    return "The test part." + f" {leaked:,} of these are copies of training pictures." * bool(
-        leaked
-    )
+    tested = [descriptor(kept_pixels(each.case.read())) for each in outcomes]
+    seen = [descriptor(each.pixels) for each in dataset.train + dataset.validation]
+    if leaked := copied(tested, among=seen):
+        return f"The test part. {len(leaked):,} of these are copies of training pictures."
+    return "The test part."
 
 
 def _old_classes(model: Model, before: Model, trained: Trained) -> ScoredCrops:
