@@ -101,5 +101,5 @@ def test_every_sign_of_a_country_is_parsed_back(country):
         reading = Reading(value=3, unit=units[0]) if units else Reading()
         if value := rule_of(ReadSign(each, reading), [], country).traffic_sign:
             (found,) = parse_tags({"traffic_sign": value}).signs
-            meant = [found.sign.meaning, *found.alternatives]
+            meant = [found.sign.sign_class, *found.alternatives]
             assert meaning_of(each).is_plate or each.meaning in [one.meaning for one in meant]

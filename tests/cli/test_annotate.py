@@ -9,7 +9,7 @@ from PIL import Image
 
 from signsight.box import Box
 from signsight.cli.annotate.drawing import annotated
-from signsight.cli.annotate.placing import LabelPlacer
+from signsight.cli.annotate.layout import LabelPlacer
 from signsight.model.results.query import Query
 from signsight.model.results.vocabulary import Vocabulary
 from signsight.picture import Picture

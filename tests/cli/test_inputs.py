@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 
 from tests.cli.support import assert_stops_with_one_line, lines, predict, rows, write_video
 from tests.support import BIN, STOP, YIELD, crop, encoded, environment, photo, top
@@ -128,6 +128,14 @@ def test_fps_thins_out_the_frames_and_those_with_a_sign_are_annotated(video, tmp
     assert seen == [(0, [STOP]), (0.2, []), (0.4, [YIELD])]
     copies = sorted(file.name for file in (tmp_path / "out" / "b.avi-frames").iterdir())
     assert copies == ["00000.000s.jpg", "00000.400s.jpg"]
+
+
+def test_a_sign_on_the_seam_of_a_360_degree_video_is_found_once(tmp_path):
+    scene = photo("stop", (3000, 1500), (1440, 600), 120)
+    video = write_video(tmp_path / "sphere.avi", [ImageChops.offset(scene, 1500, 0)])
+    (line,) = lines(predict(video, "--detect", "--format", "jsonl", workers=1))
+    assert [(top(sign), sign["recognized"]) for sign in line["signs"]] == [(STOP, True)]
+    assert line["signs"][0]["box"]["width"] > 100
 
 
 def test_a_cut_off_video_is_read_as_far_as_it_goes_and_reported(video):

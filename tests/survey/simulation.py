@@ -15,7 +15,7 @@ from signsight import Box
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import Reading
 from signsight.picture.geotag import Geotag
-from signsight.surveying.describing.signs import signs_of
+from signsight.surveying.describing.signs import find_signs
 from signsight.surveying.geometry.motion import MOST_MATCHES, Motion, packed
 from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.clock import Basis, Clock
@@ -35,6 +35,7 @@ class Simulation:
         self.plates = lambda post, box: []  # Class ids, or None for one with no name.
         self.reading = lambda post, box: Reading()
         self.probability = lambda post, box: 0.95
+        self.second_looks = []  # Class ids that the first crops to be read give, not their own.
         self.aspect = 1  # Width over height, where the catalogue gives none.
         self.notes, self.films, self.photos = [], [], []
         self.reporter = Reporter(self.notes.append)
@@ -85,8 +86,8 @@ class Simulation:
         job = SurveyOptions([], **options)
         drives = video_drives(self.films, job, self.reporter)
         drives += photo_drives(self.photos, [], job, self.reporter)
-        reader = _ScriptedReader(self.model, self._results)
-        return signs_of(drives, reader, _numbered_crop, self.reporter, country)
+        reader = _ScriptedReader(self.model, self._results, self.second_looks)
+        return find_signs(drives, reader, _numbered_crop, self.reporter, country)
 
     def survey(self, **options):
         return self.observe(**options)[0]
@@ -156,14 +157,16 @@ class Simulation:
 class _ScriptedReader:
     """A model that reads what the simulation has put into each crop."""
 
-    def __init__(self, model, results):
+    def __init__(self, model, results, second_looks):
         self._model, self._results = model, results
+        self._second_looks = map(_result, second_looks)
 
     def __getattr__(self, name):
         return getattr(self._model, name)
 
     def predict(self, jpeg, **options):
-        return self._results[int(Image.open(io.BytesIO(jpeg)).info["comment"])]
+        own = self._results[int(Image.open(io.BytesIO(jpeg)).info["comment"])]
+        return next(self._second_looks, own)
 
 
 def _numbered_crop(number):

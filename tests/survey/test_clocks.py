@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from examples.drive import Camera, Drive, Leg, Post
 from signsight.picture.geotag import Geotag
+from signsight.surveying.ingest.ego_motion import TICK
 from signsight.surveying.ingest.gps import Fix, GpsTrack
+from signsight.surveying.ingest.motion_match import GpsMotion
 from signsight.surveying.ingest.photo_drives import photo_drives
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED
 from signsight.surveying.ingest.video_drives import timelapse_speedup, video_drives
@@ -122,6 +125,18 @@ def test_a_timelapses_rate_is_found(simulation, speedup):
         timelapse_speedup(simulation.films[0]._replace(scan=scan._replace(frames=frames)))
         == speedup
     )
+
+
+def test_a_videos_clock_is_checked_against_hours_of_a_long_track_and_not_days(
+    simulation, monkeypatch
+):
+    seconds = np.arange(-3 * 86_400, 3 * 86_400, 10)
+    places = STRAIGHT.origin.places(np.column_stack([seconds * 0, seconds]))
+    track = GpsTrack(STRAIGHT.start.timestamp() + seconds, places)
+    simulation.film(STRAIGHT, (0, 2)).films[0].clip.tracks = [track]
+    monkeypatch.setattr(GpsMotion, "of", spy := Mock(wraps=GpsMotion.of))
+    drives_of(simulation)
+    assert max(ticks for (_, _, ticks), _ in spy.call_args_list) * TICK < 5 * 3600
 
 
 def test_a_compass_that_is_30_degrees_off_does_not_move_the_signs(simulation):

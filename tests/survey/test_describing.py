@@ -55,6 +55,23 @@ def test_a_figure_counts_unless_a_view_contradicts_it(simulation, nearest, other
     assert sign.osm_tags == ({"maxheight": "3.8"} if value else None)
 
 
+@pytest.mark.parametrize(
+    ("looks", "code", "reason"),
+    [
+        ((30, 80, 30, 30), "274-30", "unsure class"),
+        ((80, 30, 30, 30), "274-30", "unsure class"),
+        ((30, 80, 80, 80), "274-80", None),
+        ((None, None, None, 80), "274-80", None),
+    ],
+)
+def test_a_speed_is_marked_if_most_of_its_best_views_show_another(
+    simulation, ids, looks, code, reason
+):
+    simulation.second_looks = [ids.get(f"274-{speed}") for speed in looks]
+    (sign,) = simulation.film(replace(ROAD, posts=[Post("80", 50)])).survey()
+    assert (sign.code, sign.reason) == (code, reason)
+
+
 def test_a_sign_in_a_country_that_the_model_lacks_has_a_meaning_and_no_code(simulation):
     (sign,) = simulation.film(ROAD).survey(country="FR")
     assert (sign.country, sign.meaning, sign.code, sign.traffic_sign) == (

@@ -13,7 +13,7 @@ from examples.accuracy import TrueSign, match
 from examples.camera import Camera
 from examples.drive import BOTH_WAYS, Drive, Leg, Post
 from signsight.surveying.geometry import merging
-from signsight.surveying.geometry.candidates import Candidate, Spot
+from signsight.surveying.geometry.landmarks import Landmark, Location
 from signsight.surveying.ingest.drive import PosedFrame
 from signsight.surveying.tracking.detections import Detection
 from signsight.surveying.tracking.observations import Observation
@@ -201,7 +201,8 @@ def test_merging_compares_each_sign_of_a_long_road_only_with_its_neighbours(monk
     drive = Mock(frames=[frame], is_video=False)
     seen = Observation(drive, 0, Detection(None, {1: 1}, [], 0), (0, 0, 1, 1), 0.1, 1, False)
     assert (
-        len(merging.merged([Candidate([seen], Spot(each, np.eye(2))) for each in places])) == 2000
+        len(merging.merged([Landmark([seen], Location(each, np.eye(2))) for each in places]))
+        == 2000
     )
     assert len(compared) <= 4 * 2000
 

@@ -1,6 +1,8 @@
 import io
+import itertools
 import struct
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -69,6 +71,7 @@ def northwards(metres, east=0):
         NMEA.replace(",,,A\n", ",,,A,V\n").encode(),
         NMEA.replace(",,,A\n$GPRMC,093001", ",,,A*63;42 km/h\n$GPRMC,093001").encode(),
         NMEA.encode(),
+        f"$PGRMC,A,218.8,100,,,,,,A,3,1,2,4,30\n{NMEA}".encode(),  # A Garmin's settings.
         NMEA.replace("$", "[1781429400000]$").replace("\n", " \r\n\r\n").encode(),
     ],
 )
@@ -111,6 +114,13 @@ def test_fit_is_read(tmp_path):
     fixes = [(START.timestamp() + n, 51.5 + n / 10_000, -10.25) for n in range(3)]
     track = read(tmp_path / "ride.fit", fit_file(fixes))
     assert np.column_stack([track.times, track.places]) == pytest.approx(np.array(fixes), abs=1e-6)
+
+
+def test_a_fit_file_with_any_byte_spoiled_is_read_or_refused_with_a_message(tmp_path):
+    whole = fit_file([(START.timestamp() + n, 51.5, 10.25) for n in range(3)])
+    for at, byte in itertools.product(range(len(whole)), (0, 8, 255)):
+        with suppress(InputError):
+            read(tmp_path / "ride.fit", whole[:at] + bytes([byte]) + whole[at + 1 :], notes=[])
 
 
 @pytest.mark.parametrize(

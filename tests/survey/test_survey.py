@@ -19,7 +19,6 @@ from examples.drive import (
 )
 from signsight import InputError
 from signsight.picture.video import Video
-from signsight.shipped import SHIPPED
 from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.clock import Basis, Clock
 from signsight.surveying.ingest.gps import Fix, GpsTrack
@@ -93,9 +92,7 @@ def test_a_clock_that_nothing_mends_is_refused_with_the_offset_to_try(survey, sh
 def test_the_default_model_follows_the_place(clip, place, country, expected):
     tracks = [GpsTrack.of([Fix(0, *place)])] if place else []
     clips = [Clip(Video(clip), Clock(0, Basis.UTC), tracks)]
-    assert default_model(country, clips, [], []) == (
-        expected if expected == "stvo" else SHIPPED[-1]
-    )
+    assert default_model(country, clips, [], []) == expected
 
 
 def test_a_country_that_the_model_lacks_gives_meanings_and_says_so(survey, clip, notes):
@@ -147,6 +144,11 @@ def test_whatever_is_not_used_is_reported(survey, short, tmp_path, notes):
     assert len(survey(tmp_path, write_gpx(short, tmp_path / "track.gpx"))) == 1
     for name, note in zip(("notes.txt", "empty.jpg", "track.gpx"), notes, strict=True):
         assert name in note
+
+
+def test_a_picture_too_crowded_to_search_in_full_is_reported(survey, test_data, notes):
+    survey(test_data / "failing-pictures/dense-sheet.png")
+    assert any("Too crowded" in note and "dense-sheet.png" in note for note in notes)
 
 
 def test_an_interrupted_survey_goes_on_from_the_last_finished_file(

@@ -86,7 +86,8 @@ def _chunks(files: list[InputFile], size: int, frames: Frames) -> Iterator[list[
 def _frames(source: InputFile, fps: float | None) -> Iterator[WorkItem]:
     try:
         video = Video(Path(source.file))
-        yield from (WorkItem(source, frame) for frame in video.frames(fps))
+        for frame in video.frames(fps):
+            yield WorkItem(source, frame, is_panorama=video.is_panorama)
         if video.damage:
             yield WorkItem(source, error=video.damage)
     except (InputError, OSError) as error:

@@ -20,7 +20,7 @@ def predict(
         Literal["table", "jsonl", "csv", "coco"],
         typer.Option("--format", help="coco is for labelling tools, and implies --detect."),
     ] = "table",
-    detect: Annotated[bool, typer.Option("--detect", help="Record every sign.")] = False,
+    detect: Annotated[bool, typer.Option("--detect", help="Report every sign.")] = False,
     locate: Annotated[bool, typer.Option(help="Look for the sign within the picture.")] = True,
     read: Annotated[bool, typer.Option(help="Read figures, hours and words.")] = True,
     country: Annotated[

@@ -26,6 +26,7 @@ class WorkItem(NamedTuple):
     source: InputFile
     frame: Frame | None = None
     error: str | None = None  # What is wrong with a video. It is reported after its frames.
+    is_panorama: bool = False  # A frame cannot tell that by itself, as a file does.
 
     @property
     def seconds(self) -> float | None:
@@ -69,7 +70,7 @@ class Predictor:
             return item.error
         try:
             content = item.frame.pixels if item.frame else self._read(Path(item.source.file))
-            return Picture(content, self.settings.pixel_limits)
+            return Picture(content, self.settings.pixel_limits, is_panorama=item.is_panorama)
         except _FILE_ERRORS as error:
             return describe(error)
 

@@ -27,7 +27,7 @@ def run(program: Callable[[], object]) -> None:
     prepare_process()
     try:
         for number in _LAST_WORDS:
-            if signal.getsignal(number) != signal.SIG_IGN:  # As it is for a background predictor.
+            if signal.getsignal(number) != signal.SIG_IGN:  # As it is for a background job.
                 signal.signal(number, _stop)
         program()
     except _Stopped as stopped:

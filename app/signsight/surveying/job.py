@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 from signsight.errors import InputError
 from signsight.picture import PixelLimits
 
-NARROWEST_FOV, WIDEST_FOV = 10, 170
+Note: TypeAlias = Callable[[str], None]  # Hears a sentence that is meant for the user.
+
+_NARROWEST_FOV, _WIDEST_FOV = 10, 170
 _CENTURY = 100 * 366 * 86_400
 
 
@@ -27,10 +30,10 @@ class SurveyOptions:
     country: str | None = None  # With None, each sign's is that of its place.
 
     def __post_init__(self) -> None:
-        if self.fov is not None and not NARROWEST_FOV <= self.fov <= WIDEST_FOV:
+        if self.fov is not None and not _NARROWEST_FOV <= self.fov <= _WIDEST_FOV:
             raise InputError(
-                f"The field of view is {self.fov:g} degrees; it must be from {NARROWEST_FOV} to "
-                f"{WIDEST_FOV}. Give the angle across the picture's width, or leave it out."
+                f"The field of view is {self.fov:g} degrees; it must be from {_NARROWEST_FOV} to "
+                f"{_WIDEST_FOV}. Give the angle across the picture's width, or leave it out."
             )
         if self.time_offset and not abs(self.time_offset) <= _CENTURY:  # NaN fails this too.
             raise InputError(f"The time offset is {self.time_offset:g}; give it in seconds.")
@@ -46,7 +49,7 @@ class SurveyOptions:
 
 @dataclass
 class Reporter:
-    note: Callable[[str], None]
+    note: Note
     progress: Callable[[float, float], None] = lambda done, total: None  # In frames and photos.
     unread: list[Path] = field(default_factory=list)
     refusals: list[InputError] = field(default_factory=list)

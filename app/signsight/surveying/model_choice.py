@@ -6,13 +6,12 @@ from pathlib import Path
 
 from signsight.catalogue import GERMANY, country_at
 from signsight.picture.geotag import read_geotag
-from signsight.shipped import SHIPPED
 from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.clock import HOUR
 from signsight.surveying.ingest.gps import GpsTrack
 from signsight.surveying.ingest.inputs import by_folder, spread
 
-_FOR_GERMANY, _FOR_ELSEWHERE = "stvo", SHIPPED[-1]  # The last knows the most countries.
+_FOR_GERMANY, _FOR_ELSEWHERE = "stvo", "europe"
 _SAMPLES = 20  # From each video's track and each folder of photos.
 _CLOCK_DOUBT = 2 * HOUR  # The clocks are not checked yet, and may show German time.
 

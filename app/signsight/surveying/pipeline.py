@@ -5,7 +5,7 @@ from pathlib import Path
 
 from signsight.errors import InputError, ModelError
 from signsight.model.model import Model
-from signsight.surveying.describing.signs import signs_of
+from signsight.surveying.describing.signs import find_signs
 from signsight.surveying.ingest.clips import Clip, chains, read_clips
 from signsight.surveying.ingest.gps import by_vehicle
 from signsight.surveying.ingest.gps_files import read_tracks
@@ -14,9 +14,9 @@ from signsight.surveying.ingest.mounting import turn_upright, upside_down_photos
 from signsight.surveying.ingest.photo_drives import ScannedPhoto, photo_drives
 from signsight.surveying.ingest.video_drives import ScannedClip, timelapse_speedup, video_drives
 from signsight.surveying.inventory.previous import read_previous
+from signsight.surveying.inventory.reconcile import reconcile
 from signsight.surveying.inventory.sign import Sign
-from signsight.surveying.inventory.stocktaking import take_stock
-from signsight.surveying.job import Reporter, SurveyOptions
+from signsight.surveying.job import Note, Reporter, SurveyOptions
 from signsight.surveying.model_choice import default_model
 from signsight.surveying.output.folder import check_free, staging_dir, write_survey
 from signsight.surveying.tracking.scan import Scanner, frames_in
@@ -46,12 +46,13 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
                 for each in _scan_chain(chain, scanner, model, reporter)
             ]
             photos = _scan_photos(files.photos, scanner, model, options, reporter)
+            _note_crowded(videos, photos, note)
             drives = video_drives(videos, options, reporter)
             drives += photo_drives(photos, tracks, options, reporter)
             if reporter.refusals and not drives:  # The scans stay, for a try with other options.
                 raise reporter.refusals[0]
-            signs, coverage = signs_of(drives, model, store.crop, reporter, options.country)
-        inventory = take_stock(signs, coverage, model.classes, previous, out, note)
+            signs, coverage = find_signs(drives, model, store.crop, reporter, options.country)
+        inventory = reconcile(signs, coverage, model.classes, previous, out, note)
         if out and drives:
             routes = [drive.route for drive in drives]
             inventory = write_survey(inventory, routes, model, staging, out)
@@ -76,6 +77,12 @@ def _scan_chain(
             clip.video.speedup = speedup
             return [ScannedClip(clip, scanner.video(clip.video) or scanned[0].scan)]
     return scanned
+
+
+def _note_crowded(videos: list[ScannedClip], photos: list[ScannedPhoto], note: Note) -> None:
+    scans = [*((clip.video.path, scan) for clip, scan in videos), *photos]
+    if crowded := [file for file, scan in scans if any(frame.truncated for frame in scan.frames)]:
+        note(f"Too crowded to search in full, so signs may be missing: {some_of(crowded)}.")
 
 
 def _scan_photos(

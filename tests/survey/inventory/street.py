@@ -14,8 +14,8 @@ from signsight.catalogue import classes_of
 from signsight.catalogue.reading import Reading
 from signsight.surveying.inventory.faces import face_of, new_sign
 from signsight.surveying.inventory.previous import read_previous
+from signsight.surveying.inventory.reconcile import reconcile
 from signsight.surveying.inventory.sign import View
-from signsight.surveying.inventory.stocktaking import take_stock
 from signsight.surveying.output.folder import check_free, staging_dir, write_survey
 
 RELEASED = Path(__file__).with_name("format-1")
@@ -70,7 +70,7 @@ def survey(signs, model, out, previous=None, note=print):
     route = np.array([list(place(north, 0).values()) for north in (0, DRIVEN)])
     routes = [route] if any(sign.place for sign in signs) else []
     with staging_dir(out) as staging:
-        inventory = take_stock(signs, DrivenNorth(), model.classes, earlier, out, note)
+        inventory = reconcile(signs, DrivenNorth(), model.classes, earlier, out, note)
         return write_survey(inventory, routes, model, staging, out).signs
 
 

@@ -114,6 +114,32 @@ def test_still_there_holds_against_an_older_drive_only(surveys, stvo, tmp_path, 
     assert (sign.change, sign.needs_review) == (change, change == "missing")
 
 
+def with_first_sign_confirmed(folder):
+    """As the page saves it."""
+    content = json.loads((folder / "signs.geojson").read_bytes())
+    content["features"][0]["properties"] |= {
+        "review": "confirmed",
+        "reviewed_at": "2026-07-01T12:00:00.000Z",
+    }
+    return json.dumps(content)
+
+
+@pytest.mark.parametrize("is_saved_late", [False, True])
+def test_an_old_corrected_file_does_not_hide_its_folders_later_survey(
+    stvo, tmp_path, is_saved_late
+):
+    folder, signs = tmp_path / "inventory", [found("stop", 50), found("yield", 100)]
+    survey(signs[:1], stvo, folder)
+    corrected = with_first_sign_confirmed(folder)
+    if not is_saved_late:
+        (folder / "signs-corrected.geojson").write_text(corrected)
+    survey(signs, stvo, folder, previous=folder)
+    (folder / "signs-corrected.geojson").write_text(corrected)
+    third = survey([found("no_entry", 20), *signs], stvo, tmp_path / "next", previous=folder)
+    assert changes(third) == {3: "new", 1: "same", 2: "same"}
+    assert [sign.review for sign in third] == [None, "confirmed", None]
+
+
 def released_signs():
     """The signs of the released survey, as today's would find them again."""
     return [

@@ -9,7 +9,7 @@ import pytest
 
 from examples.drive import TOWN, Drive, Leg, Post
 from signsight.surveying.inventory.previous import read_previous
-from signsight.surveying.inventory.stocktaking import take_stock
+from signsight.surveying.inventory.reconcile import reconcile
 from tests.survey.simulation import Simulation
 
 KINDS = ("50", "stop", "priority", "30", "no-entry", "yield", "turn-right", "70")
@@ -44,7 +44,7 @@ def observed(model, posts, seed, span):
 
 def survey(model, posts, seed, previous=None):
     signs, coverage = observed(model, posts, seed, previous and (0, SECOND_DRIVE))
-    return take_stock(signs, coverage, model.classes, previous, None, print)
+    return reconcile(signs, coverage, model.classes, previous, None, print)
 
 
 def mapped(posts, seed, file):

@@ -34,7 +34,7 @@ class Assembly(NamedTuple):
     """A sign with its plates."""
 
     sign: ReadSign
-    plates: list[ReadSign]  # One that is not understood has no meaning.
+    plates: list[ReadSign]  # One that is not understood has no class.
     country: str | None
     alternatives: tuple[SignClass, ...] = ()  # What else the value may mean, as DE:241 does.
 
@@ -78,7 +78,7 @@ def _parse_value(value: str, tags: Mapping[str, str], parsed: Parsed) -> None:
             elif signs:
                 parsed.signs.append(Assembly(signs[0], [], country or GERMANY))
         elif signs:
-            others = tuple(sign.meaning for sign in signs[1:] if sign.meaning)
+            others = tuple(sign.sign_class for sign in signs[1:] if sign.sign_class)
             where = country if worded else country or GERMANY
             above = Assembly(_named(signs[0], tags), [], where, others)
             parsed.signs.append(above)
@@ -88,18 +88,18 @@ def _parse_value(value: str, tags: Mapping[str, str], parsed: Parsed) -> None:
 
 def _of_speed(signs: list[ReadSign], speed: str | None) -> list[ReadSign]:
     """Let the node's maxspeed choose among the speeds that a bare code may mean."""
-    chosen = [sign for sign in signs if sign.meaning and str(sign.meaning.speed_kmh) == speed]
+    chosen = [sign for sign in signs if sign.sign_class and str(sign.sign_class.speed_kmh) == speed]
     return chosen or signs
 
 
 def _is_plate(sign: ReadSign) -> bool:
-    meaning = meaning_of(sign.meaning) if sign.meaning else None
+    meaning = meaning_of(sign.sign_class) if sign.sign_class else None
     return meaning is not None and meaning.is_plate
 
 
 def _named(sign: ReadSign, tags: Mapping[str, str]) -> ReadSign:
     """Add what mappers put in a tag of its own: a town's name, or a limit's figure."""
-    meaning = meaning_of(sign.meaning) if sign.meaning else None
+    meaning = meaning_of(sign.sign_class) if sign.sign_class else None
     if sign.reading or meaning is None:
         return sign
     if meaning.carries in (Carries.TOWN, Carries.TOWN_EXIT, Carries.PLACE):

@@ -18,7 +18,7 @@ _PLACES = {"start": "from here", "middle": "before and after the sign", "end": "
 class ReadSign(NamedTuple):
     """A sign or a plate."""
 
-    meaning: SignClass | None  # None if it was not recognized.
+    sign_class: SignClass | None  # None if it was not recognized.
     reading: Reading = Reading()
 
 
@@ -63,17 +63,17 @@ def rule_of(sign: ReadSign, plates: Sequence[ReadSign], country: str | None) -> 
     """`plates` go from top to bottom. Without a country there are no codes."""
     below = [_plate(plate, country) for plate in plates]
     plate_reasons = () if all(plate.is_read for plate in below) else (PLATE_NOT_READ,)
-    if sign.meaning is None:
+    if sign.sign_class is None:
         return Rule(plate_reasons, None, None, None)
-    main = _Part(notation_of(sign.meaning, country), sign.reading)
+    main = _Part(notation_of(sign.sign_class, country), sign.reading)
     reasons = plate_reasons if main.is_read else (FIGURE_NOT_READ, *plate_reasons)
     tags = None if reasons else _tags(main, below)
     return Rule(reasons, _traffic_sign(main, below), tags or None, _description(main, below))
 
 
 def _plate(plate: ReadSign, country: str | None) -> _Part:
-    if plate.meaning is not None:
-        return _Part(notation_of(plate.meaning, country), plate.reading)
+    if plate.sign_class is not None:
+        return _Part(notation_of(plate.sign_class, country), plate.reading)
     # A plate of no class is known by its words alone.
     notation: Notation = {
         "name": "with a plate",

@@ -10,7 +10,7 @@ import numpy as np
 
 from signsight.arrays import Pixels
 from signsight.box import Box
-from signsight.cli.annotate.placing import LabelPlacer
+from signsight.cli.annotate.layout import LabelPlacer
 from signsight.model.results.result import Result
 from signsight.picture import Picture
 from signsight.text import printable

@@ -1,8 +1,8 @@
 """The forms in which `signsight predict` prints its records."""
 
 from signsight.cli.formats.coco import Coco
-from signsight.cli.formats.sheet import Sheet
+from signsight.cli.formats.csv_rows import Csv
 from signsight.cli.formats.table import Table
 from signsight.cli.formats.writer import JsonLines, Writer
 
-WRITERS: dict[str, type[Writer]] = {"table": Table, "jsonl": JsonLines, "csv": Sheet, "coco": Coco}
+WRITERS: dict[str, type[Writer]] = {"table": Table, "jsonl": JsonLines, "csv": Csv, "coco": Coco}

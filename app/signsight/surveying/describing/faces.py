@@ -20,7 +20,7 @@ _CLEAR_MAJORITY = 0.66  # Of the views that name a plate.
 _MOST_READ, _ENOUGH_READ = 4, 2  # Views.
 
 
-class Verdict(NamedTuple):
+class FaceLabel(NamedTuple):
     class_id: int | None  # None if it is not recognized.
     reading: Reading = Reading()
 
@@ -29,19 +29,19 @@ class FaceReader:
     def __init__(self, model: Model, crop: Callable[[int], Crop]) -> None:
         self._model, self._crop = model, crop
 
-    def verdicts(
+    def labels(
         self, sign: SignClass, best_first: Sequence[Observation], country: str | None
-    ) -> list[Verdict]:
+    ) -> list[FaceLabel]:
         """On the sign, and then on its plates from the top down."""
         scanned = [sign.class_id, *_plates(best_first[:_PLATE_VIEWS])]
         is_foreign = country is not None and not sign.occurs_in(country)
         if len(scanned) == 1 and not is_foreign and not _bears_text(sign):
-            return [Verdict(sign.class_id)]
-        views: list[list[Verdict]] = []
+            return [FaceLabel(sign.class_id)]
+        views: list[list[FaceLabel]] = []
         for observation in best_first[:_MOST_READ]:
             result = self._read(observation, country)
             faces = [result, *result.plates] if len(result.plates) == len(scanned) - 1 else [result]
-            views.append([_verdict(each) for each in faces])
+            views.append([_label(each) for each in faces])
             is_whole = result.complete is not False and len(faces) == len(scanned)
             if is_whole and views.count(views[-1]) >= _ENOUGH_READ:
                 break
@@ -64,17 +64,24 @@ def _bears_text(sign: SignClass) -> bool:
     return bool(meaning and (meaning.carries or meaning.speed_kmh))
 
 
-def _verdict(result: Result) -> Verdict:
-    return Verdict(result.predictions[0].class_id if result.recognized else None, result.reading)
+def _label(result: Result) -> FaceLabel:
+    return FaceLabel(result.predictions[0].class_id if result.recognized else None, result.reading)
 
 
-def _agreed(votes: list[Verdict], scanned: int | None) -> Verdict:
+def _agreed(votes: list[FaceLabel], scanned: int | None) -> FaceLabel:
     """A reading that another view contradicts is none."""
     read = [each for each in votes if each.reading]
     if read and all(each.reading.agrees_with(read[0].reading) for each in read):
         return Counter(read).most_common(1)[0][0]
-    names = Counter(each.class_id for each in votes)
-    return Verdict(scanned if scanned in names or not names else names.most_common(1)[0][0])
+    return FaceLabel(_majority(Counter(each.class_id for each in votes), scanned))
+
+
+def _majority(votes: Counter[int | None], scanned: int | None) -> int | None:
+    """The scan's class holds if a view confirms it, and no other class has more views."""
+    rivals = (count for class_id, count in votes.items() if class_id is not None)
+    is_outvoted = scanned is not None and max(rivals, default=0) > votes[scanned]
+    holds = not votes or (scanned in votes and not is_outvoted)
+    return scanned if holds else votes.most_common(1)[0][0]
 
 
 def _plates(views: Sequence[Observation]) -> list[int | None]:

@@ -9,9 +9,10 @@ from signsight.catalogue import country_at
 from signsight.catalogue.reading import Reading
 from signsight.model.model import Model
 from signsight.surveying.describing.coverage import Coverage
-from signsight.surveying.describing.faces import FaceReader, Verdict
-from signsight.surveying.describing.views import DECIMALS, compass_degrees, view_of
-from signsight.surveying.geometry.candidates import AT_THE_CAMERA, GPS_ERROR, Candidate
+from signsight.surveying.describing.faces import FaceLabel, FaceReader
+from signsight.surveying.describing.views import compass_degrees, view_of
+from signsight.surveying.geometry.earth import DECIMALS
+from signsight.surveying.geometry.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark
 from signsight.surveying.geometry.merging import merged
 from signsight.surveying.geometry.placing import place_signs
 from signsight.surveying.ingest.drive import Drive
@@ -26,7 +27,7 @@ _POOR_PLACE = 6  # Metres of uncertainty.
 _SHOWN_VIEWS = 3
 
 
-def signs_of(
+def find_signs(
     drives: Sequence[Drive],
     model: Model,
     crop: Callable[[int], Crop],
@@ -36,9 +37,9 @@ def signs_of(
     """With no `country`, each sign's is that of its place."""
     classes = {each.class_id: each for each in model.classes}
     placed = [place_signs(drive, classes, reporter.left_out) for drive in drives]
-    candidates = merged([candidate for each in placed for candidate in each.candidates])
+    landmarks = merged([landmark for each in placed for landmark in each.landmarks])
     describer = _Describer(model, crop, country)
-    signs = [describer.describe(each) for each in candidates]
+    signs = [describer.describe(each) for each in landmarks]
     lacking = {sign.country for sign in signs if sign.country} - set(model.countries)
     if lacking and model.countries:
         reporter.note(
@@ -55,30 +56,30 @@ class _Describer:
         self._classes = {each.class_id: each for each in model.classes}
         self._reader = FaceReader(model, crop)
 
-    def describe(self, candidate: Candidate) -> Sign:
-        spot, scanned = candidate.spot, self._classes[candidate.class_id]
-        latitude, longitude = spot.place.round(DECIMALS).tolist() if spot else (None, None)
-        country = self._country_of(candidate)
+    def describe(self, landmark: Landmark) -> Sign:
+        location, scanned = landmark.location, self._classes[landmark.class_id]
+        latitude, longitude = location.place.round(DECIMALS).tolist() if location else (None, None)
+        country = self._country_of(landmark)
         known_country = country if country in self._model.countries else None
-        best = sorted(candidate.observations, key=lambda each: -_clarity(each, scanned.class_id))
-        (class_id, reading), *plates = self._reader.verdicts(scanned, best, known_country)
+        best = sorted(landmark.observations, key=lambda each: -_clarity(each, scanned.class_id))
+        (class_id, reading), *plates = self._reader.labels(scanned, best, known_country)
         sign, reading = (
             (scanned, Reading()) if class_id is None else (self._classes[class_id], reading)
         )
         # A second look may overrule the scan for a reason: the text, or the country.
         has_reason = reading or (known_country and not scanned.occurs_in(known_country))
         is_disputed = class_id is None or (class_id != scanned.class_id and not has_reason)
-        uncertainty = spot and math.sqrt(np.trace(spot.covariance) + GPS_ERROR**2)
+        uncertainty = location and math.sqrt(np.trace(location.covariance) + GPS_ERROR**2)
         return new_sign(
             face_of(sign, reading, country),
             plates=[self._face(plate, country) for plate in plates],
-            doubts=_doubts(candidate, is_disputed, uncertainty),
+            doubts=_doubts(landmark, is_disputed, uncertainty),
             country=country,
             latitude=latitude,
             longitude=longitude,
-            direction=compass_degrees(spot.facing) if spot else None,
+            direction=compass_degrees(location.facing) if location else None,
             uncertainty_m=uncertainty and round(uncertainty, 1),
-            confidence=round(candidate.confidence, 3),
+            confidence=round(landmark.confidence, 3),
             views=len(best),
             best_views=[
                 view_of(each.drive, each.number, self._crop(each.detection.crop).jpeg)
@@ -86,13 +87,15 @@ class _Describer:
             ],
         )
 
-    def _face(self, plate: Verdict, country: str | None) -> Face:
+    def _face(self, plate: FaceLabel, country: str | None) -> Face:
         sign = None if plate.class_id is None else self._classes[plate.class_id]
         return face_of(sign, plate.reading, country)
 
-    def _country_of(self, candidate: Candidate) -> str | None:
+    def _country_of(self, landmark: Landmark) -> str | None:
         """A sign with no place of its own is taken to be in the country where its drive began."""
-        place = candidate.spot.place if candidate.spot else candidate.observations[0].drive.plane
+        place = (
+            landmark.location.place if landmark.location else landmark.observations[0].drive.plane
+        )
         found = self._country or (None if place is None else country_at(*place))
         return found or self._model.vocabulary(None).country
 
@@ -102,10 +105,10 @@ def _clarity(observation: Observation, class_id: int) -> float:
     return box.size * classes.get(class_id, 0) / observation.size_error
 
 
-def _doubts(candidate: Candidate, is_disputed: bool, uncertainty: float | None) -> list[str]:
+def _doubts(landmark: Landmark, is_disputed: bool, uncertainty: float | None) -> list[str]:
     doubts = {
-        UNSURE_CLASS: candidate.confidence < _SURE_CLASS or is_disputed,
-        "single view": len(candidate.observations) == 1,
-        "poor place": (uncertainty or 0) > _POOR_PLACE and AT_THE_CAMERA not in candidate.doubts,
+        UNSURE_CLASS: landmark.confidence < _SURE_CLASS or is_disputed,
+        "single view": len(landmark.observations) == 1,
+        "poor place": (uncertainty or 0) > _POOR_PLACE and AT_THE_CAMERA not in landmark.doubts,
     }
-    return [doubt for doubt, holds in doubts.items() if holds] + sorted(candidate.doubts)
+    return [doubt for doubt, holds in doubts.items() if holds] + sorted(landmark.doubts)

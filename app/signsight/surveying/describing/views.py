@@ -3,10 +3,9 @@
 import math
 from datetime import datetime, timedelta
 
+from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.inventory.sign import View
-
-DECIMALS = 7  # Of a degree: a centimetre.
 
 
 def view_of(drive: Drive, number: int, jpeg: bytes = b"") -> View:

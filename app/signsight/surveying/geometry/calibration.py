@@ -1,7 +1,7 @@
 """Learn the lens, and the way the camera is mounted, from the drive itself.
 
-The scenery has the first word. Then come the signs: each stands still, and most have their usual
-height. The right camera makes both true.
+The scenery's motion gives a first estimate. The signs refine it: each stands still, and most have
+their usual height. The right camera makes both true.
 """
 
 import math
@@ -40,15 +40,15 @@ _STRIDES = np.diag([1, 0.2, -0.3])
 _TOLERANCES = {"xatol": 0.04, "fatol": 0.1}
 
 
-class Calibration(NamedTuple):
+class CameraCalibration(NamedTuple):
     camera: Camera
     lenses: tuple[LensGuess, ...]  # What is known of a flat lens, apart from the signs.
     mounting: Mounting | None = None  # If the scenery has shown it.
-    straightness: float | None = None  # The same.
+    straightness: float | None = None  # If the bends have shown it.
     focal_error: float = 0  # As a share of the focal length.
 
     @classmethod
-    def by_scenery(cls, drive: Drive) -> "Calibration":
+    def by_scenery(cls, drive: Drive) -> "CameraCalibration":
         guesses = () if drive.is_panorama else (drive.lens,)
         camera = cls(Camera.assumed_for(drive), guesses).refined().camera
         mounting = mounting_of(drive, camera)
@@ -61,7 +61,7 @@ class Calibration(NamedTuple):
                     known = known._replace(lenses=(*guesses, lens)).refined()
         return known
 
-    def refined(self, signs: Sequence[Track] = ()) -> "Calibration":
+    def refined(self, signs: Sequence[Track] = ()) -> "CameraCalibration":
         """With the camera that best fits all that is known, and these signs."""
         telling = sorted(signs, key=lambda track: -track.shares.sum())[:_ENOUGH_SIGNS]
         spreads = _spreads(telling)
@@ -87,10 +87,8 @@ class Calibration(NamedTuple):
 
     def alternatives(self) -> list[Camera]:
         """Cameras that are each one standard deviation away, in one respect."""
-        cameras, lens = (
-            [self.camera._replace(yaw=self.camera.yaw + _LEAST_YAW_ERROR)],
-            self.camera.lens,
-        )
+        cameras = [self.camera._replace(yaw=self.camera.yaw + _LEAST_YAW_ERROR)]
+        lens = self.camera.lens
         if isinstance(lens, FlatLens):
             longer = lens._replace(focal_length=lens.focal_length * (1 + self.focal_error))
             rounder = lens.bent(math.sqrt(abs(lens.straightness**2 - _BULGE_ERROR)) or 1)
@@ -115,10 +113,8 @@ class Calibration(NamedTuple):
             cost += sum(each.mahalanobis_sq(camera.lens) for each in self.lenses)
             error = _SEEN_STRAIGHTNESS_ERROR if self.straightness else _STRAIGHTNESS_ERROR
             cost += (((self.straightness or 1) - camera.lens.straightness) / error) ** 2
-            cost += (
-                max(camera.lens.straightness * camera.lens.fov - _STRAIGHT_FOV, 0)
-                / _STRAIGHT_FOV_ERROR
-            ) ** 2
+            excess = max(camera.lens.straightness * camera.lens.fov - _STRAIGHT_FOV, 0)
+            cost += (excess / _STRAIGHT_FOV_ERROR) ** 2
         return cost
 
 

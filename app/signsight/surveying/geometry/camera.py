@@ -46,7 +46,7 @@ class Camera(NamedTuple):
     def appearance(self, outlines: Doubles) -> Appearance:
         """Each outline is a box's left, top, right and bottom."""
         right, down, ahead = self.bearings(np.tensordot(outlines, _SIDES, (1, 2))).T
-        level = ahead + 1j * right  # Its angle is the azimuth, which so has no seam.
+        level = ahead + 1j * right  # As a complex number, the azimuth has no seam at 180 degrees.
         top, bottom = -down[:2] / abs(level[:2])
         widths = 2 * np.tan(np.angle(level[3] / level[2]) / 2)
         return Appearance(np.angle(level.sum(axis=0)), (top + bottom) / 2, top - bottom, widths)

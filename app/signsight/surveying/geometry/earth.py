@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Doubles: TypeAlias = NDArray[np.float64]
 
+DECIMALS = 7  # Of the degrees that are written: a centimetre.
+
 _EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6_378_137, 0.006_694_38  # WGS 84.
 
 
@@ -53,6 +55,10 @@ def bearing_of(vector: Doubles) -> Doubles:
 
 def length_of(vector: Doubles) -> Doubles:
     return np.hypot(vector[..., 0], vector[..., 1])
+
+
+def shortest_turn(radians: float) -> float:
+    return math.remainder(radians, math.tau)
 
 
 def _wrapped(degrees: Doubles) -> Doubles:

@@ -17,10 +17,7 @@ _TURNS = np.radians(np.arange(0, 360, 3))  # From the way that the camera went.
 # Most signs face the traffic of this road, and some that of a side street. The rest face anywhere.
 _USUAL_TURNS, _USUAL_SHARES = np.radians([0, 90, 180, 270]), np.array([0.4, 0.06, 0.4, 0.06])
 _TURN_ERROR = math.radians(10)
-_SHAPE_ERROR, _ANY_SHAPE_ERROR = (
-    0.08,
-    0.7,
-)  # Of the face's own width, if its design is known or not.
+_SHAPE_ERROR, _ANY_SHAPE_ERROR = 0.08, 0.7  # Of a face's width, with a known design and without.
 _WIDTH_ERROR = 1.5  # Times the error of a box's height.
 _EDGE_ON = 0.15  # The cosine below which no sign is recognized.
 _VIEWS_THAT_COUNT = 8  # The boxes round one sign err alike, so more views tell no more.

@@ -10,19 +10,23 @@ import numpy as np
 
 from signsight.catalogue import SignClass, meaning_of, usual_height
 from signsight.model.results.query import RECOGNIZED
-from signsight.surveying.geometry.calibration import Calibration
+from signsight.surveying.geometry.calibration import CameraCalibration
 from signsight.surveying.geometry.camera import Camera
-from signsight.surveying.geometry.candidates import AT_THE_CAMERA, Candidate, Spot
 from signsight.surveying.geometry.earth import Doubles, length_of, towards
 from signsight.surveying.geometry.facing import facing_of
+from signsight.surveying.geometry.landmarks import AT_THE_CAMERA, Landmark, Location
 from signsight.surveying.geometry.odometry import Odometry, odometry
-from signsight.surveying.geometry.plausibility import drives_along, is_recognized, objections_to
+from signsight.surveying.geometry.plausibility import (
+    is_recognized,
+    moves_with_traffic,
+    objections_to,
+)
 from signsight.surveying.geometry.trajectory import Trajectory, trajectory_of
 from signsight.surveying.geometry.triangulation import Track, triangulate
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.ingest.route import Poses
 from signsight.surveying.tracking.observations import Observation
-from signsight.surveying.tracking.tracker import follow
+from signsight.surveying.tracking.tracker import track_signs
 
 _RANGE_ERROR = 0.05  # What views share, and so do not average out: the speed, the outlines' bias.
 _LINKED_HEADING_ERROR = math.radians(2)  # At most, where the pictures steady the heading.
@@ -36,59 +40,59 @@ class PlacedDrive(NamedTuple):
     drive: Drive
     camera: Camera
     poses: Poses
-    candidates: list[Candidate]
+    landmarks: list[Landmark]
 
 
 def place_signs(
     drive: Drive, classes: Mapping[int, SignClass], left_out: Counter[str]
 ) -> PlacedDrive:
     """`left_out` counts what was followed but is no sign, by the reason."""
-    known, path, candidates = _calibrated(drive, classes)
+    known, path, landmarks = _calibrated(drive, classes)
     standing = []
-    for candidate in candidates:
-        sign = classes[candidate.class_id]
-        track = Track.of(candidate.observations, path, known.camera, usual_height(sign))
-        objections = objections_to(candidate, sign, track, known)
+    for landmark in landmarks:
+        sign = classes[landmark.class_id]
+        track = Track.of(landmark.observations, path, known.camera, usual_height(sign))
+        objections = objections_to(landmark, sign, track, known)
         if final := [each for each in objections if not each.doubt]:
             left_out[final[0].left_out_as] += 1
             continue
-        candidate.doubts |= {each.doubt for each in objections if each.doubt}
+        landmark.doubts |= {each.doubt for each in objections if each.doubt}
         if drive.plane and track:
-            _place(candidate, sign, track, path.poses, known)
+            _place(landmark, sign, track, path.poses, known)
         elif drive.plane:
-            _place_at_camera(candidate, sign, known.camera)
-        standing.append(candidate)
+            _place_at_camera(landmark, sign, known.camera)
+        standing.append(landmark)
     return PlacedDrive(drive, known.camera, path.poses, standing)
 
 
 def _calibrated(
     drive: Drive, classes: Mapping[int, SignClass]
-) -> tuple[Calibration, Trajectory, list[Candidate]]:
-    """The signs teach the camera, with which the path comes out better, and perhaps the tracks."""
-    known = Calibration.by_scenery(drive)
+) -> tuple[CameraCalibration, Trajectory, list[Landmark]]:
+    """Calibrate on the tracked signs. If that turns the camera far, track them again."""
+    known = CameraCalibration.by_scenery(drive)
     for _ in range(2):
         seen = _odometry(drive, known)
-        followed = (Candidate(_fronts(each)) for each in follow(drive, known.camera, seen))
-        candidates = [each for each in followed if each.shares]
+        followed = (Landmark(_fronts(each)) for each in track_signs(drive, known.camera, seen))
+        landmarks = [each for each in followed if each.shares]
         path = trajectory_of(drive, seen)
         tracks = (
             Track.of(each.observations, path, known.camera, usual_height(classes[each.class_id]))
-            for each in candidates
+            for each in landmarks
             if len(each.observations) > 1 and is_recognized(each, classes[each.class_id])
         )
         if not (drive.plane and (telling := list(filter(None, tracks)))):
-            return known, path, candidates
+            return known, path, landmarks
         # To a camera that looks another way than was thought, nothing seems to stand.
-        standing = [each for each in telling if not drives_along(each, known.camera)]
+        standing = [each for each in telling if not moves_with_traffic(each, known.camera)]
         enough = known.mounting or 2 * len(standing) > len(telling)
         assumed, known = known.camera, known.refined(standing if enough else telling)
         if math.cos(known.camera.yaw - assumed.yaw) > math.cos(_WRONG_YAW):
             break
-    return known, trajectory_of(drive, _odometry(drive, known)), candidates
+    return known, trajectory_of(drive, _odometry(drive, known)), landmarks
 
 
-def _odometry(drive: Drive, known: Calibration) -> Odometry:
-    """It takes a camera that is fixed to its vehicle."""
+def _odometry(drive: Drive, known: CameraCalibration) -> Odometry:
+    """Unknown throughout, unless the camera is fixed to its vehicle."""
     motions = [each.motion if known.mounting else None for each in drive.frames]
     return odometry(motions, known.camera)
 
@@ -107,12 +111,12 @@ def _fronts(observations: list[Observation]) -> list[Observation]:
 
 
 def _place(
-    candidate: Candidate, sign: SignClass, track: Track, poses: Poses, known: Calibration
+    landmark: Landmark, sign: SignClass, track: Track, poses: Poses, known: CameraCalibration
 ) -> None:
     nearest, meaning = track.observations[track.nearest], meaning_of(sign)
     assert nearest.drive.plane
     fit = triangulate(track, known.camera)
-    candidate.spot = Spot(
+    landmark.location = Location(
         place=nearest.drive.plane.places(fit.point),
         covariance=fit.covariance + _shared_covariance(track, fit.point, known),
         facing=facing_of(track, known.camera, meaning.aspect if meaning else None),
@@ -120,10 +124,10 @@ def _place(
         beside=_beside_the_path(fit.point, poses, nearest.number),
     )
     if nearest.frame.doubt:
-        candidate.doubts.add(nearest.frame.doubt)
+        landmark.doubts.add(nearest.frame.doubt)
 
 
-def _shared_covariance(track: Track, point: Doubles, known: Calibration) -> Doubles:
+def _shared_covariance(track: Track, point: Doubles, known: CameraCalibration) -> Doubles:
     """Of the errors that move all the views alike: range, heading, clock and lens."""
     camera_point, heading, heading_error, _ = (each[track.nearest] for each in track.poses)
     if track.is_linked:
@@ -150,17 +154,19 @@ def _beside_the_path(point: Doubles, poses: Poses, number: int) -> float:
     return float(towards(headings[closest] + math.pi / 2) @ (point - points[closest]))
 
 
-def _place_at_camera(candidate: Candidate, sign: SignClass, camera: Camera) -> None:
+def _place_at_camera(landmark: Landmark, sign: SignClass, camera: Camera) -> None:
     """For a camera that has no compass and never moved, and so has no heading."""
-    (drive,) = candidate.drives
+    (drive,) = landmark.drives
     assert drive.plane
     points = drive.poses.points
-    placed = [each for each in candidate.observations if np.isfinite(points[each.number, 0])]
+    placed = [each for each in landmark.observations if np.isfinite(points[each.number, 0])]
     if not placed:
-        candidate.doubts.add("no GPS at that time")
+        landmark.doubts.add("no GPS at that time")
         return
     nearest = max(placed, key=lambda each: each.height)
     distance = usual_height(sign).metres / camera.appearance(np.array([nearest.outline])).heights[0]
     variance = distance**2 + nearest.frame.position_error**2
-    candidate.spot = Spot(drive.plane.places(points[nearest.number]), np.eye(2) * variance / 2)
-    candidate.doubts |= {AT_THE_CAMERA, *filter(None, [nearest.frame.doubt])}
+    landmark.location = Location(
+        drive.plane.places(points[nearest.number]), np.eye(2) * variance / 2
+    )
+    landmark.doubts |= {AT_THE_CAMERA, *filter(None, [nearest.frame.doubt])}

@@ -7,13 +7,13 @@ import numpy as np
 
 from signsight.catalogue import MINOR_CATEGORIES, PLATE, SignClass
 from signsight.model.results.query import RECOGNIZED
-from signsight.surveying.geometry.calibration import Calibration
+from signsight.surveying.geometry.calibration import CameraCalibration
 from signsight.surveying.geometry.camera import Camera
-from signsight.surveying.geometry.candidates import Candidate
+from signsight.surveying.geometry.landmarks import Landmark
 from signsight.surveying.geometry.triangulation import ANY_HEIGHT, Track, triangulate
 from signsight.surveying.tracking.observations import Observation, outline_of, searched_width
 
-_WORTH_A_LOOK = 0.15  # A sign's back or a window fits no class even this well.
+_LEAST_CONFIDENCE = 0.15  # A sign's back or a window fits no class even this well.
 _BEYOND_DOUBT = 0.9  # What is recognized so surely is left to a person, where geometry objects.
 _GLIMPSE_PIXELS = 32  # A video shows a real sign many times, so a single view must be this large.
 _USUAL, _ODD, _IMPOSSIBLE = 2, 3, 4.5  # Standard deviations.
@@ -36,7 +36,7 @@ class Objection(NamedTuple):
 _NOT_RECOGNIZED = Objection("not recognized")
 _LONE_PLATE = Objection("plates without a sign")
 _NUMBER_PLATE = Objection("like a number plate")
-_DRIVES_ALONG = Objection("moving with the traffic")
+_MOVES_WITH_TRAFFIC = Objection("moving with the traffic")
 _MOVES = Objection("moving with the traffic", "it does not seem to stand still")
 _IN_THE_LANE = Objection("moving with the traffic", "in the lane, so perhaps on a vehicle")
 _WRONG_SIZE = Objection("of no sign's size")
@@ -44,44 +44,44 @@ _ODD_SIZE = Objection("of no sign's size", "unusual size")
 _ON_THE_ROAD = Objection("on the road", "near the ground")
 
 
-def is_recognized(candidate: Candidate, sign: SignClass) -> bool:
+def is_recognized(landmark: Landmark, sign: SignClass) -> bool:
     """Being seen often makes nothing a sign: some views must recognize it."""
-    observations, drive = candidate.observations, candidate.observations[0].drive
+    observations, drive = landmark.observations, landmark.observations[0].drive
     views = sum(each.detection.classes.get(sign.class_id, 0) >= RECOGNIZED for each in observations)
     if drive.is_video and len(drive.frames) > 1 and views == 1:
         pixels = max(each.height for each in observations) * searched_width(drive)
-        is_clear = candidate.confidence >= _BEYOND_DOUBT and pixels >= _GLIMPSE_PIXELS
+        is_clear = landmark.confidence >= _BEYOND_DOUBT and pixels >= _GLIMPSE_PIXELS
         return is_clear and sign.category not in MINOR_CATEGORIES
-    return views > 0 and candidate.confidence >= _WORTH_A_LOOK
+    return views > 0 and landmark.confidence >= _LEAST_CONFIDENCE
 
 
 def objections_to(
-    candidate: Candidate, sign: SignClass, track: Track | None, known: Calibration
+    landmark: Landmark, sign: SignClass, track: Track | None, known: CameraCalibration
 ) -> list[Objection]:
     """Those with no doubt are final."""
-    if not (is_recognized(candidate, sign) or _is_confirmed(candidate, sign, track, known)):
+    if not (is_recognized(landmark, sign) or _is_confirmed(landmark, sign, track, known)):
         return [_NOT_RECOGNIZED]
     if sign.category == PLATE:
         return [_LONE_PLATE]
     found = [] if track is None else _track_objections(track, sign, known)
-    is_sure = candidate.confidence >= _BEYOND_DOUBT
+    is_sure = landmark.confidence >= _BEYOND_DOUBT
     is_a_sign = is_sure and sign.category not in MINOR_CATEGORIES
-    if _shows_number_plate(candidate, is_a_sign, known.camera):
+    if _shows_number_plate(landmark, is_a_sign, known.camera):
         found.append(_NUMBER_PLATE)
     return found if is_sure else [Objection(each.left_out_as) for each in found]
 
 
-def drives_along(track: Track, camera: Camera) -> bool:
+def moves_with_traffic(track: Track, camera: Camera) -> bool:
     """Whether it nears so slowly that it would have to be far larger than any such sign."""
     free = triangulate(track, camera, ANY_HEIGHT)
     return free.scale + 2 * free.scale_error < math.exp(-_IMPOSSIBLE * track.usual.spread)
 
 
 def _is_confirmed(
-    candidate: Candidate, sign: SignClass, track: Track | None, known: Calibration
+    landmark: Landmark, sign: SignClass, track: Track | None, known: CameraCalibration
 ) -> bool:
     """Whether a faint thing is measured to have its class's size, and to hang where signs do."""
-    if not track or track.shares.sum() < _CONFIRMING_SPOTS or candidate.confidence < _FAINT:
+    if not track or track.shares.sum() < _CONFIRMING_SPOTS or landmark.confidence < _FAINT:
         return False
     nearest = track.observations[track.nearest]
     if sign.category in MINOR_CATEGORIES or nearest.frame.doubt or not nearest.drive.plane:
@@ -95,19 +95,19 @@ def _is_confirmed(
     return has_its_size and bool(_USUAL_RISE[0] < above < _USUAL_RISE[1])
 
 
-def _track_objections(track: Track, sign: SignClass, known: Calibration) -> list[Objection]:
+def _track_objections(track: Track, sign: SignClass, known: CameraCalibration) -> list[Objection]:
     nearest, usual = track.observations[track.nearest], track.usual
     if nearest.frame.doubt:  # Its poses may be wrong, and the sign is marked for that already.
         return []
-    if drives_along(track, known.camera):
-        return [_DRIVES_ALONG]
+    if moves_with_traffic(track, known.camera):
+        return [_MOVES_WITH_TRAFFIC]
     if not nearest.drive.plane:  # Reckoned travel is only a lower bound.
         return []
     # In spreads, from the usual size to the nearest that the views allow.
     free = triangulate(track, known.camera, ANY_HEIGHT)
     spread = math.hypot(usual.spread, known.focal_error / 2)
     likeliest = np.clip(1, free.scale - free.scale_error, free.scale + free.scale_error)
-    oddness = abs(math.log(likeliest)) / spread
+    size_deviation = abs(math.log(likeliest)) / spread
     fit = triangulate(track, known.camera)
     azimuth, rise, height, _ = np.array(known.camera.appearance(track.outlines))[:, track.nearest]
     distance = math.dist(fit.point, track.poses.points[track.nearest])
@@ -115,8 +115,8 @@ def _track_objections(track: Track, sign: SignClass, known: Calibration) -> list
     is_in_lane = rise < 0 and abs(math.sin(azimuth)) < _LANE * height
     may_be_low = sign.category in _LOW_CATEGORIES and track.shares.sum() > 2
     objections = {
-        _WRONG_SIZE: oddness > _IMPOSSIBLE,
-        _ODD_SIZE: oddness > _ODD,
+        _WRONG_SIZE: size_deviation > _IMPOSSIBLE,
+        _ODD_SIZE: size_deviation > _ODD,
         _MOVES: fit.scatter > _ODD,
         _ON_THE_ROAD: highest < -_LOW and not may_be_low,
         # A sticker on a lorry that we catch up with nears just as a larger sign does, but there.
@@ -125,13 +125,13 @@ def _track_objections(track: Track, sign: SignClass, known: Calibration) -> list
     return [objection for objection, holds in objections.items() if holds]
 
 
-def _shows_number_plate(candidate: Candidate, is_a_sign: bool, camera: Camera) -> bool:
+def _shows_number_plate(landmark: Landmark, is_a_sign: bool, camera: Camera) -> bool:
     """Whether it, or what hangs below it, has that shape and lies that low in most views."""
     votes = [
         _is_like_number_plate(each, is_a_sign, camera) * each.weight
-        for each in candidate.observations
+        for each in landmark.observations
     ]
-    return 2 * sum(votes) >= sum(each.weight for each in candidate.observations)
+    return 2 * sum(votes) >= sum(each.weight for each in landmark.observations)
 
 
 def _is_like_number_plate(observation: Observation, is_a_sign: bool, camera: Camera) -> bool:

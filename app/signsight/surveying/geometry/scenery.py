@@ -109,7 +109,7 @@ def _courses(motions: Sequence[Motion], camera: Camera) -> Doubles:
 def _aimed_along(course: Doubles, camera: Camera) -> Camera:
     """`course` is the way ahead as a bearing of the lens."""
     right, down, ahead = course.tolist()
-    # A camera that looks to the side travels along the axis of its pitch, which so stays unknown.
+    # A camera that looks to the side travels along the axis of its pitch, and cannot tell it.
     pitch = math.atan(down * ahead / (ahead**2 + (right / 2) ** 2))
     return camera._replace(yaw=-math.atan2(right, ahead / math.cos(pitch)), pitch=pitch)
 

@@ -112,17 +112,17 @@ def triangulate(track: Track, camera: Camera, spread: float | None = None) -> Fi
     shares, prior = np.concatenate([track.shares] * 2), np.array([0, 0, 1 / spread**2])
     # The unknowns are east, north and the scale. The first two come multiplied by the third.
     slopes = np.column_stack([np.ones(len(seen)), np.full(len(seen), 1j), -cameras])
-    expected, trust, prior_trust = seen, np.ones(len(shares)), 1.0
+    expected, weights, prior_weight = seen, np.ones(len(shares)), 1.0
     for _ in range(_ROUNDS):
         # For each view, a row for its distance and one for its bearing.
         rows, readings = _parts(slopes / expected[:, None]), _parts(1 + np.log(seen / expected))
-        weighted = rows.T * (shares * trust / variances)
-        covariance = np.linalg.inv(weighted @ rows + np.diag(prior * prior_trust))
-        solution = covariance @ (weighted @ readings + prior * prior_trust)
+        weighted = rows.T * (shares * weights / variances)
+        covariance = np.linalg.inv(weighted @ rows + np.diag(prior * prior_weight))
+        solution = covariance @ (weighted @ readings + prior * prior_weight)
         expected, scale = slopes @ solution, max(solution[2], 1 / ANY_HEIGHT)
         deviations = _parts(np.log(seen / expected)) ** 2 / variances
-        oddness = (math.log(scale) / spread) ** 2
-        trust, prior_trust = _trust(deviations), float(_trust(oddness))
+        prior_deviation = (math.log(scale) / spread) ** 2
+        weights, prior_weight = _cauchy_weight(deviations), float(_cauchy_weight(prior_deviation))
     offset = solution[:2] / scale
     change = np.column_stack([np.eye(2), -offset]) / scale
     return Fit(
@@ -130,7 +130,7 @@ def triangulate(track: Track, camera: Camera, spread: float | None = None) -> Fi
         covariance=change @ covariance @ change.T,
         scale=solution[2],
         scale_error=math.sqrt(covariance[2, 2]),
-        misfit=float(shares @ _capped(deviations) + _capped(oddness)),
+        misfit=float(shares @ _cauchy_loss(deviations) + _cauchy_loss(prior_deviation)),
         scatter=math.sqrt(shares @ deviations.clip(max=_GROSS**2) / track.shares.sum()),
     )
 
@@ -150,10 +150,9 @@ def _parts(numbers: NDArray[np.complex128]) -> Doubles:
     return np.concatenate([numbers.real, numbers.imag])
 
 
-def _trust(squared_deviations: Doubles | float) -> Doubles:
-    """The weight that belongs to Cauchy's loss."""
+def _cauchy_weight(squared_deviations: Doubles | float) -> Doubles:
     return np.asarray(1 / (1 + squared_deviations / _OUTLIER**2))
 
 
-def _capped(squared_deviations: Doubles | float) -> Doubles:
+def _cauchy_loss(squared_deviations: Doubles | float) -> Doubles:
     return np.asarray(_OUTLIER**2 * np.log1p(squared_deviations / _OUTLIER**2))

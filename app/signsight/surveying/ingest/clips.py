@@ -79,7 +79,7 @@ def chains(clips: Iterable[Clip]) -> list[list[Clip]]:
         ]
         before = [chain for chain in running if _continues(chain, clip)]
         if before:
-            max(before, key=lambda chain: _likeness(chain[-1], clip)).append(clip)
+            max(before, key=lambda chain: _name_similarity(chain[-1], clip)).append(clip)
         else:
             found.append([clip])
             running.append(found[-1])
@@ -99,7 +99,7 @@ def _kind(clip: Clip) -> tuple[object, ...]:
     return video.width, video.height, video.speedup, bool(clip.tracks), clock.start is None
 
 
-def _likeness(one: Clip, other: Clip) -> tuple[bool, bool, int]:
+def _name_similarity(one: Clip, other: Clip) -> tuple[bool, bool, int]:
     """The same folder, the same letters in the name, and how many characters agree from its end."""
     first, second = one.video.path, other.video.path
     letters = {re.sub(r"\d", "", file.name) for file in (first, second)}

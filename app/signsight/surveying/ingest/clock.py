@@ -74,7 +74,7 @@ def clock_of(video: Video) -> Clock:
     return Clock(began, Basis.UTC) if dated is Dated.END else Clock(date, Basis.HEADER)
 
 
-def readings(start: float, basis: Basis, length: float, track: GpsTrack) -> list[Hypothesis]:
+def hypotheses(start: float, basis: Basis, length: float, track: GpsTrack) -> list[Hypothesis]:
     """The likeliest first. `length` is that of the first file, in real seconds."""
     if basis not in (Basis.HEADER, Basis.WALL):
         return [Hypothesis(0, 1)]
@@ -94,7 +94,7 @@ def readings(start: float, basis: Basis, length: float, track: GpsTrack) -> list
             Hypothesis(offset - length, weight / 6, ", and ".join(filter(None, [meaning, _END])))
             for offset, weight, meaning in found
         ]
-    return sorted(found, key=lambda reading: -reading.weight)
+    return sorted(found, key=lambda each: -each.weight)
 
 
 def wrong_clock(name: str, track: GpsTrack, start: float, end: float, offset: float) -> InputError:

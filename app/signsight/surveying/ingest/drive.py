@@ -1,11 +1,9 @@
 """A drive: one camera's pictures, one after the other, and where each was taken."""
 
-import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +12,6 @@ from signsight.surveying.geometry.lens import LensGuess
 from signsight.surveying.geometry.motion import Motion
 from signsight.surveying.ingest.route import Poses
 from signsight.surveying.tracking.detections import Detection
-
-_T = TypeVar("_T")
 
 
 class PosedFrame(NamedTuple):
@@ -49,19 +45,6 @@ class Drive:
         """The places of its frames."""
         points = self.poses.points[np.isfinite(self.poses.points[:, 0])]
         return self.plane.places(points) if self.plane else points[:0]
-
-
-def runs(items: list[_T], follows: Callable[[_T, _T], bool]) -> Iterator[list[_T]]:
-    """Cut the list wherever an item does not follow the one before."""
-    start = 0
-    for end in range(1, len(items) + 1):
-        if end == len(items) or not follows(items[end - 1], items[end]):
-            yield items[start:end]
-            start = end
-
-
-def shortest_turn(radians: float) -> float:
-    return math.remainder(radians, math.tau)
 
 
 def utc(seconds: float) -> datetime:

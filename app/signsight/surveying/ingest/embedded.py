@@ -71,7 +71,7 @@ def _by_gps_time(samples: list[_Sample], video: Video) -> Embedded | None:
     if not (track := GpsTrack.of(fixes, str(video.path))):
         return None
     first = min(
-        each.time for each in samples if each.time and each.time > track.start - video.duration
+        each.time for each in samples if each.time and each.time >= track.start - video.duration
     )
     logged = track.end + 1 - first
     if logged > _TIMELAPSE * video.duration + _SLACK > _SLACK:

@@ -79,7 +79,7 @@ class GpsTrack:
 
 
 def by_vehicle(tracks: Iterable[GpsTrack]) -> list[GpsTrack]:
-    """Join the tracks, but for those that are in different places at one time."""
+    """Join the tracks. Those that are in different places at one time stay apart."""
     vehicles: list[list[GpsTrack]] = []
     for track in sorted(dict.fromkeys(tracks), key=lambda track: track.start):
         parts = next((each for each in vehicles if _agree(each[-1], track)), None)

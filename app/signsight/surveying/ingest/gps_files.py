@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -15,19 +15,19 @@ import pynmea2
 
 from signsight.errors import InputError, TooLargeError
 from signsight.surveying.ingest.gps import Fix, GpsTrack, timestamp
+from signsight.surveying.job import Note
 
 SUFFIXES = (".gpx", ".nmea", ".nma", ".gps", ".fit", ".tcx", ".kml", ".kmz")
 
 _MOST_BYTES = 100_000_000  # A week at one fix a second.
 _XML_CHUNK = 2**16
 _XML_TRACKS = ("trk", "Track")  # A file may hold those of several vehicles.
-_RMC = re.compile(r"\$\w\wRMC,[^$*\s]*(\*[0-9A-Fa-f]{2})?")  # Loggers add text on either side.
+# Loggers add text on either side. A sentence that starts with P is a maker's own, such as PGRMC.
+_RMC = re.compile(r"\$(?!P)\w\wRMC,[^$*\s]*(\*[0-9A-Fa-f]{2})?")
 _DEGREES_PER_SEMICIRCLE = 180 / 2**31
 
-_Note = Callable[[str], None]
 
-
-def read_tracks(file: Path, note: _Note) -> list[GpsTrack]:
+def read_tracks(file: Path, note: Note) -> list[GpsTrack]:
     """A file that is cut off is read as far as it goes, with a note."""
     if not file.is_file():
         raise InputError(f"There is no GPS file {file}.")
@@ -64,7 +64,7 @@ def _content(file: Path) -> bytes:
     return data
 
 
-def _fit_fixes(data: bytes, file: Path, note: _Note) -> Iterator[Fix]:
+def _fit_fixes(data: bytes, file: Path, note: Note) -> Iterator[Fix]:
     lenient = {
         "check_crc": fitdecode.CrcCheck.DISABLED,
         "error_handling": fitdecode.ErrorHandling.IGNORE,
@@ -78,7 +78,7 @@ def _fit_fixes(data: bytes, file: Path, note: _Note) -> Iterator[Fix]:
                 )
                 if isinstance(time, datetime) and None not in place:
                     yield Fix(timestamp(time), *(each * _DEGREES_PER_SEMICIRCLE for each in place))
-    except fitdecode.FitError:
+    except Exception:  # A damaged field fails in many ways, in fitdecode and above.
         note(f"{file} is cut off or damaged, and was read as far as it goes.")
 
 
@@ -93,7 +93,7 @@ def _nmea_fixes(text: str) -> Iterator[Fix]:
                 yield Fix(timestamp(sentence.datetime), sentence.latitude, sentence.longitude)
 
 
-def _xml_recordings(text: str, file: Path, note: _Note) -> Iterator[list[Fix]]:
+def _xml_recordings(text: str, file: Path, note: Note) -> Iterator[list[Fix]]:
     """The formats' own libraries refuse a whole file for one field that a device wrote oddly."""
     fixes: list[Fix] = []
     for element in _xml_elements(text, file, note):
@@ -106,7 +106,7 @@ def _xml_recordings(text: str, file: Path, note: _Note) -> Iterator[list[Fix]]:
     yield fixes
 
 
-def _xml_elements(text: str, file: Path, note: _Note) -> Iterator[Element]:
+def _xml_elements(text: str, file: Path, note: Note) -> Iterator[Element]:
     """Each one as it ends, without its namespace."""
     parser: XMLPullParser[Element] = XMLPullParser()
     try:

@@ -2,9 +2,10 @@
 
 import itertools
 import math
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,15 +13,17 @@ from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles, Plane
 from signsight.surveying.geometry.lens import LensGuess
 from signsight.surveying.ingest.clock import Basis, Clock, WrongClockError
-from signsight.surveying.ingest.drive import Drive, PosedFrame, runs, utc
+from signsight.surveying.ingest.drive import Drive, PosedFrame, utc
 from signsight.surveying.ingest.ego_motion import EgoMotion
+from signsight.surveying.ingest.georeference import Georeference, georeference, unplaced
 from signsight.surveying.ingest.gps import GpsTrack, timestamp
-from signsight.surveying.ingest.posing import Posing, pose, unplaced
 from signsight.surveying.ingest.route import Poses
 from signsight.surveying.ingest.sync import Recording
 from signsight.surveying.job import Reporter, SurveyOptions
 from signsight.surveying.tracking.detections import FrameResult, Scan
 from signsight.wording import some_of
+
+_T = TypeVar("_T")
 
 _LONGEST_PAUSE, _LONGEST_STRIDE = 120, 80  # Seconds and metres between photos of one drive.
 _LONGEST_INTERVAL = 5  # Seconds. Photos further apart are smoothed as if they were not.
@@ -85,7 +88,7 @@ def _runs(photos: list[ScannedPhoto]) -> list[list[ScannedPhoto]]:
         return before.camera == after.camera and after.time - before.time <= _LONGEST_PAUSE
 
     in_order = sorted(photos, key=lambda photo: (photo.camera, photo.time))
-    return [part for run in runs(in_order, is_soon) for part in _cut_at_long_strides(run)]
+    return [part for run in _split(in_order, is_soon) for part in _cut_at_long_strides(run)]
 
 
 def _cut_at_long_strides(photos: list[ScannedPhoto]) -> list[list[ScannedPhoto]]:
@@ -98,7 +101,16 @@ def _cut_at_long_strides(photos: list[ScannedPhoto]) -> list[list[ScannedPhoto]]
     def is_near(before: int, after: int) -> bool:
         return math.hypot(*Plane(*places[before]).points(places[after])) <= _LONGEST_STRIDE
 
-    return [[photos[n] for n in run] for run in runs(list(range(len(photos))), is_near)]
+    return [[photos[n] for n in run] for run in _split(list(range(len(photos))), is_near)]
+
+
+def _split(items: list[_T], follows: Callable[[_T, _T], bool]) -> Iterator[list[_T]]:
+    """Cut the list wherever an item does not follow the one before."""
+    start = 0
+    for end in range(1, len(items) + 1):
+        if end == len(items) or not follows(items[end - 1], items[end]):
+            yield items[start:end]
+            start = end
 
 
 class _Series:
@@ -119,24 +131,26 @@ class _Series:
         own_track = _own_track(self.photos, seconds := _own_times(self.photos))
         if own_track:
             recording = self._recording(seconds, Clock(0, Basis.TIED))
-            posing = pose(recording, [own_track], reporter)
+            reference = georeference(recording, [own_track], reporter)
         else:
             recording = self._recording(_even_times(self.photos), self._clock())
             is_placed = tracks and geotag.time
-            posing = pose(recording, tracks, reporter) if is_placed else unplaced(seconds)
+            reference = (
+                georeference(recording, tracks, reporter) if is_placed else unplaced(seconds)
+            )
         frames = [
             PosedFrame(photo.file, None, time, frame.detections, frame.motion, doubt, error, second)
             for photo, frame, time, doubt, error, second in zip(
                 self.photos,
                 self._frames,
-                self._times(None if own_track else posing),
-                posing.doubts,
-                posing.errors.tolist(),
+                self._times(None if own_track else reference),
+                reference.doubts,
+                reference.errors.tolist(),
                 recording.motion.seconds.tolist(),
                 strict=True,
             )
         ]
-        poses, compass = posing.poses, self._compass(posing.poses)
+        poses, compass = reference.poses, self._compass(reference.poses)
         yaw = math.pi * (recording.motion.looks_back and not geotag.is_panorama)
         if (skew := _fixed_skew(poses, compass)) is not None:
             # A vehicle's steel bends a compass, so the pictures will tell the true skew.
@@ -146,7 +160,7 @@ class _Series:
             frames = [frame._replace(motion=None) for frame in frames]  # It would mix two turns.
         focal_length = geotag.focal_length and geotag.focal_length * math.hypot(1, height / width)
         lens = LensGuess.of(self._options.fov, focal_length)
-        return Drive(frames, width, height, lens, poses, posing.plane, yaw, geotag.is_panorama)
+        return Drive(frames, width, height, lens, poses, reference.plane, yaw, geotag.is_panorama)
 
     def _compass(self, poses: Poses) -> Doubles:
         """NaN where there is none. Some cameras write 0 for that, in every photo."""
@@ -168,10 +182,10 @@ class _Series:
         offset = self._options.time_offset or 0
         return Recording(name, clock.start or 0, clock.basis, seconds[-1], 0, motion, offset)
 
-    def _times(self, posing: Posing | None) -> list[datetime | None]:
+    def _times(self, reference: Georeference | None) -> list[datetime | None]:
         """The track's times where it has set the clock, and else the camera's."""
-        if posing and posing.plane:
-            return [utc(time) for time in posing.times.tolist()]
+        if reference and reference.plane:
+            return [utc(time) for time in reference.times.tolist()]
         offset = timedelta(seconds=self._options.time_offset or 0)
         return [scan.geotag.time and scan.geotag.time + offset for _, scan in self.photos]
 

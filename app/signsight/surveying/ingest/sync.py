@@ -13,15 +13,10 @@ import numpy as np
 
 from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles
-from signsight.surveying.ingest.clock import HOUR, Basis, Hypothesis, readings, wrong_clock
-from signsight.surveying.ingest.ego_motion import (
-    TICK,
-    Course,
-    EgoMotion,
-    log_likelihoods,
-    sliding_sums,
-)
+from signsight.surveying.ingest.clock import HOUR, Basis, Hypothesis, hypotheses, wrong_clock
+from signsight.surveying.ingest.ego_motion import TICK, EgoMotion
 from signsight.surveying.ingest.gps import GpsTrack
+from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods, sliding_sums
 
 UNCONFIRMED = "nothing confirms the camera's clock"
 MISMATCH = "the video does not match the GPS track"
@@ -31,7 +26,7 @@ _SAME_PLACE = 8  # Metres within which two answers are one.
 _TOLERANCES = (0.6, 5)  # The least and most seconds that this may come to.
 _KEPT_WITHIN = 0.45  # Seconds. The motion is no more exact than this, so a clock so near stays.
 _MOST_ERROR = 10  # Seconds. A larger one says nothing that the mark does not.
-_REACH = HOUR  # Around a reading, for the clock's own error.
+_REACH = HOUR  # Searched around each hypothesis. It also bounds the work on a long track.
 
 # How far clocks are off, in seconds, and the share of each kind of clock that is so far off.
 _ERRORS = np.array([0.1, 1, 15, 300])
@@ -43,7 +38,7 @@ _USUAL_SHARES = np.array([0.62, 0.17, 0.15, 0.06])
 _TIMELAPSE_WEIGHT, _USUAL_SPEEDUP = 0.02, 5  # For each rate from that on. Lower ones are rare.
 _UNRELATED_WEIGHT = 0.02  # That the track is of another drive.
 _BEGAN_TOGETHER_WEIGHT = 0.002  # That a clock is wholly wrong, and the track began with the video.
-_ANY_TIME_WEIGHT = 1e-6  # Streets resemble each other, so a match far from any reading needs much.
+_ANY_TIME_WEIGHT = 1e-6  # Streets look alike, so a match at any other time must be very good.
 
 # A track that begins and ends with the pictures was most likely recorded with them.
 _START_ODDS, _BOTH_ENDS_ODDS = 3.5, 600
@@ -80,12 +75,12 @@ class Sync(NamedTuple):
     log_odds: float = -math.inf  # How far the evidence speaks for it.
 
 
-class _Answers(NamedTuple):
-    """Those for one track and one rate."""
+class _Posterior(NamedTuple):
+    """The odds of each offset, for one track and one rate."""
 
     track: GpsTrack
     speedup: float
-    readings: list[Hypothesis]
+    hypotheses: list[Hypothesis]
     offsets: Doubles
     log_odds: Doubles
     speed: float
@@ -95,7 +90,7 @@ def synchronize(
     recording: Recording, tracks: Sequence[GpsTrack], speedups: Sequence[float] = (1,)
 ) -> Sync:
     """Raises if the recording lies outside every track, or fits two alike."""
-    groups = [each for track in tracks for each in _answers(recording, track, speedups)]
+    groups = [each for track in tracks for each in _posteriors(recording, track, speedups)]
     unrelated = math.log(_UNRELATED_WEIGHT)
     peak = max([unrelated, *(group.log_odds.max() for group in groups)])
     odds = [np.exp(group.log_odds - peak) for group in groups]
@@ -112,31 +107,31 @@ def synchronize(
         by_track[group.track] += each.sum()
     if by_track[best.track] < _SURE * related:
         raise _two_tracks(recording, sorted(tracks, key=by_track.__getitem__)[-2:])
-    if not _readings_on(best.track, recording.sped_up(best.speedup)):
+    if not _hypotheses_on(best.track, recording.sped_up(best.speedup)):
         return _as_it_stands(recording, tracks, speedups[0])
     return sync
 
 
-def _likeliest(answers: _Answers, chances: Doubles) -> Sync:
-    is_near = abs(answers.offsets - answers.offsets[chances.argmax()]) <= _KEPT_WITHIN
-    best = np.average(answers.offsets[is_near], weights=chances[is_near])  # Finer than a tick.
-    kept = (each for each in answers.readings if abs(each.offset - best) <= _KEPT_WITHIN)
+def _likeliest(posterior: _Posterior, chances: Doubles) -> Sync:
+    is_near = abs(posterior.offsets - posterior.offsets[chances.argmax()]) <= _KEPT_WITHIN
+    best = np.average(posterior.offsets[is_near], weights=chances[is_near])  # Finer than a tick.
+    kept = (each for each in posterior.hypotheses if abs(each.offset - best) <= _KEPT_WITHIN)
     offset, _, meaning = next(kept, Hypothesis(float(best), 0))
-    misses = abs(answers.offsets - offset)
-    tolerance = np.clip(_SAME_PLACE / max(answers.speed, 1), *_TOLERANCES)
+    misses = abs(posterior.offsets - offset)
+    tolerance = np.clip(_SAME_PLACE / max(posterior.speed, 1), *_TOLERANCES)
     doubt = None if chances[misses <= tolerance + TICK / 2].sum() >= _SURE else UNCONFIRMED
     # One standard deviation, or half of two where the rivals give the error a long tail.
     share, deviations = (0.95, 2) if doubt else (0.68, 1)
     miss = float(np.quantile(misses, share, weights=chances, method="inverted_cdf"))
-    error, log_odds = min(miss / deviations, _MOST_ERROR), float(answers.log_odds.max())
-    return Sync(answers.track, offset, answers.speedup, error, doubt, meaning, log_odds)
+    error, log_odds = min(miss / deviations, _MOST_ERROR), float(posterior.log_odds.max())
+    return Sync(posterior.track, offset, posterior.speedup, error, doubt, meaning, log_odds)
 
 
 def _as_it_stands(recording: Recording, tracks: Sequence[GpsTrack], speedup: float) -> Sync:
-    """Nothing fits, so the clock's likeliest reading is used, and every sign is marked."""
+    """Nothing fits, so the likeliest hypothesis is used, and every sign is marked."""
     recording = recording.sped_up(speedup)
     for track in tracks:
-        for offset, _, meaning in _readings_on(track, recording):
+        for offset, _, meaning in _hypotheses_on(track, recording):
             return Sync(track, offset, speedup, _MOST_ERROR, MISMATCH, meaning)
     span = (recording.start, recording.start + recording.length)
     raise wrong_clock(recording.name, tracks[0], *span, recording.given_offset)
@@ -150,47 +145,49 @@ def _two_tracks(recording: Recording, tracks: Sequence[GpsTrack]) -> InputError:
     )
 
 
-def _readings(recording: Recording, track: GpsTrack) -> list[Hypothesis]:
-    return readings(recording.start, recording.basis, recording.first_length, track)
+def _hypotheses(recording: Recording, track: GpsTrack) -> list[Hypothesis]:
+    return hypotheses(recording.start, recording.basis, recording.first_length, track)
 
 
-def _readings_on(track: GpsTrack, recording: Recording) -> list[Hypothesis]:
+def _hypotheses_on(track: GpsTrack, recording: Recording) -> list[Hypothesis]:
     """Those by which the receiver was on while the pictures were taken."""
     starts, ends = track.recordings.T - recording.start
     return [
         each
-        for each in _readings(recording, track)
+        for each in _hypotheses(recording, track)
         if ((starts <= each.offset + recording.length) & (each.offset <= ends)).any()
     ]
 
 
-def _answers(recording: Recording, track: GpsTrack, speedups: Sequence[float]) -> list[_Answers]:
+def _posteriors(
+    recording: Recording, track: GpsTrack, speedups: Sequence[float]
+) -> list[_Posterior]:
     longest = max(np.diff(track.recordings).max() * 1.5, recording.length * speedups[0])
     speedups = [each for each in speedups if recording.length * each <= longest]
     first, last = _searched(recording.sped_up(max(speedups)), track)
-    course = Course.of(track, recording.start + first, math.ceil((last - first) / TICK) + 1)
-    moving = course.speeds[course.speeds > 1]
+    gps = GpsMotion.of(track, recording.start + first, math.ceil((last - first) / TICK) + 1)
+    moving = gps.speeds[gps.speeds > 1]
     speed = float(np.median(moving)) if len(moving) else 0
     groups = []
     for speedup in speedups:
         real = recording.sped_up(speedup)
         ticks = math.ceil(real.length / TICK) + 1
-        offsets = first + np.arange(1 - ticks, len(course.speeds)) * TICK
-        named = _readings(real, track)
+        offsets = first + np.arange(1 - ticks, len(gps.speeds)) * TICK
+        named = _hypotheses(real, track)
         weight = _TIMELAPSE_WEIGHT * min(speedup / _USUAL_SPEEDUP, 1) ** 3
         prior = _prior(offsets, named, real, track) * (1 if speedup == speedups[0] else weight)
         log_odds = (
             np.log(prior)
-            + _coverage_evidence(offsets, real, track, course)
-            + log_likelihoods(real.motion, ticks, course)
+            + _coverage_evidence(offsets, real, track, gps)
+            + log_likelihoods(real.motion, ticks, gps)
         )
-        groups.append(_Answers(track, speedup, named, offsets, log_odds, speed))
+        groups.append(_Posterior(track, speedup, named, offsets, log_odds, speed))
     return groups
 
 
 def _searched(recording: Recording, track: GpsTrack) -> tuple[float, float]:
-    """The part of the track near the clock's readings, or else its start, as offsets."""
-    offsets = [each.offset for each in _readings(recording, track)]
+    """The part of the track near the clock's hypotheses, or else its start, as offsets."""
+    offsets = [each.offset for each in _hypotheses(recording, track)]
     start, end = track.start - recording.start - 1, track.end - recording.start + 1
     first, last = (
         max(min(offsets) - _REACH, start),
@@ -207,18 +204,18 @@ def _prior(
     began_together = Hypothesis(track.start - recording.start, _BEGAN_TOGETHER_WEIGHT)
     shares = _SHARES.get(recording.basis, _USUAL_SHARES) * np.tanh(TICK / _ERRORS / 2)
     prior = np.full(len(offsets), _ANY_TIME_WEIGHT / len(offsets))
-    for reading in (*named, began_together):
-        misses = abs(offsets - round(reading.offset / TICK) * TICK)
-        prior += reading.weight * np.exp(-misses[:, None] / _ERRORS) @ shares
+    for hypothesis in (*named, began_together):
+        misses = abs(offsets - round(hypothesis.offset / TICK) * TICK)
+        prior += hypothesis.weight * np.exp(-misses[:, None] / _ERRORS) @ shares
     return prior
 
 
 def _coverage_evidence(
-    offsets: Doubles, recording: Recording, track: GpsTrack, course: Course
+    offsets: Doubles, recording: Recording, track: GpsTrack, gps: GpsMotion
 ) -> Doubles:
     """People record a track for the whole of a drive."""
-    ticks = len(offsets) - len(course.travel) + 1
-    covered = sliding_sums(np.isfinite(course.travel) * 1.0, np.ones(ticks)).round()
+    ticks = len(offsets) - len(gps.travel) + 1
+    covered = sliding_sums(np.isfinite(gps.travel) * 1.0, np.ones(ticks)).round()
     missed = ticks - covered
     cost = _UNCOVERED_COST * ((missed * TICK / _UNCOVERED_SECONDS).clip(max=1) + missed / ticks)
     odds, spans = np.ones(len(offsets)), track.recordings - recording.start

@@ -16,8 +16,8 @@ from signsight.surveying.ingest.clips import Clip, chains
 from signsight.surveying.ingest.clock import Basis, WrongClockError
 from signsight.surveying.ingest.drive import Drive, PosedFrame, utc
 from signsight.surveying.ingest.ego_motion import EgoMotion
+from signsight.surveying.ingest.georeference import Georeference, georeference, unplaced
 from signsight.surveying.ingest.gps import by_vehicle
-from signsight.surveying.ingest.posing import Posing, pose, unplaced
 from signsight.surveying.ingest.sync import Recording, synchronize
 from signsight.surveying.job import Reporter, SurveyOptions
 from signsight.surveying.tracking.detections import FrameResult, Scan
@@ -29,6 +29,7 @@ _SPEEDUPS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30)
 _SAME_SPEEDUP = 0.02
 _FOLLOWED_SHARE = 0.9  # Of a scan's frames. With fewer, they lie too far apart to show the motion.
 _PLAIN_MATCH = 5  # Log odds from which a video's own rate needs no rival.
+_ROOM_FOR_A_TIMELAPSE = 1.5  # Times the video's length that a track must last to hold one.
 _MOST_DENSE_FRAMES = 600
 
 
@@ -67,7 +68,9 @@ def timelapse_speedup(scanned: ScannedClip) -> float:
     """The rate at which a video fits its track best. Above 1, it needs a closer scan."""
     clip, scan = scanned
     recording = _recording([scanned], 0)
-    has_room = any(np.ptp(each.times) > 1.5 * recording.length for each in clip.tracks)
+    has_room = any(
+        each.end - each.start > _ROOM_FOR_A_TIMELAPSE * recording.length for each in clip.tracks
+    )
     if clip.clock.basis is Basis.TIED or clip.video.speedup != 1 or not has_room:
         return clip.video.speedup
     with suppress(InputError):
@@ -119,11 +122,13 @@ def _recording(chain: list[ScannedClip], given_offset: float) -> Recording:
     )
 
 
-def _posing(chain: list[ScannedClip], recording: Recording, reporter: Reporter) -> Posing:
+def _on_track(chain: list[ScannedClip], recording: Recording, reporter: Reporter) -> Georeference:
     video = chain[0].clip.video
     tracks = by_vehicle(track for clip, _ in chain for track in clip.tracks)
     is_settled = video.speedup == 1 or recording.basis is Basis.TIED
-    return pose(recording, tracks, reporter, [video.speedup] if is_settled else _speedups(video))
+    return georeference(
+        recording, tracks, reporter, [video.speedup] if is_settled else _speedups(video)
+    )
 
 
 def _drive(
@@ -131,9 +136,9 @@ def _drive(
 ) -> Drive:
     (first, scan), recording = chain[0], _recording(chain, options.time_offset or 0)
     if is_placed and first.tracks:
-        posing = _posing(chain, recording, reporter)
+        reference = _on_track(chain, recording, reporter)
     else:
-        posing = unplaced(recording.start + recording.motion.seconds * first.video.speedup)
+        reference = unplaced(recording.start + recording.motion.seconds * first.video.speedup)
     scanned = [(clip.video.path, frame) for clip, scan in chain for frame in scan.frames]
     frames = [
         PosedFrame(
@@ -144,10 +149,14 @@ def _drive(
             frame.motion,
             doubt,
             error,
-            time - posing.times[0],
+            time - reference.times[0],
         )
         for (file, frame), time, doubt, error in zip(
-            scanned, posing.times.tolist(), posing.doubts, posing.errors.tolist(), strict=True
+            scanned,
+            reference.times.tolist(),
+            reference.doubts,
+            reference.errors.tolist(),
+            strict=True,
         )
     ]
     is_panorama = first.video.is_panorama
@@ -155,4 +164,4 @@ def _drive(
     if looks_back:
         reporter.note(f"The camera of {recording.name} looks back.")
     lens, yaw = LensGuess.of(options.fov), math.pi * looks_back
-    return Drive(frames, *scan.size, lens, posing.poses, posing.plane, yaw, is_panorama)
+    return Drive(frames, *scan.size, lens, reference.poses, reference.plane, yaw, is_panorama)

@@ -1,4 +1,4 @@
-"""Whether two findings can show the same sign. What was not read contradicts nothing."""
+"""Whether two records can show the same sign. What was not read contradicts nothing."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -6,7 +6,7 @@ from typing import Any
 
 from signsight.catalogue.reading import Reading
 from signsight.surveying.inventory.faces import reading_of
-from signsight.surveying.inventory.sign import Face, Finding, part_of
+from signsight.surveying.inventory.sign import Attributes, Face, part_of
 
 
 def possible_meanings(face: Face) -> set[str | None]:
@@ -14,24 +14,24 @@ def possible_meanings(face: Face) -> set[str | None]:
     return set(face.alternatives or [face.meaning or face.name])
 
 
-def agrees(now: Finding, before: Finding) -> bool:
+def agrees(now: Attributes, before: Attributes) -> bool:
     """A plate that was not seen now may have been missed. A new one that was read is a change."""
     partners = _partners(now.plates, before.plates)
     added = [plate for index, plate in enumerate(now.plates) if index not in partners]
     return _fits(now, before) and all(plate == Face() for plate in added)
 
 
-def completed(finding: Finding, other: Finding) -> Finding:
-    """The finding, with what only the other one has read of the same sign and its plates."""
-    partners = _partners(finding.plates, other.plates)
+def completed(own: Attributes, other: Attributes) -> Attributes:
+    """The first, with what only the other one has read of the same sign and its plates."""
+    partners = _partners(own.plates, other.plates)
     plates = [
         _filled(plate, other.plates[partners[index]]) if index in partners else plate
-        for index, plate in enumerate(finding.plates)
+        for index, plate in enumerate(own.plates)
     ]
     for index in sorted(set(range(len(other.plates))) - set(partners.values())):
         plates.insert(index, other.plates[index])
-    face = _filled(finding, other) if _fits(finding, other) else finding
-    return replace(finding, **part_of(face, Face), plates=tuple(plates))
+    face = _filled(own, other) if _fits(own, other) else own
+    return replace(own, **part_of(face, Face), plates=tuple(plates))
 
 
 def _partners(plates: Sequence[Face], others: Sequence[Face]) -> dict[int, int]:

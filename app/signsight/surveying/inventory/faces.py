@@ -37,7 +37,7 @@ def new_sign(face: Face, *, plates: Sequence[Face], doubts: Sequence[str], **fac
 def showing(sign: Sign, face: Face, plates: Sequence[Face]) -> Sign:
     """The sign with this face and these plates, and the rule that they set."""
     parts = [
-        osm.ReadSign(class_of(each, sign.country), reading_of(each)) for each in (face, *plates)
+        osm.ReadSign(_class_of(each, sign.country), reading_of(each)) for each in (face, *plates)
     ]
     rule = osm.rule_of(parts[0], parts[1:], sign.country)
     doubts = [reason for reason in reasons_of(sign) if reason not in _UNREAD]
@@ -52,7 +52,7 @@ def showing(sign: Sign, face: Face, plates: Sequence[Face]) -> Sign:
     )
 
 
-def class_of(face: Face, country: str | None) -> SignClass | None:
+def _class_of(face: Face, country: str | None) -> SignClass | None:
     if face.name is None:
         return None
     return SignClass(

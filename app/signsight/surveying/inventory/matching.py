@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from signsight.surveying.geometry.earth import in_space
 from signsight.surveying.inventory.agreement import agrees, completed
-from signsight.surveying.inventory.sign import Finding, Sign
+from signsight.surveying.inventory.sign import Attributes, Sign
 
 Fits: TypeAlias = Callable[[Sign, Sign], bool]
 
@@ -91,7 +91,7 @@ def _distances(now: Sequence[Sign], before: Sequence[Sign]) -> dict[tuple[int, i
 def _places(signs: Sequence[Sign]) -> Iterator[tuple[int, tuple[float, float]]]:
     """A moved sign also has the place where it was surveyed."""
     for index, sign in enumerate(signs):
-        yield from {(index, each.place) for each in _findings(sign) if each.place}
+        yield from {(index, each.place) for each in _versions(sign) if each.place}
 
 
 def _face_alike(one: Sign, other: Sign) -> bool:
@@ -99,11 +99,11 @@ def _face_alike(one: Sign, other: Sign) -> bool:
         first.direction is None
         or second.direction is None
         or abs(math.remainder(first.direction - second.direction, 360)) <= _SAME_FACE
-        for first, second in itertools.product(_findings(one), _findings(other))
+        for first, second in itertools.product(_versions(one), _versions(other))
     )
 
 
-def _findings(sign: Sign) -> list[Finding]:
+def _versions(sign: Sign) -> list[Attributes]:
     return [sign, sign.surveyed] if sign.surveyed else [sign]
 
 

@@ -6,12 +6,12 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.inventory.sign import Inventory, Sign
 from signsight.text import printable
 
 CROPS = "crops"
 _NUDGE = 5e-7  # Degrees of longitude: about 4 centimetres.
-_DECIMALS = 7
 
 
 def numbered(inventory: Inventory) -> Inventory:
@@ -31,14 +31,14 @@ def set_apart(signs: list[Sign]) -> list[Sign]:
         if place := sign.place:
             while sign.place in taken:
                 nudges[place] += 1
-                sign = replace(sign, longitude=round(place[1] + nudges[place] * _NUDGE, _DECIMALS))
+                sign = replace(sign, longitude=round(place[1] + nudges[place] * _NUDGE, DECIMALS))
             taken.add(sign.place)
         apart.append(sign)
     return apart
 
 
 def with_crop_names(sign: Sign, taken: Container[str] = ()) -> Sign:
-    """crops/0007.jpg, crops/0007-2.jpg and so on, but for those that are taken."""
+    """crops/0007.jpg, crops/0007-2.jpg and so on, skipping the names that are taken."""
     endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     names = (f"{CROPS}/{sign.id:04}{ending}.jpg" for ending in endings)
     free = (name for name in names if name not in taken)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from signsight.surveying.geometry.earth import Plane, bearing_of
 from signsight.surveying.inventory.faces import face_of, new_sign
 from signsight.surveying.inventory.osm_files import Node, OsmData, Place, Tags
 from signsight.surveying.inventory.sign import Face, Inventory, Sign, part_of
+from signsight.surveying.job import Note
 from signsight.wording import some_of
 
 _KEY = "traffic_sign"
@@ -23,7 +24,7 @@ _STRAIGHT = 0.85  # The mean length of the unit vectors of stretches within abou
 _EXAMPLES = 5
 
 
-def mapped_signs(data: OsmData, note: Callable[[str], None]) -> Inventory:
+def mapped_signs(data: OsmData, note: Note) -> Inventory:
     courses = _courses(data)
     signs: list[Sign] = []
     unknown: Counter[str] = Counter()

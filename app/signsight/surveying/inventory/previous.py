@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,12 +11,12 @@ from xml.etree.ElementTree import ParseError
 
 from signsight.errors import InputError
 from signsight.surveying.inventory import geojson, osm_files
+from signsight.surveying.inventory.decisions import with_decisions
 from signsight.surveying.inventory.geojson import CORRECTED, WRITTEN
 from signsight.surveying.inventory.naming import CROPS
 from signsight.surveying.inventory.osm_signs import mapped_signs
-from signsight.surveying.inventory.sign import PROPERTIES, Finding, Inventory, Sign, part_of
-
-Note = Callable[[str], None]
+from signsight.surveying.inventory.sign import PROPERTIES, Attributes, Inventory, Sign, part_of
+from signsight.surveying.job import Note
 
 CROP_NAME = re.compile(rf"{CROPS}/\d{{4,}}(-\d+)?\.jpg")
 _WAY_OUT = f"Give a survey's {WRITTEN} or {CORRECTED}.geojson, or an .osm or GeoJSON export."
@@ -25,9 +25,7 @@ _WAY_OUT = f"Give a survey's {WRITTEN} or {CORRECTED}.geojson, or an .osm or Geo
 def read_previous(path: Path, out: Path | None, note: Note) -> Inventory:
     """A corrected file often lies elsewhere, so its crops are also looked for in `out`."""
     if path.is_dir():
-        if (inventory := read_folder(path, note)) is None:
-            raise InputError(f"There is no survey in {path}. {_WAY_OUT}")
-        return inventory
+        return _current_survey(path, note)
     with _explained(path):
         if path.suffix.lower() in (".osm", ".xml"):
             return mapped_signs(osm_files.from_xml(path), note)
@@ -39,17 +37,38 @@ def read_previous(path: Path, out: Path | None, note: Note) -> Inventory:
     return _read_survey(path, content, [path.parent, out or path.parent], note)
 
 
-def read_folder(folder: Path, note: Note) -> Inventory | None:
+def last_reviewed(folder: Path, note: Note) -> Inventory | None:
     """Of the survey in this folder and the corrected files beside it, the last to be reviewed."""
-    found = []
+    return max(_surveys_in(folder, note).values(), key=_last_review, default=None)
+
+
+def _current_survey(folder: Path, note: Note) -> Inventory:
+    """A corrected file may be of a survey that was replaced since. Then it only adds decisions."""
+    if not (surveys := _surveys_in(folder, note)):
+        raise InputError(f"There is no survey in {folder}. {_WAY_OUT}")
+    reviewed = max(surveys.values(), key=_last_review)
+    written = surveys.get(WRITTEN, reviewed)
+    if _fingerprints(written) <= _fingerprints(reviewed):
+        return reviewed
+    return with_decisions(written, reviewed) or written
+
+
+def _surveys_in(folder: Path, note: Note) -> dict[str, Inventory]:
+    """By the names of their files."""
+    found = {}
     for file in [*folder.glob(f"{CORRECTED}*.geojson"), *folder.glob(WRITTEN)]:
         try:
             with _explained(file):
                 content = json.loads(file.read_bytes())
-            found.append(_read_survey(file, content, [folder], note))
+            found[file.name] = _read_survey(file, content, [folder], note)
         except InputError as error:
             note(str(error))
-    return max(found, key=_last_review, default=None)
+    return found
+
+
+def _fingerprints(inventory: Inventory) -> set[tuple[object, ...]]:
+    """What tells the signs of one survey from those of another. No review changes it."""
+    return {(sign.id, sign.source, sign.time, sign.views) for sign in inventory.signs if sign.views}
 
 
 def _last_review(inventory: Inventory) -> str:
@@ -78,9 +97,7 @@ def _originals(saved: Inventory, folder: Path) -> Inventory | None:
     """The survey in this folder, if the saved file was made from it."""
     with suppress(InputError), _explained(folder / WRITTEN):
         written = geojson.inventory_of(json.loads((folder / WRITTEN).read_bytes()))
-        moments = {(sign.id, sign.source, sign.time, sign.views) for sign in written.signs}
-        seen = [sign for sign in saved.signs if sign.views]
-        if seen and all((sign.id, sign.source, sign.time, sign.views) in moments for sign in seen):
+        if (seen := _fingerprints(saved)) and seen <= _fingerprints(written):
             return written
     return None
 
@@ -91,7 +108,9 @@ def _with_lost_decisions(saved: Inventory, originals: Inventory) -> Inventory:
     signs = []
     for original in originals.signs:
         sign = kept.pop(original.id, replace(original, review="rejected", reason=None))
-        surveyed = Finding(**part_of(original, Finding)) if sign.review == "corrected" else None
+        surveyed = (
+            Attributes(**part_of(original, Attributes)) if sign.review == "corrected" else None
+        )
         signs.append(replace(sign, surveyed=surveyed))
     return Inventory([*signs, *kept.values()], max(saved.last_id, originals.last_id))
 

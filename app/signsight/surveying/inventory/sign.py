@@ -60,7 +60,7 @@ class Face:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding(Face):
+class Attributes(Face):
     """All that a reviewer can correct."""
 
     plates: tuple[Face, ...] = ()  # From the top down.
@@ -76,7 +76,7 @@ class Finding(Face):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sign(Finding):
+class Sign(Attributes):
     id: int = 0  # 0 until the inventory gives it one.
     country: str | None = None
     confidence: float | None = None  # None if a person chose the class.
@@ -94,7 +94,7 @@ class Sign(Finding):
     reviewed_at: str | None = None
     temporary: bool = False
     merged_into: int | None = None  # The sign of which this rejected one was a double.
-    surveyed: Finding | None = None  # What the survey had found before a person corrected it.
+    surveyed: Attributes | None = None  # What the survey had found before a person corrected it.
 
     @property
     def needs_review(self) -> bool:

@@ -27,6 +27,7 @@ class FrameResult(NamedTuple):
     seconds: float
     motion: Motion | None  # Since the frame before.
     detections: list[Detection]  # Most frames of a halt are not searched, and have none.
+    truncated: bool = False  # It was too crowded to search in full.
 
 
 class Scan(NamedTuple):

@@ -35,11 +35,12 @@ class Observation(NamedTuple):
         pixel = width / searched_width(drive)
         sides = () if drive.is_panorama else (box.x, width - box.right)
         is_cut = min(box.y, height - box.bottom, *sides) < _EDGE_PIXELS * pixel
-        overstated = min(_SMALLEST_BOX * pixel / box.size, 1) ** 4 / 2  # Soon next to nothing.
+        overstated = min(_SMALLEST_BOX * pixel / box.size, 1) ** 4 / 2  # It fades fast with size.
         error = math.hypot(_OUTLINE_ERROR, _OUTLINE_PIXELS * pixel / box.height, overstated)
         weight = min(box.size / pixel, _FULL_WEIGHT) ** 3  # Steep, as tiny views come by the dozen.
-        trust = (CUT_ERROR, weight * _CUT_WEIGHT) if is_cut else (error, weight)
-        return cls(drive, number, detection, outline_of(box, drive), *trust, is_cut)
+        if is_cut:
+            error, weight = CUT_ERROR, weight * _CUT_WEIGHT
+        return cls(drive, number, detection, outline_of(box, drive), error, weight, is_cut)
 
     @property
     def frame(self) -> PosedFrame:

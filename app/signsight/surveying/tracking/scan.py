@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +28,10 @@ _MOST_DECODERS = 4  # Each holds frames of its own, and four feed many more sear
 _FAINTEST_CLASS, _FAINTEST_SIGN = 0.01, 0.03
 _APART = 0.3  # The share of the smaller box that two signs may have in common.
 
-_Found = list[tuple[Result, Crop]]
+
+class _Found(NamedTuple):
+    signs: Sequence[tuple[Result, Crop]] = ()
+    truncated: bool = False
 
 
 class _VideoFrame(NamedTuple):
@@ -61,7 +64,7 @@ class Scanner:
         done_after = self._done + frames_in(video)
         scan: Scan | None
         try:
-            scan = self._store.scan(video.path, video.speedup) or self._scan_video(video)
+            scan = self._store.scan(video.path, _variant(video)) or self._scan_video(video)
         except (InputError, OSError) as error:
             self._reporter.cannot_read(video.path, error)
             scan = None
@@ -97,14 +100,15 @@ class Scanner:
 
     def _scan_video(self, video: Video) -> Scan:
         def search(frame: _VideoFrame) -> tuple[float, Motion | None, _Found]:
-            return frame.seconds, frame.motion, self._search(frame.picture) if frame.picture else []
+            found = self._search(frame.picture) if frame.picture else _Found()
+            return frame.seconds, frame.motion, found
 
         frames = []
         for seconds, motion, found in thread_map(search, self._frames(video), self._workers):
-            frames.append(FrameResult(seconds, motion, self._keep(found)))
+            frames.append(self._keep(seconds, motion, found))
             self._advance(1)
         scan = Scan(video.width, video.height, frames, damage=video.damage)
-        self._store.add_scan(video.path, scan, video.speedup)
+        self._store.add_scan(video.path, scan, _variant(video))
         return scan
 
     def _frames(self, video: Video) -> Iterator[_VideoFrame]:
@@ -136,17 +140,19 @@ class Scanner:
 
     def _keep_photo(self, photo: _SearchedPhoto, before: _SearchedPhoto | None) -> Scan:
         motion = before and motion_between(before.thumbnail, photo.thumbnail)
-        return photo.scan._replace(frames=[FrameResult(0, motion, self._keep(photo.found))])
+        return photo.scan._replace(frames=[self._keep(0, motion, photo.found)])
 
     def _search(self, picture: Picture) -> _Found:
         signs = self._model.detect(picture, read=False)
-        return [
+        cropped = [
             (sign, Crop.of(picture, [each.box for each in (sign, *sign.plates)]))
             for sign in _with_faint(signs)
         ]
+        return _Found(cropped, signs.truncated)
 
-    def _keep(self, found: _Found) -> list[Detection]:
-        return [_detection(sign, self._store.add_crop(crop)) for sign, crop in found]
+    def _keep(self, seconds: float, motion: Motion | None, found: _Found) -> FrameResult:
+        detections = [_detection(sign, self._store.add_crop(crop)) for sign, crop in found.signs]
+        return FrameResult(seconds, motion, detections, found.truncated)
 
     def _advance(self, frames: int) -> None:
         self._done += frames
@@ -156,6 +162,11 @@ class Scanner:
 def frames_in(video: Video) -> int:
     """About how many frames are taken from it."""
     return math.ceil(video.duration * min(FRAMES_PER_SECOND * video.speedup, video.rate))
+
+
+def _variant(video: Video) -> tuple[float, bool]:
+    """All that decides which frames the same file gives."""
+    return video.speedup, video.is_upside_down
 
 
 def _with_faint(signs: Signs) -> list[Result]:

@@ -36,7 +36,7 @@ _BEYOND_THE_EDGE = math.radians(10)  # Room for a wrong turn, before a sign has 
 _LOST_AFTER = 30  # Metres without a view.
 
 
-def follow(
+def track_signs(
     drive: Drive, camera: Camera | None = None, seen: Odometry | None = None
 ) -> list[list[Observation]]:
     """The observations of each sign. One that is hidden for long may come out as two."""
@@ -100,11 +100,11 @@ class KalmanTrack:
         noises = np.array([each.covariance for each in measurements])
         misses, spreads = places - self._state[:3], self._covariance[:3, :3] + noises
         mahalanobis_sq = np.vecdot(misses, np.linalg.solve(spreads, misses[..., None])[..., 0])
-        vagueness = np.log(np.linalg.det(spreads) / np.linalg.det(noises))
-        likeness = [_likeness(self._classes, each.observation) for each in measurements]
+        log_det_ratio = np.log(np.linalg.det(spreads) / np.linalg.det(noises))
+        affinities = [_class_affinity(self._classes, each.observation) for each in measurements]
         furthest = _MOST_SHRINKING * max(self._last_distance, _distance(self._state[:3]))
         fits = (mahalanobis_sq < _GATE) & (np.linalg.norm(places, axis=1) < furthest)
-        return np.where(fits, (mahalanobis_sq + vagueness) / 2 - np.log(likeness), np.inf)
+        return np.where(fits, (mahalanobis_sq + log_det_ratio) / 2 - np.log(affinities), np.inf)
 
     def update(self, measurement: Measurement) -> None:
         spread = self._covariance[:3, :3] + measurement.covariance
@@ -118,13 +118,13 @@ class KalmanTrack:
 
     def _process_noise(self, step: Step) -> Doubles:
         right, _, ahead = self._state[:3]
-        doubts = np.zeros((6, 6))  # Each row is one thing that may have gone otherwise.
-        doubts[0, :3] = np.array([ahead, 0, -right]) * step.turn_error
-        doubts[1, 1] = math.hypot(right, ahead) * _TILT_ERROR
-        doubts[2, :3] = self._state[3:] * step.metres_error
-        doubts[3:, 3:] = np.diag(_APPROACH_DRIFT) * math.sqrt(min(abs(step.metres), _DRIFT_METRES))
-        doubts[3:, :3] = doubts[3:, 3:] * step.metres / 2
-        return doubts.T @ doubts
+        errors = np.zeros((6, 6))  # Each row is one independent source of error.
+        errors[0, :3] = np.array([ahead, 0, -right]) * step.turn_error
+        errors[1, 1] = math.hypot(right, ahead) * _TILT_ERROR
+        errors[2, :3] = self._state[3:] * step.metres_error
+        errors[3:, 3:] = np.diag(_APPROACH_DRIFT) * math.sqrt(min(abs(step.metres), _DRIFT_METRES))
+        errors[3:, :3] = errors[3:, 3:] * step.metres / 2
+        return errors.T @ errors
 
 
 def _measurements(drive: Drive, number: int, camera: Camera) -> list[Measurement]:
@@ -147,7 +147,7 @@ def _distance(place: Doubles) -> float:
     return math.hypot(*place)
 
 
-def _likeness(known: dict[int, float], observation: Observation) -> float:
+def _class_affinity(known: dict[int, float], observation: Observation) -> float:
     classes = observation.detection.classes
     same = sum(known.get(class_id, 0) * probability for class_id, probability in classes.items())
     unread = 1 - sum(known.values()) * sum(classes.values())

@@ -12,7 +12,7 @@ import numpy as np
 
 from signsight.catalogue import osm
 from signsight.model.model import Model
-from signsight.surveying.geometry.earth import Doubles, Plane
+from signsight.surveying.geometry.earth import DECIMALS, Doubles, Plane
 from signsight.surveying.inventory.geojson import Json
 from signsight.surveying.inventory.sign import COLUMNS, NULLABLE, Sign
 from signsight.surveying.output.review.choices import class_choices
@@ -55,7 +55,7 @@ def _simplified(route: Doubles) -> list[list[float]]:
     plane = Plane(*route[0])
     points = plane.points(route).astype(np.float32)
     corners = cv2.approxPolyDP(points, _ROUTE_TOLERANCE, closed=False).reshape(-1, 2)
-    return list(plane.places(corners.astype(float)).round(7).tolist())
+    return list(plane.places(corners.astype(float)).round(DECIMALS).tolist())
 
 
 def _link(file: Path, out: Path) -> str | None:

@@ -3,7 +3,7 @@
 import { hasPlace, metresBetween, shifted, wholeDegrees } from "../earth.js";
 import { askForPlace, hasMap } from "../map/map.js";
 import * as actions from "../state/actions.js";
-import { withClass } from "../state/findings.js";
+import { withClass } from "../state/attributes.js";
 import { isOpen, listed, neighbourInList } from "../state/listing.js";
 import { review, select } from "../state/review.js";
 import { option, say, thumbnailOf } from "../widgets.js";

@@ -3,7 +3,7 @@
 import { compassPoint, hasPlace, placeOf, wholeDegrees } from "../earth.js";
 import { hasMap } from "../map/map.js";
 import { atRoadworks, correct } from "../state/actions.js";
-import { ruleFor } from "../state/findings.js";
+import { ruleFor } from "../state/attributes.js";
 import { onChange, review } from "../state/review.js";
 import { badgesOf, byId } from "../widgets.js";
 import { count, dotted, title } from "../wording.js";

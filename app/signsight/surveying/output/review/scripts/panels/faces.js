@@ -1,7 +1,7 @@
 // The editors for the selected sign's class and its plates, each with what it says.
 
 import { correct } from "../state/actions.js";
-import { withClass } from "../state/findings.js";
+import { withClass } from "../state/attributes.js";
 import { review } from "../state/review.js";
 import { choiceOf } from "../state/survey.js";
 import { byId, drawingOf, element, fromTemplate, option } from "../widgets.js";

@@ -2,7 +2,7 @@
 
 import { faceAlike, metresBetween } from "../earth.js";
 import { decide } from "./decisions.js";
-import { withClass } from "./findings.js";
+import { withClass } from "./attributes.js";
 import { freeId, record, review } from "./review.js";
 import { choiceOf, classes, surveyed } from "./survey.js";
 

@@ -2,10 +2,10 @@
 // found there, and so still finds it when the drive is surveyed again.
 
 import { faceAlike, hasPlace, metresBetween } from "../earth.js";
-import { FINDING, gist, nulls, pick, ruleFor } from "./findings.js";
+import { ATTRIBUTES, gist, nulls, pick, ruleFor } from "./attributes.js";
 import { nullable, surveyed } from "./survey.js";
 
-const VERDICT = [...FINDING, "review", "reviewed_at", "temporary", "merged_into", "surveyed"];
+const DECIDED = [...ATTRIBUTES, "review", "reviewed_at", "temporary", "merged_into", "surveyed"];
 const CONTEXT = ["id", "country", "change", "views", "osm_id"];
 const PLACING = ["latitude", "longitude", "direction"];
 const TEXTS = ["name", "text", "unit", "hours", "variant"];
@@ -15,7 +15,7 @@ const originOf = (sign) => sign.surveyed ?? sign;
 const kindOf = (sign) => `${sign.change === "missing"} ${gist(originOf(sign))}`;
 const byKind = Map.groupBy(surveyed.values(), kindOf);
 
-export const decisionOf = (sign) => pick(sign, [...VERDICT, ...CONTEXT]);
+export const decisionOf = (sign) => pick(sign, [...DECIDED, ...CONTEXT]);
 export const isAdded = (sign) => !sign.views && !sign.osm_id;
 
 // The sign of this survey that the decision is about, if there is one.
@@ -32,7 +32,7 @@ export function subjectOf(decision) {
 }
 
 export function applied(decision, subject = blankSign(decision)) {
-  const sign = { ...subject, ...nulls(VERDICT), ...pick(decision, VERDICT), needs_review: false, reason: null };
+  const sign = { ...subject, ...nulls(DECIDED), ...pick(decision, DECIDED), needs_review: false, reason: null };
   const rule = gist(sign) === gist(subject) ? subject : ruleFor(sign);
   return {
     ...sign,
@@ -48,12 +48,12 @@ export function applied(decision, subject = blankSign(decision)) {
 export function decide(sign, changes) {
   const subject = surveyed.get(sign.id);
   const next = { ...sign, merged_into: null, ...changes };
-  const origin = subject && pick(originOf(subject), FINDING);
+  const origin = subject && pick(originOf(subject), ATTRIBUTES);
   const differs = origin && (gist(next) !== gist(origin) || PLACING.some((name) => next[name] != origin[name]));
   const wasCorrected = !subject || (subject.review === "corrected" && !subject.surveyed);
   return decisionOf({
     ...next,
-    plates: next.plates.map((plate) => pick(plate, FINDING)),
+    plates: next.plates.map((plate) => pick(plate, ATTRIBUTES)),
     review: changes.review ?? (differs || wasCorrected ? "corrected" : "confirmed"),
     reviewed_at: new Date().toISOString(),
     surveyed: differs ? origin : null,
@@ -64,11 +64,11 @@ export function decide(sign, changes) {
 export function isDecision(sign) {
   const isNumber = (value, limit) => value == null || (typeof value === "number" && Math.abs(value) <= limit);
   const isFace = (face) => face instanceof Object && TEXTS.every((name) => typeof (face[name] ?? "") === "string");
-  const isFinding = (each) =>
+  const hasAttributes = (each) =>
     isFace(each) && Array.isArray(each.plates) && each.plates.every(isFace) &&
     isNumber(each.latitude, 90) && isNumber(each.longitude, 180) && isNumber(each.direction, 360);
   const isDecided = ["confirmed", "corrected", "rejected"].includes(sign.review) && Date.parse(sign.reviewed_at) > 0;
-  return isDecided && Number.isInteger(sign.id) && isFinding(sign) && isFinding(originOf(sign));
+  return isDecided && Number.isInteger(sign.id) && hasAttributes(sign) && hasAttributes(originOf(sign));
 }
 
 function blankSign({ id, country, change }) {

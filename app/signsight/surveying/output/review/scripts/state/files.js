@@ -3,7 +3,7 @@
 import { csvBlob } from "../../../../../web/sheet.js";
 import { count } from "../wording.js";
 import { decisionOf, isAdded, isDecision, subjectOf } from "./decisions.js";
-import { gist } from "./findings.js";
+import { gist } from "./attributes.js";
 import { freeId, markSaved, record, review } from "./review.js";
 import { columns, featureOf, header, signOf, surveyed } from "./survey.js";
 

@@ -24,7 +24,7 @@ _COLUMNS = (  # Programs read them by position too, so a new one goes to the end
 )
 
 
-class Sheet(Writer):
+class Csv(Writer):
     def __init__(self, task: InferenceTask, files: list[InputFile]) -> None:
         super().__init__(task, files)
         self._rows = csv.writer(sys.stdout, lineterminator="\n")

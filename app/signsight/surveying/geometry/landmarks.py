@@ -1,4 +1,4 @@
-"""What may be a sign: its observations, its place, and any reason for doubt."""
+"""A landmark is what may be a sign: its observations, its location and any reason for doubt."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ GPS_ERROR = 2.5  # Metres, for a phone or a dashcam under an open sky.
 AT_THE_CAMERA = "at the camera's place"
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     place: Doubles  # Latitude and longitude.
     covariance: Doubles  # In metres east and north, without the usual error of GPS.
     facing: float | None = None  # Radians from north.
@@ -21,9 +21,9 @@ class Spot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Candidate:
+class Landmark:
     observations: list[Observation]
-    spot: Spot | None = None
+    location: Location | None = None
     doubts: set[str] = field(default_factory=set)
 
     @cached_property

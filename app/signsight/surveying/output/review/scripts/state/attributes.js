@@ -4,7 +4,7 @@ import { choiceOf } from "./survey.js";
 
 const CLASS = ["class_id", "meaning", "name", "name_de", "code", "stvo_code", "alternatives"];
 const READING = ["text", "value", "unit", "hours", "variant"];
-export const FINDING = [...CLASS, ...READING, "plates", "latitude", "longitude", "direction"];
+export const ATTRIBUTES = [...CLASS, ...READING, "plates", "latitude", "longitude", "direction"];
 
 export function pick(record, names) {
   return Object.fromEntries(names.filter((name) => record[name] != null).map((name) => [name, record[name]]));
@@ -20,9 +20,9 @@ export function withClass(face, choice, country) {
   return { ...nulls([...CLASS, ...READING]), ...pick(choice, CLASS), ...(keepsReading && pick(face, READING)) };
 }
 
-// Equal for two findings that show the same, wherever they stand.
-export function gist(finding) {
-  return JSON.stringify([finding, ...finding.plates].map((face) => [face.name, ...READING.map((name) => face[name])]));
+// Equal for two signs that show the same, wherever they stand.
+export function gist(sign) {
+  return JSON.stringify([sign, ...sign.plates].map((face) => [face.name, ...READING.map((name) => face[name])]));
 }
 
 export function ruleFor(sign) {

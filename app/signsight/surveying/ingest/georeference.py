@@ -8,8 +8,9 @@ import numpy as np
 
 from signsight.surveying.geometry.earth import Doubles, Plane
 from signsight.surveying.ingest.clock import Basis
-from signsight.surveying.ingest.ego_motion import TICK, Course, contradicted
+from signsight.surveying.ingest.ego_motion import TICK
 from signsight.surveying.ingest.gps import GpsTrack
+from signsight.surveying.ingest.motion_match import GpsMotion, contradicted
 from signsight.surveying.ingest.route import Poses, gap_errors, poses_on
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED, Recording, Sync, synchronize
 from signsight.surveying.job import Reporter
@@ -17,7 +18,7 @@ from signsight.surveying.job import Reporter
 _MOST_CLASHES = 0.5  # Of the frames. With more, whatever still matches does so by chance.
 
 
-class Posing(NamedTuple):
+class Georeference(NamedTuple):
     """Each array and list has an entry for each frame."""
 
     times: Doubles  # In UTC, as far as that could be found.
@@ -27,22 +28,22 @@ class Posing(NamedTuple):
     errors: Doubles  # Metres along the route.
 
 
-def pose(
+def georeference(
     recording: Recording,
     tracks: Sequence[GpsTrack],
     reporter: Reporter,
     speedups: Sequence[float] = (1,),
-) -> Posing:
+) -> Georeference:
     """Raises if the recording cannot be laid on any of the tracks."""
     is_tied = recording.basis is Basis.TIED
     sync = Sync(tracks[0], 0, speedups[0]) if is_tied else synchronize(recording, tracks, speedups)
     motion, start = recording.motion.sped_up(sync.speedup), recording.start + sync.offset
     times, plane = start + motion.seconds, sync.track.plane_at(start)
-    course = Course.of(sync.track, start, round(motion.seconds[-1] / TICK) + 1)
-    clashes = contradicted(motion, course, is_tied)
+    gps = GpsMotion.of(sync.track, start, round(motion.seconds[-1] / TICK) + 1)
+    clashes = contradicted(motion, gps, is_tied)
     if clashes.mean() > _MOST_CLASHES and not is_tied:
         sync = sync._replace(doubt=MISMATCH)
-    speeds = np.interp(motion.seconds, np.arange(len(course.speeds)) * TICK, course.speeds)
+    speeds = np.interp(motion.seconds, np.arange(len(gps.speeds)) * TICK, gps.speeds)
     errors = np.hypot(np.nan_to_num(speeds) * sync.error, gap_errors(sync.track, plane, times))
     for note in _notes(recording.name, sync, float(clashes.mean()), len(tracks) > 1):
         reporter.note(note)
@@ -53,13 +54,13 @@ def pose(
             "Signs seen only there have no place."
         )
     doubts = [MISMATCH if clash else sync.doubt for clash in clashes]
-    return Posing(times, plane, poses, doubts, errors)
+    return Georeference(times, plane, poses, doubts, errors)
 
 
-def unplaced(times: Doubles) -> Posing:
+def unplaced(times: Doubles) -> Georeference:
     unknown = times * np.nan
     poses = Poses(np.stack([unknown, unknown], axis=1), unknown, unknown, unknown)
-    return Posing(times, None, poses, [None] * len(times), times * 0)
+    return Georeference(times, None, poses, [None] * len(times), times * 0)
 
 
 def _notes(name: str, sync: Sync, clashing: float, had_choice: bool) -> list[str]:

@@ -1,6 +1,6 @@
 """From the signs of a drive to the inventory: what has changed, and what was decided before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -18,19 +18,20 @@ from signsight.surveying.inventory.naming import (
     with_crop_names,
     with_source_names,
 )
-from signsight.surveying.inventory.previous import read_folder
+from signsight.surveying.inventory.previous import last_reviewed
 from signsight.surveying.inventory.sign import Face, Inventory, Sign, View
+from signsight.surveying.job import Note
 
 _Face = TypeVar("_Face", bound=Face)
 
 
-def take_stock(
+def reconcile(
     signs: list[Sign],
     coverage: Coverage,
     classes: Sequence[SignClass],
     previous: Inventory | None,
     out: Path | None,
-    note: Callable[[str], None],
+    note: Note,
 ) -> Inventory:
     """Decisions about a survey that lies in `out` are kept, with or without `previous`."""
     known = _KnownClasses(classes)
@@ -46,7 +47,7 @@ def take_stock(
         inventory = compared(inventory.signs, previous, best_chance)
         if unplaced := sum(not each.place and each.change == "new" for each in inventory.signs):
             note(f"Signs with no place cannot be compared, and are listed as new: {unplaced}.")
-    replaced = out and read_folder(out, note)
+    replaced = out and last_reviewed(out, note)
     if replaced and replaced != previous and any(sign.review for sign in replaced.signs):
         inventory = _with_earlier_review(inventory, replaced, note)
     inventory = numbered(inventory)
@@ -54,9 +55,7 @@ def take_stock(
     return replace(inventory, signs=list(map(with_crop_names, signs)))
 
 
-def _with_earlier_review(
-    inventory: Inventory, replaced: Inventory, note: Callable[[str], None]
-) -> Inventory:
+def _with_earlier_review(inventory: Inventory, replaced: Inventory, note: Note) -> Inventory:
     if kept := with_decisions(inventory, replaced):
         note("The decisions of the review in this folder are kept.")
     else:
