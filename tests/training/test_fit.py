@@ -170,3 +170,11 @@ def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, wr
     networks = [each.folder.read("locator.onnx") for each in (trained, signsight.load())]
     assert networks[0] == (locator / "locator.onnx").read_bytes() != networks[1]
     assert overlap(trained.detect(photo())[0].to_dict(), 480, 110, 200) > 0.7
+
+
+def test_data_that_is_all_test_part_is_refused_for_that_reason(tmp_path, write):
+    write(tmp_path / "export/test/a.png")
+    (tmp_path / "export/test/a.txt").write_text("0 0.3 0.3 0.2 0.2\n1 0.7 0.7 0.2 0.2")
+    (tmp_path / "export/classes.txt").write_text("a\nb")
+    with pytest.raises(TrainingError, match="only a test part"):
+        train("fit", "--data", tmp_path / "export", "--out", tmp_path / "model")
