@@ -126,6 +126,14 @@ def test_a_panoramas_crop_goes_on_across_the_seam(x):
     assert not Picture(encoded(image)).is_panorama
 
 
+@pytest.mark.parametrize("is_panorama", [False, True])
+@pytest.mark.parametrize("x", [-20, 100, 380])
+def test_a_square_shows_what_a_crop_does(x, is_panorama):
+    pixels = np.random.default_rng(0).integers(0, 256, (200, 400, 3), np.uint8)
+    picture, box = Picture(pixels, is_panorama=is_panorama), Box(x, 50, 64, 64)
+    assert (picture.square(box, 64) == picture.crop(box, 64)).all()
+
+
 def test_shrinking_leaves_out_no_pixel():
     stripes = np.zeros((600, 900, 3), np.uint8)
     stripes[:, ::2] = 200

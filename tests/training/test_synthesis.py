@@ -8,15 +8,19 @@ from PIL import Image
 
 from signsight.box import Box
 from signsight.catalogue import GERMANY, classes_of, meaning_with
+from signsight_train.classifier.examples import Examples
+from signsight_train.classifier.labels import NO_RIVAL
+from signsight_train.classifier.network import classifier_loss
 from signsight_train.classifier.pictures import class_pictures
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator.targets import targets
+from signsight_train.recipes.recipe import load_recipe
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.rings import BlankRing
 from signsight_train.synthesis.stock import Stock
-from tests.support import SPEED_50, crop
+from tests.support import SPEED_50, STOP, YIELD, crop
 
 
 def drawing(test_data, code, label=UNKNOWN):
@@ -62,3 +66,22 @@ def test_a_sign_of_seven_pixels_and_its_plate_each_have_a_cell():
     cells = targets([sign, plate], [], 64)
     sides = np.exp(cells[cells[..., 0] == 1][:, 3:]) * 8
     assert sides.round().tolist() == [[7, 7], [10, 5]]
+
+
+def test_a_german_photo_says_nothing_against_a_class_that_only_another_country_draws(test_data):
+    classes = classes_of(GERMANY)[:43]
+    foreign = drawing(test_data, "274-50", SPEED_50)._replace(country="FR")
+    photos = [Sample(np.asarray(crop("stop").convert("RGB")), STOP, "")]
+    data = TrainingData(classes, photos, [drawing(test_data, "205", YIELD), foreign])
+    recipe = load_recipe("gtsrb", {"data.figures": 0, "data.unknown": 0, "data.drawn": 0.5})
+    _, allowed = Examples(recipe, "", data, variants=2, locator=None).batch(0, 0)
+    is_photo = allowed[:, STOP] == 1
+    assert 0 < is_photo.sum() < len(allowed)
+    assert ((allowed[:, SPEED_50] == NO_RIVAL) == is_photo).all()
+
+    def loss(logit_of_foreign_class):
+        logits = np.zeros_like(allowed[is_photo])
+        logits[:, SPEED_50] = logit_of_foreign_class
+        return float(classifier_loss(recipe.training, allowed[is_photo], logits))
+
+    assert loss(20) == pytest.approx(loss(0)) == pytest.approx(np.log(42), abs=1e-3)
