@@ -8,6 +8,8 @@ from PIL import Image
 
 from signsight.box import Box
 from signsight.catalogue import GERMANY, classes_of, meaning_with
+from signsight.model.networks.locator import Patch
+from signsight.picture import Picture
 from signsight_train.classifier.examples import Examples
 from signsight_train.classifier.labels import NO_RIVAL
 from signsight_train.classifier.network import classifier_loss
@@ -15,6 +17,7 @@ from signsight_train.classifier.pictures import class_pictures
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData
+from signsight_train.locator.frames import Frame
 from signsight_train.locator.targets import targets
 from signsight_train.recipes.recipe import load_recipe
 from signsight_train.synthesis.designs.design import Design
@@ -85,3 +88,12 @@ def test_a_german_photo_says_nothing_against_a_class_that_only_another_country_d
         return float(classifier_loss(recipe.training, allowed[is_photo], logits))
 
     assert loss(20) == pytest.approx(loss(0)) == pytest.approx(np.log(42), abs=1e-3)
+
+
+def test_a_frame_that_is_cut_to_a_sign_looks_as_the_patch_of_a_tight_crop_does():
+    pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    sign, neighbour = Box(16, 16, 32, 32), Box(16, 50, 32, 12)
+    cut = Frame(pixels, [sign, neighbour]).cut_to(sign)
+    tight = Picture(pixels[16:48, 16:48].copy())
+    assert (cut.pixels == Patch.cut(tight, tight.bounds).pixels).all()
+    assert cut.signs == [sign]

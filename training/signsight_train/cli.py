@@ -66,7 +66,7 @@ def fit(
     countries: Countries = None,
     scenes: Scenes = None,
     locator: Annotated[
-        str | None, typer.Option(help="Take the locator of gtsrb, stvo or this folder.")
+        str | None, typer.Option(help="Take the locator of a shipped model or a folder.")
     ] = None,
     tensorboard: Annotated[Path | None, typer.Option(help="Write TensorBoard logs here.")] = None,
     replace: Replace = False,
@@ -83,7 +83,7 @@ def fit(
     from signsight_train.commands.workspace import Workspace
     from signsight_train.countries.adding import AddedCountry, country_code
     from signsight_train.countries.catalogued import with_countries
-    from signsight_train.datasets.files import unpacked
+    from signsight_train.datasets.files import all_unpacked, unpacked
     from signsight_train.datasets.layouts import read_datasets
     from signsight_train.datasets.sources import Sources
     from signsight_train.networks.parent import ParentModel
@@ -102,7 +102,8 @@ def fit(
     finder = SavedLocator.named(locator) if locator else None
     name = re.sub(r"[^\w.-]+", "-", workspace.out.name)  # It becomes part of /v2 addresses.
     with ExitStack() as archives, noting_skips() as skipped:
-        folders = [archives.enter_context(unpacked(path)) for path in data or []]
+        folders = archives.enter_context(all_unpacked(data))
+        negatives = archives.enter_context(all_unpacked(negatives))
         added = None
         if country and parent and drawings:
             plan, _ = with_parent(recipe or FOR_A_COUNTRY, settings, parent)
@@ -116,7 +117,7 @@ def fit(
                 dataset.classes = with_countries(dataset.classes, countries)
             plan, parent = with_parent(recipe or default_recipe(parent, dataset), settings, parent)
         finder = finder or default_locator(parent, dataset)
-        sources = Sources(folders, drawings, scenes, negatives or [], countries)
+        sources = Sources(folders, drawings, scenes, negatives, countries)
         from signsight_train.commands.fit import fit
 
         fit(
@@ -141,13 +142,15 @@ def fit_locator(
 ) -> None:
     """Train the network that finds signs, for `fit --locator`. Run it again to resume."""
     from signsight_train.commands.run import SavedLocator
+    from signsight_train.datasets.files import all_unpacked
     from signsight_train.datasets.sources import Sources
 
     weights = SavedLocator.named(start).fp32 if start else None
     from signsight_train.locator.fit import fit_locator
 
-    sources = Sources(data, drawings, scenes, negatives or [], countries)
-    fit_locator(sources, out, epochs, steps, replace, weights)
+    with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
+        sources = Sources(folders, drawings, scenes, non_signs, countries)
+        fit_locator(sources, out, epochs, steps, replace, weights)
 
 
 @commands.command()
@@ -160,8 +163,10 @@ def calibrate(
     """Fit again how the locator and the classifier are weighed, on the validation pictures."""
     from signsight_train.commands.calibrate import calibrate
     from signsight_train.commands.run import SavedLocator
+    from signsight_train.datasets.files import all_unpacked
 
-    calibrate(model, scenes, negatives or [], SavedLocator.named(locator) if locator else None)
+    with all_unpacked(negatives) as non_signs:
+        calibrate(model, scenes, non_signs, SavedLocator.named(locator) if locator else None)
 
 
 @commands.command()
@@ -171,7 +176,7 @@ def evaluate(
         typer.Option(help="What `fit` reads, or pictures with a labels.csv. Repeatable."),
     ] = None,
     model: Annotated[
-        str, typer.Option("--model", "--model-dir", help="gtsrb, stvo or a model folder.")
+        str, typer.Option("--model", "--model-dir", help="A shipped model, or a model folder.")
     ] = SHIPPED[0],
     negatives: Negatives = None,
     readings: Annotated[
@@ -229,13 +234,12 @@ def compare(
 ) -> None:
     """Train several recipes or a grid of settings, and write a table. Run it again to resume."""
     from signsight_train.commands.compare import compare, plan
-    from signsight_train.datasets.files import unpacked
+    from signsight_train.datasets.files import all_unpacked
     from signsight_train.recipes.recipe import parse_setting
 
     fixed, varied = (dict(map(parse_setting, texts or [])) for texts in (changes, grid))
     variants = plan(recipe, fixed, varied, repeats)
-    with ExitStack() as archives:
-        folders = [archives.enter_context(unpacked(path)) for path in data]
+    with all_unpacked(data) as folders:
         compare(variants, folders, out, _command())
 
 

@@ -20,6 +20,7 @@ from signsight_train.synthesis.stock import Stock
 
 _PLAINLY_A_CLASS = 3.0  # In logits, ahead of "none of these": twenty times as likely.
 _LEGIBLE_IN_A_MIRROR = 40  # In pixels. A smaller mirrored 30 could as well be a blurred 80.
+_ZONE_FILLS = (0.7, 1.12)  # The locator often boxes less than the whole panel.
 _HARDEST_PICTURES, _HARDEST_SPRITES = 0.05, 0.08  # The shares that mining keeps.
 
 
@@ -78,7 +79,7 @@ class Negatives:
             (lambda rng: self._retaken(self._mirrored, rng), 0.03, self._mirrored),
             (lambda rng: self._retaken(self._false_alarms, rng), 0.16, self._false_alarms),
             (lambda rng: self._retaken(self._other_signs, rng), 0.55, self._unmarked),
-            (self._zone, 0.04, self._zones and self._discs),
+            (self._zone, 0.06, self._zones and self._discs),
             (self._no_sign, 0.15, True),
             (self._look_alike, 0.2, True),
             (self._too_distant, 0.03, self._known),
@@ -93,7 +94,8 @@ class Negatives:
 
     def _zone(self, rng: Rng) -> Pixels:
         photo, disc = rng.choice(self._discs), Box(0, 0, 1, 1).grown(1 / MARGIN)
-        return self._shots.drawn(with_photographed_disc(rng.choice(self._zones), photo, disc), rng)
+        zone = with_photographed_disc(rng.choice(self._zones), photo, disc)
+        return self._shots.drawn(zone, rng, rng.uniform(*_ZONE_FILLS))
 
     def _look_alike(self, rng: Rng) -> Pixels:
         pixels = rng.choice(self._look_alikes) if self._look_alikes else self._no_sign(rng)

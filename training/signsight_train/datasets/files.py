@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
@@ -44,6 +44,12 @@ def unpacked(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as parent:
         unzip(path, Path(parent, path.name))
         yield Path(parent, path.name)
+
+
+@contextmanager
+def all_unpacked(paths: list[Path] | None) -> Iterator[list[Path]]:
+    with ExitStack() as archives:
+        yield [archives.enter_context(unpacked(path)) for path in paths or []]
 
 
 def unzip(file: Path, folder: Path) -> None:

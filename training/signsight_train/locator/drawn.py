@@ -4,6 +4,7 @@ import math
 
 from signsight.arrays import Pixels
 from signsight.box import Box
+from signsight.catalogue import GERMANY
 from signsight_train.locator.crops import BoxedCrop
 from signsight_train.locator.frames import Frame, Framing
 from signsight_train.synthesis import panels, sprites, wear
@@ -32,7 +33,9 @@ class DrawnFrames:
         self._plates = [each for each in every if each.is_plate]
         self._zones = [each for each in every if each.meaning and each.meaning.is_zone]
         self._bus_stops = [each for each in every if panels.is_bus_stop(each)]
-        self._open_shapes = [each for each in every if each.is_open and not each.is_minor]
+        open_shapes = [each for each in known if each.is_open and not each.is_minor]
+        at_home = [each for each in open_shapes if each.drawing and each.drawing.country == GERMANY]
+        self._open_shapes = [each for each in (open_shapes, at_home) if each]
         self.main_signs = [each for each in known if not each.is_minor]
         self.overlooked: list[Sprite] = []  # Those that the network now scores lowest.
         self.discs: list[BoxedCrop] = []  # Photographed speed limits, to print on zone signs.
@@ -80,7 +83,7 @@ class DrawnFrames:
         if self.overlooked and rng.chance(_OVERLOOKED_SHARE):
             return rng.choice(self.overlooked)
         if self._open_shapes and rng.chance(_OPEN_SHAPE_SHARE):
-            return rng.choice(self._open_shapes)
+            return rng.choice(rng.choice(self._open_shapes))
         if self._zones and rng.chance(_ZONE_SHARE):
             return self._zone(rng)
         is_common = self._common and rng.chance(_COMMON_SHARE)

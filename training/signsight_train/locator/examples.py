@@ -29,6 +29,7 @@ _MINED_STREETS, _MINED_PHOTOS, _MINED_THUMBNAILS, _BOXED_CROPS = 80, 2000, 1280,
 _PHOTO_ALARMS_KEPT, _LOOK_ALIKES_KEPT = 4000, 150
 _TRIED_DRAWINGS, _OVERLOOKED_KEPT = 1280, 120
 _PLAIN_BLUR = 24  # In pixels. A smaller board or device is a blur that could be anything.
+_TIGHT_CROPS = 0.15  # Of the patches.
 _MAX_ENLARGEMENT = 2.2  # The service enlarges a small sign up to twice.
 
 
@@ -103,6 +104,8 @@ class LocatorExamples:
         odds = [share if source else 0 for _, share, source in kinds]
         frame = rng.choices(kinds, odds)[0][0](framing, rng)
         frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
+        if framing == PATCH and rng.chance(_TIGHT_CROPS):
+            frame = frame.cut_to(_subject_of(frame).grown(rng.uniform(0.95, 1.25)))
         if rng.chance(0.17):
             frame.pixels = colorless(frame.pixels)
         return frame.mirrored() if rng.chance(0.5) else frame
@@ -183,6 +186,12 @@ class LocatorExamples:
         frame = self._drawn.paint(self._backgrounds.any(rng, framing.side), framing, rng)
         frame.pixels = _softened(frame.pixels, framing, rng)
         return frame
+
+
+def _subject_of(frame: Frame) -> Box:
+    """The sign in its middle, or else the place where one would be."""
+    middle = Box(0, 0, len(frame.pixels), len(frame.pixels)).grown(0.5)
+    return next((each for each in frame.signs if each.iou(middle) > 0.3), middle)
 
 
 def _is_plate(kind: str) -> bool:

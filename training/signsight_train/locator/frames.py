@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from signsight.arrays import Pixels
 from signsight.box import Box
 from signsight_train.locator.targets import LARGEST, SMALLEST
@@ -15,6 +17,14 @@ class Frame:
     pixels: Pixels
     signs: list[Box] = field(default_factory=list)
     unchecked: list[Box] = field(default_factory=list)  # These may hold signs that have no box.
+
+    def cut_to(self, box: Box) -> "Frame":
+        """As the service shows a picture that ends at `box`: with its edges repeated."""
+        side = len(self.pixels)
+        left, top, right, bottom = box.intersection(Box(0, 0, side, side)).corners()
+        rows, columns = np.arange(side).clip(top, bottom - 1), np.arange(side).clip(left, right - 1)
+        signs = [each for each in self.signs if each.share_inside(box) > 0.5]
+        return Frame(self.pixels[rows][:, columns], signs, self.unchecked)
 
     def mirrored(self) -> "Frame":
         side = self.pixels.shape[1]

@@ -43,7 +43,7 @@ def paint_timetable_panel(canvas: Pixels, sign: Box, rng: Rng) -> None:
 
 def paint_backing_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
     """A plain board that makes a sign stand out, as at road works and schools."""
-    color = rng.choice(((225, 240, 40), (245, 205, 30), rng.gray(60, 150)))
+    color = rng.choice(((225, 240, 40), (245, 205, 30)))  # A gray one would look like a zone.
     fill(canvas, sign.grown(rng.uniform(1.1, 1.5)), rng.near(color, 15))
 
 
