@@ -7,6 +7,7 @@ from signsight.model.results.vocabulary import Vocabulary
 
 TOP_K = 5
 RECOGNIZED = 0.5  # From this probability, a class is likelier than all else together.
+PLAUSIBLE = 0.1  # Below this probability, a box's likeliest class says nothing about it.
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from signsight.catalogue.osm import ReadSign, Rule, rule_of
 from signsight.catalogue.reading import Reading
 from signsight.model.results import schema
 from signsight.model.results.prediction import Prediction
-from signsight.model.results.query import RECOGNIZED, Query
+from signsight.model.results.query import PLAUSIBLE, RECOGNIZED, Query
 from signsight.model.results.vocabulary import ModelId
 from signsight.picture.annotate import png_data_url
 
@@ -80,7 +80,8 @@ class Result:
         if vocabulary.classes[self.best].category == PLATE:
             return True
         is_oblong = self.box.width > _OBLONG * self.box.height
-        return vocabulary.has_plates and is_oblong and not self.is_named
+        is_like_no_sign = self.confidence < PLAUSIBLE or (is_oblong and not self.is_named)
+        return vocabulary.has_plates and is_like_no_sign
 
     @property
     def text(self) -> str | None:

@@ -12,7 +12,7 @@ from signsight.model.panorama import extent
 from signsight.model.stages.crop import Candidate
 
 # The objectness of a frame, in which the locator found no sign. A sure classifier outweighs it.
-_OVERLOOKED = 0.05
+_OVERLOOKED = 0.01
 
 
 class Scores(NamedTuple):

@@ -12,6 +12,9 @@ from signsight.model.stages.classify import Scores
 from signsight.model.stages.crop import Candidate
 from signsight.model.thresholds import Gate, Thresholds
 
+# Pixels of a box's longer side. The classifier has seen no smaller signs, and would only guess.
+_LEGIBLE = (11, 15)
+
 
 def decide(
     candidates: Sequence[Candidate], scores: Scores, thresholds: Thresholds, query: Query
@@ -20,7 +23,9 @@ def decide(
     probabilities = _narrowed(scores.softmax, query.vocabulary, thresholds.foreign_odds)
     if gated := [row for row, each in enumerate(candidates) if not each.is_crop]:
         inputs = evidence(candidates, scores.objectness, probabilities)[gated]
-        probabilities[gated] *= gate(inputs, thresholds.gate)[:, None]
+        lengths = [max(candidates[row].box.width, candidates[row].box.height) for row in gated]
+        legibility = np.interp(lengths, _LEGIBLE, (0, 1))
+        probabilities[gated] *= (gate(inputs, thresholds.gate) * legibility)[:, None]
     rows = zip(candidates, probabilities, scores.objectness.tolist(), strict=True)
     return [
         Result(each.box, each.views[0], row, score >= thresholds.min_objectness, score, query)

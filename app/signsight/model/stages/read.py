@@ -8,7 +8,7 @@ import numpy as np
 
 from signsight.arrays import Floats, Pixels, resize
 from signsight.catalogue import GERMANY, Carries, Kind, meaning_of
-from signsight.model.results.query import Query
+from signsight.model.results.query import PLAUSIBLE, Query
 from signsight.model.results.result import Result
 from signsight.picture.picture import Picture
 from signsight.reading.arrows import read_arrows
@@ -23,7 +23,6 @@ MOST_READ = 12  # For one picture, the largest first. The others stay incomplete
 _SMALLEST = 20  # Pixels of a box's longer side. Nothing is legible on a smaller sign.
 _MARGIN = 1.25  # The whole frame of a sign must be in view, also where the box is tight.
 _CROP_SIZE = 224  # More pixels than this square has would not reach the text network.
-_PLAUSIBLE = 0.1  # From this probability on, an unnamed ring is read as its likeliest class.
 _CLEAR = 0.8  # The share that one class needs among those which the text allows.
 _GERMAN = (None, "DE", "AT", "CH", "LI")  # With no country, German is still German.
 _OBLONG = 1.25  # Width over height, from which an unknown sign may be a plate.
@@ -54,7 +53,7 @@ def _reader(sign: Result) -> _Reader | None:
     carries = meaning.carries
     as_plate = partial(read_plate, meaning=meaning, is_german=vocabulary.country in _GERMAN)
     if not sign.is_named:
-        if meaning.kind is Kind.VEHICLE_LIMIT and sign.confidence >= _PLAUSIBLE:
+        if meaning.kind is Kind.VEHICLE_LIMIT and sign.confidence >= PLAUSIBLE:
             return partial(read_figure, meaning=meaning)
         if meaning.kind in (Kind.VEHICLE_LIMIT, Kind.SPEED_LIMIT) and sign.sign_found:
             return read_ring

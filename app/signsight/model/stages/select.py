@@ -6,6 +6,7 @@ import numpy as np
 
 from signsight.arrays import shared_areas
 from signsight.model.panorama import extent
+from signsight.model.results.query import PLAUSIBLE
 from signsight.model.results.result import Result
 from signsight.model.search import Search
 from signsight.model.stages.arrange import hangs_below
@@ -14,8 +15,7 @@ _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of
 _FACE = 0.45  # From this share of its size, a shape in a sign is its face, like a zone's disc.
 _IN_FRAME = 0.5  # The share of a sign that a named box must hold.
 _ON_POLE = 0.25  # The same for its region: a plate may be much wider than its sign.
-_FAINT_PLATE = 0.35  # Its objectness, at the least.
-_PLAUSIBLE = 0.1  # Below this probability, a box's likeliest class says nothing about it.
+_FAINT_PLATE = 0.4  # Its objectness, at the least.
 
 
 def select(search: Search, frame: Result, located: list[Result]) -> list[Result]:
@@ -75,7 +75,7 @@ def _nested(found: list[Result]) -> list[tuple[int, int]]:
 
 def _is_loose(outer: Result, inner: Result) -> bool:
     """A wider and less sure box round the same sign."""
-    is_same = inner.is_named and inner.best == outer.best and outer.confidence >= _PLAUSIBLE
+    is_same = inner.is_named and inner.best == outer.best and outer.confidence >= PLAUSIBLE
     return is_same and inner.objectness > outer.objectness
 
 
