@@ -141,19 +141,12 @@ def test_a_parking_ban_or_a_bus_lane_is_no_arrow_and_no_barred_entry(model, stvo
     assert (code(model.predict(picture)), code(stvo.predict(picture))) == (None, drawing[:3])
 
 
-@pytest.mark.parametrize(
-    ("name", "drawing"),
-    [
-        *(("stvo", drawing) for drawing in ("274-50", "276", "209")),
-        *(("gtsrb", drawing) for drawing in ("274-50", "209")),
-        known_fault("gtsrb", "276", reason="In gray, orange tape over two cars is too faint."),
-    ],
-)
-def test_a_sign_that_is_taped_over_is_not_recognized(design, name, drawing):
+@pytest.mark.parametrize("drawing", ["274-50", "276", "209"])
+def test_a_sign_that_is_taped_over_is_not_recognized(either, design, drawing):
     image = design(drawing, 160)
     for ends in ((25, 22, 138, 135), (135, 25, 22, 138)):
         ImageDraw.Draw(image).line(ends, (240, 90, 20), 15)
-    assert code(signsight.load(name).predict(crop(image))) is None
+    assert code(either.predict(crop(image))) is None
 
 
 @pytest.mark.parametrize(

@@ -78,9 +78,7 @@ def test_a_tight_crop_and_a_bare_drawing_are_recognized(either, kind):
 
 
 @pytest.mark.parametrize("kind", SIGNS)
-def test_a_gray_picture_is_read(request, either, kind):
-    if (either.name, kind) == ("stvo", "50"):
-        request.applymarker(known_fault("In gray, the drawn ring passes for a lorry's sticker."))
+def test_a_gray_picture_is_read(either, kind):
     assert answer(either.predict(ImageOps.grayscale(crop(kind)))) == SIGNS[kind]
 
 

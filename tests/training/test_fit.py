@@ -63,8 +63,7 @@ def test_a_model_of_ones_own_takes_further_signs_too(own_model, tmp_path):
     for side in range(40, 100, 6):
         (tmp_path / "more/50").mkdir(parents=True, exist_ok=True)
         (tmp_path / f"more/50/{side}.png").write_bytes(encoded(crop("50", side)))
-    options = ["--data", tmp_path / "more", "--set", "training.epochs=4"]
-    train("fit", "--from", own_model, *options, "--out", tmp_path / "model")
+    train("fit", "--from", own_model, "--data", tmp_path / "more", "--out", tmp_path / "model")
     model = signsight.load(tmp_path / "model")
     results = model.predict_many([crop(kind, 77) for kind in ("stop", "priority", "yield", "50")])
     assert [each.predictions[0].class_id for each in results] == [0, 1, 2, 3]

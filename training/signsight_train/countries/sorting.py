@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from signsight.catalogue import PLATE, Meaning, meaning_of, meanings
+from signsight.catalogue import PLATE, Kind, Meaning, meaning_of, meanings
 from signsight_train.countries.classes import CodedClasses
 from signsight_train.countries.edits import mirrored
 from signsight_train.countries.matching import Opinion
@@ -11,9 +11,11 @@ from signsight_train.countries.supplied import NONE, SuppliedDrawing
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.errors import TrainingError
 
-# Below this confidence, about half of the likeliest meanings are wrong. A plate needs more, since
-# its words may say the opposite of those on a plate that looks the same.
-_SAME_MEANING, _SAME_PLATE = 0.65, 0.9
+# Below this confidence, about half of the likeliest meanings are wrong.
+_SAME_MEANING = 0.65
+# A plate's words may say the opposite of its look-alike's, and a false speed limit would also take
+# the other speeds from the true one.
+_SAME_PLATE_OR_SPEED = 0.9
 _LOOK_ALIKE = 70  # Drawings that differ no more than this are one design from two makers.
 # Catalogues draw one of these for all, since the arrow or the side road may point any way.
 _VARIANTS = {
@@ -90,14 +92,15 @@ class Sorter:
         ]
         if coded:  # The model knows this country already.
             return max(coded, key=lambda label: opinion.clear[label])
-        label = opinion.best
+        label, meaning = opinion.best, self._meaning(opinion.best)
         is_taken = self._country in opinion.classes[label].codes
-        needed = _SAME_PLATE if opinion.classes[label].category == PLATE else _SAME_MEANING
+        is_speed = meaning and meaning.kind is Kind.SPEED_LIMIT
+        is_plate = opinion.classes[label].category == PLATE
+        needed = _SAME_PLATE_OR_SPEED if is_plate or is_speed else _SAME_MEANING
         if drawing.hints.is_new or is_taken or opinion.confidence < needed:
             return None
         if (owner := self._owners.get(label)) is None:
             return label
-        meaning = self._meaning(label)
         has_other_figure = meaning and meaning.carries and meaning.carries.units
         return label if has_other_figure or drawing.difference(owner) <= _LOOK_ALIKE else None
 
