@@ -28,6 +28,7 @@ def started(*command, stdout=subprocess.PIPE):
         stdout=stdout,
         stderr=subprocess.PIPE,
         text=True,
+        errors="replace",  # `readline` may have taken half of a letter into its buffer.
         env=environment(),
         start_new_session=True,
     ) as process:

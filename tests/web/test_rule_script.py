@@ -10,7 +10,7 @@ from tests.catalogue.poles import ACCESS, LORRIES, UNKNOWN, WRITTEN, hours, sign
 
 def test_the_script_gives_the_same_rules(page):
     def as_json(part, country):
-        notation = part.meaning and notation_of(part.meaning, country)
+        notation = part.sign_class and notation_of(part.sign_class, country)
         return {"notation": notation, "reading": dataclasses.asdict(part.reading)}
 
     signs = [UNKNOWN, sign("height_limit"), sign("town_exit"), sign("cattle"), sign("one_way_left")]

@@ -28,7 +28,7 @@ class Result:
     view: Pixels  # What the classifier saw.
     probabilities: Floats  # In the order of `Model.classes`.
     sign_found: bool  # If not, the box is just the part that was looked at.
-    objectness: float  # How sure the locator is of the box. It is not asked about a frame.
+    objectness: float  # How sure the locator is of the box. It is not asked about a crop.
     query: Query
     reading: Reading = _NOTHING_READ
     plates: list["Result"] = field(default_factory=list)

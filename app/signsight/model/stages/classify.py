@@ -11,19 +11,16 @@ from signsight.model.networks.locator import Locator
 from signsight.model.panorama import extent
 from signsight.model.stages.crop import Candidate
 
-# The objectness of a frame, in which the locator found no sign. A sure classifier outweighs it.
-_OVERLOOKED = 0.01
-
 
 class Scores(NamedTuple):
     softmax: Floats  # (candidates, outputs), with "none of these" last if the model has it.
-    objectness: Floats  # (candidates,)
+    objectness: Floats  # (candidates,), and 0 for one that has no patch.
 
 
 def classify(
     candidates: Sequence[Candidate], classifier: Classifier, locator: Locator | None
 ) -> Scores:
-    objectness = np.full(len(candidates), _OVERLOOKED, np.float32)
+    objectness = np.zeros(len(candidates), np.float32)
     patches = {row: each.patch for row, each in enumerate(candidates) if each.patch}
     if locator and patches:
         bounds = [extent(candidates[row].picture) for row in patches]

@@ -24,7 +24,7 @@ class Candidate(NamedTuple):
     picture: Picture
     box: Box
     views: list[Pixels]  # For the classifier. A whole picture has one framing, a box several.
-    patch: Patch | None  # For the locator, which is asked about outlines and not about frames.
+    patch: Patch | None  # For the locator, which is not asked about a frame that is a crop.
     is_crop: bool  # Whether the client's framing vouches for a sign, so that no locator has to.
 
 
@@ -33,7 +33,8 @@ def crop(search: Search, located: Located, preprocessing: Preprocessing) -> list
     picture, frame = search.picture, search.frame
     is_searched = search.depth is not Depth.FRAME
     is_crop = not is_searched or search.box is not None or may_be_crop(picture)
-    candidates = [Candidate(picture, frame, _views(picture, frame, preprocessing), None, is_crop)]
+    patch = None if is_crop else Patch.cut(picture, frame)
+    candidates = [Candidate(picture, frame, _views(picture, frame, preprocessing), patch, is_crop)]
     boxes = [each.box for each in located.proposals]
     # A named box counts twice: as an outline like any other, and as a crop if no sign is found.
     if is_searched and search.box:
