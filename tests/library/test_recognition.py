@@ -230,3 +230,18 @@ def test_hiding_the_hottest_region_hurts_more_than_the_coldest(either, kind):
         return softmax(classifier.logits([view]))[0, SIGNS[kind]]
 
     assert probability_without(warmth.argmax()) < probability_without(warmth.argmin())
+
+
+@pytest.mark.parametrize("side", [9, 11])
+def test_a_sign_that_is_too_small_to_be_told_gets_no_name(either, side):
+    found = either.detect(photo("no-entry", (640, 400), (300, 150), side))
+    assert not any(each.recognized for each in found)
+
+
+def test_a_square_plate_that_is_no_class_leaves_its_sign_incomplete(stvo):
+    plate = Image.new("RGBA", (200, 200), "white")
+    pen = ImageDraw.Draw(plate)
+    pen.rectangle((5, 5, 194, 194), outline="black", width=5)
+    pen.regular_polygon((100, 105, 70), 5, fill="black")
+    (found,) = stvo.detect(roadside((sign("50"), 420, 80, 90), (plate, 425, 173, 80)))
+    assert (code(found), len(found.plates), found.complete) == ("274-50", 1, False)
