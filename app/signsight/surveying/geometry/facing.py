@@ -19,7 +19,6 @@ _USUAL_TURNS, _USUAL_SHARES = np.radians([0, 90, 180, 270]), np.array([0.4, 0.06
 _TURN_ERROR = math.radians(10)
 _SHAPE_ERROR, _ANY_SHAPE_ERROR = 0.08, 0.7  # Of a face's width, with a known design and without.
 _WIDTH_ERROR = 1.5  # Times the error of a box's height.
-_CUT_OFF = 0.7  # Of the shape in the view before. A face that is passed narrows more slowly.
 _EDGE_ON = 0.15  # The cosine below which no sign is recognized.
 _VIEWS_THAT_COUNT = 8  # The boxes round one sign err alike, so more views tell no more.
 _TOLERANCE, _SURE = math.radians(25), 0.7  # It is told if it is this likely to lie within that.
@@ -33,7 +32,7 @@ def facing_of(track: Track, camera: Camera, aspect: float | None) -> float | Non
     cosines = -np.cos(directions[:, None] - headings - azimuths)  # (directions, views)
     misses = np.log(widths / heights / (aspect or 1) / cosines.clip(_EDGE_ON))
     shares = track.shares * min(_VIEWS_THAT_COUNT / track.shares.sum(), 1)
-    weights = shares * _are_whole(widths / heights) / (_WIDTH_ERROR * track.size_errors) ** 2
+    weights = shares / (_WIDTH_ERROR * track.size_errors) ** 2
     # What all the views miss alike is put down to the face's own shape, as far as that allows.
     rigidity = (_SHAPE_ERROR if aspect else _ANY_SHAPE_ERROR) ** -2
     costs = misses**2 @ weights - (misses @ weights) ** 2 / (weights.sum() + rigidity)
@@ -43,11 +42,6 @@ def facing_of(track: Track, camera: Camera, aspect: float | None) -> float | Non
     if likeliest.sum() <= _SURE * odds.sum():
         return None
     return float(np.angle(likeliest @ np.exp(1j * directions)))
-
-
-def _are_whole(shapes: Doubles) -> Doubles:
-    """0 for a view in which the picture's edge or an obstacle hides a part of the face."""
-    return np.append(1.0, shapes[1:] > _CUT_OFF * shapes[:-1])
 
 
 def _prior() -> Doubles:
