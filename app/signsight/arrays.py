@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from signsight.box import Box
+
 Pixels: TypeAlias = NDArray[np.uint8]  # (height, width, channels)
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -21,6 +23,14 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     shrinks = pixels.shape[0] > height or pixels.shape[1] > width
     method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
     return as_pixels(cv2.resize(pixels, (width, height), interpolation=method))
+
+
+def resample(pixels: Pixels, box: Box, side: int, border: int = cv2.BORDER_REPLICATE) -> Pixels:
+    """Cut out `box` and resize it to a square in one step. The filter suits up to twice `side`."""
+    across, down = box.width / side, box.height / side
+    source = [[across, 0, box.x + (across - 1) / 2], [0, down, box.y + (down - 1) / 2]]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return as_pixels(cv2.warpAffine(pixels, np.array(source), (side, side), None, flags, border))
 
 
 def softmax(logits: Floats) -> Floats:

@@ -6,9 +6,8 @@ The pixels that a method gives do not depend on which pixels were asked for befo
 import time
 
 import cv2
-import numpy as np
 
-from signsight.arrays import Pixels, as_pixels
+from signsight.arrays import Pixels, as_pixels, resample
 from signsight.box import Box
 from signsight.picture.decode import PictureFile
 from signsight.picture.geotag import is_equirectangular, read_geotag
@@ -83,12 +82,8 @@ class Picture:
 
     def square(self, box: Box, side: int) -> Pixels:
         """The same, filtered as `resized` is and in one step, which suits many small boxes."""
-        layer, box = self._in_layer(box, side // 2)
-        across, down = box.width / side, box.height / side
-        source = [[across, 0, box.x + (across - 1) / 2], [0, down, box.y + (down - 1) / 2]]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         border = cv2.BORDER_WRAP if self.is_panorama else cv2.BORDER_REPLICATE
-        return as_pixels(cv2.warpAffine(layer, np.array(source), (side, side), None, flags, border))
+        return resample(*self._in_layer(box, side // 2), side, border)
 
     def _in_layer(self, box: Box, detail: int) -> tuple[Pixels, Box]:
         scale = detail / min(box.width, box.height)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
+from signsight.arrays import Pixels, as_pixels, resample, resize
 from signsight.box import Box
 from signsight.picture.picture import Picture
 from signsight_train.datasets.dataset import Sample
@@ -30,13 +30,7 @@ class Street:
     def patch(self, box: Box, side: int) -> Pixels:
         level = self._levels[(box.size > 1.5 * side) + (box.size > 3 * side)]
         scale = level.shape[1] / self.bounds.width
-        left, top, right, bottom = box.scaled(scale, scale).corners()
-        across, down = (right - left) / side, (bottom - top) / side
-        source = np.array([[across, 0, left + across / 2 - 0.5], [0, down, top + down / 2 - 0.5]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return as_pixels(
-            cv2.warpAffine(level, source, (side, side), None, flags, cv2.BORDER_REPLICATE)
-        )
+        return resample(level, box.scaled(scale, scale).rounded(), side)
 
     def empty_box(self, rng: Rng, smallest: float) -> Box | None:
         longest = min(self.bounds.width, self.bounds.height)

@@ -23,7 +23,7 @@ MOST_READ = 12  # For one picture, the largest first. The others stay incomplete
 _SMALLEST = 20  # Pixels of a box's longer side. Nothing is legible on a smaller sign.
 _MARGIN = 1.25  # The whole frame of a sign must be in view, also where the box is tight.
 _CROP_SIZE = 224  # More pixels than this square has would not reach the text network.
-_SURE_SPEED = 0.98  # Weights and sizes that pass for a speed stay far below this probability.
+_UNCHECKED_SPEED = 0.98  # A weight or a size that passes for a speed stays far less probable.
 _CLEAR = 0.8  # The share that one class needs among those which the text allows.
 _GERMAN = (None, "DE", "AT", "CH", "LI")  # With no country, German is still German.
 _OBLONG = 1.25  # Width over height, from which an unknown sign may be a plate.
@@ -61,7 +61,7 @@ def _reader(sign: Result) -> _Reader | None:
         is_oblong = sign.box.width > _OBLONG * sign.box.height
         return as_plate if meaning.is_plate or (sign.sign_found and is_oblong) else None
     if meaning.kind in _WITH_SPEED:
-        return partial(check_speed, meaning=meaning) if sign.confidence < _SURE_SPEED else None
+        return partial(check_speed, meaning=meaning) if sign.confidence < _UNCHECKED_SPEED else None
     if carries is None:
         return None
     if meaning.is_plate:
