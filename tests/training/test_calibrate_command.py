@@ -2,8 +2,8 @@ import pytest
 
 import signsight
 from signsight_train.commands.calibrate import calibrate
-from signsight_train.commands.run import SavedLocator
 from signsight_train.errors import TrainingError
+from signsight_train.locator.saved import SavedLocator
 from tests.support import model_copy, photo
 
 
@@ -28,5 +28,5 @@ def test_a_new_locator_brings_its_card_and_leaves_nothing_of_the_old_one(tmp_pat
     (other / "MODEL_CARD.md").write_text("Share alike.")
     calibrate(folder, scenes, [], SavedLocator.named(str(other)))
     assert signsight.load(folder).folder.read("locator.onnx") == network
-    assert SavedLocator.named(str(folder)).fp32 == network
+    assert SavedLocator.named(str(folder)).networks == {"locator.onnx": network}
     assert (folder / "MODEL_CARD.other.md").read_text() == "Share alike."

@@ -73,19 +73,14 @@ def fit(
 ) -> None:
     """Train a model and write its folder. Run it again to resume."""
     from signsight.model.folder import MANIFEST
-    from signsight_train.commands.run import (
-        Run,
-        SavedLocator,
-        default_locator,
-        default_recipe,
-        with_parent,
-    )
+    from signsight_train.commands.run import Run, default_locator, default_recipe, with_parent
     from signsight_train.commands.workspace import Workspace
     from signsight_train.countries.adding import AddedCountry, country_code
     from signsight_train.countries.catalogued import with_countries
     from signsight_train.datasets.files import all_unpacked, unpacked
     from signsight_train.datasets.layouts import read_datasets
     from signsight_train.datasets.sources import Sources
+    from signsight_train.locator.saved import SavedLocator
     from signsight_train.networks.parent import ParentModel
     from signsight_train.recipes.recipe import FOR_A_COUNTRY, parse_setting
     from signsight_train.skips import noting_skips
@@ -132,25 +127,27 @@ def fit_locator(
     data: Annotated[list[Path], typer.Option(help="Crops of signs, such as GTSRB. Repeatable.")],
     drawings: Drawings,
     scenes: Scenes,
-    out: Annotated[Path, typer.Option(help="The folder for locator.onnx.")],
+    out: Annotated[Path, typer.Option(help="The folder for locator.onnx and refiner.onnx.")],
     start: Start = None,
     negatives: Negatives = None,
     countries: Countries = None,
     epochs: Annotated[int, typer.Option(min=1)] = 22,
+    refiner_epochs: Annotated[int | None, typer.Option(min=1, show_default="--epochs")] = None,
     steps: Annotated[int, typer.Option(min=1, help="Batches in an epoch.")] = 1000,
     replace: Replace = False,
 ) -> None:
-    """Train the network that finds signs, for `fit --locator`. Run it again to resume."""
-    from signsight_train.commands.run import SavedLocator
+    """Train the networks that find signs, for `fit --locator`. Run it again to resume."""
     from signsight_train.datasets.files import all_unpacked
     from signsight_train.datasets.sources import Sources
+    from signsight_train.locator.saved import SavedLocator
 
-    weights = SavedLocator.named(start).fp32 if start else None
-    from signsight_train.locator.fit import fit_locator
+    parent = SavedLocator.named(start) if start else None
+    from signsight_train.locator.fit import Schedule, fit_locator
 
     with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
         sources = Sources(folders, drawings, scenes, non_signs, countries)
-        fit_locator(sources, out, epochs, steps, replace, weights)
+        schedule = Schedule(epochs, refiner_epochs or epochs, steps)
+        fit_locator(sources, out, schedule, replace, parent)
 
 
 @commands.command()
@@ -162,8 +159,8 @@ def calibrate(
 ) -> None:
     """Fit again how the locator and the classifier are weighed, on the validation pictures."""
     from signsight_train.commands.calibrate import calibrate
-    from signsight_train.commands.run import SavedLocator
     from signsight_train.datasets.files import all_unpacked
+    from signsight_train.locator.saved import SavedLocator
 
     with all_unpacked(negatives) as non_signs:
         calibrate(model, scenes, non_signs, SavedLocator.named(locator) if locator else None)

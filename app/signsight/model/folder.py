@@ -12,8 +12,9 @@ from signsight.model.networks.preprocess import Preprocessing
 from signsight.model.thresholds import Thresholds
 
 MANIFEST, CARD, PICTURES = "model.json", "MODEL_CARD.md", "pictures"
-CLASSIFIER, LOCATOR, EXPLAINER = "classifier.onnx", "locator.onnx", "explain.onnx"
-FP32_TWINS = {CLASSIFIER: "classifier.fp32.onnx", LOCATOR: "locator.fp32.onnx"}
+CLASSIFIER, EXPLAINER = "classifier.onnx", "explain.onnx"
+LOCATOR, REFINER = "locator.onnx", "refiner.onnx"
+FP32_TWINS = {name: name.replace(".onnx", ".fp32.onnx") for name in (CLASSIFIER, LOCATOR, REFINER)}
 
 _DECISIVE = {"classes", "none_output", "preprocessing", "thresholds", "checksums"}
 

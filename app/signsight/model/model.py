@@ -10,7 +10,7 @@ from signsight.box import Box
 from signsight.catalogue import SignClass
 from signsight.errors import InputError, ModelError
 from signsight.model.explainer import Explainer, Explanation
-from signsight.model.folder import CLASSIFIER, LOCATOR, ModelFolder
+from signsight.model.folder import CLASSIFIER, LOCATOR, REFINER, ModelFolder
 from signsight.model.networks.classifier import Classifier
 from signsight.model.networks.locator import Locator
 from signsight.model.networks.session import Provider, Session
@@ -68,7 +68,8 @@ class Model:
         self.provider = session.provider
         classifier, locator = Classifier(session, self.manifest), None
         if self.has_locator:
-            locator = Locator(_session(folder, LOCATOR, self.provider, threads))
+            networks = filter(folder.has, (LOCATOR, REFINER))
+            locator = Locator(*(_session(folder, n, self.provider, threads) for n in networks))
         recognize = lazy_recognizer(self.provider, threads)
         self.pipeline = Pipeline(classifier, locator, recognize, self.manifest)
         self._explainer = Explainer(classifier, folder)
@@ -194,8 +195,8 @@ class Model:
 
 
 def _session(folder: ModelFolder, network: str, provider: Provider, threads: int) -> Session:
-    """Only the classifier keeps its buffers: the locator's are as large as the largest picture."""
-    keep_buffers, twin = network == CLASSIFIER, folder.fp32_twin(network)
+    """The locator keeps no buffers: they are as large as the largest picture."""
+    keep_buffers, twin = network != LOCATOR, folder.fp32_twin(network)
     return Session(folder.read(network), provider, keep_buffers, twin, threads)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from signsight.box import Box
 from signsight.catalogue import is_minor, meanings_under
+from signsight.model.networks.locator import Locator
 from signsight.model.networks.preprocess import Preprocessing
-from signsight.model.networks.session import Session
 from signsight.model.stages.crop import MARGIN, MARGINS
 from signsight_train.classifier.labels import Labels
 from signsight_train.console import progress
@@ -21,7 +21,7 @@ _READABLE = 18  # Pixels of the longer side. Smaller signs often have no box, or
 
 
 def scene_crops(
-    data: TrainingData, streets: list[Street], preprocessing: Preprocessing, locator: bytes | None
+    data: TrainingData, streets: list[Street], preprocessing: Preprocessing, locator: Locator | None
 ) -> list[Sample]:
     """The labelled things, and whatever else the locator takes for a sign."""
 
@@ -38,7 +38,7 @@ def scene_crops(
         for margin in ((MARGIN,) if labels == (UNKNOWN,) else MARGINS)
     ]
     if locator:
-        alarms = _false_alarms(streets, data.empty_scenes, Session(locator, keep_buffers=True))
+        alarms = _false_alarms(streets, data.empty_scenes, locator)
         samples += [crop(street, box, (UNKNOWN,)) for street, box in alarms]
     return samples
 
@@ -57,7 +57,7 @@ def _labelled(
 
 
 def _false_alarms(
-    streets: list[Street], photos: list[Scene], locator: Session
+    streets: list[Street], photos: list[Scene], locator: Locator
 ) -> Iterator[mining.FalseAlarm]:
     rng = Rng("false alarms")
     for street in progress(streets, "Searching scenes"):

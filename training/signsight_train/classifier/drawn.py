@@ -17,6 +17,8 @@ from signsight_train.synthesis.stock import Stock
 _SPEED_SHARE = 0.15  # A 5, a 6 and an 8 differ in a pixel or two.
 _HARD_SHARE, _HARDEST = 0.2, 0.08  # So many pictures show the hardest of the sprites tried.
 _MOST_RING_PHOTOS = 6000
+_FEW_PHOTOS = 20
+_OPEN_SHAPE_NEED = 30  # Most of a cross's crop is background, which is never the same.
 _TIGHT_FILLS = (0.9, 1.12)  # People cut a sign out closely, or even into its rim.
 
 
@@ -28,7 +30,7 @@ class DrawnSigns:
         photos = [each.pixels for each in data.photos if each.label in limits and stock.rings]
         blanks = map(BlankRing.of, Rng(0).some(photos, _MOST_RING_PHOTOS))
         self._blank_rings = [*filter(None, blanks)]
-        self._weighted_labels = _by_number_of_designs(self.labels, data)
+        self._weighted_labels = _by_need(stock, data)
         self._hard: list[tuple[Sprite, int]] = []
 
     def mine(self, probe: Probe, count: int, rng: Rng) -> None:
@@ -59,8 +61,14 @@ class DrawnSigns:
         return self._shots.drawn(ring.sprite, rng, fill), (ring.label,)
 
 
-def _by_number_of_designs(labels: list[int], data: TrainingData) -> list[int]:
-    """Each label once, and more often the more countries' designs have no photos to go by."""
+def _by_need(stock: Stock, data: TrainingData) -> list[int]:
+    """Each label once, and more often the more of its looks have no photos to go by."""
     abroad = {(each.label, each.country) for each in data.drawings if each.country != GERMANY}
     countries = Counter(label for label, _ in abroad)
-    return [label for label in labels for _ in range(1 + round(math.sqrt(countries[label])))]
+    photos = Counter(each.label for each in data.photos)
+    labels = []
+    for label, sprites in sorted(stock.known.items()):
+        need = 1 + round(math.sqrt(countries[label])) + (photos[label] < _FEW_PHOTOS)
+        is_open = sprites[0].is_open and not sprites[0].is_minor
+        labels += [label] * (need + _OPEN_SHAPE_NEED * is_open)
+    return labels

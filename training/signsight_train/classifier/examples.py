@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from signsight.arrays import Floats, Pixels
+from signsight.model.networks.locator import Locator
 from signsight_train.classifier.crops import scene_crops
 from signsight_train.classifier.drawn import DrawnSigns
 from signsight_train.classifier.labels import (
@@ -37,7 +38,7 @@ def variants_for(recipe: Recipe, steps: int) -> int:
 
 class Examples:
     def __init__(
-        self, recipe: Recipe, seed: str, data: TrainingData, variants: int, locator: bytes | None
+        self, recipe: Recipe, seed: str, data: TrainingData, variants: int, locator: Locator | None
     ) -> None:
         self._recipe, self._seed, self._stock = recipe, seed, Stock(data, variants, seed)
         self._outputs = len(data.classes) + (recipe.data.unknown > 0)

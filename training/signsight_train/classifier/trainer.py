@@ -26,6 +26,7 @@ from signsight_train.classifier.transfer import correct_class_prior, start_from
 from signsight_train.console import say
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.training_data import TrainingData
+from signsight_train.locator.saved import SavedLocator
 from signsight_train.networks.layers import fast_twin
 from signsight_train.networks.loop import Batch, Epoch, Phase, train
 from signsight_train.networks.parent import ParentModel
@@ -60,7 +61,7 @@ class Trainer:
         recipe: Recipe,
         data: TrainingData,
         held_out: TrainingData,
-        locator: bytes | None = None,
+        locator: SavedLocator | None = None,
         parent: ParentModel | None = None,
     ) -> None:
         self._recipe, self._data, self._held_out = recipe, data, held_out
@@ -140,7 +141,8 @@ class Trainer:
 
     def _examples(self, name: str, data: TrainingData, variants: int) -> Examples:
         seed = f"{self._recipe.training.seed}/{name}"
-        return Examples(self._recipe, seed, data, variants, self._locator)
+        locator = self._locator.opened() if self._locator else None
+        return Examples(self._recipe, seed, data, variants, locator)
 
     def _calibrate(self, model: keras.Model, photos: Batch) -> Calibration:
         """Fit on the held-out photos, plus made-up pictures from held-out sources."""

@@ -15,7 +15,7 @@ from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.networks.parent import ParentModel
-from signsight_train.networks.weights import Layer, read_layers, restore, weighted_layers
+from signsight_train.networks.weights import Layer, read_layers, restore, weighted_layers, widened
 from signsight_train.recipes.recipe import Recipe
 
 _TYPICAL_PHOTOS = 40  # Of a class: enough to tell what it looks like.
@@ -34,7 +34,7 @@ def start_from(
     model, plain = twins
     trained = _with_outputs(read_layers(parent.classifier), _output_mix(parent, recipe, data))
     is_extended = recipe.network.is_extended
-    restore(plain, _widened(trained, plain) if is_extended else trained, inputs)
+    restore(plain, widened(trained, plain) if is_extended else trained, inputs)
     model.set_weights(plain.get_weights())
     if is_extended:
         is_none_new = recipe.data.unknown and not parent.folder.manifest.none_output
@@ -77,21 +77,6 @@ def _with_outputs(trained: list[Layer], mix: Floats) -> list[Layer]:
 def _resemblance(logits: Floats) -> Floats:
     """The old classes that these pictures of one new class look like, as a mix."""
     return np.asarray(softmax(logits, axis=1).mean(axis=0), np.float32)
-
-
-def _widened(trained: list[Layer], model: keras.Model) -> list[Layer]:
-    """Give each layer as many units as it has in `model`, without a change in what it computes.
-
-    An added unit starts as a copy of an old one, and the next layer pays it no heed yet.
-    """
-    wider, old_inputs, added_inputs = [], trained[0][0].shape[-2], 0
-    for (kernel, bias), layer in zip(trained, weighted_layers(model), strict=True):
-        by_input = kernel.reshape(-1, old_inputs, len(bias))  # Flatten puts the channels last, too.
-        padded = np.pad(by_input, ((0, 0), (0, added_inputs), (0, 0)))
-        units = np.arange(layer.kernel.shape[-1]) % len(bias)
-        wider.append((padded[..., units].reshape(layer.kernel.shape), bias[units]))
-        old_inputs, added_inputs = len(bias), len(units) - len(bias)
-    return wider
 
 
 def _freeze(model: keras.Model, trained: list[Layer], learning_outputs: Collection[int]) -> None:

@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 from signsight import load
-from signsight.model.folder import FP32_TWINS, LOCATOR, MANIFEST, ModelFolder, checksum
+from signsight.model.folder import LOCATOR, MANIFEST, ModelFolder, checksum
 from signsight_train.commands.cards import pass_on_cards
-from signsight_train.commands.run import SavedLocator
 from signsight_train.console import say
 from signsight_train.datasets.sources import Sources, gather
 from signsight_train.decision.fit import fit_decision
 from signsight_train.errors import TrainingError
+from signsight_train.locator.saved import OPTIONAL_FILES, SavedLocator
 
 
 def calibrate(
@@ -35,8 +35,9 @@ def calibrate(
 
 def _install(locator: SavedLocator, folder: Path) -> None:
     manifest = ModelFolder(folder).manifest
-    manifest.checksums.pop(FP32_TWINS[LOCATOR], None)
-    (folder / FP32_TWINS[LOCATOR]).unlink(missing_ok=True)  # Or --from would train the old one on.
+    for name in OPTIONAL_FILES:  # Or parts of the old locator would work on with the new one.
+        manifest.checksums.pop(name, None)
+        (folder / name).unlink(missing_ok=True)
     for name, content in locator.networks.items():
         (folder / name).write_bytes(content)
         manifest.checksums[name] = checksum(content)

@@ -13,7 +13,7 @@ from signsight.wording import some_of
 from signsight_train.classifier.trainer import Trained, Trainer
 from signsight_train.commands.fit_scores import score_trained, warning_about
 from signsight_train.commands.packaging import write_model, write_scores
-from signsight_train.commands.run import Run, SavedLocator
+from signsight_train.commands.run import Run
 from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
 from signsight_train.console import say
 from signsight_train.countries.pictures import write_national_pictures
@@ -24,6 +24,7 @@ from signsight_train.datasets.sources import gather
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.decision.fit import fit_decision
 from signsight_train.errors import TrainingError
+from signsight_train.locator.saved import SavedLocator
 from signsight_train.locator.tuning import tune_locator
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.report.findings import Findings
@@ -53,10 +54,10 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
     workspace.open(_fingerprint(run, data + held_out, scenes + held_scenes))
     if scenes and run.locator:
         run.locator = _tuned(run.locator, scenes, recipe, workspace.folder)
-        data += training_crops(scenes, recipe, run.locator.int8)
+        data += training_crops(scenes, recipe, run.locator.opened())
         held_out.photos += marked_crops(held_scenes, recipe)
         release_freed_memory()
-    trainer = Trainer(recipe, data, held_out, run.locator.int8 if run.locator else None, run.parent)
+    trainer = Trainer(recipe, data, held_out, run.locator, run.parent)
     trained = trainer.train(workspace.folder, run.tensorboard)
     release_freed_memory()
 
@@ -120,7 +121,7 @@ def _fingerprint(run: Run, data: TrainingData, scenes: list[Scene]) -> str:
     """Changes with whatever would make a checkpoint belong to another run."""
     start = run.parent and run.parent.folder.manifest.version
     photos = stamps_of(data.scenes + scenes)
-    locator = run.locator and run.locator.int8
+    locator = run.locator and run.locator.networks
     return fingerprint((run.recipe, data.classes, photos, locator, start), data.pictures)
 
 
@@ -128,7 +129,7 @@ def _tuned(start: SavedLocator, scenes: list[Scene], recipe: Recipe, folder: Pat
     if not (steps := recipe.training.locator_steps):
         return start
     say(f"Tuning the locator on {len(scenes):,} photos.")
-    return replace(start, networks=tune_locator(scenes, start.fp32, steps, folder))
+    return replace(start, networks=tune_locator(scenes, start, steps, folder))
 
 
 def _signs_in(data: TrainingData, scenes: list[Scene]) -> Counter[int]:

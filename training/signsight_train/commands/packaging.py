@@ -21,7 +21,7 @@ from signsight_train.commands.cards import pass_on_cards
 from signsight_train.commands.run import Run
 from signsight_train.console import say
 from signsight_train.networks.export import feature_maps, to_onnx
-from signsight_train.networks.quantize import to_int8
+from signsight_train.networks.quantize import stored_in_halves, to_int8
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.report.findings import Findings
 from signsight_train.report.pages import render
@@ -73,7 +73,7 @@ def _classifier_networks(recipe: Recipe, trained: Trained) -> dict[str, bytes]:
             recipe.input.view(each.pixels) for each in trained.validation + trained.replayed
         ]
         if (small := to_int8(floats, inputs, recipe.input.batch(held_out))) != floats:
-            networks = {CLASSIFIER: small, FP32_TWINS[CLASSIFIER]: floats}
+            networks = {CLASSIFIER: small, FP32_TWINS[CLASSIFIER]: stored_in_halves(floats)}
     if layers := feature_maps(trained.model):
         networks[EXPLAINER] = to_onnx(layers, inputs[:8])
     return networks

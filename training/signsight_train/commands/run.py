@@ -4,41 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from signsight.model.folder import FP32_TWINS, LOCATOR
-from signsight.model.networks.session import Session
-from signsight.shipped import SHIPPED, shipped_model
+from signsight.model.folder import LOCATOR
 from signsight_train.countries.adding import AddedCountry
 from signsight_train.datasets.dataset import Dataset
 from signsight_train.datasets.sources import Sources
 from signsight_train.errors import TrainingError
+from signsight_train.locator.saved import SavedLocator
 from signsight_train.networks.parent import ParentModel
 from signsight_train.recipes.recipe import DEFAULT, FOR_BOXES, FOR_MORE_SIGNS, Recipe, load_recipe
 from signsight_train.skips import Skip
 
 _LOCATOR_FOR_BOXES = "stvo"  # It knows signs of every shape.
-
-
-@dataclass
-class SavedLocator:
-    folder: Path
-    networks: dict[str, bytes]  # By file name.
-
-    @classmethod
-    def named(cls, name: str) -> "SavedLocator":
-        """A shipped model's, or that in a folder which `fit` or `fit-locator` wrote."""
-        folder = shipped_model(name) if name in SHIPPED else Path(name)
-        networks = {LOCATOR: (folder / LOCATOR).read_bytes()}
-        Session(networks[LOCATOR])  # Fail now rather than after the training.
-        twin = folder / FP32_TWINS[LOCATOR]
-        return cls(folder, networks | ({twin.name: twin.read_bytes()} if twin.exists() else {}))
-
-    @property
-    def int8(self) -> bytes:
-        return self.networks[LOCATOR]
-
-    @property
-    def fp32(self) -> bytes:
-        return self.networks.get(FP32_TWINS[LOCATOR], self.int8)
 
 
 @dataclass

@@ -9,7 +9,6 @@ from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
 from signsight.errors import InputError
 from signsight.model.networks.locator import Locator
-from signsight.model.networks.session import Session
 from signsight.model.stages.crop import MARGIN
 from signsight.model.stages.locate import propose
 from signsight.picture.picture import Picture
@@ -64,17 +63,15 @@ def marked_crops(scenes: list[Scene], recipe: Recipe) -> list[Sample]:
     return [crop for each in in_parallel(crops, scenes, "Cropping signs") for crop in each]
 
 
-def training_crops(scenes: list[Scene], recipe: Recipe, locator: bytes) -> TrainingData:
+def training_crops(scenes: list[Scene], recipe: Recipe, locator: Locator) -> TrainingData:
     """The signs as marked and as the locator outlines them, its other finds, and backgrounds."""
-    # Without kept buffers, the small crops pin the locator's large ones in a growing heap.
-    network = Locator(Session(locator, keep_buffers=True))
     chosen = _chosen_signs(scenes, _MOST_SIGNS // 2)  # Each is cut out in two outlines.
     most_unmarked = max(_MOST_UNMARKED // len(scenes), 1)
     backgrounds = min(max(_MOST_BACKGROUNDS // len(scenes), 1), _MOST_BACKGROUNDS_EACH)
 
     def crops(scene: Scene) -> tuple[list[Sample], list[Sample], list[Sample]]:
         rng, picture = Rng(scene.file.name), Picture(scene.file.read_bytes())
-        proposals = [box for box, _ in propose(picture, network, recipe.thresholds)]
+        proposals = [box for box, _ in propose(picture, locator, recipe.thresholds)]
         marked = [box for box, _ in scene.signs]
         signs = chosen[scene.file]
         outlines = [

@@ -1,1 +1,1 @@
-"""Train the network that finds signs."""
+"""Train the networks that find signs."""

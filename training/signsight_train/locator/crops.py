@@ -8,7 +8,6 @@ import numpy as np
 from signsight.arrays import Floats, Pixels, as_pixels, resize
 from signsight.box import Box
 from signsight.model.networks.locator import Locator, Patch
-from signsight.model.networks.session import Session
 from signsight_train.datasets.dataset import Sample
 from signsight_train.synthesis.rng import Rng
 
@@ -39,13 +38,13 @@ class BoxedCrop(NamedTuple):
         return self.sign.scaled(frame.width, frame.height).moved(left, top)
 
 
-def boxed(crops: list[Sample], network: Session) -> list[BoxedCrop]:
-    """Those crops in whose middle the network sees, however faintly, a sign of a likely size."""
+def boxed(crops: list[Sample], locator: Locator) -> list[BoxedCrop]:
+    """Those crops in whose middle the locator sees, however faintly, a sign of a likely size."""
     whole = Box(0, 0, 1, 1)
     patches = [Patch(whole, whole, resize(crop.pixels, _SIDE, _SIDE)) for crop in crops]
     return [
         BoxedCrop(crop.pixels, sign, crop.label)
-        for crop, (sign, score) in zip(crops, Locator(network).outlines(patches), strict=True)
+        for crop, (sign, score) in zip(crops, locator.outlines(patches), strict=True)
         if score > _MIN_SCORE and _FILL[0] < max(sign.width, sign.height) < _FILL[1]
     ]
 

@@ -9,16 +9,17 @@ from signsight_train.locator.crops import BoxedCrop
 from signsight_train.locator.frames import Frame, Framing
 from signsight_train.synthesis import panels, sprites, wear
 from signsight_train.synthesis.camera import backlight
+from signsight_train.synthesis.decoys import traffic_light
 from signsight_train.synthesis.designs.paint import on_yellow
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
 _ZONE_SHARE = 0.14  # Of the drawn signs. It has to outweigh all the discs that are signs.
-_OVERLOOKED_SHARE, _BUS_STOP_SHARE, _OPEN_SHAPE_SHARE = 0.15, 0.05, 0.06
+_OVERLOOKED_SHARE, _BUS_STOP_SHARE, _OPEN_SHAPE_SHARE = 0.15, 0.05, 0.09
 _COMMON_SHARE = 0.2  # These are drawn as often as they are photographed.
 _BACKLIT_SHARE = 0.22
-_DECOY_SHARE, _ON_BOARD_SHARE = 0.2, 0.04
+_DECOY_SHARE, _ON_BOARD_SHARE, _WITH_LIGHT_SHARE = 0.2, 0.04, 0.07
 
 
 class DrawnFrames:
@@ -51,33 +52,36 @@ class DrawnFrames:
             panels.paint_direction_board(canvas, box, rng)
             sprite.paste(canvas, box, rng, steepness=0.1)
             return frame
-        light = backlight(canvas, rng) if rng.chance(_BACKLIT_SHARE) else 1
-        placed: list[tuple[Sprite, Box, bool]] = []
+        light = backlight(canvas, rng) if rng.chance(_BACKLIT_SHARE) else None
+        placed: list[tuple[Sprite, Box]] = []
         for number in range(framing.pole_count(rng)):
-            is_decoy = bool(self._decoys) and rng.chance(_DECOY_SHARE)
-            pole = [rng.choice(self._decoys)] if is_decoy else self._pole(rng)
+            pole = self._pole(rng)
             boxes = _stacked(pole, framing if number == 0 else framing.off_centre(), rng)
-            if any(_overlap(box, other) for box in boxes for _, other, _ in placed):
+            if any(_overlap(box, other) for box in boxes for _, other in placed):
                 continue
             self._mount(canvas, pole[0], boxes[0], rng)
-            for sprite, box in zip(pole, boxes, strict=True):
-                is_wanted = not is_decoy and (self._minor_signs or not sprite.is_minor)
-                placed.append((sprite, box, is_wanted))
-        for sprite, box, is_wanted in placed:
+            placed += zip(pole, boxes, strict=True)
+        for sprite, box in placed:
             steepness = rng.choice((0.1, 0.3) if sprite.is_plate else (0.2, 0.5, 1.3))
             sprite.dimmed(light).paste(canvas, box, rng, steepness)
             if box.size > 20 and rng.chance(0.2):
                 wear.wear(canvas, box, rng)
-            frame.signs += [box] * is_wanted
+            if not sprite.is_decoy and (self._minor_signs or not sprite.is_minor):
+                frame.signs.append(box)
         return frame
 
     def _pole(self, rng: Rng) -> list[Sprite]:
         """What hangs on one pole, from the top down."""
+        if self._decoys and rng.chance(_DECOY_SHARE):
+            return [rng.choice(self._decoys)]
         if self._bus_stops and rng.chance(_BUS_STOP_SHARE):
             return [rng.choice(self._bus_stops)]
         signs = [self._sign(rng) for _ in range(rng.choice((1, 1, 1, 1, 2)))]
         count = rng.choice((0, 0, 0, 0, 1, 1, 1, 2, 3)) if self._plates else 0
-        return signs + rng.choices(self._plates, k=count)
+        pole = signs + rng.choices(self._plates, k=count)
+        if rng.chance(_WITH_LIGHT_SHARE):
+            pole.insert(rng.choice((0, len(pole))), Sprite.of(traffic_light(rng)).as_decoy())
+        return pole
 
     def _sign(self, rng: Rng) -> Sprite:
         if self.overlooked and rng.chance(_OVERLOOKED_SHARE):

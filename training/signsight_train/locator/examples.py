@@ -1,7 +1,7 @@
 """Training pictures for the locator: real streets, real crops, drawn signs and look-alikes."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -10,13 +10,14 @@ import numpy as np
 from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
 from signsight.catalogue import PLATE, Kind, is_minor, meanings_under
+from signsight.model.networks.locator import Locator
 from signsight.model.networks.session import Session
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator import mining
 from signsight_train.locator.crops import BoxedCrop, boxed
 from signsight_train.locator.drawn import DrawnFrames
-from signsight_train.locator.frames import FILLED, PATCH, SEARCH, Frame, Framing
+from signsight_train.locator.frames import FILLED, SEARCH, Frame, Framing, batch_size
 from signsight_train.locator.targets import targets
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, generated
 from signsight_train.synthesis.camera import colorless, from_afar, photograph
@@ -29,7 +30,7 @@ _MINED_STREETS, _MINED_PHOTOS, _MINED_THUMBNAILS, _BOXED_CROPS = 80, 2000, 1280,
 _PHOTO_ALARMS_KEPT, _LOOK_ALIKES_KEPT = 4000, 150
 _TRIED_DRAWINGS, _OVERLOOKED_KEPT = 1280, 120
 _PLAIN_BLUR = 24  # In pixels. A smaller board or device is a blur that could be anything.
-_TIGHT_CROPS = 0.15  # Of the patches.
+_TIGHT_CROPS, _AT_THE_EDGE = 0.15, 0.07  # Of the patches.
 _MAX_ENLARGEMENT = 2.2  # The service enlarges a small sign up to twice.
 
 
@@ -63,13 +64,12 @@ class LocatorExamples:
         self._photo_alarms: list[mining.FalseAlarm] = []
         self._look_alikes: list[Pixels] = []
 
-    def mine(self, network: Session, epoch: int) -> None:
-        """Collect what fools the network now, and what it overlooks."""
-        rng = Rng(f"mine/{epoch}")
+    def mine(self, locator: Locator, network: Session, rng: Rng) -> None:
+        """Collect what fools the locator now, and what its `network` in training overlooks."""
         for street in rng.some(self._backgrounds.streets, _MINED_STREETS):
-            self._street_alarms += mining.in_street(street, network, proposal_scale=0.5)
+            self._street_alarms += mining.in_street(street, locator, proposal_scale=0.5)
         for scene in rng.some(self._empty_scenes, _MINED_PHOTOS):
-            self._photo_alarms += mining.in_photo(scene, network, rng)
+            self._photo_alarms += mining.in_photo(scene, locator, rng)
         del self._photo_alarms[:-_PHOTO_ALARMS_KEPT]
         pictures = [self._no_sign(rng, FILLED.side) for _ in range(_MINED_THUMBNAILS)]
         order = mining.lowest_scores_first(network, pictures)
@@ -78,14 +78,11 @@ class LocatorExamples:
             order = mining.lowest_scores_first(network, [self._alone(each, rng) for each in tried])
             self._drawn.overlooked = [tried[index] for index in order[:_OVERLOOKED_KEPT]]
         if self._data.photos:
-            self._box_crops(network, rng)
+            self._box_crops(locator, rng)
 
-    def batch(self, rng: Rng, size: int) -> tuple[Floats, Floats]:
-        """Small frames come twice as many, which takes the same time."""
-        is_search = rng.chance(0.55)
-        framings = (
-            [SEARCH] * size if is_search else rng.choices((PATCH, FILLED), (3, 2), k=2 * size)
-        )
+    def batch(self, kinds: Sequence[Sequence[Framing]], rng: Rng) -> tuple[Floats, Floats]:
+        kind = rng.choice(kinds)
+        framings = rng.choices(kind, k=batch_size(kind[0].side))
         frames = [self.frame(framing, rng) for framing in framings]
         wanted = [targets(each.signs, each.unchecked, len(each.pixels)) for each in frames]
         return np.array([each.pixels for each in frames], np.float32), np.array(wanted)
@@ -104,15 +101,17 @@ class LocatorExamples:
         odds = [share if source else 0 for _, share, source in kinds]
         frame = rng.choices(kinds, odds)[0][0](framing, rng)
         frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
-        if framing == PATCH and rng.chance(_TIGHT_CROPS):
-            frame = frame.cut_to(_subject_of(frame).grown(rng.uniform(0.95, 1.25)))
+        if framing.is_patch and rng.chance(_TIGHT_CROPS):
+            frame = frame.cut_to(_subject_of(frame).grown(rng.uniform(0.95, 1.3)))
+        elif framing.is_patch and rng.chance(_AT_THE_EDGE):
+            frame = frame.cut_to(_picture_ending_at(_subject_of(frame), rng))
         if rng.chance(0.17):
             frame.pixels = colorless(frame.pixels)
         return frame.mirrored() if rng.chance(0.5) else frame
 
-    def _box_crops(self, network: Session, rng: Rng) -> None:
+    def _box_crops(self, locator: Locator, rng: Rng) -> None:
         photos = rng.choices(self._data.photos, cum_weights=self._crop_odds, k=_BOXED_CROPS)
-        self._crops = [*filter(None, map(self._corrected, boxed(photos, network)))]
+        self._crops = [*filter(None, map(self._corrected, boxed(photos, locator)))]
         self._drawn.discs = [crop for crop in self._crops if crop.label in self._speed_limits]
 
     def _corrected(self, crop: BoxedCrop) -> BoxedCrop | None:
@@ -150,15 +149,17 @@ class LocatorExamples:
         street, thing = rng.choice(things)
         enlargement = 1.3 if framing == SEARCH else _MAX_ENLARGEMENT
         scale = framing.size(rng, at_most=thing.size * enlargement) / thing.size
-        shown = framing.somewhere(thing.width * scale, thing.height * scale, rng)
-        span = round(framing.side / scale)
-        x, y = round(thing.x - shown.x / scale), round(thing.y - shown.y / scale)
-        scale = framing.side / span
-        frame = Frame(street.patch(Box(x, y, span, span), framing.side))
+        squeeze = _squeeze(rng) ** 0.5
+        across, down = scale * squeeze, scale / squeeze
+        shown = framing.somewhere(thing.width * across, thing.height * down, rng)
+        corner = thing.x - shown.x / across, thing.y - shown.y / down
+        part = Box(*corner, framing.side / across, framing.side / down).rounded()
+        frame = Frame(street.patch(part, framing.side))
+        across, down = framing.side / part.width, framing.side / part.height
         clear = self._clear_in(street)
         for box in self._wanted_in(street):
             boxes = frame.signs if box in clear else frame.unchecked
-            boxes.append(box.moved(-x, -y).scaled(scale, scale))
+            boxes.append(box.moved(-part.x, -part.y).scaled(across, down))
         return frame
 
     def _look_alike(self, framing: Framing, rng: Rng) -> Frame:
@@ -178,7 +179,7 @@ class LocatorExamples:
         if rng.chance(0.4):  # Or the edge of a pasted patch would give the sign away.
             empty = crop._replace(pixels=self._no_sign(rng, 64))
             empty.paste(canvas, framing.off_centre().somewhere(span, span, rng), rng)
-        place = framing.somewhere(span, span, rng)
+        place = framing.somewhere(span * _squeeze(rng), span, rng)
         sign = crop.paste(canvas, place, rng)
         return Frame(_softened(canvas, framing, rng), [sign], [] if crop.is_alone else [place])
 
@@ -191,7 +192,19 @@ class LocatorExamples:
 def _subject_of(frame: Frame) -> Box:
     """The sign in its middle, or else the place where one would be."""
     middle = Box(0, 0, len(frame.pixels), len(frame.pixels)).grown(0.5)
-    return next((each for each in frame.signs if each.iou(middle) > 0.3), middle)
+    return next((each for each in frame.signs if each.iou(middle) > 0.25), middle)
+
+
+def _picture_ending_at(sign: Box, rng: Rng) -> Box:
+    """A far larger picture, one of whose edges runs through the sign or just past it."""
+    (x, y), kept = rng.choice(((1, 0), (1, 0), (-1, 0), (-1, 0), (0, 1))), rng.uniform(0.52, 1.1)
+    picture = sign.grown(21)
+    return picture.moved(x * (11 - kept) * sign.width, y * (11 - kept) * sign.height)
+
+
+def _squeeze(rng: Rng) -> float:
+    """The share of its width that a photographed sign keeps, as if seen from further aside."""
+    return rng.log_uniform(0.5, 1.1) if rng.chance(0.25) else 1
 
 
 def _is_plate(kind: str) -> bool:
@@ -200,7 +213,7 @@ def _is_plate(kind: str) -> bool:
 
 def _softened(pixels: Pixels, framing: Framing, rng: Rng) -> Pixels:
     """At times as the patch of a small sign is: enlarged, with no detail to show."""
-    if not (framing == PATCH and rng.chance(0.4)):
+    if not (framing.is_patch and rng.chance(0.4)):
         return pixels
     small = from_afar(pixels, round(framing.side / rng.uniform(1.2, _MAX_ENLARGEMENT)), rng)
     return resize(small, framing.side, framing.side)

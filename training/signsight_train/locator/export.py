@@ -17,7 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 from signsight.arrays import Floats
 from signsight_train.locator.network import LEVEL_STEP, MIDDLE_LEVEL
 from signsight_train.networks.export import check_agreement
-from signsight_train.networks.quantize import quantized
+from signsight_train.networks.quantize import quantized, stored_in_halves
 
 _INPUT, _SCALED, _HEAD, _CELLS = "rgb", "pictures", "head", "cells"
 _CHANNELS_FIRST, _CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
@@ -45,7 +45,8 @@ def export_locator(model: keras.Model, inputs: Floats) -> tuple[bytes, bytes]:
         helper.make_node("Reshape", [_INPUT, "in_groups"], ["grouped"]),
         helper.make_node("Transpose", ["grouped"], rounding.output, perm=_CHANNELS_FIRST),
     ]
-    return _taking_bytes(small, front, in_groups=np.array([0, 0, -1, 3 * _GROUP])), exported
+    int8 = _taking_bytes(small, front, in_groups=np.array([0, 0, -1, 3 * _GROUP]))
+    return int8, stored_in_halves(exported)
 
 
 def float_locator(model: keras.Model) -> bytes:

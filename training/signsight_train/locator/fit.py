@@ -1,13 +1,16 @@
 """Train the locator, set its threshold on held-out scenes, and export it."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from signsight.model.folder import LOCATOR
+from signsight.model.folder import FP32_TWINS, LOCATOR, REFINER
 from signsight.model.networks.locator import Locator
+from signsight.model.networks.session import Session
 from signsight.model.stages.locate import propose
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
@@ -19,13 +22,22 @@ from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.sources import Sources, gather
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator.examples import LocatorExamples, wanted_boxes
-from signsight_train.locator.training import BATCH_SIZE, LocatorTraining
+from signsight_train.locator.frames import BATCHES
+from signsight_train.locator.saved import SavedLocator
+from signsight_train.locator.training import LocatorTraining
 from signsight_train.networks.loop import Epoch
+from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.stock import Stock
 
 _LEARNING_RATE, _TUNING_RATE = 0.004, 0.002
 _THRESHOLDS = (0.3, 0.8)  # A few scenes can suggest extremes that other photos do not bear out.
 _SCORES = "locator.json"
+
+
+class Schedule(NamedTuple):
+    locator_epochs: int
+    refiner_epochs: int
+    steps: int
 
 
 class TrainedLocator(NamedTuple):
@@ -35,7 +47,7 @@ class TrainedLocator(NamedTuple):
 
 
 def fit_locator(
-    sources: Sources, out: Path, epochs: int, steps: int, replace: bool, start: bytes | None = None
+    sources: Sources, out: Path, schedule: Schedule, replace: bool, start: SavedLocator | None
 ) -> None:
     workspace = Workspace(out, replace, marker=_SCORES)
     dataset = read_datasets(sources.data)
@@ -43,37 +55,48 @@ def fit_locator(
         dataset.classes = with_countries(dataset.classes, sources.countries)
     data, held_out = gather(sources, dataset.classes, split(dataset.train, 0.1, True, seed=0))
     scenes = stamps_of(data.scenes + held_out.scenes)
-    workspace.open(fingerprint((scenes, epochs, steps, start), data.pictures))
-    locator = train_locator(data, held_out, epochs, steps, workspace.folder, start)
+    workspace.open(fingerprint((scenes, schedule, start and start.networks), data.pictures))
+    locator = _trained(data, held_out, schedule, workspace.folder, start)
     staged = workspace.stage()
     for name, content in locator.networks.items():
         (staged / name).write_bytes(content)
     scores = {"validation": locator.validation, "history": locator.history}
     (staged / _SCORES).write_text(json.dumps(scores, indent=1))
     workspace.publish()
-    say(f"Wrote {out / LOCATOR}. On held-out scenes: {locator.validation}")
+    say(f"Wrote the locator to {out}. On held-out scenes: {locator.validation}")
 
 
-def train_locator(
+def _trained(
     data: TrainingData,
     held_out: TrainingData,
-    epochs: int,
-    steps: int,
+    schedule: Schedule,
     checkpoints: Path,
-    start: bytes | None = None,
+    start: SavedLocator | None,
 ) -> TrainedLocator:
-    """`start` is a locator's ONNX file, whose weights training goes on from."""
-    examples = LocatorExamples(data, Stock(data, variants=min(steps, 40), seed=0))
-    training = LocatorTraining(lambda rng: examples.batch(rng, BATCH_SIZE), start)
+    """First the network that proposes, and then the refiner, on what that one proposes."""
+    examples = LocatorExamples(data, Stock(data, variants=min(schedule.steps, 40), seed=0))
+    history: list[Epoch] = []
 
-    def mine(epoch: int) -> None:
-        if epoch or start:
-            examples.mine(training.network(), epoch)
+    def train(
+        stage: str, weights: bytes | None, epochs: int, locator_with: Callable[[Session], Locator]
+    ) -> LocatorTraining:
+        def mine(epoch: int) -> None:
+            if epoch or weights:
+                network = training.network()
+                examples.mine(locator_with(network), network, Rng(f"mine/{stage}/{epoch}"))
 
-    rate = _TUNING_RATE if start else _LEARNING_RATE
-    history = training.run(epochs, steps, rate, checkpoints, mine)
-    threshold, scores = _best_threshold(Locator(training.network()), held_out)
-    return TrainedLocator(training.export(threshold), scores, history)
+        training = LocatorTraining(stage, partial(examples.batch, BATCHES[stage]), weights)
+        rate = _TUNING_RATE if weights else _LEARNING_RATE
+        history.extend(training.run(epochs, schedule.steps, rate, checkpoints, mine))
+        return training
+
+    first, last = (start.weights(start.stages[n]) if start else None for n in (0, -1))
+    before = partial(Locator, refiner=Session(last, keep_buffers=True) if last else None)
+    networks = train(LOCATOR, first, schedule.locator_epochs, before).export()
+    after = partial(Locator, Session(networks[LOCATOR], keep_buffers=True))
+    refiner = train(REFINER, last or networks[FP32_TWINS[LOCATOR]], schedule.refiner_epochs, after)
+    threshold, scores = _best_threshold(after(refiner.network()), held_out)
+    return TrainedLocator(networks | refiner.export(threshold), scores, history)
 
 
 def _best_threshold(locator: Locator, held_out: TrainingData) -> tuple[float, dict[str, float]]:

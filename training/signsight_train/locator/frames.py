@@ -8,8 +8,11 @@ import numpy as np
 
 from signsight.arrays import Pixels
 from signsight.box import Box
+from signsight.model.folder import LOCATOR, REFINER
 from signsight_train.locator.targets import LARGEST, SMALLEST
 from signsight_train.synthesis.rng import Rng
+
+_OVERHANG = 2  # In pixels. The box of a cut-off sign is to reach the edge for certain.
 
 
 @dataclass
@@ -23,7 +26,8 @@ class Frame:
         side = len(self.pixels)
         left, top, right, bottom = box.intersection(Box(0, 0, side, side)).corners()
         rows, columns = np.arange(side).clip(top, bottom - 1), np.arange(side).clip(left, right - 1)
-        signs = [each for each in self.signs if each.share_inside(box) > 0.5]
+        reach = Box.around(*box.centre, box.width + 2 * _OVERHANG, box.height + 2 * _OVERHANG)
+        signs = [each.intersection(reach) for each in self.signs if each.share_inside(box) > 0.5]
         return Frame(self.pixels[rows][:, columns], signs, self.unchecked)
 
     def mirrored(self) -> "Frame":
@@ -38,6 +42,7 @@ class Frame:
 class Framing(NamedTuple):
     side: int
     sizes: tuple[float, float]  # Of a sign, in pixels.
+    is_patch: bool = False  # Whether the refiner sees it: perhaps enlarged, and its edges repeated.
     is_centred: bool = False
 
     def off_centre(self) -> "Framing":
@@ -67,5 +72,17 @@ class Framing(NamedTuple):
 
 
 SEARCH = Framing(96, (SMALLEST, 1.05 * LARGEST))  # A part of a picture, at any scale.
-PATCH = Framing(64, (22, 42), is_centred=True)  # A proposal that is being scored again.
 FILLED = Framing(64, (28, 68))  # A picture that is itself a crop, at the coarsest scale.
+ROUGH = Framing(64, (15, 58), is_patch=True)  # Round a proposal, which may be far off.
+PATCH = Framing(64, (22, 42), is_patch=True, is_centred=True)  # Round an outline, to score it.
+
+# For each network its kinds of batch, and in each kind the framings, which have one side.
+BATCHES: dict[str, list[tuple[Framing, ...]]] = {
+    LOCATOR: [(SEARCH,), (SEARCH,), (SEARCH,), (SEARCH,), (FILLED,)],
+    REFINER: [(PATCH, PATCH, ROUGH)],
+}
+
+
+def batch_size(side: int) -> int:
+    """Small frames come twice as many, which takes the same time."""
+    return 32 if side >= SEARCH.side else 64

@@ -25,16 +25,16 @@ _PHOTO_SIDE = 400  # A larger photo is reduced to this, which bounds the memory.
 _MOST_PER_PHOTO = 3
 
 
-def in_street(street: Street, network: Session, proposal_scale: float) -> list[FalseAlarm]:
+def in_street(street: Street, locator: Locator, proposal_scale: float) -> list[FalseAlarm]:
     return [
         (street, box)
-        for box, score in _proposals(street.pixels, network, proposal_scale)
+        for box, score in _proposals(street.pixels, locator, proposal_scale)
         if score < _UNMARKED_SIGN and box.size >= _SMALLEST_LABELLED
         if not any(box.intersection(sign).area for sign in street.signs)
     ]
 
 
-def in_photo(scene: Scene, network: Session, rng: Rng) -> list[FalseAlarm]:
+def in_photo(scene: Scene, locator: Locator, rng: Rng) -> list[FalseAlarm]:
     """Search a photo without signs. It is altered first, so that it yields new mistakes."""
     picture = Picture(scene.file.read_bytes())
     pixels = picture.resized(min(_PHOTO_SIDE / picture.bounds.size, 1))
@@ -46,7 +46,7 @@ def in_photo(scene: Scene, network: Session, rng: Rng) -> list[FalseAlarm]:
         pixels = np.rot90(pixels, rng.randint(1, 3))
     stretch = rng.log_uniform(0.75, 1.33)
     pixels = resize(np.ascontiguousarray(pixels), math.ceil(pixels.shape[1] * stretch), len(pixels))
-    found = _proposals(pixels, network, rng.uniform(0.5, 1))[:_MOST_PER_PHOTO]
+    found = _proposals(pixels, locator, rng.uniform(0.5, 1))[:_MOST_PER_PHOTO]
     photo = Street(scene, pixels)
     return [(photo, box) for box, _ in found]
 
@@ -57,8 +57,8 @@ def lowest_scores_first(network: Session, pictures: list[Pixels]) -> list[int]:
     return [*map(int, np.argsort(scores))]
 
 
-def _proposals(pixels: Pixels, network: Session, proposal_scale: float) -> list[Proposal]:
+def _proposals(pixels: Pixels, locator: Locator, proposal_scale: float) -> list[Proposal]:
     """As the service finds and scores them, the surest first."""
     thresholds = Thresholds(proposal_scale=proposal_scale, min_proposal=_FAINT)
-    found = propose(Picture(pixels), Locator(network), thresholds)
+    found = propose(Picture(pixels), locator, thresholds)
     return [each for each in found if each.score > _FAINT]

@@ -1,26 +1,47 @@
-"""The locator: a fully convolutional encoder, one step back up, and five numbers per cell."""
+"""A locator network: a fully convolutional encoder, one step back up, and five numbers per cell."""
+
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
 from keras import layers, ops
 
+from signsight.model.folder import LOCATOR, REFINER
 from signsight_train.networks.layers import conv_block
 
 MIDDLE_LEVEL, LEVEL_STEP = 128, 1 / 64  # The first layer sees (level - middle) * step.
 
 
-def build_locator() -> keras.Model:
+class Widths(NamedTuple):
+    """Channels, by the share of the picture's side that their layers keep."""
+
+    half: int
+    quarter: int
+    eighth: int
+    sixteenth: int
+    head: int
+
+
+WIDTHS = {LOCATOR: Widths(16, 32, 64, 96, 48), REFINER: Widths(32, 48, 96, 160, 96)}
+
+
+def build_locator(widths: Widths) -> keras.Model:
     pixels = keras.Input((None, None, 3))  # RGB from 0 to 255; sides are multiples of 16
     x = layers.Rescaling(LEVEL_STEP, -MIDDLE_LEVEL * LEVEL_STEP)(pixels)
-    x = conv_block(x, 16, stride=2)
-    x = conv_block(conv_block(x, 32, stride=2), 32)
-    eighth = conv_block(conv_block(x, 64, stride=2), 64)
-    x = conv_block(conv_block(conv_block(eighth, 96, stride=2), 96), 96)
-    context = layers.UpSampling2D()(conv_block(x, 64, kernel=1))
-    x = conv_block(layers.Add()([eighth, context]), 48)
+    x = _halved(_halved(x, widths.half, depth=1), widths.quarter, depth=2)
+    eighth = _halved(x, widths.eighth, depth=2)
+    x = _halved(eighth, widths.sixteenth, depth=3)
+    context = layers.UpSampling2D()(conv_block(x, widths.eighth, kernel=1))
+    x = conv_block(layers.Add()([eighth, context]), widths.head)
     prior = keras.initializers.Constant([-3, 0, 0, 1.3, 1.3])  # Few cells hold a sign.
     cells = layers.Conv2D(5, 1, kernel_initializer="zeros", bias_initializer=prior, dtype="float32")
     return keras.Model(pixels, cells(x), name="locator")
+
+
+def _halved(x: keras.KerasTensor, width: int, depth: int) -> keras.KerasTensor:
+    for layer in range(depth):
+        x = conv_block(x, width, stride=1 if layer else 2)
+    return x
 
 
 def locator_loss(wanted: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:

@@ -1,36 +1,35 @@
-"""One locator in training, whatever it learns from."""
+"""One of the locator's networks in training, whatever it learns from."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import keras
 import numpy as np
 from scipy.special import logit
 
-from signsight.model.folder import FP32_TWINS, LOCATOR
+from signsight.model.folder import FP32_TWINS
 from signsight.model.networks.session import Session
 from signsight_train.locator.export import export_locator, float_locator
-from signsight_train.locator.network import build_locator, locator_loss
+from signsight_train.locator.network import WIDTHS, build_locator, locator_loss
 from signsight_train.networks.layers import fast_twin
 from signsight_train.networks.loop import Batch, Epoch, Phase, train
-from signsight_train.networks.weights import read_layers, restore
+from signsight_train.networks.weights import read_layers, restore, widened
 from signsight_train.recipes.recipe import Optimization
 from signsight_train.synthesis.rng import Rng
-
-BATCH_SIZE = 32
 
 _WEIGHT_DECAY = 0.03
 
 
 class LocatorTraining:
-    def __init__(self, batch: Callable[[Rng], Batch], start: bytes | None) -> None:
-        """`start` is a locator's ONNX file, whose weights training goes on from."""
-        self._batch = batch
+    def __init__(self, stage: str, batch: Callable[[Rng], Batch], start: bytes | None) -> None:
+        """`stage` is the name of its file. It goes on from `start`, which may be narrower."""
+        self._stage, self._batch, build = stage, batch, partial(build_locator, WIDTHS[stage])
         self._typical = np.concatenate([batch(Rng(n))[0][:, :64, :64] for n in range(8)])
         keras.utils.set_random_seed(0)
-        self._model, self._plain = fast_twin(build_locator), build_locator()
+        self._model, self._plain = fast_twin(build), build()
         if start:
-            restore(self._plain, read_layers(start), self._typical)
+            restore(self._plain, widened(read_layers(start), self._plain), self._typical)
             self._model.set_weights(self._plain.get_weights())
 
     def run(
@@ -47,7 +46,7 @@ class LocatorTraining:
         plan = Optimization(
             epochs=epochs, learning_rate=rate, schedule="cosine", weight_decay=_WEIGHT_DECAY
         )
-        phase = Phase("locator", steps, batch, locator_loss, prepare)
+        phase = Phase(Path(self._stage).stem, steps, batch, locator_loss, prepare)
         return train(self._model, phase, plan, checkpoints)
 
     def network(self) -> Session:
@@ -60,4 +59,4 @@ class LocatorTraining:
         self._plain.set_weights(self._model.get_weights())
         self._plain.layers[-1].bias.assign_sub([logit(threshold), 0, 0, 0, 0])
         small, floats = export_locator(self._plain, self._typical)
-        return {LOCATOR: small, FP32_TWINS[LOCATOR]: floats}
+        return {self._stage: small, FP32_TWINS[self._stage]: floats}

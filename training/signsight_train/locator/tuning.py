@@ -4,6 +4,7 @@ People mark only the signs that they care about. So where their labels are silen
 own first opinion stands.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +13,18 @@ from scipy.special import logit
 
 from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
+from signsight.model.folder import LOCATOR, REFINER
 from signsight.model.networks.locator import SIGN_SIZES
 from signsight.model.networks.session import Session
 from signsight.picture.picture import Picture
 from signsight_train.console import in_parallel
 from signsight_train.datasets.scenes import Scene
 from signsight_train.locator.examples import wanted_boxes
-from signsight_train.locator.frames import Frame
+from signsight_train.locator.frames import Frame, batch_size
+from signsight_train.locator.saved import SavedLocator
 from signsight_train.locator.targets import targets
-from signsight_train.locator.training import BATCH_SIZE, LocatorTraining
+from signsight_train.locator.training import LocatorTraining
+from signsight_train.networks.loop import Batch
 from signsight_train.synthesis.camera import photograph
 from signsight_train.synthesis.rng import Rng
 
@@ -29,6 +33,7 @@ _MOST_SIGN_PATCHES, _MOST_OTHER_PATCHES = 4500, 2000  # 280 MB, however many or 
 _MOST_PER_THING = 4
 _STEPS_PER_SIGN = 2  # More would only learn a few photos by heart.
 _EPOCHS = 4
+_SMALL_FRAMES = {LOCATOR: 0.3, REFINER: 1}  # The share that is as small as a crop or a patch.
 _LEARNING_RATE = 0.001
 _MAYBE_A_SIGN, _SURELY_A_SIGN = logit(0.2), logit(0.7)
 
@@ -39,23 +44,26 @@ class Patch(NamedTuple):
 
 
 def tune_locator(
-    scenes: list[Scene], start: bytes, most_steps: int, checkpoints: Path
+    scenes: list[Scene], start: SavedLocator, most_steps: int, checkpoints: Path
 ) -> dict[str, bytes]:
     """The tuned networks, by file name."""
-    patches, first_opinion = _cut_patches(scenes), Session(start, keep_buffers=True)
-
-    def batch(rng: Rng) -> tuple[Floats, Floats]:
-        # The small frames teach signs that fill the picture, as at the coarsest scale.
-        side, count = (64, 2 * BATCH_SIZE) if rng.chance(0.3) else (96, BATCH_SIZE)
-        examples = [_example(rng.choice(patches), rng, side) for _ in range(count)]
-        pictures = np.array([each.pixels for each in examples], np.float32)
-        wanted = map(_targets, examples, first_opinion(pictures))
-        return pictures, np.array(list(wanted))
-
+    patches = _cut_patches(scenes)
+    tuned: dict[str, bytes] = {}
     steps = min(most_steps, _STEPS_PER_SIGN * sum(len(scene.signs) for scene in scenes))
-    training = LocatorTraining(batch, start)
-    training.run(_EPOCHS, max(steps // _EPOCHS, 1), _LEARNING_RATE, checkpoints)
-    return training.export()
+    for stage in start.stages:
+        first_opinion = Session(weights := start.weights(stage), keep_buffers=True)
+        batch = partial(_batch, patches, first_opinion, _SMALL_FRAMES[stage])
+        training = LocatorTraining(stage, batch, weights)
+        training.run(_EPOCHS, max(steps // _EPOCHS, 1), _LEARNING_RATE, checkpoints)
+        tuned |= training.export()
+    return tuned
+
+
+def _batch(patches: list[Patch], first_opinion: Session, small_share: float, rng: Rng) -> Batch:
+    side = 64 if rng.chance(small_share) else 96
+    examples = [_example(rng.choice(patches), rng, side) for _ in range(batch_size(side))]
+    pictures = np.array([each.pixels for each in examples], np.float32)
+    return pictures, np.array([*map(_targets, examples, first_opinion(pictures))])
 
 
 def _cut_patches(scenes: list[Scene]) -> list[Patch]:

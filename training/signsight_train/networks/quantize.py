@@ -1,4 +1,4 @@
-"""8-bit weights, which halve a network's time on a CPU."""
+"""Weights of fewer bits: 8 halve a network's time on a CPU, and 16 halve its file."""
 
 import logging
 import tempfile
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from onnx import TensorProto, helper, numpy_helper
 
 from signsight.arrays import Floats
 from signsight.model.networks.session import Session, run_in_batches
@@ -26,6 +27,19 @@ def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
         say("That is too few, so the model keeps its 32-bit weights.")
         return exported
     return small
+
+
+def stored_in_halves(exported: bytes) -> bytes:
+    """It still computes in 32 bits: onnxruntime widens the kernels as it loads them."""
+    model = onnx.load_from_string(exported)
+    for kernel in model.graph.initializer:
+        if kernel.data_type == TensorProto.FLOAT and len(kernel.dims) > 1:
+            name, values = kernel.name, numpy_helper.to_array(kernel).astype(np.float16)
+            kernel.CopyFrom(numpy_helper.from_array(values, f"{name}.half"))
+            cast = helper.make_node("Cast", [kernel.name], [name], to=TensorProto.FLOAT)
+            model.graph.node.insert(0, cast)
+    content: bytes = model.SerializeToString()
+    return content
 
 
 def quantized(
@@ -72,9 +86,7 @@ def _keep_first_stage_in_floats(model: onnx.ModelProto) -> list[str]:
         return []
     # A second ReLU changes nothing, but stops onnxruntime from moving the rounding above the pool.
     pool, following = nodes[first + 2 : first + 4]
-    model.graph.node.insert(
-        first + 3, onnx.helper.make_node("Relu", pool.output, ["fence"], "fence")
-    )
+    model.graph.node.insert(first + 3, helper.make_node("Relu", pool.output, ["fence"], "fence"))
     following.input[0] = "fence"
     return [node.name for node in model.graph.node[: first + 4]]
 

@@ -22,6 +22,8 @@ def read_layers(network: bytes) -> list[Layer]:
         settings = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
         if node.op_type == "DequantizeLinear" and node.input[0] in values:
             values[node.output[0]] = _dequantized(*given, axis=settings.get("axis", 1))
+        elif node.op_type == "Cast" and given:
+            values[node.output[0]] = given[0].astype(np.float32)
         elif node.op_type in ("Conv", "Gemm", "MatMul"):
             kernel = given[0].transpose(2, 3, 1, 0) if node.op_type == "Conv" else given[0]
             kernel = kernel.T if settings.get("transB") else kernel
@@ -33,6 +35,21 @@ def read_layers(network: bytes) -> list[Layer]:
 
 def weighted_layers(model: keras.Model) -> list[keras.Layer]:
     return [each for each in model.layers if isinstance(each, layers.Conv2D | layers.Dense)]
+
+
+def widened(trained: list[Layer], model: keras.Model) -> list[Layer]:
+    """Give each layer as many units as it has in `model`, without a change in what it computes.
+
+    An added unit starts as a copy of an old one, and the next layer pays it no heed yet.
+    """
+    wider, old_inputs, added_inputs = [], trained[0][0].shape[-2], 0
+    for (kernel, bias), layer in zip(trained, weighted_layers(model), strict=True):
+        by_input = kernel.reshape(-1, old_inputs, len(bias))  # Flatten puts the channels last, too.
+        padded = np.pad(by_input, ((0, 0), (0, added_inputs), (0, 0)))
+        units = np.arange(layer.kernel.shape[-1]) % len(bias)
+        wider.append((padded[..., units].reshape(layer.kernel.shape), bias[units]))
+        old_inputs, added_inputs = len(bias), len(units) - len(bias)
+    return wider
 
 
 def restore(model: keras.Model, trained: list[Layer], inputs: Floats) -> None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
+from signsight.arrays import Floats, Pixels, as_pixels, resize
 from signsight_train.synthesis.rng import Rng
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
@@ -47,10 +47,17 @@ def from_afar(rgb: Pixels, side: int, rng: Rng) -> Pixels:
     return rgb
 
 
-def backlight(background: Pixels, rng: Rng) -> float:
+def backlight(background: Pixels, rng: Rng) -> Floats:
     """Burn the background out, as the sun ahead does. Gives the light that is left for a sign."""
     background[:] = cv2.convertScaleAbs(background, None, rng.log_uniform(0.8, 4))
-    return rng.log_uniform(0.2, 0.65)
+    blueness = rng.uniform(1, 1.35)  # Only the sky shines on its face.
+    return np.array([1 / blueness, 1, blueness], np.float32) * rng.log_uniform(0.17, 0.65)
+
+
+def burnt_out(rgb: Pixels, rng: Rng) -> Pixels:
+    """In the sun, a white face is brighter than the sensor can tell, and eats into its symbol."""
+    face = np.percentile(rgb[len(rgb) // 3 : -len(rgb) // 3], 80) + 10
+    return as_pixels(cv2.convertScaleAbs(rgb, None, rng.uniform(1.1, 1.9) * 255 / face))
 
 
 def colorless(rgb: Pixels) -> Pixels:

@@ -10,7 +10,7 @@ from signsight.box import Box
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis import sprites
 from signsight_train.synthesis.backgrounds import Backgrounds
-from signsight_train.synthesis.camera import backlight, colorless, from_afar, photograph
+from signsight_train.synthesis.camera import backlight, burnt_out, colorless, from_afar, photograph
 from signsight_train.synthesis.geometry import reframe
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
@@ -18,8 +18,10 @@ from signsight_train.synthesis.wear import wear
 
 _DISTANT = (20, 40)  # The sides of a crop of a sign that is only just readable.
 _COLORLESS = 0.07
-_BACKLIT = 0.1
-_CUT_OFF = 0.03
+_BACKLIT = 0.14
+_CUT_OFF = 0.04
+_BURNT_OUT = 0.07  # Of the photos, at full harshness.
+_CUT_SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 # Where crops keep their aspect, these shares are not square.
 _CUT_CLOSE, _SEEN_FROM_ASIDE = 0.25, 0.08
 
@@ -37,7 +39,7 @@ class Shots:
         """`fill` is the sign's share of the crop's side."""
         canvas = self._backgrounds.any(rng, self.side)
         box = self._place(sprite, rng, fill or rng.triangular(self.loosest_fill, 1.04, 0.84))
-        if rng.chance(_BACKLIT) and not sprite.is_lit:
+        if rng.chance(_BACKLIT):
             sprite = sprite.dimmed(backlight(canvas, rng))
         if rng.chance(0.5) or sprite.is_lit:
             sprites.mount(canvas, sprite, box, rng)
@@ -61,6 +63,8 @@ class Shots:
             # Paint at full brightness, or a sticker would outshine a dark photo.
             canvas = as_pixels(cv2.convertScaleAbs(canvas, None, 255 / max(int(canvas.max()), 40)))
             wear(canvas, Box(0, 0, side, side).grown(0.8), rng)
+        if rng.chance(_BURNT_OUT * harshness):
+            canvas = burnt_out(canvas, rng)
         has_detail = len(photo) > _DISTANT[1]
         if has_detail and rng.chance(0.24):
             canvas, has_detail = from_afar(canvas, rng.randint(*_DISTANT), rng), False
@@ -100,10 +104,9 @@ class Shots:
         cut = whole = Box(0, 0, 1, 1)
         if self._keep_aspect and rng.chance(_CUT_CLOSE):
             cut = sign.grown(rng.uniform(1, 1.3))
-        if self._keep_aspect and rng.chance(_CUT_OFF):  # By the edge of its photo.
-            x, y = rng.choice(((1, 0), (-1, 0), (0, 1), (0, -1)))
-            lost = rng.uniform(0.15, 0.35)
-            cut = cut.intersection(sign.moved(x * lost * sign.width, y * lost * sign.height))
+        if rng.chance(_CUT_OFF):  # By the edge of its photo, or by a careless crop.
+            x, y = (way * rng.uniform(0.15, 0.35) for way in rng.choice(_CUT_SIDES))
+            cut = cut.intersection(sign.moved(x * sign.width, y * sign.height))
         left, top, right, bottom = cut.intersection(whole).scaled(*canvas.shape[1::-1]).corners()
         canvas = np.ascontiguousarray(canvas[top:bottom, left:right])
         if self._keep_aspect and len(canvas) > _DISTANT[1] and rng.chance(_SEEN_FROM_ASIDE):

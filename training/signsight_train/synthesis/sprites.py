@@ -21,6 +21,7 @@ class Sprite(NamedTuple):
     outline: Floats  # (points, 1, 2), from -0.5 to 0.5 across the sprite
     drawing: Drawing | None  # The official design that it is a variant of.
     is_lit: bool
+    is_decoy: bool = False  # Whether it is no sign at all.
 
     @classmethod
     def of(cls, rgba: Pixels, drawing: Drawing | None = None, is_lit: bool = False) -> "Sprite":
@@ -52,9 +53,13 @@ class Sprite(NamedTuple):
         """Whether the background shows through much of its outline, as through a cross."""
         return bool(self.rgba[..., 3].mean() / 255 < 0.7 * cv2.contourArea(self.outline))
 
-    def dimmed(self, light: float) -> "Sprite":
-        gain = np.array([light, light, light, 1], np.float32)
-        return self if light == 1 else self._replace(rgba=(self.rgba * gain).astype(np.uint8))
+    def as_decoy(self) -> "Sprite":
+        return self._replace(is_decoy=True)
+
+    def dimmed(self, light: Floats | None) -> "Sprite":
+        if light is None or self.is_lit:
+            return self
+        return self._replace(rgba=(self.rgba * np.append(light, 1)).astype(np.uint8))
 
     def paste(self, canvas: Pixels, box: Box, rng: Rng, steepness: float) -> None:
         """Paint the sign from a random viewpoint, so that its outline just fills `box`."""

@@ -111,7 +111,10 @@ class Stock:
             decoys.manhole_cover: 1,
         }
         chosen = self._rng.choices([*makers], [*makers.values()], k=count if designs else 0)
-        return [Sprite.of(make(self._rng), is_lit=make is decoys.glowing_lamp) for make in chosen]
+        return [
+            Sprite.of(make(self._rng), is_lit=make is decoys.glowing_lamp).as_decoy()
+            for make in chosen
+        ]
 
 
 def _shows_speed(design: Design) -> bool:

@@ -1,4 +1,7 @@
-"""The network that finds signs of any class. Each cell of 8x8 pixels votes for a box."""
+"""The networks that find signs of any class. Each cell of 8x8 pixels votes for a box.
+
+A small one searches the whole picture. The refiner sees only patches, and so can be larger.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -44,8 +47,8 @@ class Patch(NamedTuple):
 
 
 class Locator:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, refiner: Network | None = None) -> None:
+        self._network, self._refiner = network, refiner or network
 
     def votes(self, rgb: Pixels, min_score: float) -> Floats:
         """Each cell that sees a sign, as a row of score, centre x, centre y, width and height."""
@@ -91,7 +94,7 @@ class Locator:
         return np.asarray(agreement * [each.score for each in outlines], np.float32)
 
     def _cells(self, patches: Sequence[Patch]) -> Floats:
-        return run_in_batches(self._network, np.array([each.pixels for each in patches]))
+        return run_in_batches(self._refiner, np.array([each.pixels for each in patches]))
 
 
 def _decoded(cells: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
