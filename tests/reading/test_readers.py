@@ -14,6 +14,7 @@ from signsight.reading.names import read_name
 from signsight.reading.plates import read_plate
 from signsight.reading.recognizer import lazy_recognizer
 from signsight.reading.rings import check_speed, read_figure, read_ring
+from signsight.reading.spelling import as_place_names
 from tests.reading.drawn import no_stopping, panel, ring, seen, stacked, town
 
 recognize = lazy_recognizer("cpu", 1)
@@ -107,12 +108,24 @@ def test_a_figure_that_the_picture_cuts_off_is_not_read():
 
 def test_a_towns_name_is_its_tallest_line():
     sign = town("Stadt", "Darmstadt", "Kreis Nord", heights=[40, 80, 45])
-    assert read_name(recognize, seen(sign), Carries.TOWN).reading.text == "Darmstadt"
+    assert read_name(recognize, seen(sign), Carries.TOWN, "DE").reading.text == "Darmstadt"
+
+
+@pytest.mark.parametrize("name", ["Oybin", "Zschopau", "Friesoythe", "Xanten", "Aix-Noulette"])
+def test_an_odd_name_is_not_bent_into_a_usual_one(name):
+    sign = town(name, "Kreis Nord", heights=[70, 40])
+    assert read_name(recognize, seen(sign), Carries.TOWN, "DE").reading.text == name
+
+
+def test_spelling_settles_a_doubtful_letter_but_adds_no_certainty():
+    guesses = as_place_names([("Neustodt", 0.3), ("Neustadt", 0.1), ("Neu5tadt", 0.05)])
+    assert guesses[0][0] == "Neustadt"
+    assert sum(p for _, p in guesses) == pytest.approx(0.45)
 
 
 def test_a_street_name_is_read_white_on_blue():
     sign = panel("Lindenallee", ground=BLUE, ink="white")
-    assert read_name(recognize, seen(sign), Carries.STREET).reading.text == "Lindenallee"
+    assert read_name(recognize, seen(sign), Carries.STREET, "DE").reading.text == "Lindenallee"
 
 
 @pytest.mark.parametrize(
@@ -145,8 +158,8 @@ def test_blots_of_any_shape_say_nothing(width, height, cells, seed):
         plate(crop, "plate_length_of_the_stretch"),
         read_ring(recognize, crop),
         read_figure(recognize, crop, meanings()["steep_ascent"]),
-        read_name(recognize, crop, Carries.TOWN_EXIT),
-        read_name(recognize, crop, Carries.STREET),
+        read_name(recognize, crop, Carries.TOWN_EXIT, "DE"),
+        read_name(recognize, crop, Carries.STREET, "DE"),
         read_arrows(recognize, crop),
     ]
     assert not any(finding.reading for finding in findings)

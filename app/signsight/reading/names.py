@@ -6,6 +6,7 @@ import numpy as np
 from signsight.arrays import Pixels, as_pixels
 from signsight.catalogue import Carries
 from signsight.catalogue.reading import Reading
+from signsight.reading import spelling
 from signsight.reading.face import find_panel, panel_view
 from signsight.reading.finding import Finding, Recognize
 from signsight.reading.grammars import words
@@ -19,7 +20,7 @@ _VIEWS = ((0.26, 0.0, 1.35), (0.14, 0.02, 1.2), (0.36, 0.0, 1.3))  # Names need 
 _STRIPE = 0.04  # The share of a line that is red if the stripe crosses it.
 
 
-def read_name(recognize: Recognize, crop: Pixels, carries: Carries) -> Finding:
+def read_name(recognize: Recognize, crop: Pixels, carries: Carries, country: str | None) -> Finding:
     """A town's name is its tallest line, and on an exit the one that is struck out."""
     is_exit = carries is Carries.TOWN_EXIT
     lines, face = _lines(crop, is_exit)
@@ -33,7 +34,10 @@ def read_name(recognize: Recognize, crop: Pixels, carries: Carries) -> Finding:
     tallest = max((line.height for line in struck or lines), default=0)
     parts = []
     for line in [line for line in struck or lines if line.height >= _AS_TALL * tallest][:3]:
-        result = vote(map(recognize, line.strips(_VIEWS)), words.names, least_views=2)
+        views = map(recognize, line.strips(_VIEWS))
+        if is_town and country in spelling.COUNTRIES:
+            views = map(spelling.as_place_names, views)
+        result = vote(views, words.names, least_views=2)
         if words.is_district(result.likeliest_text):
             continue
         read = (p for text, p in result.guesses if result.winner in dict(words.names(text)))

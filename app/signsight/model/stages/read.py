@@ -67,7 +67,7 @@ def _reader(sign: Result) -> _Reader | None:
     if meaning.is_plate:
         return as_plate
     if carries in _NAMES:
-        return partial(read_name, carries=carries)
+        return partial(read_name, carries=carries, country=vocabulary.country)
     if carries is Carries.ARROWS:
         return read_arrows if vocabulary.country == GERMANY else None
     return partial(read_figure, meaning=meaning) if carries in FIGURED else None
