@@ -181,6 +181,21 @@ def test_a_level_crossing_cross_is_found(stvo, design, drawing):
     assert found.box.iou(Box(560, 130, *cross.size)) > 0.7
 
 
+@pytest.mark.parametrize(
+    "drawing",
+    [f"{base}-{side}0" for base in (133, 136, 138, 142, 350) for side in (1, 2)]
+    + [f"101-{side}{kind}" for kind in range(6) for side in (1, 2)],
+)
+def test_a_sign_gets_the_number_of_the_side_that_its_figure_faces(stvo, design, drawing):
+    (found,) = stvo.detect(scene((design(drawing, 80), 560, 130)))
+    assert found.traffic_sign == f"DE:{drawing}"
+
+
+def test_a_figure_too_blurred_to_tell_claims_no_side(stvo, design):
+    blurred = scene((design("350-20", 80), 560, 130)).filter(ImageFilter.GaussianBlur(3.5))
+    assert stvo.predict(blurred).traffic_sign == "DE:350"
+
+
 def test_a_bus_stop_is_boxed_without_its_panel(stvo, design):
     panel = Image.new("RGBA", (76, 150), "white")
     panel.alpha_composite(design("224", 60), (8, 8))

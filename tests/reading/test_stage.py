@@ -12,13 +12,13 @@ import pytest
 from signsight.box import Box
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import letters
-from signsight.model.stages.read import MOST_READ, read
+from signsight.model.stages.read import MOST_READ, Aids, read
 from signsight.picture.picture import Picture
 from signsight.reading.recognizer import lazy_recognizer
 from tests.reading.drawn import panel, ring, seen
 from tests.support import LIMITS, crop, python
 
-recognize = lazy_recognizer("cpu", 1)
+AIDS = Aids(lazy_recognizer("cpu", 1), class_picture=lambda *_: None)
 NETWORK = "models/PP-OCRv6_rec_small.onnx"
 # Any use of a socket ends the process, whoever would catch an exception.
 OFFLINE = """
@@ -40,7 +40,7 @@ def taken_for(stvo, pixels, key, probability=0.95):
 
 def after_reading(stvo, pixels, key, probability=0.95):
     result = taken_for(stvo, pixels, key, probability)
-    return read(Picture(pixels), [result], recognize, replace(result.query, read=True))[0]
+    return read(Picture(pixels), [result], AIDS, replace(result.query, read=True))[0]
 
 
 def test_a_scene_gives_its_rules(stvo):
@@ -79,8 +79,7 @@ def test_the_work_for_a_picture_is_bounded(stvo):
     one = taken_for(stvo, pixels, "weight_limit")
     signs = [replace(one, box=Box(0, 0, 160, 160)) for _ in range(MOST_READ + 3)]
     values = [
-        each.value
-        for each in read(Picture(pixels), signs, recognize, replace(one.query, read=True))
+        each.value for each in read(Picture(pixels), signs, AIDS, replace(one.query, read=True))
     ]
     assert values == [12] * MOST_READ + [None] * 3
 

@@ -21,6 +21,7 @@ from signsight.model.results.query import RECOGNIZED, TOP_K, Query
 from signsight.model.results.result import Result, Signs
 from signsight.model.results.vocabulary import ModelId, Vocabulary
 from signsight.model.search import Depth, Search
+from signsight.model.stages.read import Aids
 from signsight.model.stages.select import is_framed
 from signsight.picture.batches import in_batches
 from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
@@ -70,8 +71,8 @@ class Model:
         if self.has_locator:
             networks = filter(folder.has, (LOCATOR, REFINER))
             locator = Locator(*(_session(folder, n, self.provider, threads) for n in networks))
-        recognize = lazy_recognizer(self.provider, threads)
-        self.pipeline = Pipeline(classifier, locator, recognize, self.manifest)
+        aids = Aids(lazy_recognizer(self.provider, threads), folder.picture)
+        self.pipeline = Pipeline(classifier, locator, aids, self.manifest)
         self._explainer = Explainer(classifier, folder)
 
     def __repr__(self) -> str:

@@ -19,9 +19,8 @@ from signsight.model.stages.classify import Scores, classify
 from signsight.model.stages.crop import Candidate, crop
 from signsight.model.stages.decide import decide
 from signsight.model.stages.locate import Located, locate
-from signsight.model.stages.read import read
+from signsight.model.stages.read import Aids, read
 from signsight.model.stages.select import select
-from signsight.reading.finding import Recognize
 
 _PLATE_SIZE = 0.5  # Of its sign's size, at the least.
 
@@ -37,17 +36,17 @@ class Pipeline:
         self,
         classifier: Classifier,
         locator: Locator | None,
-        recognize: Recognize,
+        aids: Aids,
         manifest: Manifest,
     ) -> None:
-        self._classifier, self._locator, self._recognize = classifier, locator, recognize
+        self._classifier, self._locator, self._aids = classifier, locator, aids
         self._preprocessing, self._thresholds = manifest.preprocessing, manifest.thresholds
 
     def run(self, searches: Sequence[Search], query: Query) -> list[Signs]:
         """For each search, its signs or else its frame, the most prominent first."""
         answers = []
         for search, signs in zip(searches, self._settled(searches, query), strict=True):
-            arranged = arrange(read(search.picture, signs, self._recognize, query), search.frame)
+            arranged = arrange(read(search.picture, signs, self._aids, query), search.frame)
             answers.append(Signs(arranged, signs.truncated, signs.faint))
         return answers
 

@@ -53,6 +53,11 @@ def notation_of(sign: SignClass, country: str | None) -> Notation:
     return _notation(meaning_of(sign), sign.name, local_name, sign.code_in(country), country)
 
 
+def has_sides(sign: SignClass, country: str | None) -> bool:
+    """Whether that country has one code for the design that faces left, and one for its mirror."""
+    return any(pattern == "left" for pattern, _ in notation_of(sign, country)["forms"])
+
+
 @lru_cache(maxsize=8192)
 def _notation(
     meaning: Meaning | None,

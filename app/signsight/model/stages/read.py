@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from signsight.arrays import Floats, Pixels, resize
 from signsight.catalogue import GERMANY, Carries, Kind, meaning_of
+from signsight.catalogue.osm.notation import has_sides
 from signsight.model.results.query import PLAUSIBLE, Query
 from signsight.model.results.result import Result
 from signsight.picture.picture import Picture
@@ -17,6 +19,7 @@ from signsight.reading.layouts import FIGURED
 from signsight.reading.names import read_name
 from signsight.reading.plates import read_plate
 from signsight.reading.rings import check_speed, read_figure, read_ring
+from signsight.reading.sides import read_side
 
 MOST_READ = 12  # For one picture, the largest first. The others stay incomplete.
 
@@ -33,20 +36,27 @@ _NAMES = (Carries.TOWN, Carries.TOWN_EXIT, Carries.PLACE, Carries.STREET, Carrie
 _Reader = Callable[[Recognize, Pixels], Finding]
 
 
-def read(picture: Picture, signs: list[Result], recognize: Recognize, query: Query) -> list[Result]:
+class Aids(NamedTuple):
+    """What the readers work with."""
+
+    recognize: Recognize
+    class_picture: Callable[[int, str | None], bytes | None]
+
+
+def read(picture: Picture, signs: list[Result], aids: Aids, query: Query) -> list[Result]:
     """A reading depends on the picture and the box alone. A model with no plates reads nothing."""
     if not (query.read and query.vocabulary.has_plates):
         return signs
-    readers = [(index, reader) for index, sign in enumerate(signs) if (reader := _reader(sign))]
+    readers = [(at, reader) for at, sign in enumerate(signs) if (reader := _reader(sign, aids))]
     readers.sort(key=lambda each: -signs[each[0]].box.area)
     signs = list(signs)
     for index, reader in readers[:MOST_READ]:
-        signs[index] = _revised(signs[index], reader(recognize, _crop(picture, signs[index])))
+        signs[index] = _revised(signs[index], reader(aids.recognize, _crop(picture, signs[index])))
     return signs
 
 
-def _reader(sign: Result) -> _Reader | None:
-    """None for a sign that carries no text, which therefore costs nothing."""
+def _reader(sign: Result, aids: Aids) -> _Reader | None:
+    """None for a sign that has nothing to read, which therefore costs nothing."""
     vocabulary = sign.query.vocabulary
     meaning = meaning_of(vocabulary.classes[sign.best])
     if meaning is None or max(sign.box.width, sign.box.height) < _SMALLEST:
@@ -63,7 +73,7 @@ def _reader(sign: Result) -> _Reader | None:
     if meaning.kind in _WITH_SPEED:
         return partial(check_speed, meaning=meaning) if sign.confidence < _UNCHECKED_SPEED else None
     if carries is None:
-        return None
+        return _side_reader(sign, aids)
     if meaning.is_plate:
         return as_plate
     if carries in _NAMES:
@@ -71,6 +81,12 @@ def _reader(sign: Result) -> _Reader | None:
     if carries is Carries.ARROWS:
         return read_arrows if vocabulary.country == GERMANY else None
     return partial(read_figure, meaning=meaning) if carries in FIGURED else None
+
+
+def _side_reader(sign: Result, aids: Aids) -> _Reader | None:
+    sign_class, country = sign.query.vocabulary.classes[sign.best], sign.query.vocabulary.country
+    drawing = has_sides(sign_class, country) and aids.class_picture(sign_class.class_id, country)
+    return partial(read_side, drawing=drawing) if drawing else None
 
 
 def _crop(picture: Picture, sign: Result) -> Pixels:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from signsight.catalogue import SignClass, meaning_of
+from signsight.catalogue.osm.notation import has_sides
 from signsight.catalogue.reading import Reading
 from signsight.model.model import Model
 from signsight.model.results.result import Result
@@ -35,7 +36,7 @@ class FaceReader:
         """On the sign, and then on its plates from the top down."""
         scanned = [sign.class_id, *_plates(best_first[:_PLATE_VIEWS])]
         is_foreign = country is not None and not sign.occurs_in(country)
-        if len(scanned) == 1 and not is_foreign and not _bears_text(sign):
+        if len(scanned) == 1 and not is_foreign and not _has_more_to_read(sign, country):
             return [FaceLabel(sign.class_id)]
         views: list[list[FaceLabel]] = []
         for observation in best_first[:_MOST_READ]:
@@ -58,10 +59,10 @@ class FaceReader:
         return self._model.predict(jpeg, box=box.rounded(), country=country)
 
 
-def _bears_text(sign: SignClass) -> bool:
+def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
     """A speed counts, since reading tells it from a weight."""
     meaning = meaning_of(sign)
-    return bool(meaning and (meaning.carries or meaning.speed_kmh))
+    return bool(meaning and (meaning.carries or meaning.speed_kmh)) or has_sides(sign, country)
 
 
 def _label(result: Result) -> FaceLabel:

@@ -8,7 +8,7 @@ import { byId, drawingOf, element, fromTemplate, option } from "../widgets.js";
 import { dotted } from "../wording.js";
 import { askForClass } from "./picker.js";
 
-const VARIANT = /^[a-z]+_[a-z]+$/;
+const VARIANT = /^[a-z_]+$/;
 const DAY = "(Mo|Tu|We|Th|Fr|Sa|Su|PH|SH)";
 const TIME = "([01]\\d|2[0-4]):[0-5]\\d";
 const [DAYS, TIMES] = [`${DAY}([,\\-]${DAY})*`, `${TIME}-${TIME}(,${TIME}-${TIME})*`];
