@@ -72,6 +72,9 @@ class GpsMotion(NamedTuple):
         travel = np.where(np.isnan(poses.points[:, 0]), np.nan, poses.travel)
         return cls(turns, (speeds - _DRIFT).clip(0), travel[:ticks], is_bridged[:ticks])
 
+    def part(self, ticks: slice) -> "GpsMotion":
+        return self._make(series[ticks] for series in self)
+
 
 def log_likelihoods(motion: EgoMotion, ticks: int, gps: GpsMotion) -> Doubles:
     """How much likelier the pictures are on this track than on an unrelated one.

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import find_objects, label
 
 from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles
@@ -27,6 +28,7 @@ _TOLERANCES = (0.6, 5)  # The least and most seconds that this may come to.
 _KEPT_WITHIN = 0.45  # Seconds. The motion is no more exact than this, so a clock so near stays.
 _MOST_ERROR = 10  # Seconds. A larger one says nothing that the mark does not.
 _REACH = HOUR  # Searched around each hypothesis. It also bounds the work on a long track.
+_TRIAL_REACH = 120  # Seconds. The same for each of the many rates that a timelapse may have.
 
 # How far clocks are off, in seconds, and the share of each kind of clock that is so far off.
 _ERRORS = np.array([0.1, 1, 15, 300])
@@ -170,19 +172,33 @@ def _posteriors(
     speed = float(np.median(moving)) if len(moving) else 0
     groups = []
     for speedup in speedups:
-        real = recording.sped_up(speedup)
-        ticks = math.ceil(real.length / TICK) + 1
-        offsets = first + np.arange(1 - ticks, len(gps.speeds)) * TICK
-        named = _hypotheses(real, track)
-        weight = _TIMELAPSE_WEIGHT * min(speedup / _USUAL_SPEEDUP, 1) ** 3
-        prior = _prior(offsets, named, real, track) * (1 if speedup == speedups[0] else weight)
-        log_odds = (
-            np.log(prior)
-            + _coverage_evidence(offsets, real, track, gps)
-            + log_likelihoods(real.motion, ticks, gps)
-        )
-        groups.append(_Posterior(track, speedup, named, offsets, log_odds, speed))
+        real, is_trial = recording.sped_up(speedup), speedup != speedups[0]
+        ticks, named = math.ceil(real.length / TICK) + 1, _hypotheses(real, track)
+        weight = _TIMELAPSE_WEIGHT * min(speedup / _USUAL_SPEEDUP, 1) ** 3 if is_trial else 1
+        likely = [*named, _began_together(real, track)]
+        whole = slice(0, len(gps.speeds))
+        for part in _parts_near(likely, first, ticks, whole) if is_trial else [whole]:
+            driven = gps.part(part)
+            offsets = first + np.arange(part.start + 1 - ticks, part.stop) * TICK
+            log_odds = (
+                np.log(_prior(offsets, likely, real.basis) * weight)
+                + _coverage_evidence(offsets, real, track, driven)
+                + log_likelihoods(real.motion, ticks, driven)
+            )
+            groups.append(_Posterior(track, speedup, named, offsets, log_odds, speed))
     return groups
+
+
+def _parts_near(likely: list[Hypothesis], first: float, ticks: int, whole: slice) -> list[slice]:
+    """The runs of ticks, counted from the offset `first`, in which a recording may then lie."""
+    is_near, reach = np.zeros(whole.stop, bool), round(_TRIAL_REACH / TICK)
+    for start in (round((each.offset - first) / TICK) for each in likely):
+        is_near[max(start - reach, 0) : max(start + ticks + reach, 0)] = True
+    return [part for (part,) in find_objects(label(is_near)[0])]
+
+
+def _began_together(recording: Recording, track: GpsTrack) -> Hypothesis:
+    return Hypothesis(track.start - recording.start, _BEGAN_TOGETHER_WEIGHT)
 
 
 def _searched(recording: Recording, track: GpsTrack) -> tuple[float, float]:
@@ -198,13 +214,10 @@ def _searched(recording: Recording, track: GpsTrack) -> tuple[float, float]:
     return first // TICK * TICK, last
 
 
-def _prior(
-    offsets: Doubles, named: list[Hypothesis], recording: Recording, track: GpsTrack
-) -> Doubles:
-    began_together = Hypothesis(track.start - recording.start, _BEGAN_TOGETHER_WEIGHT)
-    shares = _SHARES.get(recording.basis, _USUAL_SHARES) * np.tanh(TICK / _ERRORS / 2)
+def _prior(offsets: Doubles, likely: list[Hypothesis], basis: Basis) -> Doubles:
+    shares = _SHARES.get(basis, _USUAL_SHARES) * np.tanh(TICK / _ERRORS / 2)
     prior = np.full(len(offsets), _ANY_TIME_WEIGHT / len(offsets))
-    for hypothesis in (*named, began_together):
+    for hypothesis in likely:
         misses = abs(offsets - round(hypothesis.offset / TICK) * TICK)
         prior += hypothesis.weight * np.exp(-misses[:, None] / _ERRORS) @ shares
     return prior
