@@ -149,10 +149,7 @@ def test_a_sign_that_is_taped_over_is_not_recognized(either, design, drawing):
     assert code(either.predict(crop(image))) is None
 
 
-@pytest.mark.parametrize(
-    "name", ["stvo", known_fault("gtsrb", reason="Its locator has not learned such boards.")]
-)
-def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
+def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(either, design):
     board = Image.new("RGBA", (300, 240), (240, 190, 30))
     pen = ImageDraw.Draw(board)
     pen.rectangle((4, 4, 295, 235), outline="black", width=4)
@@ -163,7 +160,15 @@ def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
     write(board, "Neustadt", (195, 50), (160, 28))
     write(board, "Altdorf", (205, 112), (130, 28))
     board.alpha_composite(design("253", 54), (140, 138))
-    assert "253" not in map(code, signsight.load(name).detect(scene((board, 440, 70))))
+    assert "253" not in map(code, either.detect(scene((board, 440, 70))))
+
+
+@pytest.mark.parametrize("paint", ["red", "white", "gray"])
+def test_a_sign_on_a_beam_against_a_blue_sky_is_no_drawing_on_a_board(either, design, paint):
+    sky = Image.new("RGB", (800, 600), (40, 105, 185))
+    ImageDraw.Draw(sky).rectangle((0, 280, 800, 304), paint)
+    found = either.detect(scene((design("206", 120), 340, 230), background=sky))
+    assert [*map(code, found)] == ["206"]
 
 
 def test_a_round_sign_and_a_wide_plate_against_a_white_sky_get_a_box_each(stvo, design):

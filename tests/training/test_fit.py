@@ -168,6 +168,7 @@ def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, wr
     assert trained.classes[14].stvo_code == "206"
     networks = [each.folder.read("locator.onnx") for each in (trained, signsight.load())]
     assert networks[0] == (locator / "locator.onnx").read_bytes() != networks[1]
+    assert trained.folder.read("refiner.onnx") == (locator / "refiner.onnx").read_bytes()
     assert overlap(trained.detect(photo())[0].to_dict(), 480, 110, 200) > 0.7
 
 

@@ -134,6 +134,9 @@ def fit_locator(
     epochs: Annotated[int, typer.Option(min=1)] = 22,
     refiner_epochs: Annotated[int | None, typer.Option(min=1, show_default="--epochs")] = None,
     steps: Annotated[int, typer.Option(min=1, help="Batches in an epoch.")] = 1000,
+    learning_rate: Annotated[
+        float | None, typer.Option(min=1e-6, max=1, show_default="0.004, or 0.002 with --from")
+    ] = None,
     replace: Replace = False,
 ) -> None:
     """Train the networks that find signs, for `fit --locator`. Run it again to resume."""
@@ -146,7 +149,7 @@ def fit_locator(
 
     with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
         sources = Sources(folders, drawings, scenes, non_signs, countries)
-        schedule = Schedule(epochs, refiner_epochs or epochs, steps)
+        schedule = Schedule(epochs, refiner_epochs or epochs, steps, learning_rate)
         fit_locator(sources, out, schedule, replace, parent)
 
 

@@ -12,7 +12,7 @@ from signsight.arrays import Floats
 
 _FEWEST_MISTAKES = 5
 _LARGEST_SHIFT = 2
-_FALSE_ALARMS = 0.003  # The share of non-signs that may still be recognized.
+_FALSE_ALARMS = 0.002  # The share of non-signs that may still be recognized.
 
 
 class Calibration(NamedTuple):

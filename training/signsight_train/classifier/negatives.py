@@ -120,6 +120,8 @@ class Negatives:
             return pixels[min(top, height - 1) : bottom, min(left, width - 1) : right]
         if kind < 0.88 and backgrounds.streets:
             street = rng.choice(backgrounds.streets)
+            if rng.chance(0.2):  # The service also asks about the whole picture.
+                return street.overview(rng, self._shots.side)
             if box := street.empty_box(rng, 16):  # Small enough to frame a road marking.
                 return street.patch(box, self._shots.side)
         return generated(rng, self._shots.side)

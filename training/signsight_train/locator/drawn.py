@@ -1,12 +1,15 @@
 """Made-up frames for the locator: drawn signs on poles, with plates, among look-alikes."""
 
 import math
+from itertools import product
+
+import numpy as np
 
 from signsight.arrays import Pixels
 from signsight.box import Box
 from signsight.catalogue import GERMANY
 from signsight_train.locator.crops import BoxedCrop
-from signsight_train.locator.frames import Frame, Framing
+from signsight_train.locator.frames import SEARCH, Frame, Framing
 from signsight_train.synthesis import panels, sprites, wear
 from signsight_train.synthesis.camera import backlight
 from signsight_train.synthesis.decoys import traffic_light
@@ -18,7 +21,7 @@ from signsight_train.synthesis.stock import Stock
 _ZONE_SHARE = 0.14  # Of the drawn signs. It has to outweigh all the discs that are signs.
 _OVERLOOKED_SHARE, _BUS_STOP_SHARE, _OPEN_SHAPE_SHARE = 0.15, 0.05, 0.09
 _COMMON_SHARE = 0.2  # These are drawn as often as they are photographed.
-_BACKLIT_SHARE = 0.22
+_BACKLIT_SHARE, _ON_BEAM_SHARE, _WALL_SHARE = 0.22, 0.15, 0.006
 _DECOY_SHARE, _ON_BOARD_SHARE, _WITH_LIGHT_SHARE = 0.2, 0.04, 0.07
 
 
@@ -52,6 +55,8 @@ class DrawnFrames:
             panels.paint_direction_board(canvas, box, rng)
             sprite.paste(canvas, box, rng, steepness=0.1)
             return frame
+        if self.main_signs and framing == SEARCH and rng.chance(_WALL_SHARE):
+            return self._wall(canvas, rng)
         light = backlight(canvas, rng) if rng.chance(_BACKLIT_SHARE) else None
         placed: list[tuple[Sprite, Box]] = []
         for number in range(framing.pole_count(rng)):
@@ -69,6 +74,18 @@ class DrawnFrames:
             if not sprite.is_decoy and (self._minor_signs or not sprite.is_minor):
                 frame.signs.append(box)
         return frame
+
+    def _wall(self, canvas: Pixels, rng: Rng) -> Frame:
+        """Rows of small signs, as on a poster. From afar they would pass for a texture."""
+        size, shown = rng.log_uniform(7.5, 18), rng.choices(self.main_signs, k=rng.choice((1, 9)))
+        if rng.chance(0.6):
+            canvas[:] = rng.gray(200)
+        pitch = size * rng.uniform(1.05, 1.5)
+        across, down = (np.arange(rng.uniform(0, pitch), side, pitch) for side in canvas.shape[:2])
+        boxes = [Box.around(x, y, size, size) for x, y in product(across.tolist(), down.tolist())]
+        for box in boxes:
+            rng.choice(shown).paste(canvas, box, rng, steepness=0)
+        return Frame(canvas, boxes)
 
     def _pole(self, rng: Rng) -> list[Sprite]:
         """What hangs on one pole, from the top down."""
@@ -102,6 +119,8 @@ class DrawnFrames:
         return panels.with_photographed_disc(zone, disc.pixels, disc.sign)
 
     def _mount(self, canvas: Pixels, sprite: Sprite, box: Box, rng: Rng) -> None:
+        if rng.chance(_ON_BEAM_SHARE):
+            panels.paint_beam(canvas, box, rng)
         sprites.mount(canvas, sprite, box, rng)
         if panels.is_bus_stop(sprite) and rng.chance(0.8):
             panels.paint_timetable_panel(canvas, box, rng)

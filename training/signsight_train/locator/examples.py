@@ -10,8 +10,9 @@ import numpy as np
 from signsight.arrays import Floats, Pixels, resize
 from signsight.box import Box
 from signsight.catalogue import PLATE, Kind, is_minor, meanings_under
-from signsight.model.networks.locator import Locator
+from signsight.model.networks.locator import Locator, Patch
 from signsight.model.networks.session import Session
+from signsight.picture.picture import Picture
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator import mining
@@ -95,6 +96,7 @@ class LocatorExamples:
             (partial(self._around, self._photo_alarms), 0.24, self._photo_alarms),
             (self._look_alike, 0.04, self._look_alikes),
             (lambda framing, rng: Frame(self._no_sign(rng, framing.side)), 0.04, True),
+            (self._whole_picture, 0.05, framing.is_centred and self._backgrounds.streets),
             (self._with_crop, 0.27 if self._minor_signs else 0.12, self._crops),
             (self._with_drawings, 0.33, self._drawn),
         ]
@@ -161,6 +163,11 @@ class LocatorExamples:
             boxes = frame.signs if box in clear else frame.unchecked
             boxes.append(box.moved(-part.x, -part.y).scaled(across, down))
         return frame
+
+    def _whole_picture(self, framing: Framing, rng: Rng) -> Frame:
+        """The service also asks whether the picture itself is a sign. A street is none."""
+        picture = Picture(rng.choice(self._backgrounds.streets).overview(rng, 2 * framing.side))
+        return Frame(Patch.cut(picture, picture.bounds).pixels)
 
     def _look_alike(self, framing: Framing, rng: Rng) -> Frame:
         return Frame(resize(rng.choice(self._look_alikes), framing.side, framing.side))

@@ -38,6 +38,7 @@ class Schedule(NamedTuple):
     locator_epochs: int
     refiner_epochs: int
     steps: int
+    learning_rate: float | None
 
 
 class TrainedLocator(NamedTuple):
@@ -86,7 +87,7 @@ def _trained(
                 examples.mine(locator_with(network), network, Rng(f"mine/{stage}/{epoch}"))
 
         training = LocatorTraining(stage, partial(examples.batch, BATCHES[stage]), weights)
-        rate = _TUNING_RATE if weights else _LEARNING_RATE
+        rate = schedule.learning_rate or (_TUNING_RATE if weights else _LEARNING_RATE)
         history.extend(training.run(epochs, schedule.steps, rate, checkpoints, mine))
         return training
 

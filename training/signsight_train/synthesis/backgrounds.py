@@ -32,6 +32,14 @@ class Street:
         scale = level.shape[1] / self.bounds.width
         return resample(level, box.scaled(scale, scale).rounded(), side)
 
+    def overview(self, rng: Rng, width: int) -> Pixels:
+        """Most of the scene, in the shape of some camera's picture."""
+        bounds, aspect = self.bounds, rng.log_uniform(0.6, 3.4)
+        span = min(bounds.width, bounds.height * aspect) * rng.uniform(0.7, 1)
+        x, y = rng.uniform(0, bounds.width - span), rng.uniform(0, bounds.height - span / aspect)
+        square = self.patch(Box(x, y, span, span / aspect), width)
+        return resize(square, width, round(width / aspect))
+
     def empty_box(self, rng: Rng, smallest: float) -> Box | None:
         longest = min(self.bounds.width, self.bounds.height)
         side = rng.log_uniform(min(smallest, longest), longest)

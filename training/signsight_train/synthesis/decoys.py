@@ -81,22 +81,34 @@ def glowing_lamp(rng: Rng) -> Pixels:
     rows, columns = np.indices((_SIDE, _SIDE), np.float32) / (_SIDE / 2) - 1
     radius = np.hypot(rows, columns)
     light = (radius < rng.uniform(0.4, 0.85)).astype(np.uint8) * np.uint8(255)
-    if rng.chance(0.45):
+    if rng.chance(0.55):
         shape = np.zeros((_SIDE, _SIDE, 3), np.uint8)
         box = Box.around(_SIDE / 2, _SIDE / 2, *(_SIDE * rng.uniform(0.45, 0.75),) * 2)
-        arrow = lettering.sign_text(rng.choice("←↑→⬅⬆➡↰↱"), rng, font="DejaVuSans-Bold")
+        glyph = lettering.sign_text(rng.choice("←↑→⬅⬆➡↰↱"), rng, font="DejaVuSans-Bold")
+        arrow = glyph if rng.chance(0.4) else _pointed_arrow(rng)
         lettering.stamp(shape, arrow, box, (255, 255, 255))
         light = light - np.minimum(light, shape[..., 0]) if rng.chance(0.4) else shape[..., 0]
     if rng.chance(0.25):  # Single diodes can be told apart.
         light[:: rng.randint(4, 8)] = light[:, :: rng.randint(4, 8)] = 0
     core, halo = (cv2.GaussianBlur(light, (0, 0), rng.uniform(*blur)) for blur in _LAMP_BLURS)
-    glow = (core + halo * rng.uniform(0.1, 0.7))[..., None] / 255
+    glow = (core + halo * rng.uniform(0, 0.7))[..., None] / 255
     color = np.maximum(rng.near(rng.choice(_LAMPS), 30), 25)
     rgb = glow * color * rng.log_uniform(1, 9) + rng.near(rng.gray(0, 60), 8)
     if rng.chance(0.4):  # The visor catches the light.
         rgb[abs(radius - 0.92) < rng.uniform(0.02, 0.08)] += color * rng.uniform(0.1, 0.6)
     alpha = (radius < 1) | rng.chance(0.5)
     return np.dstack([rgb.clip(0, 255), alpha * 255]).astype(np.uint8)
+
+
+def _pointed_arrow(rng: Rng) -> Pixels:
+    """A mask of one with a solid head, like a one-way sign's, pointing left, up or right."""
+    neck, shaft = rng.uniform(0.3, 0.6), rng.uniform(0.1, 0.25)
+    half = np.array([(0, 0), (neck, 0.5), (neck, shaft), (1, shaft)])
+    outline = np.concatenate([half, half[::-1] * (1, -1)]) + np.array([0, 0.5])
+    mask = cv2.fillPoly(
+        np.zeros((_SIDE, _SIDE), np.uint8), [(outline * _SIDE).astype("i4")], (255,)
+    )
+    return np.ascontiguousarray(np.rot90(mask, rng.choice((0, 0, 2, 2, 3))))
 
 
 def number_plate(rng: Rng) -> Pixels:
