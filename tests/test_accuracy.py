@@ -14,7 +14,7 @@ from signsight_train.scoring.predictors import ServerPredictor
 LEAST = {
     ("gtsrb", "gtsrb-test.zip"): {"pictures": 12_630, "accuracy": 0.996, "recognized": 0.985},
     ("stvo", "gtsrb-test.zip"): {"pictures": 12_630, "accuracy": 0.992, "recognized": 0.99},
-    ("gtsrb", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.955},
+    ("gtsrb", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.96},
     ("stvo", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.965},
     ("gtsrb", "gtsign-test-sample.zip"): {"recognized_and_right": 0.96},
     ("stvo", "gtsign-test-sample.zip"): {"accuracy": 0.965},

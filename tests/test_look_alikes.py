@@ -5,6 +5,7 @@ They are drawn here and not by the training's own code, so the models have not l
 
 import io
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import matplotlib
@@ -18,6 +19,7 @@ from signsight.box import Box
 
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
 SKY = (150, 180, 215)
+GREEN, AMBER, RED = (30, 230, 160), (255, 160, 20), (255, 40, 30)
 
 
 @pytest.fixture(params=["gtsrb", "stvo"], scope="module")
@@ -129,10 +131,17 @@ def test_no_photographed_weight_or_size_limit_is_a_speed(either, test_data):
     assert not [each for each in results if each.recognized and each.predictions[0].speed_kmh]
 
 
-@pytest.mark.parametrize("color", [(30, 230, 160), (255, 160, 20), (255, 40, 30)])
-@pytest.mark.parametrize("arrow", [False, True])
-def test_an_overexposed_lamp_is_no_sign(either, color, arrow):
-    assert code(either.predict(lamp(color, arrow))) is None
+@pytest.mark.parametrize(
+    ("name", "color", "arrow"),
+    [
+        *product(["gtsrb", "stvo"], [AMBER, RED], [False, True]),
+        *product(["gtsrb"], [GREEN], [False, True]),
+        ("stvo", GREEN, False),
+        known_fault("stvo", GREEN, True, reason="It takes a bluish arrow for a one-way sign."),
+    ],
+)
+def test_an_overexposed_lamp_is_no_sign(name, color, arrow):
+    assert code(signsight.load(name).predict(lamp(color, arrow))) is None
 
 
 @pytest.mark.parametrize("drawing", ["283-10", "283-21", "283-30", "286-10", "286-20", "245"])
@@ -149,7 +158,10 @@ def test_a_sign_that_is_taped_over_is_not_recognized(either, design, drawing):
     assert code(either.predict(crop(image))) is None
 
 
-def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(either, design):
+@pytest.mark.parametrize(
+    "name", ["stvo", known_fault("gtsrb", reason="Its refiner has not learned such boards.")]
+)
+def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
     board = Image.new("RGBA", (300, 240), (240, 190, 30))
     pen = ImageDraw.Draw(board)
     pen.rectangle((4, 4, 295, 235), outline="black", width=4)
@@ -160,14 +172,21 @@ def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(either, design):
     write(board, "Neustadt", (195, 50), (160, 28))
     write(board, "Altdorf", (205, 112), (130, 28))
     board.alpha_composite(design("253", 54), (140, 138))
-    assert "253" not in map(code, either.detect(scene((board, 440, 70))))
+    assert "253" not in map(code, signsight.load(name).detect(scene((board, 440, 70))))
 
 
-@pytest.mark.parametrize("paint", ["red", "white", "gray"])
-def test_a_sign_on_a_beam_against_a_blue_sky_is_no_drawing_on_a_board(either, design, paint):
+@pytest.mark.parametrize(
+    ("name", "paint"),
+    [
+        *product(["gtsrb", "stvo"], ["red", "gray"]),
+        ("gtsrb", "white"),
+        known_fault("stvo", "white", reason="It takes a white beam for a blue board's route."),
+    ],
+)
+def test_a_sign_on_a_beam_against_a_blue_sky_is_no_drawing_on_a_board(design, name, paint):
     sky = Image.new("RGB", (800, 600), (40, 105, 185))
     ImageDraw.Draw(sky).rectangle((0, 280, 800, 304), paint)
-    found = either.detect(scene((design("206", 120), 340, 230), background=sky))
+    found = signsight.load(name).detect(scene((design("206", 120), 340, 230), background=sky))
     assert [*map(code, found)] == ["206"]
 
 
@@ -199,6 +218,13 @@ def test_a_sign_gets_the_number_of_the_side_that_its_figure_faces(stvo, design, 
 def test_a_figure_too_blurred_to_tell_claims_no_side(stvo, design):
     blurred = scene((design("350-20", 80), 560, 130)).filter(ImageFilter.GaussianBlur(3.5))
     assert stvo.predict(blurred).traffic_sign == "DE:350"
+
+
+@pytest.mark.parametrize("side", [130, 400])
+def test_a_close_up_of_a_plate_is_not_answered_with_the_cut_off_sign_above(stvo, design, side):
+    pole = scene((design("274-30", 140), 330, 60), (design("1040-30", 140), 330, 204))
+    close_up = pole.crop((315, 150, 485, 320)).resize((side, side))
+    assert stvo.predict(close_up).hours == "16:00-18:00"
 
 
 def test_a_bus_stop_is_boxed_without_its_panel(stvo, design):

@@ -106,6 +106,13 @@ def test_a_figure_that_the_picture_cuts_off_is_not_read():
     assert not plate(crop[:, 72:], "plate_distance").reading
 
 
+def test_a_blurred_speed_is_withdrawn_only_if_the_classifier_doubts_it_too():
+    crop, speed = seen(ring("30"), blur=9), meanings()["speed_limit_30"]
+    assert check_speed(recognize, crop, speed).meanings is None
+    assert check_speed(recognize, crop, speed, rival=0.3).meanings == ()
+    assert check_speed(recognize, seen(ring("30")), speed, rival=0.3).meanings is None
+
+
 def test_a_towns_name_is_its_tallest_line():
     sign = town("Stadt", "Darmstadt", "Kreis Nord", heights=[40, 80, 45])
     assert read_name(recognize, seen(sign), Carries.TOWN, "DE").reading.text == "Darmstadt"

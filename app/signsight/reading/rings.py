@@ -21,6 +21,7 @@ _ZONE_DISC = 0.8  # A zone's disc is in the middle of this upper share of its cr
 # On a small or blurred sign the classifier knows the digits better than the text network does.
 _SURE_SPEED = 0.9
 _LEAST_DOUBT = 0.3  # So much support for figures with a unit withdraws a speed.
+_RIVAL_WEIGHT = 2  # The classifier sees arrowheads and units that the text network passes over.
 
 
 def read_figure(recognize: Recognize, crop: Pixels, meaning: Meaning) -> Finding:
@@ -42,8 +43,11 @@ def read_ring(recognize: Recognize, crop: Pixels) -> Finding:
     return _with_unit(vote(map(recognize, _strips(crop, _disc(crop), MIDDLE)), ring_figures))
 
 
-def check_speed(recognize: Recognize, crop: Pixels, meaning: Meaning) -> Finding:
-    """What a sign with a speed is instead, if its figure contradicts it."""
+def check_speed(recognize: Recognize, crop: Pixels, meaning: Meaning, rival: float = 0) -> Finding:
+    """What a sign with a speed is instead, if its figure contradicts it.
+
+    `rival` is the classifier's probability of a weight or a size, which adds to the text's doubt.
+    """
     if meaning.kind is Kind.MINIMUM_SPEED:
         crop = 255 - crop
     elif meaning.is_zone:
@@ -58,7 +62,7 @@ def check_speed(recognize: Recognize, crop: Pixels, meaning: Meaning) -> Finding
             return Finding()
         return Finding(Reading(), (f"{meaning.kind}_{other.value:g}",), result.share)
     doubt = sum(support for figure, support in result.support.items() if figure.unit != KMH)
-    if doubt < max(_LEAST_DOUBT, result.support.get(named, 0)):
+    if doubt + _RIVAL_WEIGHT * rival < max(_LEAST_DOUBT, result.support.get(named, 0)):
         return Finding()
     if other and meaning.kind is Kind.SPEED_LIMIT:
         return _with_unit(result)

@@ -12,22 +12,21 @@ from signsight.arrays import Floats
 
 _FEWEST_MISTAKES = 5
 _LARGEST_SHIFT = 2
-_FALSE_ALARMS = 0.002  # The share of non-signs that may still be recognized.
 
 
 class Calibration(NamedTuple):
     temperature: float = 1.0
     none_shift: float = 0.0  # Added to the logit of "none of these".
 
-    def rejecting(self, negatives: Floats) -> "Calibration":
-        """Raise "none of these" until hardly any of these non-signs' logits are recognized.
+    def rejecting(self, negatives: Floats, false_alarms: float) -> "Calibration":
+        """Raise "none of these" until only this share of the non-signs' logits is recognized.
 
         Likelihood alone trusts the validation set's mix, which is nearly all known signs.
         """
         odds = softmax(negatives.astype(np.float64) / self.temperature, axis=1)
         classes, none = odds[:, :-1], odds[:, -1]
         lead = 2 * classes.max(axis=1) - classes.sum(axis=1)  # Of the first class over the others.
-        needed = float(np.log(max(np.quantile(lead / none, 1 - _FALSE_ALARMS), 1e-9)))
+        needed = float(np.log(max(np.quantile(lead / none, 1 - false_alarms), 1e-9)))
         return self._replace(none_shift=min(max(self.none_shift, needed), _LARGEST_SHIFT))
 
     def apply_to(self, model: keras.Model) -> None:

@@ -159,7 +159,9 @@ class Trainer:
         calibration = calibrate(_logits(model, inputs), allowed, shift_none)
         if held_out.negatives:
             negatives = self._as_batch(held_out.negatives)[0]
-            calibration = calibration.rejecting(_logits(model, negatives))
+            calibration = calibration.rejecting(
+                _logits(model, negatives), recipe.export.false_alarms
+            )
         say('Calibrated: temperature {:.2f}, shift of "none" {:+.2f}.'.format(*calibration))
         return calibration
 

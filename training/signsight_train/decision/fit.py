@@ -1,6 +1,7 @@
 """From validation candidates to the gate, and to the objectness that makes an unknown sign."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,20 +21,20 @@ from signsight_train.decision.examples import Examples, examples_in
 
 # They hold the three slopes near the usual ones: streets have few mistakes, and no close-ups.
 _PRIOR_WEIGHTS = np.array([10, 100, 100, 0.3])
-_BIAS_SHIFTS = (1.2, 0.9, 0.6, 0.3, 0.0)
+_BIAS_SHIFTS = (0.0, 0.3, 0.6, 0.9, 1.2)
 _KEPT_NAMES = 0.99
 _OBJECTNESS_LIMITS = np.arange(0.4, 0.96, 0.01).round(2).tolist()
 
-# The share of the photos without signs that may get a box. Most collections hold small photos of
-# one thing, so users' photos will get one more often.
-_FALSE_BOXES = 0.005
+# The share of the photos without signs that may get a box, and a name. Most collections hold small
+# photos of one thing, so users' photos will get one ten times as often.
+_FALSE_BOXES, _FALSE_NAMES = 0.002, 0.001
 
 
 def fit_decision(folder: Path, scenes: Sequence[Scene], photos: Sequence[Scene]) -> None:
     """Rewrite the thresholds of the model in `folder`. `photos` are those without any sign."""
     model = load(folder, "cpu")
     examples = examples_in(model, scenes, photos)
-    weights = _cautious(_likeliest_gate(examples), examples)
+    weights = _cautious(_likeliest_gate(examples), examples, len(photos))
     limit = _min_objectness(examples, len(photos))
     say(f"Fitted on {len(examples.photo):,} candidates: {weights}, min_objectness={limit}.")
     settings = model.manifest.model_dump(exclude={"format_version", "version"})
@@ -57,14 +58,19 @@ def _likeliest_gate(examples: Examples) -> Gate:
     return gate_of(minimize(loss, [*usual.values()], bounds=bounds).x.round(2))
 
 
-def _cautious(weights: Gate, examples: Examples) -> Gate:
-    """Lower its bias while that costs hardly a right name. Users' photos hold more look-alikes."""
+def _cautious(weights: Gate, examples: Examples, photo_count: int) -> Gate:
+    """Lower its bias while that costs hardly a right name, or photos without signs get names."""
 
-    def right_names(trial: Gate) -> int:
-        return int((_confidence(examples.evidence[examples.is_right], trial) >= RECOGNIZED).sum())
+    def is_named(trial: Gate) -> NDArray[np.bool_]:
+        return _confidence(examples.evidence, trial) >= RECOGNIZED
 
-    trials = (weights.model_copy(update={"bias": round(weights.bias - s, 2)}) for s in _BIAS_SHIFTS)
-    return next(each for each in trials if right_names(each) >= _KEPT_NAMES * right_names(weights))
+    least = _KEPT_NAMES * is_named(weights)[examples.is_right].sum()
+    trials = [weights.model_copy(update={"bias": round(weights.bias - s, 2)}) for s in _BIAS_SHIFTS]
+    for trial, stricter in pairwise(trials):
+        is_enough = _photos_with(is_named(trial), examples) <= _FALSE_NAMES * photo_count
+        if is_enough and is_named(stricter)[examples.is_right].sum() < least:
+            return trial
+    return trials[-1]
 
 
 def _min_objectness(examples: Examples, photo_count: int) -> float:

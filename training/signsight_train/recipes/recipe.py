@@ -86,6 +86,7 @@ class Data(_Section):
 
 class Export(_Section):
     calibrate: bool = False
+    false_alarms: float = Field(default=0.002, gt=0, lt=1)
     int8: bool = False
 
 

@@ -71,7 +71,9 @@ def _reader(sign: Result, aids: Aids) -> _Reader | None:
         is_oblong = sign.box.width > _OBLONG * sign.box.height
         return as_plate if meaning.is_plate or (sign.sign_found and is_oblong) else None
     if meaning.kind in _WITH_SPEED:
-        return partial(check_speed, meaning=meaning) if sign.confidence < _UNCHECKED_SPEED else None
+        if sign.confidence >= _UNCHECKED_SPEED:
+            return None
+        return partial(check_speed, meaning=meaning, rival=_as_vehicle_limit(sign))
     if carries is None:
         return _side_reader(sign, aids)
     if meaning.is_plate:
@@ -81,6 +83,12 @@ def _reader(sign: Result, aids: Aids) -> _Reader | None:
     if carries is Carries.ARROWS:
         return read_arrows if vocabulary.country == GERMANY else None
     return partial(read_figure, meaning=meaning) if carries in FIGURED else None
+
+
+def _as_vehicle_limit(sign: Result) -> float:
+    meanings = map(meaning_of, sign.query.vocabulary.classes)
+    is_limit = [bool(each and each.kind is Kind.VEHICLE_LIMIT) for each in meanings]
+    return float(sign.probabilities[is_limit].sum())
 
 
 def _side_reader(sign: Result, aids: Aids) -> _Reader | None:

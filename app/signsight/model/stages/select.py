@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from signsight.arrays import shared_areas
+from signsight.box import Box
+from signsight.catalogue import MINOR_CATEGORIES
 from signsight.model.panorama import extent
 from signsight.model.results.query import PLAUSIBLE
 from signsight.model.results.result import Result
@@ -16,6 +18,8 @@ _FACE = 0.45  # From this share of its size, a shape in a sign is its face, like
 _IN_FRAME = 0.5  # The share of a sign that a named box must hold.
 _ON_POLE = 0.25  # The same for its region: a plate may be much wider than its sign.
 _FAINT_PLATE = 0.4  # Its objectness, at the least.
+_MIDDLE, _AT_EDGE = 0.3, 0.05  # As shares of the frame.
+_SLIVER = 0.75  # Height over width, below which a sign at the top or bottom edge is cut off.
 
 
 def select(search: Search, frame: Result, located: list[Result]) -> list[Result]:
@@ -24,6 +28,8 @@ def select(search: Search, frame: Result, located: list[Result]) -> list[Result]
         return [frame]
     signs = _without_parts([each for each in located if each.sign_found])
     signs += _faint_plates(signs, located)
+    if not search.box:
+        signs = _without_neighbours(signs, frame)
     framed = [each for each in signs if is_framed(each, search)]
     # A small picture is often cut better than our box, but a named box must repeat its verdict.
     is_better = not search.box and frame.is_named and all(_overrules(frame, s) for s in framed)
@@ -51,6 +57,21 @@ def _faint_plates(signs: list[Result], located: list[Result]) -> list[Result]:
         if each.may_be_plate and is_free and any(hangs_below(each.box, s.box) for s in holders):
             plates.append(replace(each, sign_found=True))
     return plates
+
+
+def _without_neighbours(signs: list[Result], frame: Result) -> list[Result]:
+    """A close-up of a plate or a board shows slivers of what shares its pole, which would lead."""
+    middle = frame.box.grown(_MIDDLE)
+    subjects = [each for each in (frame, *signs) if middle.share_inside(each.box) > _IN_FRAME]
+    if not any(each.category in MINOR_CATEGORIES for each in subjects):
+        return signs
+    return [each for each in signs if not _is_sliver(each.box, frame.box, middle)]
+
+
+def _is_sliver(box: Box, frame: Box, middle: Box) -> bool:
+    is_at_edge = min(box.y, frame.bottom - box.bottom) < _AT_EDGE * frame.height
+    is_flat = box.height < _SLIVER * box.width
+    return is_at_edge and is_flat and middle.share_inside(box) < _IN_FRAME
 
 
 def _without_parts(found: list[Result]) -> list[Result]:
