@@ -38,9 +38,15 @@ def read_figure(recognize: Recognize, crop: Pixels, meaning: Meaning) -> Finding
     return _with_unit(vote([result.guesses], ring_figures)) if is_alone else Finding()
 
 
-def read_ring(recognize: Recognize, crop: Pixels) -> Finding:
-    """Name a ring of which the classifier is unsure, if its figure has a unit."""
-    return _with_unit(vote(map(recognize, _strips(crop, _disc(crop), MIDDLE)), ring_figures))
+def read_ring(recognize: Recognize, crop: Pixels, likeliest: Meaning | None = None) -> Finding:
+    """Name a ring of which the classifier is unsure, if its figure has a unit.
+
+    A bare figure may have lost its unit, so it names only the classifier's own `likeliest` speed.
+    """
+    result = vote(map(recognize, _strips(crop, _disc(crop), MIDDLE)), ring_figures)
+    if likeliest and result.support.get(Figure(likeliest.speed_kmh or 0, KMH), 0) >= _SURE_SPEED:
+        return Finding(Reading(), (likeliest.key,), _SURE_SPEED)
+    return _with_unit(result)
 
 
 def check_speed(recognize: Recognize, crop: Pixels, meaning: Meaning, rival: float = 0) -> Finding:

@@ -19,7 +19,7 @@ from signsight_train.synthesis.sprites import Sprite
 
 _MOST_KNOWN = 24_000  # About 500 MB.
 _FIGURES_PER_VARIANT, _DECOYS_PER_VARIANT = 50, 25
-_LIT_SHARE = 0.33  # Of the variants of a design that matrix displays show.
+_LIT_SHARE = 0.5  # Of the variants of a design that matrix displays show.
 
 
 class Ring(NamedTuple):
@@ -76,7 +76,7 @@ class Stock:
         for _ in range(count if frames else 0):
             (ink, meaning), frame = figures.any(rng), rng.choice(frames)
             rgba = repainted(frame.with_ink(ink), rng)
-            is_lit = rng.chance(0.12 if not meaning or meaning.speed_kmh else 0.02)
+            is_lit = rng.chance(0.25 if not meaning or meaning.speed_kmh else 0.02)
             if is_lit or rng.chance(0.05):
                 rgba = (lit_up if is_lit else on_yellow)(rgba, rng)
             label = drawn.get(meaning, classes.find_meaning(meaning)) if meaning else None

@@ -67,7 +67,8 @@ def _reader(sign: Result, aids: Aids) -> _Reader | None:
         if meaning.kind is Kind.VEHICLE_LIMIT and sign.confidence >= PLAUSIBLE:
             return partial(read_figure, meaning=meaning)
         if meaning.kind in (Kind.VEHICLE_LIMIT, Kind.SPEED_LIMIT) and sign.sign_found:
-            return read_ring
+            is_speed = sign.confidence >= PLAUSIBLE > _as_vehicle_limit(sign)
+            return partial(read_ring, likeliest=meaning if is_speed else None)
         is_oblong = sign.box.width > _OBLONG * sign.box.height
         return as_plate if meaning.is_plate or (sign.sign_found and is_oblong) else None
     if meaning.kind in _WITH_SPEED:

@@ -17,7 +17,7 @@ _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of
 _FACE = 0.45  # From this share of its size, a shape in a sign is its face, like a zone's disc.
 _IN_FRAME = 0.5  # The share of a sign that a named box must hold.
 _ON_POLE = 0.25  # The same for its region: a plate may be much wider than its sign.
-_FAINT_PLATE = 0.4  # Its objectness, at the least.
+_FAINT_PLATE = 0.55  # Its objectness, at the least.
 _MIDDLE, _AT_EDGE = 0.3, 0.05  # As shares of the frame.
 _SLIVER = 0.75  # Height over width, below which a sign at the top or bottom edge is cut off.
 

@@ -73,7 +73,8 @@ class GpsMotion(NamedTuple):
         return cls(turns, (speeds - _DRIFT).clip(0), travel[:ticks], is_bridged[:ticks])
 
     def part(self, ticks: slice) -> "GpsMotion":
-        return self._make(series[ticks] for series in self)
+        turns, speeds, travel, is_bridged = self
+        return GpsMotion(turns[ticks], speeds[ticks], travel[ticks], is_bridged[ticks])
 
 
 def log_likelihoods(motion: EgoMotion, ticks: int, gps: GpsMotion) -> Doubles:
