@@ -227,6 +227,12 @@ def test_a_close_up_of_a_plate_is_not_answered_with_the_cut_off_sign_above(stvo,
     assert stvo.predict(close_up).hours == "16:00-18:00"
 
 
+def test_a_close_up_of_a_whole_pole_keeps_the_plate_at_its_edge(stvo, design):
+    plates = (design("1024-12", 140), 330, 204), (design("1040-30", 140), 330, 313)
+    pole = scene((design("274-30", 140), 330, 60), *plates).crop((270, 50, 530, 394))
+    assert len(stvo.predict(pole).plates) == 2
+
+
 def test_a_bus_stop_is_boxed_without_its_panel(stvo, design):
     panel = Image.new("RGBA", (76, 150), "white")
     panel.alpha_composite(design("224", 60), (8, 8))

@@ -65,7 +65,10 @@ def _without_neighbours(signs: list[Result], frame: Result) -> list[Result]:
     subjects = [each for each in (frame, *signs) if middle.share_inside(each.box) > _IN_FRAME]
     if not any(each.category in MINOR_CATEGORIES for each in subjects):
         return signs
-    return [each for each in signs if not _is_sliver(each.box, frame.box, middle)]
+    whole = [each for each in signs if not _is_sliver(each.box, frame.box, middle)]
+    # Below a whole main sign, a sliver is one of its plates and bears on its rule.
+    has_main_sign = any(each.is_named and each.category not in MINOR_CATEGORIES for each in whole)
+    return signs if has_main_sign else whole
 
 
 def _is_sliver(box: Box, frame: Box, middle: Box) -> bool:
