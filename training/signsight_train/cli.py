@@ -132,7 +132,9 @@ def fit_locator(
     negatives: Negatives = None,
     countries: Countries = None,
     epochs: Annotated[int, typer.Option(min=1)] = 22,
-    refiner_epochs: Annotated[int | None, typer.Option(min=1, show_default="--epochs")] = None,
+    refiner_epochs: Annotated[
+        int | None, typer.Option(min=0, show_default="--epochs", help="0 keeps that of --from.")
+    ] = None,
     steps: Annotated[int, typer.Option(min=1, help="Batches in an epoch.")] = 1000,
     learning_rate: Annotated[
         float | None, typer.Option(min=1e-6, max=1, show_default="0.004, or 0.002 with --from")
@@ -149,7 +151,8 @@ def fit_locator(
 
     with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
         sources = Sources(folders, drawings, scenes, non_signs, countries)
-        schedule = Schedule(epochs, refiner_epochs or epochs, steps, learning_rate)
+        refiner_epochs = epochs if refiner_epochs is None else refiner_epochs
+        schedule = Schedule(epochs, refiner_epochs, steps, learning_rate)
         fit_locator(sources, out, schedule, replace, parent)
 
 

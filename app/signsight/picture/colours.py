@@ -5,9 +5,8 @@ from PIL import Image
 
 from signsight.arrays import Pixels
 
-_BAND_PIXELS = (
-    2**17
-)  # Converting copies its input three times, so it goes by bands that fit a cache.
+# Converting copies its input three times, so it goes by bands that fit a cache.
+_BAND_PIXELS = 2**17
 _WHITES = (1, 255, 4095, 65535)  # Deep gray does not say how many of its bits it uses.
 
 

@@ -20,6 +20,7 @@ from signsight.reading.vote import Vote, vote
 
 _MOST_LINES = 6
 _SURE = 0.9  # Text that no grammar vouches for needs this probability.
+_NEARLY_SURE, _TRACE = 0.7, 0.01
 
 _WEIGHT, _STOP_AHEAD = "plate_weight_in_tonnes", "plate_stop_ahead"
 _DISTANCE, _STRETCH = "plate_distance", "plate_length_of_the_stretch"
@@ -78,17 +79,21 @@ def _pieces(text: str, has_arrows: bool) -> Iterator[tuple[_Piece, float]]:
 
 
 def _piece(recognize: Recognize, line: Line, has_arrows: bool) -> _Piece:
-    def is_plain_words(so_far: Vote[_Piece]) -> bool:
-        return not so_far.support and _sure_words(so_far) is not None
-
     grammar = partial(_pieces, has_arrows=has_arrows)
-    result = vote(map(recognize, line.strips()), grammar, is_plain_words)
+    result = vote(map(recognize, line.strips()), grammar, _is_words_or_nothing)
     if result.winner:
         return result.winner
     if sure := _sure_words(result):
         return _Piece("words", sure)
     likeliest = result.likeliest_text
     return _Piece("unsure words" if re.search(r"[^\W\d]{3}", likeliest) else "illegible", likeliest)
+
+
+def _is_words_or_nothing(so_far: Vote[_Piece]) -> bool:
+    """With no trace of a figure, further views help only words that are nearly sure."""
+    if sum(so_far.support.values()) >= _TRACE:
+        return False
+    return _sure_words(so_far) is not None or all(p < _NEARLY_SURE for _, p in so_far.guesses)
 
 
 def _sure_words(result: Vote[_Piece]) -> str | None:

@@ -7,6 +7,7 @@ from signsight.catalogue import is_minor, meanings_under
 from signsight.model.networks.locator import Locator
 from signsight.model.networks.preprocess import Preprocessing
 from signsight.model.stages.crop import MARGIN, MARGINS
+from signsight.model.stages.locate import propose
 from signsight_train.classifier.labels import Labels
 from signsight_train.console import progress
 from signsight_train.datasets.classes import ClassList
@@ -61,7 +62,7 @@ def _false_alarms(
 ) -> Iterator[mining.FalseAlarm]:
     rng = Rng("false alarms")
     for street in progress(streets, "Searching scenes"):
-        yield from mining.in_street(street, locator, proposal_scale=0.7)
+        yield from mining.in_street(street, locator, propose)
     for photo in progress(photos, "Searching photos"):
         for _ in range(2):  # It is altered anew each time.
-            yield from mining.in_photo(photo, locator, rng)
+            yield from mining.in_photo(photo, locator, propose, rng)

@@ -8,6 +8,7 @@ from signsight.catalogue import GERMANY, Kind
 from signsight_train.classifier.labels import Labels
 from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.training_data import TrainingData
+from signsight_train.synthesis.designs.plates import WORDINGS
 from signsight_train.synthesis.rings import BlankRing
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import Shots
@@ -19,6 +20,7 @@ _HARD_SHARE, _HARDEST = 0.2, 0.08  # So many pictures show the hardest of the sp
 _MOST_RING_PHOTOS = 6000
 _FEW_PHOTOS = 20
 _OPEN_SHAPE_NEED = 30  # Most of a cross's crop is background, which is never the same.
+_WORDED_NEED = 10  # Days and hours share a folder of photos, so only drawings tell them apart.
 _TIGHT_FILLS = (0.9, 1.12)  # People cut a sign out closely, or even into its rim.
 
 
@@ -70,5 +72,6 @@ def _by_need(stock: Stock, data: TrainingData) -> list[int]:
     for label, sprites in sorted(stock.known.items()):
         need = 1 + round(math.sqrt(countries[label])) + (photos[label] < _FEW_PHOTOS)
         is_open = sprites[0].is_open and not sprites[0].is_minor
-        labels += [label] * (need + _OPEN_SHAPE_NEED * is_open)
+        is_worded = bool(sprites[0].meaning and sprites[0].meaning.key in WORDINGS)
+        labels += [label] * (need + _OPEN_SHAPE_NEED * is_open + _WORDED_NEED * is_worded)
     return labels

@@ -108,7 +108,7 @@ class Examples:
         if UNKNOWN not in mirrored and rng.chance(0.5):
             pixels, labels = pixels[:, ::-1], mirrored
         designs = self._stock.known.get(photo.label)
-        return self._shots.retaken(pixels, rng, designs[0].aspect if designs else 1), labels
+        return self._shots.retaken(pixels, rng, designs[0] if designs else None), labels
 
 
 def _odds(photos: list[Sample], balance: float) -> list[float]:

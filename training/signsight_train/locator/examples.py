@@ -65,12 +65,12 @@ class LocatorExamples:
         self._photo_alarms: list[mining.FalseAlarm] = []
         self._look_alikes: list[Pixels] = []
 
-    def mine(self, locator: Locator, network: Session, rng: Rng) -> None:
+    def mine(self, locator: Locator, find: mining.Finder, network: Session, rng: Rng) -> None:
         """Collect what fools the locator now, and what its `network` in training overlooks."""
         for street in rng.some(self._backgrounds.streets, _MINED_STREETS):
-            self._street_alarms += mining.in_street(street, locator, proposal_scale=0.5)
+            self._street_alarms += mining.in_street(street, locator, find)
         for scene in rng.some(self._empty_scenes, _MINED_PHOTOS):
-            self._photo_alarms += mining.in_photo(scene, locator, rng)
+            self._photo_alarms += mining.in_photo(scene, locator, find, rng)
         del self._photo_alarms[:-_PHOTO_ALARMS_KEPT]
         pictures = [self._no_sign(rng, FILLED.side) for _ in range(_MINED_THUMBNAILS)]
         order = mining.lowest_scores_first(network, pictures)

@@ -4,6 +4,7 @@ A converter repeats pixels with Tile and Reshape between transposes, which stay 
 cost as much as several convolutions.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -103,17 +104,19 @@ class _Graph:
         return name if name == _HEAD else self._add("Relu", [name], f"{name}.relu")
 
     def _grouped_block(self, layer: layers.Conv2D) -> str:
-        """The same sums. A group gives two pixels, of which the second reaches into the next."""
+        """The same sums. A group gives a pixel for each stride, and may reach into the next."""
         kernel, bias = self._folded(layer)  # (filters, 3, rows, columns)
-        shifted = [np.pad(kernel, [(0, 0)] * 3 + [(x, 2 * _GROUP - 3 - x)]) for x in (0, 2)]
-        wide = np.concatenate(shifted).reshape(-1, 3, 3, 2, _GROUP).transpose(0, 4, 1, 2, 3)
-        weights = wide.reshape(-1, 3 * _GROUP, 3, 2), np.tile(bias, 2)
-        pairs = self._add(
-            "Conv", [_SCALED, *weights], layer.name, strides=[2, 1], pads=[0, 0, 1, 1]
-        )
-        pairs = self._add("Relu", [pairs], "pairs")
-        pairs = self._add("Transpose", [pairs], "pairs.last", perm=_CHANNELS_LAST)
-        singles = self._add("Reshape", [pairs, np.array([0, 0, -1, len(bias)])], "singles.last")
+        side, stride = layer.kernel_size[0], layer.strides[0]
+        starts = range(0, _GROUP, stride)
+        groups = math.ceil((starts[-1] + side) / _GROUP)
+        shifted = [np.pad(kernel, [(0, 0)] * 3 + [(x, groups * _GROUP - side - x)]) for x in starts]
+        wide = np.concatenate(shifted).reshape(-1, 3, side, groups, _GROUP).transpose(0, 4, 1, 2, 3)
+        weights = wide.reshape(-1, 3 * _GROUP, side, groups), np.tile(bias, len(starts))
+        pads = [0, 0, side - stride, groups - 1]
+        rows = self._add("Conv", [_SCALED, *weights], layer.name, strides=[stride, 1], pads=pads)
+        rows = self._add("Relu", [rows], "groups")
+        rows = self._add("Transpose", [rows], "groups.last", perm=_CHANNELS_LAST)
+        singles = self._add("Reshape", [rows, np.array([0, 0, -1, len(bias)])], "singles.last")
         return self._add("Transpose", [singles], "singles", perm=_CHANNELS_FIRST)
 
     def _folded(self, layer: layers.Conv2D) -> tuple[Floats, Floats]:

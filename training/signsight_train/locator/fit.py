@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.model.folder import FP32_TWINS, LOCATOR, REFINER
+from signsight.model.folder import LOCATOR, REFINER
 from signsight.model.networks.locator import Locator
 from signsight.model.networks.session import Session
-from signsight.model.stages.locate import propose
+from signsight.model.stages.locate import propose, scan
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
@@ -21,16 +21,21 @@ from signsight_train.datasets.dataset import split
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.sources import Sources, gather
 from signsight_train.datasets.training_data import TrainingData
+from signsight_train.errors import TrainingError
 from signsight_train.locator.examples import LocatorExamples, wanted_boxes
 from signsight_train.locator.frames import BATCHES
+from signsight_train.locator.network import WIDTHS, Widths
 from signsight_train.locator.saved import SavedLocator
 from signsight_train.locator.training import LocatorTraining
 from signsight_train.networks.loop import Epoch
+from signsight_train.networks.weights import Layer, read_layers
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.stock import Stock
 
 _LEARNING_RATE, _TUNING_RATE = 0.004, 0.002
 _THRESHOLDS = (0.3, 0.8)  # A few scenes can suggest extremes that other photos do not bear out.
+# Each network learns from its own false alarms.
+_FINDERS = {LOCATOR: scan, REFINER: propose}
 _SCORES = "locator.json"
 
 
@@ -50,6 +55,8 @@ class TrainedLocator(NamedTuple):
 def fit_locator(
     sources: Sources, out: Path, schedule: Schedule, replace: bool, start: SavedLocator | None
 ) -> None:
+    if not (schedule.refiner_epochs or start):
+        raise TrainingError("--refiner-epochs 0 needs --from, whose refiner is then kept.")
     workspace = Workspace(out, replace, marker=_SCORES)
     dataset = read_datasets(sources.data)
     if sources.countries:
@@ -79,25 +86,42 @@ def _trained(
     history: list[Epoch] = []
 
     def train(
-        stage: str, weights: bytes | None, epochs: int, locator_with: Callable[[Session], Locator]
+        stage: str, epochs: int, locator_with: Callable[[Session], Locator]
     ) -> LocatorTraining:
         def mine(epoch: int) -> None:
-            if epoch or weights:
-                network = training.network()
-                examples.mine(locator_with(network), network, Rng(f"mine/{stage}/{epoch}"))
+            if epoch or layers:
+                network, rng = training.network(), Rng(f"mine/{stage}/{epoch}")
+                examples.mine(locator_with(network), _FINDERS[stage], network, rng)
 
-        training = LocatorTraining(stage, partial(examples.batch, BATCHES[stage]), weights)
-        rate = schedule.learning_rate or (_TUNING_RATE if weights else _LEARNING_RATE)
+        layers = _first_layers(start, stage)
+        training = LocatorTraining(
+            stage, WIDTHS[stage], partial(examples.batch, BATCHES[stage]), layers
+        )
+        rate = schedule.learning_rate or (_TUNING_RATE if layers else _LEARNING_RATE)
         history.extend(training.run(epochs, schedule.steps, rate, checkpoints, mine))
         return training
 
-    first, last = (start.weights(start.stages[n]) if start else None for n in (0, -1))
-    before = partial(Locator, refiner=Session(last, keep_buffers=True) if last else None)
-    networks = train(LOCATOR, first, schedule.locator_epochs, before).export()
-    after = partial(Locator, Session(networks[LOCATOR], keep_buffers=True))
-    refiner = train(REFINER, last or networks[FP32_TWINS[LOCATOR]], schedule.refiner_epochs, after)
-    threshold, scores = _best_threshold(after(refiner.network()), held_out)
-    return TrainedLocator(networks | refiner.export(threshold), scores, history)
+    kept = start.refiner if start else {}
+    refiner = Session(kept[REFINER], keep_buffers=True) if kept else None
+    networks = train(LOCATOR, schedule.locator_epochs, partial(Locator, refiner=refiner)).export()
+    with_refiner = partial(Locator, Session(networks[LOCATOR], keep_buffers=True))
+    if not schedule.refiner_epochs:
+        _, scores = _best_threshold(with_refiner(refiner), held_out)
+        return TrainedLocator(networks | kept, scores, history)
+    trained = train(REFINER, schedule.refiner_epochs, with_refiner)
+    threshold, scores = _best_threshold(with_refiner(trained.network()), held_out)
+    return TrainedLocator(networks | trained.export(threshold), scores, history)
+
+
+def _first_layers(start: SavedLocator | None, stage: str) -> list[Layer]:
+    """Nothing where there is no network of this stage's design to go on from."""
+    if not start:
+        return []
+    layers = read_layers(start.weights(stage if stage in start.stages else LOCATOR))
+    if bool(Widths.of(layers).half) == bool(WIDTHS[stage].half):
+        return layers
+    say(f"{start.folder} has another design for {stage}, so that network starts from nothing.")
+    return []
 
 
 def _best_threshold(locator: Locator, held_out: TrainingData) -> tuple[float, dict[str, float]]:

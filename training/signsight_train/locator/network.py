@@ -8,27 +8,41 @@ from keras import layers, ops
 
 from signsight.model.folder import LOCATOR, REFINER
 from signsight_train.networks.layers import conv_block
+from signsight_train.networks.weights import Layer
 
 MIDDLE_LEVEL, LEVEL_STEP = 128, 1 / 64  # The first layer sees (level - middle) * step.
+
+_TILE = 4
 
 
 class Widths(NamedTuple):
     """Channels, by the share of the picture's side that their layers keep."""
 
-    half: int
+    half: int  # With 0 that step is left out, and the first layer reads tiles of 4x4 pixels.
     quarter: int
     eighth: int
     sixteenth: int
     head: int
 
+    @classmethod
+    def of(cls, trained: list[Layer]) -> "Widths":
+        channels = [len(bias) for _, bias in trained]
+        half = 0 if len(trained[0][0]) == _TILE else channels[0]
+        *_, quarter, _, eighth, _, _, sixteenth, _, head, _ = channels
+        return cls(half, quarter, eighth, sixteenth, head)
 
-WIDTHS = {LOCATOR: Widths(16, 32, 64, 96, 48), REFINER: Widths(32, 48, 96, 160, 96)}
+
+# The first network sees every pixel of a scene, where the finest layers would take half its time.
+WIDTHS = {LOCATOR: Widths(0, 32, 48, 80, 48), REFINER: Widths(32, 48, 96, 160, 96)}
 
 
 def build_locator(widths: Widths) -> keras.Model:
     pixels = keras.Input((None, None, 3))  # RGB from 0 to 255; sides are multiples of 16
     x = layers.Rescaling(LEVEL_STEP, -MIDDLE_LEVEL * LEVEL_STEP)(pixels)
-    x = _halved(_halved(x, widths.half, depth=1), widths.quarter, depth=2)
+    if widths.half:
+        x = _halved(_halved(x, widths.half, depth=1), widths.quarter, depth=2)
+    else:
+        x = conv_block(x, widths.quarter, kernel=_TILE, stride=_TILE)
     eighth = _halved(x, widths.eighth, depth=2)
     x = _halved(eighth, widths.sixteenth, depth=3)
     context = layers.UpSampling2D()(conv_block(x, widths.eighth, kernel=1))

@@ -30,6 +30,12 @@ class SavedLocator:
         """With no refiner, the first network also sees the patches."""
         return [each for each in (LOCATOR, REFINER) if each in self.networks]
 
+    @property
+    def refiner(self) -> dict[str, bytes]:
+        """The files of the network that sees the patches, under a refiner's names."""
+        last = self.stages[-1]
+        return {REFINER: self.networks[last], FP32_TWINS[REFINER]: self.weights(last)}
+
     def weights(self, stage: str) -> bytes:
         """The most exact file of that network."""
         return self.networks.get(FP32_TWINS[stage], self.networks[stage])

@@ -11,10 +11,10 @@ from scipy.special import logit
 from signsight.model.folder import FP32_TWINS
 from signsight.model.networks.session import Session
 from signsight_train.locator.export import export_locator, float_locator
-from signsight_train.locator.network import WIDTHS, build_locator, locator_loss
+from signsight_train.locator.network import Widths, build_locator, locator_loss
 from signsight_train.networks.layers import fast_twin
 from signsight_train.networks.loop import Batch, Epoch, Phase, train
-from signsight_train.networks.weights import read_layers, restore, widened
+from signsight_train.networks.weights import Layer, restore, widened
 from signsight_train.recipes.recipe import Optimization
 from signsight_train.synthesis.rng import Rng
 
@@ -22,14 +22,16 @@ _WEIGHT_DECAY = 0.03
 
 
 class LocatorTraining:
-    def __init__(self, stage: str, batch: Callable[[Rng], Batch], start: bytes | None) -> None:
+    def __init__(
+        self, stage: str, widths: Widths, batch: Callable[[Rng], Batch], start: list[Layer]
+    ) -> None:
         """`stage` is the name of its file. It goes on from `start`, which may be narrower."""
-        self._stage, self._batch, build = stage, batch, partial(build_locator, WIDTHS[stage])
+        self._stage, self._batch, build = stage, batch, partial(build_locator, widths)
         self._typical = np.concatenate([batch(Rng(n))[0][:, :64, :64] for n in range(8)])
         keras.utils.set_random_seed(0)
         self._model, self._plain = fast_twin(build), build()
         if start:
-            restore(self._plain, widened(read_layers(start), self._plain), self._typical)
+            restore(self._plain, widened(start, self._plain), self._typical)
             self._model.set_weights(self._plain.get_weights())
 
     def run(

@@ -21,10 +21,12 @@ from signsight_train.console import in_parallel
 from signsight_train.datasets.scenes import Scene
 from signsight_train.locator.examples import wanted_boxes
 from signsight_train.locator.frames import Frame, batch_size
+from signsight_train.locator.network import Widths
 from signsight_train.locator.saved import SavedLocator
 from signsight_train.locator.targets import targets
 from signsight_train.locator.training import LocatorTraining
 from signsight_train.networks.loop import Batch
+from signsight_train.networks.weights import read_layers
 from signsight_train.synthesis.camera import photograph
 from signsight_train.synthesis.rng import Rng
 
@@ -53,7 +55,8 @@ def tune_locator(
     for stage in start.stages:
         first_opinion = Session(weights := start.weights(stage), keep_buffers=True)
         batch = partial(_batch, patches, first_opinion, _SMALL_FRAMES[stage])
-        training = LocatorTraining(stage, batch, weights)
+        layers = read_layers(weights)
+        training = LocatorTraining(stage, Widths.of(layers), batch, layers)
         training.run(_EPOCHS, max(steps // _EPOCHS, 1), _LEARNING_RATE, checkpoints)
         tuned |= training.export()
     return tuned

@@ -81,7 +81,7 @@ def glowing_lamp(rng: Rng) -> Pixels:
     rows, columns = np.indices((_SIDE, _SIDE), np.float32) / (_SIDE / 2) - 1
     radius = np.hypot(rows, columns)
     light = (radius < rng.uniform(0.4, 0.85)).astype(np.uint8) * np.uint8(255)
-    if rng.chance(0.55):
+    if rng.chance(0.7):
         shape = np.zeros((_SIDE, _SIDE, 3), np.uint8)
         box = Box.around(_SIDE / 2, _SIDE / 2, *(_SIDE * rng.uniform(0.45, 0.75),) * 2)
         glyph = lettering.sign_text(rng.choice("←↑→⬅⬆➡↰↱"), rng, font="DejaVuSans-Bold")
@@ -93,7 +93,7 @@ def glowing_lamp(rng: Rng) -> Pixels:
     core, halo = (cv2.GaussianBlur(light, (0, 0), rng.uniform(*blur)) for blur in _LAMP_BLURS)
     glow = (core + halo * rng.uniform(0, 0.7))[..., None] / 255
     color = np.maximum(rng.near(rng.choice(_LAMPS), 30), 25)
-    rgb = glow * color * rng.log_uniform(1, 9) + rng.near(rng.gray(0, 60), 8)
+    rgb = glow * color * rng.log_uniform(1, 12) + rng.near(rng.gray(0, 60), 8)
     if rng.chance(0.4):  # The visor catches the light.
         rgb[abs(radius - 0.92) < rng.uniform(0.02, 0.08)] += color * rng.uniform(0.1, 0.6)
     alpha = (radius < 1) | rng.chance(0.5)

@@ -68,7 +68,8 @@ def paint_beam(canvas: Pixels, sign: Box, rng: Rng) -> None:
     if rng.chance(0.5):
         plain = rng.near(rng.choice(((25, 80, 165), (60, 120, 200), rng.color())), 30)
         canvas[:] = cv2.addWeighted(canvas, 0.15, np.full_like(canvas, plain), 0.85, 0)
-    thickness, color = sign.size * rng.uniform(0.08, 0.35), rng.choice((rng.gray(), rng.color()))
+    thickness = sign.size * rng.uniform(0.08, 0.35)
+    color = rng.choice((rng.gray(), rng.gray(215), rng.color()))
     across = Box.around(*sign.centre, 999, thickness).moved(0, sign.height * rng.spread(0.2))
     post = Box(sign.centre[0] - thickness / 2, sign.y - rng.choice((0, 999)), thickness, 1999)
     fill(canvas, rng.choice((across, across, post)), color)

@@ -17,6 +17,7 @@ from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.wear import wear
 
 _DISTANT = (20, 40)  # The sides of a crop of a sign that is only just readable.
+_DISTANT_PLATE = (15, 36)  # A plate is smaller than its sign, and still has to be told.
 _COLORLESS = 0.07
 _BACKLIT = 0.14
 _CUT_OFF = 0.04
@@ -48,15 +49,15 @@ class Shots:
         for chance in (0.4, 0.08):
             if rng.chance(chance * self._harshness):
                 wear(canvas, box, rng)
-        if rng.chance(0.45 if sprite.is_plate else 0.27):
-            canvas = photograph(from_afar(canvas, rng.randint(*_DISTANT), rng), rng, harshness=0.2)
+        if side := _distant_side(sprite, rng):
+            canvas = photograph(from_afar(canvas, side, rng), rng, harshness=0.2)
         elif rng.chance(0.9):
             canvas = photograph(canvas, rng, harshness=0.9)
         return self._finished(canvas, box.scaled(1 / self.side, 1 / self.side), rng)
 
-    def retaken(self, photo: Pixels, rng: Rng, aspect: float = 1) -> Pixels:
-        """`aspect` is that of the sign in the photo, so that a close cut leaves it whole."""
-        side, harshness = self.side, self._harshness
+    def retaken(self, photo: Pixels, rng: Rng, design: Sprite | None = None) -> Pixels:
+        """`design` is that of the sign in the photo, so that a close cut leaves it whole."""
+        side, harshness, aspect = self.side, self._harshness, design.aspect if design else 1
         steepness = rng.choice((0.15, 0.35, 0.6, 1.0)) * harshness
         canvas = reframe(photo, rng, side, steepness)
         if rng.chance(0.25 * harshness):
@@ -66,8 +67,8 @@ class Shots:
         if rng.chance(_BURNT_OUT * harshness):
             canvas = burnt_out(canvas, rng)
         has_detail = len(photo) > _DISTANT[1]
-        if has_detail and rng.chance(0.24):
-            canvas, has_detail = from_afar(canvas, rng.randint(*_DISTANT), rng), False
+        if has_detail and (distant := _distant_side(design, rng)):
+            canvas, has_detail = from_afar(canvas, distant, rng), False
         if rng.chance(0.4 + 0.6 * harshness):
             canvas = photograph(canvas, rng, harshness * (0.7 if has_detail else 0.25))
         sign = Box.around(0.5, 0.5, min(aspect, 1), min(1 / aspect, 1)).grown(rng.uniform(0.8, 1))
@@ -114,3 +115,9 @@ class Shots:
                 canvas, math.ceil(canvas.shape[1] * rng.uniform(0.4, 0.85)), len(canvas)
             )
         return colorless(canvas) if rng.chance(_COLORLESS) else canvas
+
+
+def _distant_side(design: Sprite | None, rng: Rng) -> int | None:
+    """For the share of the crops that show their sign from afar."""
+    share, sides = (0.45, _DISTANT_PLATE) if design and design.is_plate else (0.25, _DISTANT)
+    return rng.randint(*sides) if rng.chance(share) else None

@@ -100,7 +100,7 @@ class Stock:
     def _decoys(self, designs: list[Design], count: int) -> list[Sprite]:
         makers: dict[Callable[[Rng], Pixels], float] = {
             decoys.traffic_light: 3,
-            decoys.glowing_lamp: 4,
+            decoys.glowing_lamp: 7,
             lambda rng: decoys.sign_back(rng.choice(designs).rgba, rng): 3,
             decoys.speed_sticker: 2,
             decoys.number_plate: 1.5,

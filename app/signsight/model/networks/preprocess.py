@@ -44,8 +44,9 @@ class Preprocessing(BaseModel):
 
     def view(self, rgb: Pixels) -> Pixels:
         """The picture that the network sees, still as bytes."""
-        small = _squared(rgb, self.size) if self.keep_aspect else resize(rgb, self.size, self.size)
-        return self._equalized(self._channels(small)).reshape(self.shape)
+        pixels, side = self._channels(rgb), self.size  # One channel resizes twice as fast as three.
+        small = _squared(pixels, side) if self.keep_aspect else resize(pixels, side, side)
+        return self._equalized(small).reshape(self.shape)
 
     def batch(self, views: Sequence[Pixels] | Pixels) -> Floats:
         low, high = self.range
@@ -69,13 +70,14 @@ class Preprocessing(BaseModel):
         return _standardized(pixels) if self.equalize == "standardize" else pixels
 
 
-def _squared(rgb: Pixels, side: int) -> Pixels:
+def _squared(pixels: Pixels, side: int) -> Pixels:
     """Fit it into a square, and repeat its edges where it leaves room."""
-    scale = side / max(rgb.shape[:2])
-    height, width = (max(round(length * scale), 1) for length in rgb.shape[:2])
+    scale = side / max(pixels.shape[:2])
+    height, width = (max(round(length * scale), 1) for length in pixels.shape[:2])
     above, before = (side - height) // 2, (side - width) // 2
     margins = above, side - height - above, before, side - width - before
-    return as_pixels(cv2.copyMakeBorder(resize(rgb, width, height), *margins, cv2.BORDER_REPLICATE))
+    fitted = resize(pixels, width, height)
+    return as_pixels(cv2.copyMakeBorder(fitted, *margins, cv2.BORDER_REPLICATE))
 
 
 def _standardized(pixels: Pixels) -> Pixels:

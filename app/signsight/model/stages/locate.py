@@ -34,13 +34,7 @@ class Located(NamedTuple):
 def locate(search: Search, locator: Locator | None, thresholds: Thresholds) -> Located:
     if locator is None or search.depth is Depth.FRAME:
         return Located([])
-    votes, scales = [], search.scales(thresholds)
-    for scale in scales:
-        min_score = thresholds.min_proposal * (_FAINTER if scale == scales[-1] else 1)
-        found = _votes_at(scale, search, locator, min_score)
-        sizes = np.sqrt(found[:, 3] * found[:, 4]) * scale
-        votes.append(found if scale == scales[0] else found[sizes >= WELL_SEEN])
-    rough = _suppressed(np.concatenate(votes), search.picture)
+    rough = _rough(search, locator, thresholds)
     outlined = _outlined(rough[:MAX_CANDIDATES], search.picture, locator)
     near = [each for each in outlined if each.box.intersection(search.region).area]
     is_crowded = max(len(rough), len(near)) > MAX_CANDIDATES or len(near) > len(rough) + _UNFORESEEN
@@ -50,6 +44,21 @@ def locate(search: Search, locator: Locator | None, thresholds: Thresholds) -> L
 def propose(picture: Picture, locator: Locator, thresholds: Thresholds) -> list[Proposal]:
     """The boxes of a whole scene, for a caller that has no classifier yet."""
     return locate(Search.for_scene(picture), locator, thresholds).proposals
+
+
+def scan(picture: Picture, locator: Locator, thresholds: Thresholds) -> list[Proposal]:
+    """The same, before the refiner has seen them."""
+    return _rough(Search.for_scene(picture), locator, thresholds)
+
+
+def _rough(search: Search, locator: Locator, thresholds: Thresholds) -> list[Proposal]:
+    votes, scales = [], search.scales(thresholds)
+    for scale in scales:
+        min_score = thresholds.min_proposal * (_FAINTER if scale == scales[-1] else 1)
+        found = _votes_at(scale, search, locator, min_score)
+        sizes = np.sqrt(found[:, 3] * found[:, 4]) * scale
+        votes.append(found if scale == scales[0] else found[sizes >= WELL_SEEN])
+    return _suppressed(np.concatenate(votes), search.picture)
 
 
 def _votes_at(scale: float, search: Search, locator: Locator, min_score: float) -> Floats:

@@ -23,7 +23,8 @@ from signsight.reading.sides import read_side
 
 MOST_READ = 12  # For one picture, the largest first. The others stay incomplete.
 
-_SMALLEST = 20  # Pixels of a box's longer side. Nothing is legible on a smaller sign.
+# Pixels of a box's longer side, below which nothing is legible. A plate has the finer print.
+_SMALLEST, _SMALLEST_PLATE = 20, 28
 _MARGIN = 1.25  # The whole frame of a sign must be in view, also where the box is tight.
 _CROP_SIZE = 224  # More pixels than this square has would not reach the text network.
 _UNCHECKED_SPEED = 0.98  # A weight or a size that passes for a speed stays far less probable.
@@ -59,7 +60,8 @@ def _reader(sign: Result, aids: Aids) -> _Reader | None:
     """None for a sign that has nothing to read, which therefore costs nothing."""
     vocabulary = sign.query.vocabulary
     meaning = meaning_of(vocabulary.classes[sign.best])
-    if meaning is None or max(sign.box.width, sign.box.height) < _SMALLEST:
+    smallest = _SMALLEST_PLATE if sign.may_be_plate else _SMALLEST
+    if meaning is None or max(sign.box.width, sign.box.height) < smallest:
         return None
     carries = meaning.carries
     as_plate = partial(read_plate, meaning=meaning, is_german=vocabulary.country in _GERMAN)
