@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from signsight.arrays import resize
 from signsight.box import Box
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import letters
@@ -72,6 +73,15 @@ def test_a_speed_that_the_model_lacks_withdraws_the_name(stvo):
 def test_a_plate_that_the_classifier_is_unsure_of_is_named_by_its_words(stvo):
     result = after_reading(stvo, seen(panel("Anlieger", "frei")), "plate_school", 0.2)
     assert (result.recognized, result.predictions[0].stvo_code) == (True, "1020-30")
+
+
+@pytest.mark.parametrize(("width", "is_read"), [(26, False), (60, True)])
+def test_a_plate_too_small_to_be_legible_costs_no_reading(stvo, width, is_read):
+    pixels = resize(seen(panel("7-18 h")), width, width)
+    plate, strips = taken_for(stvo, pixels, "plate_at_certain_hours"), []
+    aids = AIDS._replace(recognize=lambda strip: strips.append(strip) or AIDS.recognize(strip))
+    read(Picture(pixels), [plate], aids, replace(plate.query, read=True))
+    assert bool(strips) == is_read
 
 
 def test_the_work_for_a_picture_is_bounded(stvo):

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -143,7 +144,9 @@ def test_compare_runs_a_grid_with_repeats_and_resumes(own_signs, tmp_path):
     assert {row["verdict"] for row in rows} == {"cannot be told apart"}
 
 
-def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, write):
+@pytest.fixture
+def sources(tmp_path, write):
+    """The options that name a miniature of the shipped models' data."""
     for label in range(43):
         for track in range(2):
             write(tmp_path / f"gtsrb/{label}/{track:05}_00000.png")
@@ -158,8 +161,22 @@ def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, wr
     labels = "file,class_id\n206.png,14\n274-50.png,2\n274-40.png,-1"
     (tmp_path / "drawings/labels.csv").write_text(labels)
     data = ["--data", tmp_path / "gtsrb", "--scenes", tmp_path / "scenes"]
-    sources = [*data, "--drawings", tmp_path / "drawings"]
+    return [*data, "--drawings", tmp_path / "drawings"]
 
+
+def test_a_locator_of_the_released_design_can_be_kept_as_the_refiner(tmp_path, sources):
+    released = Path(__file__).parents[1] / "library" / "format-2"
+    command = ["fit-locator", *sources, "--epochs", 1, "--refiner-epochs", 0, "--steps", 2]
+    with pytest.raises(TrainingError, match="needs --from"):
+        train(*command, "--out", tmp_path / "locator")
+    said = train(*command, "--from", released, "--out", tmp_path / "locator")
+    assert "starts from nothing" in " ".join(said.split())
+    for kind in ("onnx", "fp32.onnx"):
+        kept = (tmp_path / f"locator/refiner.{kind}").read_bytes()
+        assert kept == (released / f"locator.{kind}").read_bytes()
+
+
+def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, sources):
     locator = tmp_path / "locator"
     train("fit-locator", *sources, "--from", "gtsrb", "--out", locator, "--epochs", 2, "--steps", 4)
     recipe = ["--recipe", "gtsrb", "--set", "training.epochs=1", *BRIEFLY]

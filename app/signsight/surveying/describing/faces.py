@@ -43,7 +43,7 @@ class FaceReader:
             result = self._read(observation, country)
             faces = [result, *result.plates] if len(result.plates) == len(scanned) - 1 else [result]
             views.append([_label(each) for each in faces])
-            is_whole = result.complete is not False and len(faces) == len(scanned)
+            is_whole = result.complete and len(faces) == len(scanned)
             if is_whole and views.count(views[-1]) >= _ENOUGH_READ:
                 break
         return [
