@@ -14,8 +14,7 @@ from signsight.arrays import Pixels, resize
 from signsight.box import Box
 from signsight_train.synthesis.rng import Rng
 
-_HOOKED = ("pillow",) * 4  # Its 6 and 9 alone curl in, as Helvetica's do, and so pass for an 8.
-_SANS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "cmss10", "opencv", *_HOOKED)
+_SANS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "cmss10", "pillow", "opencv")
 _SERIF = ("DejaVuSerif", "STIXGeneralBol", "cmtt10")
 _SYMBOLS = "☂☃☎☕☘☠☢☣☯☸♞♜♣♠♥♨♫♻⚓⚔⚖⚙⚒✂✈✉✎✚✿♿⚑☛★■●◆#&@?%AEFHKMRWXZ"
 

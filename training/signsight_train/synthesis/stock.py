@@ -76,7 +76,7 @@ class Stock:
         for _ in range(count if frames else 0):
             (ink, meaning), frame = figures.any(rng), rng.choice(frames)
             rgba = repainted(frame.with_ink(ink), rng)
-            is_lit = rng.chance(0.35 if not meaning or meaning.speed_kmh else 0.02)
+            is_lit = rng.chance(0.25 if not meaning or meaning.speed_kmh else 0.02)
             if is_lit or rng.chance(0.05):
                 rgba = (lit_up if is_lit else on_yellow)(rgba, rng)
             label = drawn.get(meaning, classes.find_meaning(meaning)) if meaning else None

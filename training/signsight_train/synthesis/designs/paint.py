@@ -37,8 +37,7 @@ def lit_up(rgba: Pixels, rng: Rng) -> Pixels:
     lamps[is_rim] = rng.near((235, 55, 45), 35)
     lamps[is_symbol] = rng.near(rng.choice(((240, 240, 240), (255, 225, 150))), 20)
     if rng.chance(0.6):
-        pitch = rng.randint(3, 4)  # Each lamp is on or off as a whole.
-        lamps = lamps[np.ix_(*(np.arange(side) // pitch * pitch for side in red.shape))]
+        pitch = rng.randint(3, 6)
         lamps[::pitch] = lamps[:, ::pitch] = 0
     glow = cv2.GaussianBlur(lamps, (7, 7), rng.uniform(0.5, 1.8))
     lit = cv2.convertScaleAbs(glow, None, rng.uniform(1, 1.6), rng.uniform(5, 35))
