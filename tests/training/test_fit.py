@@ -9,6 +9,8 @@ import pytest
 import signsight
 from examples.draw import sign
 from signsight_train.errors import TrainingError
+from signsight_train.locator.network import Widths
+from signsight_train.networks.weights import read_layers
 from tests.support import BIN, crop, encoded, model_copy, overlap, photo, run, serving
 from tests.training.support import train
 
@@ -169,11 +171,23 @@ def test_a_locator_of_the_released_design_can_be_kept_as_the_refiner(tmp_path, s
     command = ["fit-locator", *sources, "--epochs", 1, "--refiner-epochs", 0, "--steps", 2]
     with pytest.raises(TrainingError, match="needs --from"):
         train(*command, "--out", tmp_path / "locator")
-    said = train(*command, "--from", released, "--out", tmp_path / "locator")
+    said = train(*command, "--from", released, "--light", "--out", tmp_path / "locator")
     assert "starts from nothing" in " ".join(said.split())
     for kind in ("onnx", "fp32.onnx"):
         kept = (tmp_path / f"locator/refiner.{kind}").read_bytes()
         assert kept == (released / f"locator.{kind}").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["gtsrb", "stvo"])
+def test_a_first_network_goes_on_in_its_own_design(tmp_path, sources, name):
+    briefly = ["--epochs", 1, "--refiner-epochs", 0, "--steps", 2]
+    said = train("fit-locator", *sources, *briefly, "--from", name, "--out", tmp_path / "locator")
+    assert "starts from nothing" not in " ".join(said.split())
+    before, after = (
+        Widths.of(read_layers((folder / "locator.fp32.onnx").read_bytes()))
+        for folder in (signsight.load(name).folder.path, tmp_path / "locator")
+    )
+    assert after == before
 
 
 def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, sources):

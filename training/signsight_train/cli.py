@@ -139,6 +139,9 @@ def fit_locator(
     learning_rate: Annotated[
         float | None, typer.Option(min=1e-6, max=1, show_default="0.004, or 0.002 with --from")
     ] = None,
+    light: Annotated[
+        bool, typer.Option("--light", help="A faster first network, for main signs only.")
+    ] = False,
     replace: Replace = False,
 ) -> None:
     """Train the networks that find signs, for `fit --locator`. Run it again to resume."""
@@ -147,13 +150,13 @@ def fit_locator(
     from signsight_train.locator.saved import SavedLocator
 
     parent = SavedLocator.named(start) if start else None
-    from signsight_train.locator.fit import Schedule, fit_locator
+    from signsight_train.locator.fit import Plan, fit_locator
 
     with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
         sources = Sources(folders, drawings, scenes, non_signs, countries)
         refiner_epochs = epochs if refiner_epochs is None else refiner_epochs
-        schedule = Schedule(epochs, refiner_epochs, steps, learning_rate)
-        fit_locator(sources, out, schedule, replace, parent)
+        plan = Plan(epochs, refiner_epochs, steps, learning_rate, light)
+        fit_locator(sources, out, plan, replace, parent)
 
 
 @commands.command()

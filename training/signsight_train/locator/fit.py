@@ -24,7 +24,7 @@ from signsight_train.datasets.training_data import TrainingData
 from signsight_train.errors import TrainingError
 from signsight_train.locator.examples import LocatorExamples, wanted_boxes
 from signsight_train.locator.frames import BATCHES
-from signsight_train.locator.network import WIDTHS, Widths
+from signsight_train.locator.network import LIGHT, WIDTHS, Widths
 from signsight_train.locator.saved import SavedLocator
 from signsight_train.locator.training import LocatorTraining
 from signsight_train.networks.loop import Epoch
@@ -39,11 +39,12 @@ _FINDERS = {LOCATOR: scan, REFINER: propose}
 _SCORES = "locator.json"
 
 
-class Schedule(NamedTuple):
+class Plan(NamedTuple):
     locator_epochs: int
     refiner_epochs: int
     steps: int
     learning_rate: float | None
+    light: bool  # Whether the first network gets the light design.
 
 
 class TrainedLocator(NamedTuple):
@@ -53,9 +54,9 @@ class TrainedLocator(NamedTuple):
 
 
 def fit_locator(
-    sources: Sources, out: Path, schedule: Schedule, replace: bool, start: SavedLocator | None
+    sources: Sources, out: Path, plan: Plan, replace: bool, start: SavedLocator | None
 ) -> None:
-    if not (schedule.refiner_epochs or start):
+    if not (plan.refiner_epochs or start):
         raise TrainingError("--refiner-epochs 0 needs --from, whose refiner is then kept.")
     workspace = Workspace(out, replace, marker=_SCORES)
     dataset = read_datasets(sources.data)
@@ -63,8 +64,8 @@ def fit_locator(
         dataset.classes = with_countries(dataset.classes, sources.countries)
     data, held_out = gather(sources, dataset.classes, split(dataset.train, 0.1, True, seed=0))
     scenes = stamps_of(data.scenes + held_out.scenes)
-    workspace.open(fingerprint((scenes, schedule, start and start.networks), data.pictures))
-    locator = _trained(data, held_out, schedule, workspace.folder, start)
+    workspace.open(fingerprint((scenes, plan, start and start.networks), data.pictures))
+    locator = _trained(data, held_out, plan, workspace.folder, start)
     staged = workspace.stage()
     for name, content in locator.networks.items():
         (staged / name).write_bytes(content)
@@ -77,12 +78,12 @@ def fit_locator(
 def _trained(
     data: TrainingData,
     held_out: TrainingData,
-    schedule: Schedule,
+    plan: Plan,
     checkpoints: Path,
     start: SavedLocator | None,
 ) -> TrainedLocator:
     """First the network that proposes, and then the refiner, on what that one proposes."""
-    examples = LocatorExamples(data, Stock(data, variants=min(schedule.steps, 40), seed=0))
+    examples = LocatorExamples(data, Stock(data, variants=min(plan.steps, 40), seed=0))
     history: list[Epoch] = []
 
     def train(
@@ -93,35 +94,35 @@ def _trained(
                 network, rng = training.network(), Rng(f"mine/{stage}/{epoch}")
                 examples.mine(locator_with(network), _FINDERS[stage], network, rng)
 
-        layers = _first_layers(start, stage)
-        training = LocatorTraining(
-            stage, WIDTHS[stage], partial(examples.batch, BATCHES[stage]), layers
-        )
-        rate = schedule.learning_rate or (_TUNING_RATE if layers else _LEARNING_RATE)
-        history.extend(training.run(epochs, schedule.steps, rate, checkpoints, mine))
+        widths, layers = _beginning(start, stage, plan.light)
+        training = LocatorTraining(stage, widths, partial(examples.batch, BATCHES[stage]), layers)
+        rate = plan.learning_rate or (_TUNING_RATE if layers else _LEARNING_RATE)
+        history.extend(training.run(epochs, plan.steps, rate, checkpoints, mine))
         return training
 
     kept = start.refiner if start else {}
     refiner = Session(kept[REFINER], keep_buffers=True) if kept else None
-    networks = train(LOCATOR, schedule.locator_epochs, partial(Locator, refiner=refiner)).export()
+    networks = train(LOCATOR, plan.locator_epochs, partial(Locator, refiner=refiner)).export()
     with_refiner = partial(Locator, Session(networks[LOCATOR], keep_buffers=True))
-    if not schedule.refiner_epochs:
+    if not plan.refiner_epochs:
         _, scores = _best_threshold(with_refiner(refiner), held_out)
         return TrainedLocator(networks | kept, scores, history)
-    trained = train(REFINER, schedule.refiner_epochs, with_refiner)
+    trained = train(REFINER, plan.refiner_epochs, with_refiner)
     threshold, scores = _best_threshold(with_refiner(trained.network()), held_out)
     return TrainedLocator(networks | trained.export(threshold), scores, history)
 
 
-def _first_layers(start: SavedLocator | None, stage: str) -> list[Layer]:
-    """Nothing where there is no network of this stage's design to go on from."""
-    if not start:
-        return []
-    layers = read_layers(start.weights(stage if stage in start.stages else LOCATOR))
-    if bool(Widths.of(layers).half) == bool(WIDTHS[stage].half):
-        return layers
-    say(f"{start.folder} has another design for {stage}, so that network starts from nothing.")
-    return []
+def _beginning(start: SavedLocator | None, stage: str, light: bool) -> tuple[Widths, list[Layer]]:
+    """A network's widths, and the trained layers that it goes on from. A light one stays light."""
+    layers = []
+    if start:
+        layers = read_layers(start.weights(stage if stage in start.stages else LOCATOR))
+    was_light = bool(layers) and Widths.of(layers) == LIGHT
+    widths = LIGHT if stage == LOCATOR and (light or was_light) else WIDTHS[stage]
+    if layers and was_light != (widths == LIGHT):
+        say(f"--from has another design for {stage}, so that network starts from nothing.")
+        return widths, []
+    return widths, layers
 
 
 def _best_threshold(locator: Locator, held_out: TrainingData) -> tuple[float, dict[str, float]]:

@@ -32,8 +32,9 @@ class Widths(NamedTuple):
         return cls(half, quarter, eighth, sixteenth, head)
 
 
-# The first network sees every pixel of a scene, where the finest layers would take half its time.
-WIDTHS = {LOCATOR: Widths(0, 32, 48, 80, 48), REFINER: Widths(32, 48, 96, 160, 96)}
+WIDTHS = {LOCATOR: Widths(16, 32, 64, 96, 48), REFINER: Widths(32, 48, 96, 160, 96)}
+# A first network in half the time. If it must also find boards and plates, it misses small signs.
+LIGHT = Widths(0, 32, 48, 80, 48)
 
 
 def build_locator(widths: Widths) -> keras.Model:
