@@ -8,7 +8,7 @@ from signsight.arrays import Floats
 from signsight.box import Box
 from signsight.model.networks.locator import SIGN_SIZES, STRIDE
 
-SMALLEST = 8  # In input pixels: a sign of 12, in a picture that is searched at two thirds.
+SMALLEST = 6.5  # In input pixels: a sign of 13, in a picture that is searched at half scale.
 LARGEST = SIGN_SIZES[1]
 
 
