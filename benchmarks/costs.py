@@ -5,7 +5,7 @@ from statistics import median
 
 from benchmarks.servers import SERVE, running
 from benchmarks.workloads import photo, scene
-from signsight.shipped import SHIPPED, shipped_model
+from signsight.runtime.shipped import SHIPPED, shipped_model
 
 _STARTS = 3
 

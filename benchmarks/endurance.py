@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.servers import SERVE, SIGNSIGHT, running
 from benchmarks.workloads import Request, crop
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 
 _TURN_SECONDS = 2
 

@@ -15,7 +15,7 @@ import signsight
 from examples.drive import TOWN
 from signsight.catalogue.reading import Reading
 from signsight.model.model import Model
-from signsight.surveying.inventory.changes import compared
+from signsight.surveying.comparison.changes import compared
 from signsight.surveying.inventory.faces import face_of, new_sign
 from signsight.surveying.inventory.naming import numbered
 from signsight.surveying.inventory.sign import Inventory, Sign, View

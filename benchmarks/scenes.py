@@ -13,7 +13,7 @@ from simplejpeg import decode_jpeg
 import signsight
 from benchmarks.servers import SERVE, running
 from benchmarks.workloads import heic_photo, photo, town_scene
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 
 _SIZES = {"1360x800": (1360, 800), "1080p": (1920, 1080), "4K": (3840, 2160), "12 MP": (4000, 3000)}
 _MOST_OWN_SCENES = 30

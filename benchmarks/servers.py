@@ -18,7 +18,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.workloads import Request, photo, town_scene
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 
 SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 SIGNSIGHT = str(Path(sys.executable).with_name("signsight"))

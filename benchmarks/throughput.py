@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.servers import SERVE, Load, running
 from benchmarks.workloads import Request, crop, form, photo
-from signsight.shipped import shipped_model
+from signsight.runtime.shipped import shipped_model
 
 _PEERS = Path(__file__).with_name("peers")
 

@@ -18,8 +18,8 @@ import pillow_heif
 from PIL import ExifTags, Image
 
 from examples.draw import street
-from signsight.box import Box
-from signsight.shipped import shipped_model
+from signsight.primitives.box import Box
+from signsight.runtime.shipped import shipped_model
 
 ROOT = Path(__file__).parents[1]
 LIMITS = ROOT / "examples/limits.jpg"  # A 30 for Mo-Fr 7-17 h, and a height limit of 3.8 m.

@@ -15,7 +15,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 import signsight
 from examples.draw import street
-from signsight.box import Box
+from signsight.primitives.box import Box
 
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
 SKY = (150, 180, 215)

@@ -14,7 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 from tests.programs import output_of
 from tests.support import ROOT, encoded, photo, python, serving, top
 

@@ -9,7 +9,6 @@ This package loads no training code, and only `signsight.api` loads a web framew
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from signsight.box import Box
 from signsight.errors import (
     InputError,
     ModelError,
@@ -17,8 +16,9 @@ from signsight.errors import (
     TooLargeError,
     UnsupportedFormatError,
 )
+from signsight.primitives.box import Box
+from signsight.runtime.telemetry import turn_off_telemetry
 from signsight.surveying import Sign, survey
-from signsight.telemetry import turn_off_telemetry
 
 __all__ = [
     "Box",

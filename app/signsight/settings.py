@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from signsight.cores import usable_cores
 from signsight.errors import ModelError, SignSightError, TooLargeError
 from signsight.model.folder import ModelFolder
-from signsight.model.networks.session import Provider
 from signsight.picture import PixelLimits
-from signsight.shipped import SHIPPED, shipped_model
+from signsight.runtime.cores import usable_cores
+from signsight.runtime.session import Provider
+from signsight.runtime.shipped import SHIPPED, shipped_model
 
 MIB = 2**20
 

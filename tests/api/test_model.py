@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from signsight.shipped import SHIPPED, shipped_model
+from signsight.runtime.shipped import SHIPPED, shipped_model
 from tests.support import STOP, crop, encoded, model_copy, run, serving, top
 
 CROP = encoded(crop())

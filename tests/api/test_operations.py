@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from signsight.cores import usable_cores
+from signsight.runtime.cores import usable_cores
 from signsight.settings import Settings
 from tests.support import crop, encoded, eventually, photo, serving
 

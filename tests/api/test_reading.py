@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tritonclient.http as triton
 
-from signsight.shipped import shipped_model
+from signsight.runtime.shipped import shipped_model
 from tests.support import (
     LIMITS,
     STOP,

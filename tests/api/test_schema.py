@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 import pytest
 
-from signsight.shipped import shipped_model
+from signsight.runtime.shipped import shipped_model
 from tests.support import ROOT, model_copy, serving
 
 INFER = "/v2/models/{name}/infer"

@@ -7,7 +7,7 @@ from PIL import Image
 
 import signsight
 from signsight.catalogue import classes_of, countries
-from signsight.shipped import SHIPPED, shipped_examples, shipped_model
+from signsight.runtime.shipped import SHIPPED, shipped_examples, shipped_model
 from signsight_train.datasets.files import unpacked
 from signsight_train.scoring.cases import labelled_cases
 from signsight_train.scoring.crops import ScoredCrops, score

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from examples.draw import street
-from signsight.shipped import shipped_model
+from signsight.runtime.shipped import shipped_model
 from tests.support import ROOT, model_copy, run
 
 STREET = ROOT / "examples" / "street.jpg"

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from signsight.box import Box
 from signsight.cli.annotate.drawing import annotated
 from signsight.cli.annotate.layout import LabelPlacer
 from signsight.model.results.query import Query
 from signsight.model.results.vocabulary import Vocabulary
 from signsight.picture import Picture
+from signsight.primitives.box import Box
 from tests.cli.support import pole, predict
 from tests.support import crop, encoded, photo
 

@@ -4,7 +4,7 @@ import os
 import pytest
 from PIL import Image
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight_train.datasets.exports.reading import read_export
 from tests.cli.support import (
     STREET,

@@ -3,7 +3,7 @@ import os
 import onnxruntime
 import pytest
 
-from signsight.cores import usable_cores
+from signsight.runtime.cores import usable_cores
 from tests.cli.support import STREET, assert_stops_with_one_line, predict
 from tests.support import model_copy, python, run
 

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from signsight.parallel import thread_map
 from signsight.picture import Picture
 from signsight.picture.batches import MOST_PICTURES, in_batches
-from signsight.wording import some_of
+from signsight.runtime.parallel import thread_map
+from signsight.text.wording import some_of
 from tests.support import crop, encoded, photo
 
 

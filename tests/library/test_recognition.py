@@ -6,10 +6,10 @@ import signsight
 from examples import town
 from examples.draw import sign, street
 from signsight import Box
-from signsight.arrays import softmax
 from signsight.model.networks.classifier import Classifier
-from signsight.model.networks.session import Session
 from signsight.model.stages.locate import MAX_CANDIDATES
+from signsight.primitives.arrays import softmax
+from signsight.runtime.session import Session
 from tests.support import NO_ENTRY, PRIORITY, SPEED_50, STOP, TURN_RIGHT, YIELD, crop, photo
 
 SIGNS = {

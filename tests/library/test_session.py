@@ -7,7 +7,7 @@ from onnx import TensorProto, helper
 
 from signsight import Model, ModelError
 from signsight.model.folder import CLASSIFIER
-from signsight.model.networks.session import Session
+from signsight.runtime.session import Session
 from tests.support import crop, photo
 
 CUDA = "CUDAExecutionProvider"

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from signsight.arrays import resize
-from signsight.box import Box
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import letters
 from signsight.model.stages.read import MOST_READ, Aids, read
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import resize
+from signsight.primitives.box import Box
 from signsight.reading.recognizer import lazy_recognizer
 from tests.reading.drawn import panel, ring, seen
 from tests.support import LIMITS, crop, python

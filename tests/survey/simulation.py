@@ -17,14 +17,14 @@ from signsight.catalogue.reading import Reading
 from signsight.picture.geotag import Geotag
 from signsight.surveying.describing.signs import find_signs
 from signsight.surveying.geometry.motion import MOST_MATCHES, Motion, packed
+from signsight.surveying.gps.clock import Basis, Clock
+from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.clips import Clip
-from signsight.surveying.ingest.clock import Basis, Clock
-from signsight.surveying.ingest.gps import Fix, GpsTrack
 from signsight.surveying.ingest.photo_drives import ScannedPhoto, photo_drives
 from signsight.surveying.ingest.video_drives import ScannedClip, video_drives
 from signsight.surveying.job import Reporter, SurveyOptions
-from signsight.surveying.tracking.crops import Crop
-from signsight.surveying.tracking.detections import Detection, FrameResult, PlateDetection, Scan
+from signsight.surveying.scanning.crops import Crop
+from signsight.surveying.scanning.detections import Detection, FrameResult, PlateDetection, Scan
 
 
 class Simulation:

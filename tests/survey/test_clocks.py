@@ -9,8 +9,8 @@ import pytest
 
 from examples.drive import Camera, Drive, Leg, Post
 from signsight.picture.geotag import Geotag
+from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.ego_motion import TICK
-from signsight.surveying.ingest.gps import Fix, GpsTrack
 from signsight.surveying.ingest.motion_match import GpsMotion
 from signsight.surveying.ingest.photo_drives import photo_drives
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED

@@ -11,8 +11,8 @@ import signsight
 from examples.drive import START
 from signsight import InputError
 from signsight.surveying.geometry.earth import Plane
+from signsight.surveying.gps.files import read_tracks
 from signsight.surveying.ingest.clips import read_clips
-from signsight.surveying.ingest.gps_files import read_tracks
 from signsight.surveying.ingest.inputs import SurveyFiles
 from signsight.surveying.job import Reporter, SurveyOptions
 from tests.programs import output_of

@@ -12,10 +12,10 @@ import pytest
 from examples.accuracy import TrueSign, match
 from examples.camera import Camera
 from examples.drive import BOTH_WAYS, Drive, Leg, Post
-from signsight.surveying.geometry import merging
-from signsight.surveying.geometry.landmarks import Landmark, Location
 from signsight.surveying.ingest.drive import PosedFrame
-from signsight.surveying.tracking.detections import Detection
+from signsight.surveying.placing import merging
+from signsight.surveying.placing.landmarks import Landmark, Location
+from signsight.surveying.scanning.detections import Detection
 from signsight.surveying.tracking.observations import Observation
 from tests.survey.simulation import Simulation, assert_each_once, matches, sticker
 

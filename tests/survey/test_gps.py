@@ -11,10 +11,10 @@ from examples.drive import START
 from signsight import InputError
 from signsight.picture.video import Video
 from signsight.surveying.geometry.earth import Plane
-from signsight.surveying.ingest.embedded import embedded_track
-from signsight.surveying.ingest.gps import Fix, GpsTrack, by_vehicle
-from signsight.surveying.ingest.gps_files import read_tracks
-from signsight.surveying.ingest.route import poses_on
+from signsight.surveying.gps.embedded import embedded_track
+from signsight.surveying.gps.files import read_tracks
+from signsight.surveying.gps.route import poses_on
+from signsight.surveying.gps.track import Fix, GpsTrack, by_vehicle
 from tests.programs import output_of
 
 GPX = """<?xml version="1.0"?>

@@ -19,10 +19,10 @@ from examples.drive import (
 )
 from signsight import InputError
 from signsight.picture.video import Video
+from signsight.surveying.gps.clock import Basis, Clock
+from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.clips import Clip
-from signsight.surveying.ingest.clock import Basis, Clock
-from signsight.surveying.ingest.gps import Fix, GpsTrack
-from signsight.surveying.model_choice import default_model
+from signsight.surveying.ingest.model_choice import default_model
 from tests.programs import output_of
 from tests.survey.simulation import assert_each_once
 

@@ -7,7 +7,7 @@ import pytest
 from examples.drive import START, set_start
 from signsight import InputError, TooLargeError, UnsupportedFormatError
 from signsight.picture.video import Video
-from signsight.surveying.ingest.clock import clock_of
+from signsight.surveying.gps.clock import clock_of
 from tests.programs import output_of
 
 CONTAINERS = ["mp4", "mov", "mkv", "avi", "ts"]

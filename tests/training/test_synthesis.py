@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from signsight.box import Box
 from signsight.catalogue import GERMANY, classes_of, meaning_with
 from signsight.model.networks.locator import Patch
 from signsight.picture import Picture
+from signsight.primitives.box import Box
 from signsight_train.classifier.examples import Examples
 from signsight_train.classifier.labels import NO_RIVAL
 from signsight_train.classifier.network import classifier_loss

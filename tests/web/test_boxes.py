@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from examples.draw import street
-from signsight.box import Box
+from signsight.primitives.box import Box
 from tests.support import encoded, photo
 from tests.web.actions import (
     drag,

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from signsight.shipped import shipped_model
+from signsight.runtime.shipped import shipped_model
 from tests.support import border_model, serving
 from tests.web.actions import (
     CROP,

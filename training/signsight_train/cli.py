@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from signsight.cli.process import run
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 from signsight_train.errors import TrainingError
 from signsight_train.scoring.selection import PartChoice, Selection
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from signsight.cores import usable_cores
-from signsight.memory import release_freed_memory
-from signsight.parallel import thread_map
-from signsight.text import printable
+from signsight.runtime.cores import usable_cores
+from signsight.runtime.memory import release_freed_memory
+from signsight.runtime.parallel import thread_map
+from signsight.text.escaping import printable
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")

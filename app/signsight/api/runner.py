@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 from signsight.api.metrics import Metrics
 from signsight.api.problems import FAILED, status_of
 from signsight.errors import InputError, UnsupportedFormatError
-from signsight.inference import InferenceTask, Output
-from signsight.memory import release_freed_memory
+from signsight.model.tasks import InferenceTask, Output
 from signsight.picture import Picture
 from signsight.picture.batches import in_batches
+from signsight.runtime.memory import release_freed_memory
 from signsight.settings import MIB, Settings, too_many_bytes
 
 _HUGE_MEMORY = 300 * MIB

@@ -12,7 +12,7 @@ from starlette.types import Message, Receive
 
 from signsight.api.problems import ClientLeftError, OverloadedError
 from signsight.api.runner import BatchRunner, Reply
-from signsight.inference import InferenceTask
+from signsight.model.tasks import InferenceTask
 from signsight.picture.batches import MOST_PICTURES
 
 Value = TypeVar("Value")

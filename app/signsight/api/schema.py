@@ -29,7 +29,7 @@ from signsight.api.service import Service
 from signsight.api.uploads.body import PICTURE, too_large
 from signsight.picture import Picture
 from signsight.picture.annotate import png_data_url
-from signsight.shipped import shipped_examples
+from signsight.runtime.shipped import shipped_examples
 
 _EXAMPLE_WIDTH = 64  # Enough for the sign, and little enough to print as base64.
 _INFER = "/v2/models/{name}/infer"

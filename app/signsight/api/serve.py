@@ -17,7 +17,7 @@ from signsight.api import metrics
 from signsight.api.connection import Connection
 from signsight.api.logs import logging_config
 from signsight.api.models import ServedModels
-from signsight.parallel import on_parent_exit
+from signsight.runtime.parallel import on_parent_exit
 from signsight.settings import Settings
 
 

@@ -19,8 +19,8 @@ from signsight.cli.process import describe
 from signsight.errors import InputError
 from signsight.picture.batches import MOST_PICTURES
 from signsight.picture.video import Video
-from signsight.text import printable
-from signsight.wording import some_of
+from signsight.text.escaping import printable
+from signsight.text.wording import some_of
 
 Frames: TypeAlias = Callable[[InputFile], Iterator[WorkItem]]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from signsight.cli.annotate.copies import is_copy
-from signsight.files import files_in, is_picture, real_path
+from signsight.picture.files import files_in, is_picture, real_path
 from signsight.picture.video import is_video
-from signsight.wording import some_of
+from signsight.text.wording import some_of
 
 
 class InputFile(NamedTuple):

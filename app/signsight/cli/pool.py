@@ -16,7 +16,7 @@ from typing import Generic, Self, TypeVar
 
 from signsight.cli.process import prepare_process
 from signsight.errors import SignSightError
-from signsight.parallel import on_parent_exit, ordered_map
+from signsight.runtime.parallel import on_parent_exit, ordered_map
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")

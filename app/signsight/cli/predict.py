@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from signsight.errors import InputError
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 
 _LEAST_CONFIDENCE = 0.5  # The library's, which is not imported yet so that --help stays quick.
 
@@ -51,9 +51,9 @@ def predict(
     """Name the signs in pictures and videos. Exits with 1 if a file could not be read."""
     from signsight.cli.batch import predict_paths
     from signsight.cli.predictor import Predictor
-    from signsight.inference import Detect, Keywords, Predict
     from signsight.model.model import load
     from signsight.model.results.query import TOP_K
+    from signsight.model.tasks import Detect, Keywords, Predict
     from signsight.settings import load_settings
 
     detect = detect or output == "coco"

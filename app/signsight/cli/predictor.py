@@ -12,8 +12,8 @@ from signsight.cli.annotate.drawing import annotated
 from signsight.cli.inputs import InputFile
 from signsight.cli.process import describe
 from signsight.errors import InputError
-from signsight.inference import InferenceTask, Output
 from signsight.model.results.schema import Result
+from signsight.model.tasks import InferenceTask, Output
 from signsight.picture import Picture
 from signsight.picture.batches import in_batches
 from signsight.picture.video import Frame

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import NoReturn
 
 from signsight.errors import SignSightError
-from signsight.text import printable
+from signsight.text.escaping import printable
 
 _LAST_WORDS = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
 _CLEAN_UP_SECONDS = 4  # Someone is waiting at the terminal.

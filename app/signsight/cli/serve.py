@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from signsight.shipped import SHIPPED
+from signsight.runtime.shipped import SHIPPED
 
 
 def serve(

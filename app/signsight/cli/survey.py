@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from signsight.text import printable
+from signsight.text.escaping import printable
 
 if TYPE_CHECKING:
     from signsight.surveying.inventory.sign import Sign

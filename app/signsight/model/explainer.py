@@ -7,13 +7,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels
 from signsight.model.folder import EXPLAINER, ModelFolder
 from signsight.model.networks.classifier import Classifier
-from signsight.model.networks.session import Session
 from signsight.model.results import schema
 from signsight.model.results.result import Result
 from signsight.picture.annotate import png_data_url
+from signsight.primitives.arrays import Floats, Pixels, as_pixels
+from signsight.runtime.session import Session
 
 _POSITIONS = 16  # Of the patch along each side.
 _PATCH = 1 / 4  # Of a side: enough to hide one digit.

@@ -6,14 +6,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from signsight.box import Box
 from signsight.catalogue import SignClass
 from signsight.errors import InputError, ModelError
 from signsight.model.explainer import Explainer, Explanation
 from signsight.model.folder import CLASSIFIER, LOCATOR, REFINER, ModelFolder
 from signsight.model.networks.classifier import Classifier
 from signsight.model.networks.locator import Locator
-from signsight.model.networks.session import Provider, Session
 from signsight.model.panorama import extent
 from signsight.model.pipeline import Pipeline
 from signsight.model.results.prediction import Prediction
@@ -26,8 +24,10 @@ from signsight.model.stages.select import is_framed
 from signsight.picture.batches import in_batches
 from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
+from signsight.primitives.box import Box
 from signsight.reading.recognizer import lazy_recognizer
-from signsight.shipped import SHIPPED, shipped_model
+from signsight.runtime.session import Provider, Session
+from signsight.runtime.shipped import SHIPPED, shipped_model
 
 __all__ = ["Explanation", "Model", "Prediction", "Result", "SignClass", "Signs", "load"]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from signsight.arrays import Floats
-from signsight.box import Box
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats
+from signsight.primitives.box import Box
 
 _OVERHANG = 1 / 16  # Of the width: as wide as a sign at two metres.
 BAND = 0.5  # Of the height: 45 degrees to either side of the horizon. Beyond are sky and roof.

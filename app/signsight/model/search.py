@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.box import Box
 from signsight.model import panorama
 from signsight.model.networks.locator import SIGN_SIZES
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
+from signsight.primitives.box import Box
 
 WELL_SEEN = 17  # In pixels. A smaller sign has a better outline at the next finer scale.
 

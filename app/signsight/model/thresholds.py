@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from signsight.arrays import logit
+from signsight.primitives.arrays import logit
 
 Probability = Annotated[float, Field(gt=0, lt=1, strict=True)]
 

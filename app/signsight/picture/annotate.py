@@ -6,8 +6,8 @@ from typing import Any
 
 from PIL import Image
 
-from signsight.arrays import Pixels
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels
 
 _PREVIEW_SIDE = 1400
 

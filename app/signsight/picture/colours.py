@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from signsight.arrays import Pixels
+from signsight.primitives.arrays import Pixels
 
 # Converting copies its input three times, so it goes by bands that fit a cache.
 _BAND_PIXELS = 2**17

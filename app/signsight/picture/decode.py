@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from PIL.Image import DecompressionBombError
 
-from signsight.arrays import Pixels
 from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 from signsight.picture.formats.heic import Heic
 from signsight.picture.formats.jpeg import Jpeg
@@ -15,6 +14,7 @@ from signsight.picture.formats.png import SIGNATURE, Png
 from signsight.picture.formats.reader import Reader
 from signsight.picture.formats.tiff import Tiff
 from signsight.picture.orientation import upright
+from signsight.primitives.arrays import Pixels
 
 FORMAT_NAMES = "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF or PPM"
 FOR_VIDEOS = "For a video, run `signsight survey`, or `signsight predict` to read each frame."

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from signsight.arrays import Pixels
 from signsight.errors import InputError
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.orientation import read_orientation, upright
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels
 
 PictureLike: TypeAlias = (str | os.PathLike[str] | bytes | bytearray | memoryview) | (
     IO[bytes] | Image.Image | NDArray[Any] | Picture

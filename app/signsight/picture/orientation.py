@@ -4,7 +4,7 @@ import struct
 
 import cv2
 
-from signsight.arrays import Pixels, as_pixels
+from signsight.primitives.arrays import Pixels, as_pixels
 
 _TAG = 0x0112
 _ENTRY_SIZE = 12

@@ -7,12 +7,12 @@ import time
 
 import cv2
 
-from signsight.arrays import Pixels, as_pixels, resample
-from signsight.box import Box
 from signsight.picture.decode import PictureFile
 from signsight.picture.geotag import is_equirectangular, read_geotag
 from signsight.picture.limits import PixelLimits
 from signsight.picture.orientation import is_sideways
+from signsight.primitives.arrays import Pixels, as_pixels, resample
+from signsight.primitives.box import Box
 
 _SCENE_PIXELS = 2_100_000  # Up to Full HD, a second decode would cost more than the first saves.
 _OVERVIEW_SIDE = 300  # At this short side, a sign of a tenth of it can still be read.

@@ -10,10 +10,10 @@ from typing import NamedTuple, cast
 
 import cv2
 
-from signsight.arrays import Pixels, as_pixels, resize
 from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 from signsight.picture.container import Container, read_container
 from signsight.picture.geotag import is_equirectangular
+from signsight.primitives.arrays import Pixels, as_pixels, resize
 
 CONTAINER_NAMES = "MP4, MOV, MKV, AVI or MPEG-TS"
 MAX_PIXELS = 50_000_000  # 8K has 33 million.

@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
 from signsight.catalogue.reading import Reading
+from signsight.primitives.arrays import Floats, Pixels
 from signsight.reading.face import find_disc, front_view
 from signsight.reading.finding import Finding, Recognize
 

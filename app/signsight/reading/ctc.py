@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 
 Guesses: TypeAlias = list[tuple[str, float]]  # Texts with their probabilities, likeliest first.
 

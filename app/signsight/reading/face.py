@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 
 SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], np.float32)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from signsight.arrays import Pixels
 from signsight.catalogue.reading import Reading
+from signsight.primitives.arrays import Pixels
 from signsight.reading.ctc import Guesses
 
 Recognize: TypeAlias = Callable[[Pixels], Guesses]

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, resize
 from signsight.catalogue import Carries, Meaning
+from signsight.primitives.arrays import Floats, Pixels, resize
 from signsight.reading.face import SQUARE, front_view
 from signsight.reading.lines import with_even_contrast
 from signsight.reading.recognizer import LINE_HEIGHT

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight.reading.face import cut_sides, panel_view
 from signsight.reading.recognizer import LINE_HEIGHT, STEP
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels
 from signsight.catalogue import Carries
 from signsight.catalogue.reading import Reading
+from signsight.primitives.arrays import Pixels, as_pixels
 from signsight.reading import spelling
 from signsight.reading.face import find_panel, panel_view
 from signsight.reading.finding import Finding, Recognize

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import cv2
 
-from signsight.arrays import Pixels, as_pixels
 from signsight.catalogue import Carries, Meaning
 from signsight.catalogue.reading import Reading
+from signsight.primitives.arrays import Pixels, as_pixels
 from signsight.reading.face import find_panel
 from signsight.reading.finding import Finding, Recognize
 from signsight.reading.grammars import words

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
 from signsight.errors import ModelError
-from signsight.model.networks.session import Provider, Session
+from signsight.primitives.arrays import Floats, Pixels
 from signsight.reading.ctc import Guesses, decode
 from signsight.reading.finding import Recognize
+from signsight.runtime.session import Provider, Session
 
 LINE_HEIGHT = 48  # The network takes no other.
 STEP = 8  # It gives a symbol for every so many pixels.

@@ -6,9 +6,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
 from signsight.catalogue import Carries, Kind, Meaning
 from signsight.catalogue.reading import Reading
+from signsight.primitives.arrays import Floats, Pixels
 from signsight.reading.face import SQUARE, find_disc, find_triangle
 from signsight.reading.finding import Finding, Recognize
 from signsight.reading.grammars.figures import KMH, Figure, limits, ring_figures

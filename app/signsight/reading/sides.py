@@ -5,8 +5,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
 from signsight.catalogue.reading import Reading
+from signsight.primitives.arrays import Pixels, as_pixels, resize
 from signsight.reading.face import find_triangle, front_view
 from signsight.reading.finding import Finding, Recognize
 

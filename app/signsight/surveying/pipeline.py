@@ -5,23 +5,23 @@ from pathlib import Path
 
 from signsight.errors import InputError, ModelError
 from signsight.model.model import Model
+from signsight.surveying.comparison.previous import read_previous
+from signsight.surveying.comparison.reconcile import reconcile
 from signsight.surveying.describing.signs import find_signs
+from signsight.surveying.gps.files import read_tracks
+from signsight.surveying.gps.track import by_vehicle
 from signsight.surveying.ingest.clips import Clip, chains, read_clips
-from signsight.surveying.ingest.gps import by_vehicle
-from signsight.surveying.ingest.gps_files import read_tracks
 from signsight.surveying.ingest.inputs import find_inputs
+from signsight.surveying.ingest.model_choice import default_model
 from signsight.surveying.ingest.mounting import turn_upright, upside_down_photos
 from signsight.surveying.ingest.photo_drives import ScannedPhoto, photo_drives
 from signsight.surveying.ingest.video_drives import ScannedClip, timelapse_speedup, video_drives
-from signsight.surveying.inventory.previous import read_previous
-from signsight.surveying.inventory.reconcile import reconcile
 from signsight.surveying.inventory.sign import Sign
 from signsight.surveying.job import Note, Reporter, SurveyOptions
-from signsight.surveying.model_choice import default_model
 from signsight.surveying.output.folder import check_free, staging_dir, write_survey
-from signsight.surveying.tracking.scan import Scanner, frames_in
-from signsight.surveying.tracking.store import open_store
-from signsight.wording import some_of
+from signsight.surveying.scanning.scan import Scanner, frames_in
+from signsight.surveying.scanning.store import open_store
+from signsight.text.wording import some_of
 
 
 def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter) -> list[Sign]:

@@ -12,9 +12,9 @@ from examples.draw import sign as drawing
 from examples.drive import TOWN
 from signsight.catalogue import classes_of
 from signsight.catalogue.reading import Reading
+from signsight.surveying.comparison.previous import read_previous
+from signsight.surveying.comparison.reconcile import reconcile
 from signsight.surveying.inventory.faces import face_of, new_sign
-from signsight.surveying.inventory.previous import read_previous
-from signsight.surveying.inventory.reconcile import reconcile
 from signsight.surveying.inventory.sign import View
 from signsight.surveying.output.folder import check_free, staging_dir, write_survey
 

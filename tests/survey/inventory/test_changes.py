@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from signsight import InputError
-from signsight.surveying.inventory.previous import read_previous
+from signsight.surveying.comparison.previous import read_previous
 from signsight.surveying.inventory.summary import summary
 from tests.programs import output_of
 from tests.survey.inventory.street import RELEASED, face, found, survey

@@ -5,7 +5,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
-from signsight.surveying.inventory.previous import read_previous
+from signsight.surveying.comparison.previous import read_previous
 from tests.survey.inventory.street import face, found, place, survey
 
 ROAD = {"highway": "residential"}

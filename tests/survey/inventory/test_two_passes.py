@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from examples.drive import TOWN, Drive, Leg, Post
-from signsight.surveying.inventory.previous import read_previous
-from signsight.surveying.inventory.reconcile import reconcile
+from signsight.surveying.comparison.previous import read_previous
+from signsight.surveying.comparison.reconcile import reconcile
 from tests.survey.simulation import Simulation
 
 KINDS = ("50", "stop", "priority", "30", "no-entry", "yield", "turn-right", "70")

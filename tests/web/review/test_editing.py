@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from signsight.surveying.comparison.previous import read_previous
 from signsight.surveying.inventory.faces import showing
-from signsight.surveying.inventory.previous import read_previous
 from tests.programs import output_of
 from tests.survey.inventory.street import face, found, place, rows, survey
 from tests.web.review.reviewer import DESKTOP, PHONE, STREET

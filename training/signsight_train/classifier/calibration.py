@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 
 _FEWEST_MISTAKES = 5
 _LARGEST_SHIFT = 2

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from signsight.box import Box
 from signsight.catalogue import is_minor, meanings_under
 from signsight.model.networks.locator import Locator
 from signsight.model.networks.preprocess import Preprocessing
 from signsight.model.stages.crop import MARGIN, MARGINS
 from signsight.model.stages.locate import propose
+from signsight.primitives.box import Box
 from signsight_train.classifier.labels import Labels
 from signsight_train.console import progress
 from signsight_train.datasets.classes import ClassList

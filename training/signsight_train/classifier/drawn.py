@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
-from signsight.arrays import Pixels
 from signsight.catalogue import GERMANY, Kind
+from signsight.primitives.arrays import Pixels
 from signsight_train.classifier.labels import Labels
 from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.training_data import TrainingData

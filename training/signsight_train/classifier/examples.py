@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
 from signsight.model.networks.locator import Locator
+from signsight.primitives.arrays import Floats, Pixels
 from signsight_train.classifier.crops import scene_crops
 from signsight_train.classifier.drawn import DrawnSigns
 from signsight_train.classifier.labels import (

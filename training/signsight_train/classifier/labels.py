@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from signsight.arrays import Floats
 from signsight.catalogue import SignClass, meaning_of
 from signsight.model.networks.preprocess import Preprocessing
+from signsight.primitives.arrays import Floats
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 
 Labels: TypeAlias = tuple[int, ...]

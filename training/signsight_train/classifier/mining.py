@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
 from signsight.model.networks.preprocess import Preprocessing
-from signsight.model.networks.session import run_in_batches
+from signsight.primitives.arrays import Floats, Pixels
+from signsight.runtime.session import run_in_batches
 
 KERAS_BATCH = 256  # Each call of a Keras model has a cost of its own.
 

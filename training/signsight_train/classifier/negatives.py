@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from itertools import compress
 
-from signsight.arrays import Pixels
-from signsight.box import Box
 from signsight.catalogue import Kind
 from signsight.model.stages.crop import MARGIN
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
 from signsight_train.classifier.labels import mirror_labels
 from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.dataset import UNKNOWN

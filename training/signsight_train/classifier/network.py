@@ -8,7 +8,7 @@ import tensorflow as tf
 from keras import layers, ops
 from sklearn.decomposition import PCA
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 from signsight_train.classifier.labels import NO_RIVAL
 from signsight_train.errors import TrainingError
 from signsight_train.networks.layers import conv_block

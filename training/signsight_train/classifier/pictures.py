@@ -6,7 +6,7 @@ from contextlib import suppress
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 import numpy as np
 from scipy.special import softmax
 
-from signsight.arrays import Pixels
+from signsight.primitives.arrays import Pixels
 from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.dataset import Sample
 from signsight_train.synthesis.rng import Rng

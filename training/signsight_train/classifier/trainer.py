@@ -9,8 +9,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from signsight.arrays import Floats, Pixels
-from signsight.model.networks.session import run_in_batches
+from signsight.primitives.arrays import Floats, Pixels
+from signsight.runtime.session import run_in_batches
 from signsight_train.classifier.calibration import Calibration, calibrate, is_right
 from signsight_train.classifier.examples import Examples, variants_for
 from signsight_train.classifier.labels import as_batch

@@ -9,8 +9,8 @@ import numpy as np
 from keras import ops
 from scipy.special import softmax
 
-from signsight.arrays import Floats
-from signsight.model.networks.session import Session
+from signsight.primitives.arrays import Floats
+from signsight.runtime.session import Session
 from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.training_data import TrainingData

@@ -13,8 +13,8 @@ import keras
 import numpy as np
 
 from signsight.model.folder import CLASSIFIER, MANIFEST, ModelFolder, checksum
-from signsight.model.networks.session import Session
-from signsight.text import spreadsheet_cell
+from signsight.runtime.session import Session
+from signsight.text.escaping import spreadsheet_cell
 from signsight_train.commands.fit import fit
 from signsight_train.commands.run import Run, default_locator, with_parent
 from signsight_train.commands.workspace import Workspace, dataset_fingerprint

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from signsight import load
-from signsight.arrays import Pixels
-from signsight.memory import release_freed_memory
-from signsight.wording import some_of
+from signsight.primitives.arrays import Pixels
+from signsight.runtime.memory import release_freed_memory
+from signsight.text.wording import some_of
 from signsight_train.classifier.trainer import Trained, Trainer
 from signsight_train.commands.fit_scores import score_trained, warning_about
 from signsight_train.commands.packaging import write_model, write_scores

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from signsight import Model
-from signsight.arrays import softmax
 from signsight.model.results.query import RECOGNIZED, TOP_K
+from signsight.primitives.arrays import softmax
 from signsight_train.classifier.trainer import Trained
 from signsight_train.commands.run import Run
 from signsight_train.console import say

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signsight.catalogue import SignClass, meaning_of
-from signsight.text import spreadsheet_cell
-from signsight.wording import some_of
+from signsight.text.escaping import spreadsheet_cell
+from signsight.text.wording import some_of
 from signsight_train.console import progress, say
 from signsight_train.countries.classes import CodedClasses
 from signsight_train.countries.matching import Matcher

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels
-from signsight.box import Box
 from signsight.catalogue import NationalSign
+from signsight.primitives.arrays import Pixels, as_pixels
+from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Rng
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, softmax
-from signsight.box import Box
 from signsight.catalogue import SignClass
-from signsight.model.networks.session import Session
+from signsight.primitives.arrays import Floats, Pixels, softmax
+from signsight.primitives.box import Box
+from signsight.runtime.session import Session
 from signsight_train.classifier.mining import Probe
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.networks.parent import ParentModel

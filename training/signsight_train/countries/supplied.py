@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from signsight.arrays import Pixels, resize
 from signsight.catalogue import Meaning, meanings
-from signsight.wording import some_of
+from signsight.primitives.arrays import Pixels, resize
+from signsight.text.wording import some_of
 from signsight_train.console import progress, say
 from signsight_train.datasets.classes import class_key, natural_order
 from signsight_train.datasets.drawings import read_drawing

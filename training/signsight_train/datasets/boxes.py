@@ -5,13 +5,13 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from signsight.arrays import Floats, Pixels, resize
-from signsight.box import Box
 from signsight.errors import InputError
 from signsight.model.networks.locator import Locator
 from signsight.model.stages.crop import MARGIN
 from signsight.model.stages.locate import propose
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats, Pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.console import in_parallel
 from signsight_train.datasets.copies import descriptor
 from signsight_train.datasets.dataset import UNKNOWN, Sample

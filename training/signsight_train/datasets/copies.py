@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from signsight.arrays import Floats, Pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, resize
 
 _SIDE = 12
 _NEIGHBOURS = 6  # Larger families join up through their members.

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from signsight.arrays import Pixels
 from signsight.catalogue import Meaning, SignClass
 from signsight.errors import InputError
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels
 from signsight_train.console import progress
 from signsight_train.datasets.copies import descriptor
 from signsight_train.datasets.scenes import Scenes

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image, ImageOps
 from resvg_py import svg_to_bytes
 
-from signsight.arrays import Pixels
 from signsight.catalogue import (
     GERMANY,
     Meaning,
@@ -20,6 +19,7 @@ from signsight.catalogue import (
     meanings,
     signs_of,
 )
+from signsight.primitives.arrays import Pixels
 from signsight_train.console import say
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN

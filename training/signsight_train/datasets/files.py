@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
-from signsight.files import files_in, is_hidden, pictures_in
+from signsight.picture.files import files_in, is_hidden, pictures_in
 from signsight_train.errors import TrainingError
 
 

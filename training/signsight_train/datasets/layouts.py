@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from signsight.catalogue import SignClass
-from signsight.wording import some_of
+from signsight.text.wording import some_of
 from signsight_train.console import say
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.copies import copied, descriptor

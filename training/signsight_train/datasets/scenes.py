@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from signsight.box import Box
 from signsight.catalogue import SignClass
 from signsight.catalogue.reading import Reading
+from signsight.primitives.box import Box
 
 NO_SIGNS = ("light", "back")  # The kinds of `Scene.others` that only look like signs.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 from signsight_train.datasets.copies import copies
 
 _ROBOFLOW_MARK = ".rf."  # It names each augmented copy of NAME.jpg NAME_jpg.rf.HASH.jpg.

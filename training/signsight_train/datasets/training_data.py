@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from signsight.arrays import Pixels
 from signsight.catalogue import GERMANY, MINOR_CATEGORIES, Kind, SignClass, meaning_of
+from signsight.primitives.arrays import Pixels
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.scenes import Scene

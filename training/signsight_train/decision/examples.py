@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from signsight.arrays import Floats
-from signsight.box import Box
 from signsight.catalogue import SignClass, meaning_of, meanings_under
 from signsight.model.model import Model
 from signsight.model.search import Search
 from signsight.model.stages.decide import evidence
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats
+from signsight.primitives.box import Box
 from signsight_train.console import in_parallel
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 

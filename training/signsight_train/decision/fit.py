@@ -10,11 +10,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from signsight import load
-from signsight.arrays import Floats
 from signsight.model.folder import MANIFEST, Manifest
 from signsight.model.results.query import RECOGNIZED
 from signsight.model.stages.decide import gate
 from signsight.model.thresholds import Gate
+from signsight.primitives.arrays import Floats
 from signsight_train.console import say
 from signsight_train.datasets.scenes import Scene
 from signsight_train.decision.examples import Examples, examples_in

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
-from signsight.box import Box
 from signsight.model.networks.locator import Locator, Patch
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Sample
 from signsight_train.synthesis.rng import Rng
 

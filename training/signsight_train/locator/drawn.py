@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from signsight.arrays import Pixels
-from signsight.box import Box
 from signsight.catalogue import GERMANY
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
 from signsight_train.locator.crops import BoxedCrop
 from signsight_train.locator.frames import SEARCH, Frame, Framing
 from signsight_train.synthesis import panels, sprites, wear

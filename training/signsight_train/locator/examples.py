@@ -7,12 +7,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, resize
-from signsight.box import Box
 from signsight.catalogue import PLATE, Kind, is_minor, meanings_under
 from signsight.model.networks.locator import Locator, Patch
-from signsight.model.networks.session import Session
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats, Pixels, resize
+from signsight.primitives.box import Box
+from signsight.runtime.session import Session
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator import mining

@@ -15,7 +15,7 @@ from keras import layers
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 from signsight_train.locator.network import LEVEL_STEP, MIDDLE_LEVEL
 from signsight_train.networks.export import check_agreement
 from signsight_train.networks.quantize import quantized, stored_in_halves

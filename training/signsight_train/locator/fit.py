@@ -10,10 +10,10 @@ import numpy as np
 
 from signsight.model.folder import LOCATOR, REFINER
 from signsight.model.networks.locator import Locator
-from signsight.model.networks.session import Session
 from signsight.model.stages.locate import propose, scan
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
+from signsight.runtime.session import Session
 from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
 from signsight_train.console import say
 from signsight_train.countries.catalogued import with_countries

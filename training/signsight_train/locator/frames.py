@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.arrays import Pixels
-from signsight.box import Box
 from signsight.model.folder import LOCATOR, REFINER
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
 from signsight_train.locator.targets import LARGEST, SMALLEST
 from signsight_train.synthesis.rng import Rng
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from signsight.arrays import Pixels, resize
-from signsight.box import Box
 from signsight.model.networks.locator import Locator, Proposal
-from signsight.model.networks.session import Session, run_in_batches
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels, resize
+from signsight.primitives.box import Box
+from signsight.runtime.session import Session, run_in_batches
 from signsight_train.datasets.scenes import Scene
 from signsight_train.synthesis.backgrounds import Street
 from signsight_train.synthesis.camera import colorless

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from signsight.model.folder import FP32_TWINS, LOCATOR, REFINER
 from signsight.model.networks.locator import Locator
-from signsight.model.networks.session import Session
-from signsight.shipped import SHIPPED, shipped_model
+from signsight.runtime.session import Session
+from signsight.runtime.shipped import SHIPPED, shipped_model
 
 OPTIONAL_FILES = (FP32_TWINS[LOCATOR], REFINER, FP32_TWINS[REFINER])
 

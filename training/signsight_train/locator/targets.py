@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from signsight.arrays import Floats
-from signsight.box import Box
 from signsight.model.networks.locator import SIGN_SIZES, STRIDE
+from signsight.primitives.arrays import Floats
+from signsight.primitives.box import Box
 
 SMALLEST = 6.5  # In input pixels: a sign of 13, in a picture that is searched at half scale.
 LARGEST = SIGN_SIZES[1]

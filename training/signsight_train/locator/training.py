@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from signsight.model.folder import FP32_TWINS
-from signsight.model.networks.session import Session
+from signsight.runtime.session import Session
 from signsight_train.locator.export import export_locator, float_locator
 from signsight_train.locator.network import Widths, build_locator, locator_loss
 from signsight_train.networks.layers import fast_twin

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from signsight.arrays import Floats, Pixels, resize
-from signsight.box import Box
 from signsight.model.folder import LOCATOR, REFINER
 from signsight.model.networks.locator import SIGN_SIZES
-from signsight.model.networks.session import Session
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats, Pixels, resize
+from signsight.primitives.box import Box
+from signsight.runtime.session import Session
 from signsight_train.console import in_parallel
 from signsight_train.datasets.scenes import Scene
 from signsight_train.locator.examples import wanted_boxes

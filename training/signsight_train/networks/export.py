@@ -5,8 +5,8 @@ import numpy as np
 import tensorflow as tf
 import tf2onnx
 
-from signsight.arrays import Floats
-from signsight.model.networks.session import Session
+from signsight.primitives.arrays import Floats
+from signsight.runtime.session import Session
 from signsight_train.errors import TrainingError
 
 _TOLERANCE = 1e-3

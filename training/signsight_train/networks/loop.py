@@ -13,7 +13,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 from signsight_train.console import progress, say
 from signsight_train.errors import TrainingError
 from signsight_train.recipes.recipe import Optimization

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from signsight import load
-from signsight.arrays import Pixels
 from signsight.model.folder import CLASSIFIER, ModelFolder
+from signsight.primitives.arrays import Pixels
 from signsight_train.recipes.recipe import Network
 from signsight_train.report.findings import training_record
 

@@ -10,8 +10,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from signsight.arrays import Floats
-from signsight.model.networks.session import Session, run_in_batches
+from signsight.primitives.arrays import Floats
+from signsight.runtime.session import Session, run_in_batches
 from signsight_train.console import say
 
 _INT8_AGREEMENT = 0.995

@@ -6,7 +6,7 @@ import onnx
 from keras import layers
 from onnx import numpy_helper
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 from signsight_train.errors import TrainingError
 
 Layer = tuple[Floats, Floats]  # Kernel in Keras's order, and bias.

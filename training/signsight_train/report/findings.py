@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from signsight.model.folder import Manifest
-from signsight.text import spreadsheet_cell
-from signsight.wording import some_of
+from signsight.text.escaping import spreadsheet_cell
+from signsight.text.wording import some_of
 from signsight_train.console import say
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.errors import TrainingError

@@ -4,9 +4,9 @@ import base64
 
 import cv2
 
-from signsight.arrays import Pixels, resize
-from signsight.box import Box
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
 
 _SIDE = 128

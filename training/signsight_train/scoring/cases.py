@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 
 from signsight.catalogue import GERMANY, SignClass, classes_of, meaning_of
-from signsight.wording import some_of
+from signsight.text.wording import some_of
 from signsight_train.datasets.classes import ClassList, class_key
 from signsight_train.datasets.dataset import UNKNOWN, Case, as_cases, relabelled
 from signsight_train.datasets.files import picture_files

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from signsight.box import Box
 from signsight.catalogue import Kind
 from signsight.model.results.schema import Result
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.scoring.figures import (
     ClassScore,

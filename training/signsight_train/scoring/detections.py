@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.box import Box
 from signsight.model.results.schema import Result
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.scoring.figures import (
     ClassScore,

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from signsight.box import Box
 from signsight.model.results.schema import Result
 from signsight.picture.picture import Picture
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
 from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
 from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of

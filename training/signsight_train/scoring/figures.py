@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
 
 Figures: TypeAlias = dict[str, float]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from signsight.box import Box
 from signsight.model.results.schema import Result, SignOrPlate
+from signsight.primitives.box import Box
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.datasets.scenes import Plate

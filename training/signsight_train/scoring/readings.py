@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from signsight.box import Box
 from signsight.catalogue.reading import Reading, letters
 from signsight.model.results.schema import Result, SignOrPlate
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.datasets.readings import Transcript
 from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resample, resize
-from signsight.box import Box
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels, as_pixels, resample, resize
+from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Sample
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.synthesis import lettering

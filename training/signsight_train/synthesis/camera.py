@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight_train.synthesis.rng import Rng
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]

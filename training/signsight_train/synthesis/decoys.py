@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
-from signsight.box import Box
+from signsight.primitives.arrays import Pixels, as_pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Color, Rng
 

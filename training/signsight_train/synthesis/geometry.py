@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight_train.synthesis.rng import Rng
 
 

@@ -10,8 +10,8 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from signsight.arrays import Pixels, resize
-from signsight.box import Box
+from signsight.primitives.arrays import Pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.synthesis.rng import Rng
 
 _SANS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "cmss10", "pillow", "opencv")

@@ -6,9 +6,9 @@ A box in a photo is given in shares of that photo.
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, resize
-from signsight.box import Box
 from signsight.catalogue import GERMANY, Kind
+from signsight.primitives.arrays import Pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite, fill

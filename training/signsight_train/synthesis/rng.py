@@ -8,7 +8,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats
+from signsight.primitives.arrays import Floats
 
 Item = TypeVar("Item")
 Color = tuple[int, int, int]

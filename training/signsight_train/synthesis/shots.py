@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
-from signsight.box import Box
+from signsight.primitives.arrays import Pixels, as_pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis import sprites
 from signsight_train.synthesis.backgrounds import Backgrounds

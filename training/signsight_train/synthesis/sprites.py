@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, resize
-from signsight.box import Box
 from signsight.catalogue import Meaning
+from signsight.primitives.arrays import Floats, Pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.geometry import viewpoint

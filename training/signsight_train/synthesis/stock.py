@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from signsight.arrays import Pixels
+from signsight.primitives.arrays import Pixels
 from signsight_train.console import progress
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
-from signsight.box import Box
+from signsight.primitives.arrays import Floats, Pixels
+from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Color, Rng
 

@@ -29,8 +29,8 @@ from signsight.api.routes.tensors import (
 from signsight.api.runner import Refusal, Reply
 from signsight.api.service import service_of
 from signsight.api.uploads.body import Upload
-from signsight.inference import Keywords, Predict
 from signsight.model.results.query import TOP_K
+from signsight.model.tasks import Keywords, Predict
 
 _BODY = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 

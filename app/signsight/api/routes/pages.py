@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from signsight.api.schema import schema_of
-from signsight.shipped import shipped_examples
+from signsight.runtime.shipped import shipped_examples
 
 router = APIRouter(include_in_schema=False)
 

@@ -14,8 +14,8 @@ from starlette.datastructures import QueryParams
 from signsight import Box, Model
 from signsight.api.problems import describe, unknown_parameter
 from signsight.errors import InputError
-from signsight.inference import Detect, Explain, InferenceTask, Keywords, Predict
 from signsight.model.results.query import RECOGNIZED, TOP_K
+from signsight.model.tasks import Detect, Explain, InferenceTask, Keywords, Predict
 
 _NUMBER = r"-?\d{1,9}(\.\d{1,20})?"
 _FILE = {"type": "string", "format": "binary"}

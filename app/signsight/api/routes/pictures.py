@@ -25,8 +25,8 @@ from signsight.api.runner import Refusal, Reply
 from signsight.api.service import service_of
 from signsight.api.uploads.body import Form, Upload
 from signsight.errors import InputError
-from signsight.inference import InferenceTask
 from signsight.model.results.schema import Explained, Result
+from signsight.model.tasks import InferenceTask
 
 router = APIRouter(tags=["pictures"], responses=documented(*UPLOAD_ERRORS))
 

@@ -22,7 +22,7 @@ from pydantic_core import to_json
 from signsight.api.problems import describe, too_many_files
 from signsight.errors import InputError
 from signsight.model.results.query import RECOGNIZED
-from signsight.wording import as_text
+from signsight.text.wording import as_text
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from signsight.arrays import Pixels
+from signsight.primitives.arrays import Pixels
 
 _MARK = b"Annotated by SignSight"
 _MARK_WITHIN = 100  # Bytes. A JPEG's comment follows its first short segment.

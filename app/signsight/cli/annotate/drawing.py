@@ -8,13 +8,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels
-from signsight.box import Box
 from signsight.cli.annotate.layout import LabelPlacer
 from signsight.model.results.result import Result
 from signsight.picture import Picture
-from signsight.text import printable
-from signsight.wording import what_it_says
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
+from signsight.text.escaping import printable
+from signsight.text.wording import what_it_says
 
 _SMALLEST_COPY, _LARGEST_COPY = 400, 4000  # The longer side. A tiny crop leaves no room for text.
 _GREEN, _ORANGE, _WHITE = (10, 125, 51), (163, 82, 0), (255, 255, 255)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 
 _FARTHEST = 4  # Steps from its sign at which a label is still taken to belong to it.
 

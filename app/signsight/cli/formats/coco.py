@@ -8,10 +8,10 @@ from pathlib import Path
 from signsight.cli.formats.writer import Writer
 from signsight.cli.inputs import InputFile
 from signsight.cli.predictor import Record
-from signsight.inference import InferenceTask
 from signsight.model.results.schema import SignOrPlate
-from signsight.text import printable
-from signsight.wording import as_text
+from signsight.model.tasks import InferenceTask
+from signsight.text.escaping import printable
+from signsight.text.wording import as_text
 
 UNKNOWN_SIGN = "unknown sign"  # The category of what was found, but not recognized.
 

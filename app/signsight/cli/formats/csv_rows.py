@@ -6,11 +6,11 @@ import sys
 from signsight.cli.formats.writer import Writer
 from signsight.cli.inputs import InputFile
 from signsight.cli.predictor import Record
-from signsight.inference import InferenceTask
 from signsight.model.results.query import TOP_K
 from signsight.model.results.schema import Result, SignOrPlate
-from signsight.text import spreadsheet_cell
-from signsight.wording import as_text, what_it_says
+from signsight.model.tasks import InferenceTask
+from signsight.text.escaping import spreadsheet_cell
+from signsight.text.wording import as_text, what_it_says
 
 _RANKED = ("class_id", "name", "probability")
 _FLAGS = ("recognized", "sign_found", "complete")

@@ -2,10 +2,10 @@
 
 from signsight.cli.formats.writer import Writer
 from signsight.cli.predictor import Record
-from signsight.inference import Predict
 from signsight.model.results.schema import Prediction, SignOrPlate
-from signsight.text import printable
-from signsight.wording import what_it_says
+from signsight.model.tasks import Predict
+from signsight.text.escaping import printable
+from signsight.text.wording import what_it_says
 
 
 class Table(Writer):

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 
 from signsight.cli.inputs import InputFile
 from signsight.cli.predictor import Record
-from signsight.inference import InferenceTask
+from signsight.model.tasks import InferenceTask
 
 
 class Writer(ABC):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
 from signsight.errors import ModelError
 from signsight.model.folder import Manifest
-from signsight.model.networks.session import Session, run_in_batches
+from signsight.primitives.arrays import Floats, Pixels
+from signsight.runtime.session import Session, run_in_batches
 
 
 class Classifier:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels, logit, sigmoid
-from signsight.box import Box
-from signsight.model.networks.session import Network, run_in_batches
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, logit, sigmoid
+from signsight.primitives.box import Box
+from signsight.runtime.session import Network, run_in_batches
 
 STRIDE = 8  # Input pixels per output cell.
 SIGN_SIZES = (12, 72)  # What the network answers for, in input pixels; other scales do the rest.

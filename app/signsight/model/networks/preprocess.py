@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from signsight.arrays import Floats, Pixels, as_pixels, resize
-from signsight.box import Box
+from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
+from signsight.primitives.box import Box
 
 _DEVIATION = 48  # Of a standardized picture: its levels then rarely leave the range of a byte.
 _LEAST_DEVIATION = 4  # A flatter picture holds only noise, which is not worth raising.

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
-from signsight.arrays import Floats, Pixels
-from signsight.box import Box
 from signsight.catalogue import PLATE, SignClass
 from signsight.catalogue.osm import ReadSign, Rule, rule_of
 from signsight.catalogue.reading import Reading
@@ -14,6 +12,8 @@ from signsight.model.results.prediction import Prediction
 from signsight.model.results.query import PLAUSIBLE, RECOGNIZED, Query
 from signsight.model.results.vocabulary import ModelId
 from signsight.picture.annotate import png_data_url
+from signsight.primitives.arrays import Floats, Pixels
+from signsight.primitives.box import Box
 
 _DECIMALS = 1e8  # A float32 holds no more.
 _OBLONG = 1.25  # Width over height. No main sign but the one-way arrow is as wide.

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from signsight.box import Box
 from signsight.catalogue import MINOR_CATEGORIES, PLATE
 from signsight.model.results.result import Result
+from signsight.primitives.box import Box
 
 _CLEARLY_LARGER = 1.5  # In width and height.
 _CLOSE_UP = 0.25  # Of the frame's size. A smaller unknown thing is not what the photo was taken of.

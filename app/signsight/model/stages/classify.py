@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.arrays import Floats, softmax
 from signsight.model.networks.classifier import Classifier
 from signsight.model.networks.locator import Locator
 from signsight.model.panorama import extent
 from signsight.model.stages.crop import Candidate
+from signsight.primitives.arrays import Floats, softmax
 
 
 class Scores(NamedTuple):

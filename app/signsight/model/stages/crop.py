@@ -5,13 +5,13 @@ It depends on the picture and the box alone, so a box gets one verdict however i
 
 from typing import NamedTuple
 
-from signsight.arrays import Pixels
-from signsight.box import Box
 from signsight.model.networks.locator import Patch
 from signsight.model.networks.preprocess import Preprocessing
 from signsight.model.search import Depth, Search, may_be_crop
 from signsight.model.stages.locate import Located
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
 
 MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to spare on each side.
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from signsight.arrays import Floats, logit, sigmoid
 from signsight.model.results.query import Query
 from signsight.model.results.result import Result
 from signsight.model.results.vocabulary import Vocabulary
 from signsight.model.stages.classify import Scores
 from signsight.model.stages.crop import Candidate
 from signsight.model.thresholds import Gate, Thresholds
+from signsight.primitives.arrays import Floats, logit, sigmoid
 
 # Pixels of a box's longer side. The classifier has seen no smaller signs, and would only guess.
 _LEGIBLE = (11, 15)

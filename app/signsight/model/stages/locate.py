@@ -5,13 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, shared_areas
-from signsight.box import Box
 from signsight.model.networks.locator import SIDE_MULTIPLE, Locator, Patch, Proposal
 from signsight.model.panorama import extent, joined_at_seam
 from signsight.model.search import WELL_SEEN, Depth, Search
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats, shared_areas
+from signsight.primitives.box import Box
 
 MAX_CANDIDATES = 160  # Of one picture. It bounds the work, however crowded the picture is.
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, resize
 from signsight.catalogue import GERMANY, Carries, Kind, meaning_of
 from signsight.catalogue.osm.notation import has_sides
 from signsight.model.results.query import PLAUSIBLE, Query
 from signsight.model.results.result import Result
 from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Floats, Pixels, resize
 from signsight.reading.arrows import read_arrows
 from signsight.reading.finding import Finding, Recognize
 from signsight.reading.layouts import FIGURED

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from signsight.arrays import shared_areas
-from signsight.box import Box
 from signsight.catalogue import MINOR_CATEGORIES
 from signsight.model.panorama import extent
 from signsight.model.results.query import PLAUSIBLE
 from signsight.model.results.result import Result
 from signsight.model.search import Search
 from signsight.model.stages.arrange import hangs_below
+from signsight.primitives.arrays import shared_areas
+from signsight.primitives.box import Box
 
 _INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
 _FACE = 0.45  # From this share of its size, a shape in a sign is its face, like a zone's disc.

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from signsight.arrays import Pixels
 from signsight.errors import UnsupportedFormatError
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import Reader
+from signsight.primitives.arrays import Pixels
 
 # Bytes per pixel of an 8-bit 4:2:0 picture. Phones write small tiles, which need no large buffer.
 _TILED, _UNTILED = 5.3, 8

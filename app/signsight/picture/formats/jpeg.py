@@ -11,10 +11,10 @@ import struct
 from PIL.JpegImagePlugin import JpegImageFile
 from simplejpeg import decode_jpeg
 
-from signsight.arrays import Pixels, as_pixels
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import Reader, too_many
 from signsight.picture.orientation import read_orientation
+from signsight.primitives.arrays import Pixels, as_pixels
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")  # Those others belong to a scan.

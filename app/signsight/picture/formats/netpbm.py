@@ -8,9 +8,9 @@ from PIL import Image
 from PIL.ImageFile import ImageFile
 from PIL.PpmImagePlugin import PpmImageFile
 
-from signsight.arrays import Pixels
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import MeteredFile, PillowReader
+from signsight.primitives.arrays import Pixels
 
 _COMMENT = re.compile(rb"#[^\r\n]*")
 _WHITE_SPACE = b" \t\n\v\f\r"

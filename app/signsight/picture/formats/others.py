@@ -8,9 +8,9 @@ from PIL.GifImagePlugin import GifImageFile
 from PIL.ImageFile import ImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from signsight.arrays import Pixels, as_pixels
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import MeteredFile, PillowReader
+from signsight.primitives.arrays import Pixels, as_pixels
 
 
 class Avif(PillowReader):

@@ -5,10 +5,10 @@ import zlib
 
 from PIL import Image
 
-from signsight.arrays import Pixels
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import MOST_PARTS, Reader, too_many
 from signsight.picture.orientation import read_orientation
+from signsight.primitives.arrays import Pixels
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from PIL.ImageFile import ImageFile
 
-from signsight.arrays import Pixels
 from signsight.errors import TooLargeError
 from signsight.picture.colours import rgb_pixels
 from signsight.picture.orientation import read_orientation
+from signsight.primitives.arrays import Pixels
 
 # Python walks a file's chunks, blocks or strips one by one. A file of 32 MiB needs some thousands.
 MOST_PARTS = 100_000

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from signsight.surveying.describing.views import view_of
 from signsight.surveying.geometry.earth import Doubles, bearing_of, in_space, length_of, towards
-from signsight.surveying.geometry.placing import PlacedDrive
 from signsight.surveying.inventory.sign import View
+from signsight.surveying.placing.placing import PlacedDrive
 from signsight.surveying.tracking.observations import searched_width
 
 _REACH = 45  # Metres. From further away, too much may stand in between.

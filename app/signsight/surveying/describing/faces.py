@@ -12,7 +12,7 @@ from signsight.catalogue.osm.notation import has_sides
 from signsight.catalogue.reading import Reading
 from signsight.model.model import Model
 from signsight.model.results.result import Result
-from signsight.surveying.tracking.crops import Crop
+from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
 _PLATE_VIEWS = 5  # A plate is small, so only the best few views show it.

@@ -12,14 +12,14 @@ from signsight.surveying.describing.coverage import Coverage
 from signsight.surveying.describing.faces import FaceLabel, FaceReader
 from signsight.surveying.describing.views import compass_degrees, view_of
 from signsight.surveying.geometry.earth import DECIMALS
-from signsight.surveying.geometry.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark
-from signsight.surveying.geometry.merging import merged
-from signsight.surveying.geometry.placing import place_signs
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.inventory.faces import UNSURE_CLASS, face_of, new_sign
 from signsight.surveying.inventory.sign import Face, Sign
 from signsight.surveying.job import Reporter
-from signsight.surveying.tracking.crops import Crop
+from signsight.surveying.placing.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark
+from signsight.surveying.placing.merging import merged
+from signsight.surveying.placing.placing import place_signs
+from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
 _SURE_CLASS = 0.6

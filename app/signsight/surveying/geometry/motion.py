@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels, as_pixels
 from signsight.picture import Picture
+from signsight.primitives.arrays import Floats, Pixels, as_pixels
 from signsight.surveying.geometry.earth import Doubles
 
 MOST_MATCHES = 80

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from signsight.cores import usable_cores
 from signsight.errors import InputError
-from signsight.parallel import thread_map
 from signsight.picture.video import Video
-from signsight.surveying.ingest.clock import Basis, Clock, clock_of
-from signsight.surveying.ingest.embedded import can_read_embedded, embedded_track
-from signsight.surveying.ingest.gps import GpsTrack, by_vehicle
-from signsight.surveying.ingest.gps_files import read_tracks
+from signsight.runtime.cores import usable_cores
+from signsight.runtime.parallel import thread_map
+from signsight.surveying.gps.clock import Basis, Clock, clock_of
+from signsight.surveying.gps.embedded import can_read_embedded, embedded_track
+from signsight.surveying.gps.files import read_tracks
+from signsight.surveying.gps.track import GpsTrack, by_vehicle
 from signsight.surveying.ingest.inputs import SurveyFiles
 from signsight.surveying.job import Reporter, SurveyOptions
-from signsight.wording import some_of
+from signsight.text.wording import some_of
 
 _SEAM_SECONDS = 3  # Dashcams leave a gap of up to this between files, or repeat as much.
 _LONGEST_DRIVE = 20 * 60  # Seconds. Over a longer time, a clock drifts against the GPS.

@@ -10,8 +10,8 @@ import numpy as np
 from signsight.surveying.geometry.earth import Doubles, Plane
 from signsight.surveying.geometry.lens import LensGuess
 from signsight.surveying.geometry.motion import Motion
-from signsight.surveying.ingest.route import Poses
-from signsight.surveying.tracking.detections import Detection
+from signsight.surveying.gps.route import Poses
+from signsight.surveying.scanning.detections import Detection
 
 
 class PosedFrame(NamedTuple):

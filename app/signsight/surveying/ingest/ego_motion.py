@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.surveying.geometry.earth import Doubles
-from signsight.surveying.tracking.detections import FrameResult
+from signsight.surveying.scanning.detections import FrameResult
 
 TICK = 0.2  # Seconds between the moments that are compared.
 WINDOW = 10  # Ticks over which a turn or a speed is measured. GPS shows no finer detail.

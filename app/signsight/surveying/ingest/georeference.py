@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.surveying.geometry.earth import Doubles, Plane
-from signsight.surveying.ingest.clock import Basis
+from signsight.surveying.gps.clock import Basis
+from signsight.surveying.gps.route import Poses, gap_errors, poses_on
+from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.ego_motion import TICK
-from signsight.surveying.ingest.gps import GpsTrack
 from signsight.surveying.ingest.motion_match import GpsMotion, contradicted
-from signsight.surveying.ingest.route import Poses, gap_errors, poses_on
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED, Recording, Sync, synchronize
 from signsight.surveying.job import Reporter
 

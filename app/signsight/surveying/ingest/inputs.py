@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from signsight.errors import InputError
-from signsight.files import files_in, is_picture, real_path
+from signsight.picture.files import files_in, is_picture, real_path
 from signsight.picture.video import is_video
-from signsight.surveying.ingest.gps_files import SUFFIXES
+from signsight.surveying.gps.files import SUFFIXES
+from signsight.surveying.inventory.ownership import is_output
 from signsight.surveying.job import Reporter, SurveyOptions
-from signsight.surveying.output.ownership import is_output
-from signsight.wording import some_of
+from signsight.text.wording import some_of
 
 _T = TypeVar("_T")
 

@@ -8,6 +8,8 @@ from scipy.fft import next_fast_len
 from scipy.ndimage import binary_dilation, binary_opening
 
 from signsight.surveying.geometry.earth import Doubles, length_of
+from signsight.surveying.gps.route import gap_errors, poses_on
+from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.ego_motion import (
     PLAIN_GROWTH,
     TICK,
@@ -17,8 +19,6 @@ from signsight.surveying.ingest.ego_motion import (
     Windows,
     over_windows,
 )
-from signsight.surveying.ingest.gps import GpsTrack
-from signsight.surveying.ingest.route import gap_errors, poses_on
 
 _Flags = NDArray[np.bool]
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from signsight.arrays import Pixels
 from signsight.errors import InputError
 from signsight.model.model import Model
 from signsight.picture import Picture, PixelLimits
 from signsight.picture.video import Video
+from signsight.primitives.arrays import Pixels
 from signsight.surveying.ingest.inputs import by_folder, spread
 from signsight.surveying.job import Reporter
-from signsight.wording import some_of
+from signsight.text.wording import some_of
 
 _SAMPLES = 8
 _SAMPLE_SIDE = 1920

@@ -12,16 +12,16 @@ import numpy as np
 from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles, Plane
 from signsight.surveying.geometry.lens import LensGuess
-from signsight.surveying.ingest.clock import Basis, Clock, WrongClockError
+from signsight.surveying.gps.clock import Basis, Clock, WrongClockError
+from signsight.surveying.gps.route import Poses
+from signsight.surveying.gps.track import GpsTrack, timestamp
 from signsight.surveying.ingest.drive import Drive, PosedFrame, utc
 from signsight.surveying.ingest.ego_motion import EgoMotion
 from signsight.surveying.ingest.georeference import Georeference, georeference, unplaced
-from signsight.surveying.ingest.gps import GpsTrack, timestamp
-from signsight.surveying.ingest.route import Poses
 from signsight.surveying.ingest.sync import Recording
 from signsight.surveying.job import Reporter, SurveyOptions
-from signsight.surveying.tracking.detections import FrameResult, Scan
-from signsight.wording import some_of
+from signsight.surveying.scanning.detections import FrameResult, Scan
+from signsight.text.wording import some_of
 
 _T = TypeVar("_T")
 

@@ -14,9 +14,9 @@ from scipy.ndimage import find_objects, label
 
 from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles
-from signsight.surveying.ingest.clock import HOUR, Basis, Hypothesis, hypotheses, wrong_clock
+from signsight.surveying.gps.clock import HOUR, Basis, Hypothesis, hypotheses, wrong_clock
+from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.ego_motion import TICK, EgoMotion
-from signsight.surveying.ingest.gps import GpsTrack
 from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods, sliding_sums
 
 UNCONFIRMED = "nothing confirms the camera's clock"

@@ -12,16 +12,16 @@ from signsight.picture import Picture
 from signsight.picture.video import Video
 from signsight.surveying.geometry.lens import LensGuess
 from signsight.surveying.geometry.motion import Thumbnail, motion_between
+from signsight.surveying.gps.clock import Basis, WrongClockError
+from signsight.surveying.gps.track import by_vehicle
 from signsight.surveying.ingest.clips import Clip, chains
-from signsight.surveying.ingest.clock import Basis, WrongClockError
 from signsight.surveying.ingest.drive import Drive, PosedFrame, utc
 from signsight.surveying.ingest.ego_motion import EgoMotion
 from signsight.surveying.ingest.georeference import Georeference, georeference, unplaced
-from signsight.surveying.ingest.gps import by_vehicle
 from signsight.surveying.ingest.sync import Recording, synchronize
 from signsight.surveying.job import Reporter, SurveyOptions
-from signsight.surveying.tracking.detections import FrameResult, Scan
-from signsight.wording import some_of
+from signsight.surveying.scanning.detections import FrameResult, Scan
+from signsight.text.wording import some_of
 
 # Cameras offer a timelapse by the seconds between its frames, or by its speed-up.
 _INTERVALS = (0.2, 0.5, 1, 2, 3, 5)

@@ -1,6 +1,7 @@
 """Tell signs, their crops and their sources apart."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import replace
@@ -8,9 +9,10 @@ from pathlib import Path
 
 from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.inventory.sign import Inventory, Sign
-from signsight.text import printable
+from signsight.text.escaping import printable
 
 CROPS = "crops"
+CROP_NAME = re.compile(rf"{CROPS}/\d{{4,}}(-\d+)?\.jpg")
 _NUDGE = 5e-7  # Degrees of longitude: about 4 centimetres.
 
 

@@ -15,14 +15,14 @@ from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.inventory import geojson
 from signsight.surveying.inventory.geojson import WRITTEN
 from signsight.surveying.inventory.naming import CROPS, with_crop_names
-from signsight.surveying.inventory.sign import Inventory
-from signsight.surveying.output.ownership import (
+from signsight.surveying.inventory.ownership import (
     CSV,
     REVIEW,
     foreign_files,
     holds_survey,
     own_crops,
 )
+from signsight.surveying.inventory.sign import Inventory
 from signsight.surveying.output.review import review_page
 from signsight.surveying.output.table import write_csv
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from signsight.surveying.inventory.sign import COLUMNS, Sign
-from signsight.text import spreadsheet_cell
+from signsight.text.escaping import spreadsheet_cell
 
 
 def write_csv(signs: list[Sign], path: Path) -> None:

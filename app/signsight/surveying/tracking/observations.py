@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight.surveying.ingest.drive import Drive, PosedFrame
-from signsight.surveying.tracking.detections import Detection
+from signsight.surveying.scanning.detections import Detection
 
 CUT_ERROR = 0.3  # Of the size of a box at the picture's edge.
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.surveying.geometry.camera import Camera
 from signsight.surveying.geometry.earth import shortest_turn
-from signsight.surveying.geometry.odometry import Odometry
 from signsight.surveying.ingest.drive import Drive, PosedFrame
+from signsight.surveying.tracking.camera import Camera
+from signsight.surveying.tracking.odometry import Odometry
 
 _USUAL_SPEED = 10  # Metres a second. A video's signs are followed without GPS, which may be off.
 _STEADY_ERROR, _UNKNOWN_TURN = math.radians(0.6), math.radians(20)  # The second is per second.

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from signsight.surveying.geometry.camera import Camera, rotation
 from signsight.surveying.geometry.earth import Doubles
-from signsight.surveying.geometry.odometry import Odometry
 from signsight.surveying.ingest.drive import Drive
+from signsight.surveying.tracking.camera import Camera, rotation
 from signsight.surveying.tracking.observations import CUT_ERROR, Observation, class_shares
+from signsight.surveying.tracking.odometry import Odometry
 from signsight.surveying.tracking.steps import STANDING, Step, steps_of
 
 _MOST_DEPTH_ERROR = 0.15  # With more, a far sign would pass for the near one that has just left.

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight_train.datasets.exports.export import (
     AnnotatedPhoto,
     Export,

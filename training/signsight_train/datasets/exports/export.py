@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight_train.datasets.files import all_files, folded, picture_files
 from signsight_train.datasets.parts import ROLE_FOLDERS, Part, part_named
 

@@ -3,11 +3,11 @@
 import unicodedata
 from pathlib import Path
 
-from signsight.box import Box
 from signsight.cli.formats.coco import UNKNOWN_SIGN
 from signsight.errors import InputError
 from signsight.picture.decode import PictureFile
 from signsight.picture.picture import Picture
+from signsight.primitives.box import Box
 from signsight_train.console import progress, say
 from signsight_train.datasets.classes import ClassList, named_classes
 from signsight_train.datasets.exports.coco import read_coco

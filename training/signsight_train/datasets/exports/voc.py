@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, parse
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight_train.datasets.classes import natural_order
 from signsight_train.datasets.exports.export import (
     AnnotatedPhoto,

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from signsight.box import Box
+from signsight.primitives.box import Box
 from signsight_train.datasets.exports.export import AnnotatedPhoto, Export, Labels, around_points
 from signsight_train.datasets.exports.lists import part_lists, sort_into_parts
 from signsight_train.datasets.files import folded

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from signsight.box import Box
 from signsight.catalogue import SignClass, meanings_under
 from signsight.picture.picture import Picture
+from signsight.primitives.box import Box
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.files import all_files, picture_files
 from signsight_train.datasets.public import gtsrb

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from signsight.arrays import Pixels
+from signsight.primitives.arrays import Pixels
 from signsight_train.datasets.classes import named_classes
 from signsight_train.datasets.dataset import Dataset, Sample, as_cases
 from signsight_train.datasets.public import gtsrb

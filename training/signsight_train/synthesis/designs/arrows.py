@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from signsight.arrays import Floats, Pixels
+from signsight.primitives.arrays import Floats, Pixels
 from signsight_train.synthesis.designs.paint import SIDE, WHITE
 from signsight_train.synthesis.rng import Rng
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, as_pixels, resize
-from signsight.box import Box
 from signsight.catalogue import Kind
+from signsight.primitives.arrays import Pixels, as_pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.designs.arrows import ARROWS, draw_arrows, draw_roundabout

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels, resize
-from signsight.box import Box
 from signsight.catalogue import Carries, Kind, Meaning, meanings
+from signsight.primitives.arrays import Pixels, resize
+from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.rng import Rng

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels
+from signsight.primitives.arrays import Pixels
 from signsight_train.synthesis.rng import Rng
 
 SIDE = 128  # The longer side of a face, in pixels.

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from signsight.arrays import Pixels
-from signsight.box import Box
 from signsight.catalogue import SignClass, meaning_of
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.designs.paint import BLACK, SIDE, WHITE

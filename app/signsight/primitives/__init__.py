@@ -1,0 +1,1 @@
+"""Array helpers and the bounding box, which every other package uses."""

@@ -1,0 +1,1 @@
+"""How the process runs: onnxruntime sessions, cores, threads, memory and packaged files."""

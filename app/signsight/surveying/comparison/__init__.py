@@ -1,0 +1,1 @@
+"""Compare a survey with an earlier one, or with OpenStreetMap, and carry reviews over."""

@@ -1,0 +1,1 @@
+"""GPS tracks, camera clocks, and the smoothed route that a vehicle took."""

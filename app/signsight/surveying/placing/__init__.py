@@ -1,0 +1,1 @@
+"""Estimate where each tracked sign stands, and which way it faces."""
