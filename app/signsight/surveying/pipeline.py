@@ -1,7 +1,6 @@
 """A survey from start to end."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from signsight.errors import InputError, ModelError
 from signsight.model.model import Model
@@ -45,17 +44,29 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
                 for chain in chains(clips)
                 for each in _scan_chain(chain, scanner, model, reporter)
             ]
-            photos = _scan_photos(files.photos, scanner, model, options, reporter)
+            turned = upside_down_photos(files.photos, options.limits, model, reporter)
+            photos = [ScannedPhoto(*each) for each in scanner.photos(files.photos, turned)]
             _note_crowded(videos, photos, note)
             drives = video_drives(videos, options, reporter)
             drives += photo_drives(photos, tracks, options, reporter)
             if reporter.refusals and not drives:  # The scans stay, for a try with other options.
                 raise reporter.refusals[0]
-            signs, coverage = find_signs(drives, model, store.crop, reporter, options.country)
+            unrecognized: list[Sign] = []
+            signs, coverage = find_signs(
+                drives, model, store.crop, reporter, options.country, unrecognized
+            )
         inventory = reconcile(signs, coverage, model.classes, previous, out, note)
         if out and drives:
             routes = [drive.route for drive in drives]
-            inventory = write_survey(inventory, routes, model, staging, out)
+            inventory = write_survey(
+                inventory,
+                routes,
+                model,
+                staging,
+                out,
+                unrecognized=unrecognized,
+                upside_down=turned,
+            )
     if not drives:
         raise InputError("None of the files could be read, so there is no survey.")
     for refusal in reporter.refusals:
@@ -83,10 +94,3 @@ def _note_crowded(videos: list[ScannedClip], photos: list[ScannedPhoto], note: N
     scans = [*((clip.video.path, scan) for clip, scan in videos), *photos]
     if crowded := [file for file, scan in scans if any(frame.truncated for frame in scan.frames)]:
         note(f"Too crowded to search in full, so signs may be missing: {some_of(crowded)}.")
-
-
-def _scan_photos(
-    files: list[Path], scanner: Scanner, model: Model, options: SurveyOptions, reporter: Reporter
-) -> list[ScannedPhoto]:
-    turned = upside_down_photos(files, options.limits, model, reporter)
-    return [ScannedPhoto(file, scan) for file, scan in scanner.photos(files, turned)]

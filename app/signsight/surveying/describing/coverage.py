@@ -53,7 +53,7 @@ class Coverage:
     def _index(self) -> tuple[KDTree, np.ndarray]:
         """The places of the frames that can be trusted, and each one's drive and number."""
         places, frames = [np.empty((0, 2))], []
-        for index, (drive, _, poses, _) in enumerate(self._drives):
+        for index, (drive, _, poses, *_) in enumerate(self._drives):
             assert drive.plane
             is_sure = np.array([not frame.doubt for frame in drive.frames])
             numbers = np.flatnonzero(np.isfinite(poses.points[:, 0] + poses.headings) & is_sure)
@@ -70,7 +70,7 @@ def _pixels(
     height_m: float,
 ) -> Doubles:
     """How tall the sign would be in these frames. 0 where they would not show its face."""
-    drive, camera, poses, _ = placed
+    drive, camera, poses, *_ = placed
     assert drive.plane
     offsets, headings = drive.plane.points(place) - poses.points[numbers], poses.headings[numbers]
     distances, bearings = length_of(offsets), bearing_of(offsets)

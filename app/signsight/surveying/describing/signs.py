@@ -14,7 +14,7 @@ from signsight.surveying.describing.views import compass_degrees, view_of
 from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.inventory.faces import UNSURE_CLASS, face_of, new_sign
-from signsight.surveying.inventory.sign import Face, Sign
+from signsight.surveying.inventory.sign import Face, Sign, View
 from signsight.surveying.job import Reporter
 from signsight.surveying.placing.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark
 from signsight.surveying.placing.merging import merged
@@ -33,13 +33,21 @@ def find_signs(
     crop: Callable[[int], Crop],
     reporter: Reporter,
     country: str | None = None,
+    unrecognized: list[Sign] | None = None,
 ) -> tuple[list[Sign], Coverage]:
-    """With no `country`, each sign's is that of its place."""
+    """With no `country`, each sign's is that of its place.
+
+    If a list is given as `unrecognized`, it receives the tracks that were left out as "not
+    recognized", each under its likeliest class, for the review page to offer.
+    """
     classes = {each.class_id: each for each in model.classes}
     placed = [place_signs(drive, classes, reporter.left_out) for drive in drives]
     landmarks = merged([landmark for each in placed for landmark in each.landmarks])
     describer = _Describer(model, crop, country)
     signs = [describer.describe(each) for each in landmarks]
+    if unrecognized is not None:
+        left_out = (landmark for each in placed for landmark in each.unrecognized)
+        unrecognized += map(describer.describe_unrecognized, left_out)
     lacking = {sign.country for sign in signs if sign.country} - set(model.countries)
     if lacking and model.countries:
         reporter.note(
@@ -81,11 +89,30 @@ class _Describer:
             uncertainty_m=uncertainty and round(uncertainty, 1),
             confidence=round(landmark.confidence, 3),
             views=len(best),
-            best_views=[
-                view_of(each.drive, each.number, self._crop(each.detection.crop).jpeg)
-                for each in best[:_SHOWN_VIEWS]
-            ],
+            best_views=[self._view(each) for each in best[:_SHOWN_VIEWS]],
         )
+
+    def describe_unrecognized(self, landmark: Landmark) -> Sign:
+        """Describe a left-out track by its likeliest class and its best view, without OCR."""
+        location, country = landmark.location, self._country_of(landmark)
+        latitude, longitude = location.place.round(DECIMALS).tolist() if location else (None, None)
+        best = max(landmark.observations, key=lambda each: each.weight)
+        return new_sign(
+            face_of(self._classes[landmark.class_id], Reading(), country),
+            plates=(),
+            doubts=(),
+            country=country,
+            latitude=latitude,
+            longitude=longitude,
+            direction=compass_degrees(location.facing) if location else None,
+            confidence=round(landmark.confidence, 3),
+            views=len(landmark.observations),
+            best_views=[self._view(best)],
+        )
+
+    def _view(self, seen: Observation) -> View:
+        jpeg = self._crop(seen.detection.crop).jpeg
+        return view_of(seen.drive, seen.number, jpeg, seen.detection.box)
 
     def _face(self, plate: FaceLabel, country: str | None) -> Face:
         sign = None if plate.class_id is None else self._classes[plate.class_id]

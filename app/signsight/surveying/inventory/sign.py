@@ -36,6 +36,8 @@ class View:
     latitude: float | None = None
     longitude: float | None = None
     heading: float | None = None  # The way that the camera went, in degrees from north.
+    # The sign's bounding box: x, y, width and height, as fractions of the upright picture's sides.
+    box: tuple[float, float, float, float] | None = None
     earlier: bool = False  # Whether it is from an earlier survey.
     crop: str | None = None  # Within the survey's folder.
     jpeg: bytes = field(default=b"", repr=False)  # That crop.

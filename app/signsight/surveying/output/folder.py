@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from signsight.surveying.inventory.ownership import (
     holds_survey,
     own_crops,
 )
-from signsight.surveying.inventory.sign import Inventory
+from signsight.surveying.inventory.sign import Inventory, Sign
 from signsight.surveying.output.review import review_page
 from signsight.surveying.output.table import write_csv
 
@@ -51,7 +51,14 @@ def staging_dir(out: Path | None) -> Iterator[Path]:
 
 
 def write_survey(
-    inventory: Inventory, routes: list[Doubles], model: Model, staging: Path, out: Path
+    inventory: Inventory,
+    routes: list[Doubles],
+    model: Model,
+    staging: Path,
+    out: Path,
+    *,
+    unrecognized: Sequence[Sign] = (),
+    upside_down: Collection[Path] = (),
 ) -> Inventory:
     """An earlier survey is touched only when the new one is wholly on the disk."""
     for folder in (staging, out):
@@ -64,7 +71,8 @@ def write_survey(
         (staging / name).write_bytes(jpeg)
     header = geojson.header_of(inventory, _survey_id(inventory, out))
     (staging / WRITTEN).write_text(geojson.dumps(header, signs), "utf-8")
-    (staging / REVIEW).write_text(review_page(header, signs, routes, model, out), "utf-8")
+    page = review_page(header, signs, routes, model, out, unrecognized, upside_down)
+    (staging / REVIEW).write_text(page, "utf-8")
     write_csv(signs, staging / CSV)
     for name in (*crops, REVIEW, CSV, WRITTEN):
         (staging / name).replace(out / name)

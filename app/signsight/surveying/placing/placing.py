@@ -17,6 +17,7 @@ from signsight.surveying.placing.calibration import CameraCalibration
 from signsight.surveying.placing.facing import facing_of
 from signsight.surveying.placing.landmarks import AT_THE_CAMERA, Landmark, Location
 from signsight.surveying.placing.plausibility import (
+    NOT_RECOGNIZED,
     is_recognized,
     moves_with_traffic,
     objections_to,
@@ -41,6 +42,7 @@ class PlacedDrive(NamedTuple):
     camera: Camera
     poses: Poses
     landmarks: list[Landmark]
+    unrecognized: list[Landmark]  # Left out, but placed too, since a reviewer may add them.
 
 
 def place_signs(
@@ -48,21 +50,23 @@ def place_signs(
 ) -> PlacedDrive:
     """`left_out` counts what was followed but is no sign, by the reason."""
     known, path, landmarks = _calibrated(drive, classes)
-    standing = []
+    standing: list[Landmark] = []
+    unrecognized: list[Landmark] = []
     for landmark in landmarks:
         sign = classes[landmark.class_id]
         track = Track.of(landmark.observations, path, known.camera, usual_height(sign))
         objections = objections_to(landmark, sign, track, known)
         if final := [each for each in objections if not each.doubt]:
             left_out[final[0].left_out_as] += 1
-            continue
+            if final[0] != NOT_RECOGNIZED:
+                continue
         landmark.doubts |= {each.doubt for each in objections if each.doubt}
         if drive.plane and track:
             _place(landmark, sign, track, path.poses, known)
         elif drive.plane:
             _place_at_camera(landmark, sign, known.camera)
-        standing.append(landmark)
-    return PlacedDrive(drive, known.camera, path.poses, standing)
+        (unrecognized if final else standing).append(landmark)
+    return PlacedDrive(drive, known.camera, path.poses, standing, unrecognized)
 
 
 def _calibrated(

@@ -33,7 +33,7 @@ class Objection(NamedTuple):
     doubt: str | None = None  # The reason for a review, if a sure class may outweigh it.
 
 
-_NOT_RECOGNIZED = Objection("not recognized")
+NOT_RECOGNIZED = Objection("not recognized")
 _LONE_PLATE = Objection("plates without a sign")
 _NUMBER_PLATE = Objection("like a number plate")
 _MOVES_WITH_TRAFFIC = Objection("moving with the traffic")
@@ -60,7 +60,7 @@ def objections_to(
 ) -> list[Objection]:
     """Those with no doubt are final."""
     if not (is_recognized(landmark, sign) or _is_confirmed(landmark, sign, track, known)):
-        return [_NOT_RECOGNIZED]
+        return [NOT_RECOGNIZED]
     if sign.category == PLATE:
         return [_LONE_PLATE]
     found = [] if track is None else _track_objections(track, sign, known)

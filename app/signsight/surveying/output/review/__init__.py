@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection, Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -23,7 +24,13 @@ _ROUTE_TOLERANCE = 0.3  # Metres by which the drawn route may cut a corner.
 
 
 def review_page(
-    header: Json, signs: list[Sign], routes: list[Doubles], model: Model, out: Path
+    header: Json,
+    signs: list[Sign],
+    routes: list[Doubles],
+    model: Model,
+    out: Path,
+    unrecognized: Sequence[Sign],
+    upside_down: Collection[Path],
 ) -> str:
     sources = {view.source: view.file for sign in signs for view in sign.best_views if view.file}
     countries = dict.fromkeys(sign.country for sign in signs) or [model.vocabulary(None).country]
@@ -32,6 +39,8 @@ def review_page(
         "columns": COLUMNS,
         "nullable": NULLABLE,
         "features": [sign.__geo_interface__ for sign in signs],
+        "unrecognized": [sign.__geo_interface__ for sign in unrecognized],
+        "upside_down": [source for source, file in sources.items() if file in upside_down],
         "routes": [_simplified(route) for route in routes if len(route)],
         "links": {source: _link(file, out) for source, file in sources.items()},
         "classes": {country or "": class_choices(model, country) for country in countries},
