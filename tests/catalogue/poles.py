@@ -16,6 +16,11 @@ def hours(spelled):
     return sign("plate_on_certain_days", hours=spelled)
 
 
+def understood(key, **read):
+    """A plate that the classifier did not name, but whose text has this meaning."""
+    return ReadSign(None, Reading(meaning=key, **read))
+
+
 THIRTY, LORRIES = sign("speed_limit_30"), sign("plate_lorries")
 ACCESS, CYCLES = sign("plate_except_for_access"), sign("plate_except_cycles")
 

@@ -6,7 +6,7 @@ from signsight.catalogue import SignClass, classes_of, countries, meaning_of, me
 from signsight.catalogue.osm import ReadSign, notation_of, parse_tags, rule_of
 from signsight.catalogue.osm.notation import facts
 from signsight.catalogue.reading import Reading
-from tests.catalogue.poles import LORRIES, THIRTY, UNKNOWN, WRITTEN, hours, sign
+from tests.catalogue.poles import LORRIES, THIRTY, UNKNOWN, WRITTEN, hours, sign, understood
 
 
 @pytest.mark.parametrize(("pole", "value", "tags"), WRITTEN, ids=[row[1] for row in WRITTEN])
@@ -103,3 +103,27 @@ def test_every_sign_of_a_country_is_parsed_back(country):
             (found,) = parse_tags({"traffic_sign": value}).signs
             meant = [found.sign.sign_class, *found.alternatives]
             assert meaning_of(each).is_plate or each.meaning in [one.meaning for one in meant]
+
+
+@pytest.mark.parametrize(
+    ("plate", "country", "value", "tags"),
+    [
+        (understood("plate_distance", value=300, unit="m"), "DE", "DE:274-30,1004-30[300]", None),
+        (understood("plate_distance", value=300, unit="m"), "PL", 'PL:B-33[30],"300 m"', None),
+        (
+            understood("plate_remark", text="Luftreinhaltung"),
+            "DE",
+            'DE:274-30,"Luftreinhaltung"',
+            {"maxspeed": "30"},
+        ),
+        (understood("plate_reminder", text="herhaling"), None, None, {"maxspeed": "30"}),
+    ],
+)
+def test_a_plate_of_no_class_has_the_meaning_of_its_text(plate, country, value, tags):
+    rule = rule_of(THIRTY, [plate], country)
+    assert (rule.complete, rule.traffic_sign, rule.osm_tags) == (True, value, tags)
+
+
+def test_a_speed_that_is_printed_in_mph_has_no_code_that_claims_kmh():
+    rule = rule_of(sign("speed_limit_30", 30, "mph"), [], "DE")
+    assert rule[1:] == (None, {"maxspeed": "30 mph"}, "At most 30 mph")

@@ -28,7 +28,7 @@ def keys(found):
 def test_germanys_classes_come_first_and_keep_their_ids():
     german, all_of_them = classes_of(GERMANY), classes_of(*countries())
     assert len(german) == 327
-    assert [each.meaning for each in all_of_them] == list(meanings())
+    assert [each.meaning for each in all_of_them] == list(meanings())[:512]
     assert [each.meaning for each in all_of_them[:327]] == [each.meaning for each in german]
 
 

@@ -15,6 +15,7 @@ def test_the_script_gives_the_same_rules(page):
 
     signs = [UNKNOWN, sign("height_limit"), sign("town_exit"), sign("cattle"), sign("one_way_left")]
     signs += [pole[0] for pole, _, _ in WRITTEN]
+    signs += [sign("speed_zone_30", 30, "mph")]
     plates = [UNKNOWN, hours(None), sign("plate_cycles_in_both_directions")]
     plates += [plate for pole, _, _ in WRITTEN for plate in pole[1:]]
     below = [(), *zip(plates), *itertools.permutations([LORRIES, ACCESS, hours("Sa,Su")], 2)]

@@ -18,6 +18,7 @@ from signsight.catalogue.national import NationalSign
 from signsight.catalogue.sign_class import GERMANY, SignClass
 from signsight.catalogue.table import (
     class_of,
+    class_with,
     classes_of,
     code_of,
     countries,
@@ -44,6 +45,7 @@ __all__ = [
     "NationalSign",
     "SignClass",
     "class_of",
+    "class_with",
     "classes_of",
     "code_of",
     "countries",

@@ -13,9 +13,10 @@ class Reading:
     unit: str | None = None
     hours: str | None = None  # In OpenStreetMap's opening_hours syntax.
     variant: str | None = None  # Which of its class's designs the sign has, such as "start_left".
+    meaning: str | None = None  # The catalogue's key for what a plate's text says.
 
     def __bool__(self) -> bool:
-        return self.value is not None or any((self.text, self.hours, self.variant))
+        return self.value is not None or any((self.text, self.hours, self.variant, self.meaning))
 
     def agrees_with(self, other: Self) -> bool:
         """Whether both say the same, however they spell it."""

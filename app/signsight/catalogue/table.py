@@ -61,6 +61,23 @@ def class_of(meaning: Meaning, class_id: int, codes: dict[str, str]) -> SignClas
     )
 
 
+@cache
+def class_with(key: str) -> SignClass | None:
+    """Return a class for a meaning's key, with every country's code, or None for an unknown key.
+
+    The class belongs to no model. Its `class_id` is the meaning's row in meanings.csv.
+    """
+    if key not in meanings():
+        return None
+    codes = {
+        country: sign.code
+        for country in countries()
+        for sign in signs_of(country)
+        if sign.meaning == key
+    }
+    return class_of(meanings()[key], list(meanings()).index(key), codes)
+
+
 def meaning_of(sign: SignClass) -> Meaning | None:
     """None for a user's own class. Model folders before format 3 give no key."""
     if sign.meaning:

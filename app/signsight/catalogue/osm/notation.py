@@ -27,6 +27,7 @@ class Notation(TypedDict, total=False):
     word: str  # What mappers write where no form matches, such as city_limit.
 
     # These are a sign's.
+    in_mph: "Notation"  # What holds instead if a speed sign prints "mph".
     family: str
     sets: dict[str, str]  # The tags that plates can restrict.
     also: dict[str, str]  # The tags that are added unless a plate restricts the others.
@@ -65,6 +66,7 @@ def _notation(
     local_name: str | None,
     code: str | None,
     country: str | None,
+    prints_mph: bool = False,
 ) -> Notation:
     national = facts()["countries"].get(country, {})
     carries = meaning.carries if meaning else None
@@ -81,11 +83,19 @@ def _notation(
     speed = meaning.speed_kmh if meaning else None
     if code and speed and not national.get("speed_is_in_code"):
         code = f"{code}[{speed}]"
-    elif is_plate and country and not code:
-        code = f'"{local_name or name}"'  # Mappers quote a plate that has no number.
     entry = _entry(meaning, national) if meaning else {}
     notation["forms"] = _usual_forms(code, notation) if code and "word" not in entry else []
-    notation |= _filled(entry, speed, country)
+    if is_plate and country and not code:  # Mappers quote a plate that has no number.
+        quoted = "{text}", "{value} {unit}", "{hours}", local_name or name
+        notation["forms"] = [[".*", f'"{each}"'] for each in quoted]
+    fields = {"speed": str(speed), "speed_unit": "km/h", "osm_speed": str(speed)}
+    if prints_mph:
+        fields = {"speed": "{value}", "speed_unit": "mph", "osm_speed": "{value} mph"}
+        entry.pop("also", None)
+        notation |= {"needs": "value", "says": name.replace(f"{speed} km/h", "{value} mph")}
+    elif speed:
+        notation["in_mph"] = _notation(meaning, name, None, None, country, prints_mph=True)
+    notation |= _filled(entry, fields, country)
     return cast(Notation, notation)
 
 
@@ -111,13 +121,15 @@ def _usual_forms(code: str, notation: dict[str, Any]) -> list[list[str]]:
     return [[".*", code]]
 
 
-def _filled(entry: Any, speed: int | None, country: str | None) -> Any:
+def _filled(entry: Any, fields: dict[str, str], country: str | None) -> Any:
     """Put in what the class and the country fix. A tag that needs an unknown country goes."""
     if isinstance(entry, str):
-        return entry.replace("{speed}", str(speed)).replace("{country}", country or "")
+        for field, value in fields.items():
+            entry = entry.replace(f"{{{field}}}", value)
+        return entry.replace("{country}", country or "")
     if isinstance(entry, dict):
         return {
-            key: _filled(value, speed, country)
+            key: _filled(value, fields, country)
             for key, value in entry.items()
             if country or not (isinstance(value, str) and "{country}" in value)
         }

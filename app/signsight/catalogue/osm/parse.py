@@ -217,6 +217,8 @@ def _forms(country: str) -> dict[str, tuple[SignClass, str]]:
     for key, forms in listed:
         for pattern, template in forms:
             code = template.partition("[")[0]
+            if "{" in code:
+                continue
             if code.startswith('"'):
                 found.setdefault(letters(code), (_classes()[key], pattern))
             elif pattern not in ("", ".*"):

@@ -93,7 +93,7 @@ const ruleOf = (() => {
   }
 
   return ({ notation, reading }, givenPlates) => {
-    const sign = { notation, reading: reading ?? {} };
+    const sign = { notation: (reading?.unit === "mph" && notation?.in_mph) || notation, reading: reading ?? {} };
     const plates = givenPlates.map((plate) => plate.notation
       ? { notation: plate.notation, reading: plate.reading ?? {} }
       : { notation: WORDED, reading: { text: plate.reading?.text } });

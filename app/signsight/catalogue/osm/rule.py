@@ -7,6 +7,7 @@ from typing import NamedTuple
 from signsight.catalogue.osm.notation import Notation, notation_of
 from signsight.catalogue.reading import Reading
 from signsight.catalogue.sign_class import SignClass
+from signsight.catalogue.table import class_with
 
 FIGURE_NOT_READ, PLATE_NOT_READ = "figure not read", "plate not read"
 
@@ -20,6 +21,14 @@ class ReadSign(NamedTuple):
 
     sign_class: SignClass | None  # None if it was not recognized.
     reading: Reading = Reading()
+
+
+def class_of_plate(plate: ReadSign) -> SignClass | None:
+    """Return a plate's class. What its text was understood to say overrules the classifier."""
+    key, classified = plate.reading.meaning, plate.sign_class
+    if key is None or (classified and classified.meaning == key and classified.codes):
+        return classified
+    return class_with(key) or classified
 
 
 class Rule(NamedTuple):
@@ -65,15 +74,18 @@ def rule_of(sign: ReadSign, plates: Sequence[ReadSign], country: str | None) -> 
     plate_reasons = () if all(plate.is_read for plate in below) else (PLATE_NOT_READ,)
     if sign.sign_class is None:
         return Rule(plate_reasons, None, None, None)
-    main = _Part(notation_of(sign.sign_class, country), sign.reading)
+    notation = notation_of(sign.sign_class, country)
+    if sign.reading.unit == "mph":
+        notation = notation.get("in_mph", notation)
+    main = _Part(notation, sign.reading)
     reasons = plate_reasons if main.is_read else (FIGURE_NOT_READ, *plate_reasons)
     tags = None if reasons else _tags(main, below)
     return Rule(reasons, _traffic_sign(main, below), tags or None, _description(main, below))
 
 
 def _plate(plate: ReadSign, country: str | None) -> _Part:
-    if plate.sign_class is not None:
-        return _Part(notation_of(plate.sign_class, country), plate.reading)
+    if sign_class := class_of_plate(plate):
+        return _Part(notation_of(sign_class, country), plate.reading)
     # A plate of no class is known by its words alone.
     notation: Notation = {
         "name": "with a plate",

@@ -5,6 +5,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from signsight.catalogue import SignClass, meaning_of, osm
+from signsight.catalogue.osm.rule import class_of_plate
 from signsight.catalogue.reading import Reading
 from signsight.surveying.inventory.sign import Face, Sign, part_of
 
@@ -14,17 +15,20 @@ _UNREAD = (osm.FIGURE_NOT_READ, osm.PLATE_NOT_READ)
 
 def face_of(sign_class: SignClass | None, reading: Reading, country: str | None) -> Face:
     """A plate that hangs there but was not recognized has no class."""
+    of_the_model = sign_class
+    sign_class = class_of_plate(osm.ReadSign(sign_class, reading))
     if sign_class is None:
         return Face(**asdict(reading))
     meaning = meaning_of(sign_class)
     return Face(
-        class_id=sign_class.class_id,
-        meaning=meaning.key if meaning else sign_class.meaning,
+        class_id=of_the_model.class_id
+        if of_the_model and meaning_of(of_the_model) == meaning
+        else None,
         name=sign_class.name,
         name_de=sign_class.name_de,
         code=sign_class.code_in(country),
         stvo_code=sign_class.stvo_code,
-        **asdict(reading),
+        **asdict(replace(reading, meaning=meaning.key if meaning else sign_class.meaning)),
     )
 
 
