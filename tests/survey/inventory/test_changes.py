@@ -114,6 +114,22 @@ def test_still_there_holds_against_an_older_drive_only(surveys, stvo, tmp_path, 
     assert (sign.change, sign.needs_review) == (change, change == "missing")
 
 
+@pytest.mark.parametrize("last_id", [2, 2**53])
+def test_a_large_id_of_an_added_sign_is_kept_and_numbering_goes_on_below_it(
+    surveys, stvo, tmp_path, last_id
+):
+    surveys([found("stop", 50), found("no_entry", 80), found("yield", 120)])
+    file = tmp_path / "0/signs.geojson"
+    content = json.loads(file.read_bytes()) | {"last_id": last_id, "edits": [{"id": "a"}]}
+    added = {"id": 2**53, "review": "corrected", "views": 0, "best_views": [], "crop": None}
+    content["features"][2]["properties"] |= added
+    file.write_text(json.dumps(content))
+    signs = survey([found("yield", 120), found("stop", 300)], stvo, tmp_path / "next", file)
+    assert changes(signs) == {2**53: "same", 3: "new", 1: "missing", 2: "missing"}
+    assert (tmp_path / f"next/crops/{2**53}.jpg").read_bytes() == signs[0].jpeg
+    assert read_previous(tmp_path / "next", None, pytest.fail).last_id == 3
+
+
 def with_first_sign_confirmed(folder):
     """As the page saves it."""
     content = json.loads((folder / "signs.geojson").read_bytes())

@@ -19,6 +19,10 @@ Json: TypeAlias = dict[str, Any]
 FORMAT_VERSION = 2
 WRITTEN, CORRECTED = "signs.geojson", "signs-corrected"
 
+# A survey numbers its signs 1, 2, 3 and so on. A larger id than this was drawn at random for a
+# sign that a reviewer added, and the numbering does not continue from there.
+_MAX_SERIAL_ID = 10**9
+
 _SIGN, _VIEW = TypeAdapter(Sign), TypeAdapter(View)
 _VIEW_OF_FORMAT_1 = ("source", "time", "video_seconds", "crop")
 
@@ -72,7 +76,8 @@ def inventory_of(collection: Json) -> Inventory:
     if twice := [id_ for id_, uses in Counter(s.id for s in signs if s.id).items() if uses > 1]:
         raise InputError(f"Several signs have the id {twice[0]}. Clear it for all but one.")
     own_ids = [sign.id for sign in signs if sign.id != sign.osm_id]
-    return Inventory(signs, max([int(collection.get("last_id", 0)), *own_ids]))
+    ids = [int(collection.get("last_id", 0)), *own_ids]
+    return Inventory(signs, max((id_ for id_ in ids if id_ <= _MAX_SERIAL_ID), default=0))
 
 
 def place_of(feature: Json) -> dict[str, float]:
