@@ -1,4 +1,4 @@
-"""Group pictures, so that small ones share a call of the network."""
+"""Group pictures into batches, so that small ones share one run of the network."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -7,18 +7,26 @@ from signsight.picture.picture import Picture
 
 Item = TypeVar("Item")
 
-MOST_PICTURES = 64  # More save no further time, and would keep other requests waiting.
-_MOST_MEMORY = 8 * 2**20  # A photo gains nothing from a batch, and is let go before the next.
+# The largest number of pictures in a batch. Larger batches are no faster per picture, and they
+# would keep other requests waiting.
+MOST_PICTURES = 64
+# A batch is closed once its pictures need this much memory to decode. A large photo gains nothing
+# from batching, and this way it is freed before the next one is loaded.
+_MAX_BATCH_BYTES = 8 * 2**20
 
 
 def in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """In order, and taking no item early. What is no `Picture`, such as an error, passes along."""
+    """Yield the items in order, in batches that are limited by count and by decoding memory.
+
+    No item is taken from `items` before its batch is due. An item that is not a `Picture`, such as
+    the error for an unreadable file, keeps its position and counts as no memory.
+    """
     batch: list[Item] = []
     memory = 0
     for item in items:
         batch.append(item)
         memory += item.memory if isinstance(item, Picture) else 0
-        if len(batch) == MOST_PICTURES or memory >= _MOST_MEMORY:
+        if len(batch) == MOST_PICTURES or memory >= _MAX_BATCH_BYTES:
             yield batch
             batch, memory = [], 0
     if batch:

@@ -1,7 +1,7 @@
-"""What a video's container says, and OpenCV does not pass on.
+"""Read what OpenCV does not report of a video's container: date, projection and truncation.
 
-No library fits. PyAV's wheels are under the GPL, and MediaInfo follows references to other files
-and takes a dashcam's trailer for a cut.
+The few fields are parsed here because no library fits. PyAV's wheels are under the GPL, and
+MediaInfo follows references to other files and mistakes a dashcam's trailer for truncation.
 """
 
 import os
@@ -13,92 +13,116 @@ from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import BinaryIO, NamedTuple
 
-_HEAD_BYTES = 8192
+_HEAD_BYTES = 8192  # This many bytes are read from a video's start to identify its container.
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
-_MP4_EPOCH = datetime(1904, 1, 1, tzinfo=UTC).timestamp()
-_MOST_MOVIE_BYTES = 64_000_000  # The index of an hour takes about 2 MB.
+_MP4_EPOCH = datetime(1904, 1, 1, tzinfo=UTC).timestamp()  # MP4 dates count seconds from here.
+# At most this much of an MP4's `moov` box (its index) is read. An hour of video needs about 2 MB.
+_MAX_MOOV_BYTES = 64_000_000
 _ZONED_DATE = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:?\d\d")
+# Matches the tags that mark a video as equirectangular, in Spherical Video V1 (XMP) or V2 (sv3d).
 _SPHERICAL = re.compile(rb"ProjectionType>\s*equirectangular|sv3d.{1,500}equi", re.DOTALL)
-_FAR_FUTURE = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
-_MKV_START, _MKV_SEGMENT, _MKV_DATE = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x44\x61\x88"
-_MKV_EPOCH = datetime(2001, 1, 1, tzinfo=UTC).timestamp()
-_TS_SYNC_BYTE = 0x47
-_TS_PACKETS = {188: 0, 192: 4}  # A packet's length, and the place of its sync byte.
-_TS_CHECKED_PACKETS = 5
+# A later date in a video's header is taken as garbage and ignored.
+_MAX_PLAUSIBLE_DATE = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
+_MKV_START = b"\x1a\x45\xdf\xa3"  # The ID of the EBML header, with which a Matroska file begins.
+_MKV_SEGMENT = b"\x18\x53\x80\x67"  # The ID of Matroska's Segment element, which holds the video.
+_MKV_DATE = b"\x44\x61\x88"  # The ID of Matroska's DateUTC element, followed by its length of 8.
+_MKV_EPOCH = datetime(2001, 1, 1, tzinfo=UTC).timestamp()  # Matroska dates count from here.
+_TS_SYNC_BYTE = 0x47  # Every packet of an MPEG transport stream has this byte in its header.
+# This maps each MPEG-TS packet length in bytes to the offset of the sync byte within the packet.
+_TS_SYNC_OFFSETS = {188: 0, 192: 4}
+_TS_CHECKED_PACKETS = 5  # A file counts as MPEG-TS if this many first packets have a sync byte.
 
 
-class Dated(Enum):
-    """What a header's date stands for."""
+class DateMeaning(Enum):
+    """Which moment of the recording the date in a video's header stands for."""
 
-    ANYHOW = auto()  # It should be the start in UTC, but may be local time or the end.
-    START = auto()
-    END = auto()
+    UNSPECIFIED = auto()  # The date should be the start in UTC, but may be local time or the end.
+    START = auto()  # The date is known to be the start of the recording, in UTC.
+    END = auto()  # The date is the end of the recording in UTC, as Android phones write it.
 
 
 class Container(NamedTuple):
-    is_cut_off: bool  # The file ends before its container does.
-    date: float | None = None  # Seconds since 1970. AVI and MPEG-TS have no field for it.
-    dated: Dated = Dated.ANYHOW
+    """The metadata of a video's container.
+
+    Attributes:
+        is_cut_off: Whether the file is shorter than its container declares.
+        date: The header's date in seconds since 1970. AVI and MPEG-TS have none.
+        date_meaning: Which moment of the recording `date` stands for.
+        is_spherical: Whether the video is tagged as equirectangular.
+        has_frame_timestamps: False for AVI, where a frame's time follows only from its number.
+    """
+
+    is_cut_off: bool
+    date: float | None = None
+    date_meaning: DateMeaning = DateMeaning.UNSPECIFIED
     is_spherical: bool = False
-    times_each_frame: bool = True  # In an AVI, frames can only be counted.
+    has_frame_timestamps: bool = True
 
 
 def read_container(file: BinaryIO) -> Container | None:
-    """None unless the file begins as a video does, which no playlist or script can."""
+    """Read the metadata of an MP4, MOV, AVI, Matroska or MPEG-TS file.
+
+    Returns:
+        None if the file has none of these signatures, as is the case for a playlist or a script.
+    """
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     head = file.read(_HEAD_BYTES)
     if head[4:8] in _MP4_FIRST_BOXES:
-        return _mp4(file, size)
+        return _read_mp4(file, size)
     if head.startswith(b"RIFF"):
-        return Container(8 + int.from_bytes(head[4:8], "little") > size, times_each_frame=False)
+        return Container(8 + int.from_bytes(head[4:8], "little") > size, has_frame_timestamps=False)
     if head.startswith(_MKV_START):
         nanoseconds = int.from_bytes(head.partition(_MKV_DATE)[2][:8], signed=True)
         date = _MKV_EPOCH + nanoseconds / 1e9 if nanoseconds > 0 else None
         return Container(_mkv_length(head) > size, date)
-    for length, sync in _TS_PACKETS.items():
+    for length, sync in _TS_SYNC_OFFSETS.items():
         if set(head[sync::length][:_TS_CHECKED_PACKETS]) == {_TS_SYNC_BYTE}:
             return Container(size % length > 0)
     return None
 
 
-def _mp4(file: BinaryIO, size: int) -> Container:
-    movie, end = b"", 0
-    for kind, end in _boxes(file, size):
+def _read_mp4(file: BinaryIO, size: int) -> Container:
+    """Read the metadata of an MP4 or MOV file of `size` bytes from its `moov` box."""
+    moov, end = b"", 0
+    for kind, end in _mp4_boxes(file, size):
         if kind == b"moov":
-            movie = file.read(min(end - file.tell(), _MOST_MOVIE_BYTES))
-    return Container(end > size, *_mp4_date(movie), bool(_SPHERICAL.search(movie)))
+            moov = file.read(min(end - file.tell(), _MAX_MOOV_BYTES))
+    return Container(end > size, *_mp4_date(moov), bool(_SPHERICAL.search(moov)))
 
 
-def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
-    """Each top-level box's type and end, with the file at the box's content."""
+def _mp4_boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
+    """Yield each top-level MP4 box's type and end offset, with `file` positioned at its content."""
     start = 0
     while start + 8 <= size:
         file.seek(start)
         length, kind = struct.unpack(">I4s", file.read(8))
-        if length == 1:
+        if length == 1:  # The true length follows as a 64-bit number.
             length = int.from_bytes(file.read(8))
-        if length < 8 or not kind.isalnum():  # It runs to the end, or is a maker's own trailer.
+        # Stop at a box that extends to the end of the file, or at a dashcam's proprietary trailer.
+        if length < 8 or not kind.isalnum():
             return
         start += length
         yield kind, start
 
 
-def _mp4_date(movie: bytes) -> tuple[float | None, Dated]:
-    # An export from an iPhone dates the header anew, and keeps the start in a tag of its own.
-    if b"com.apple.quicktime.creationdate" in movie and (found := _ZONED_DATE.search(movie)):
+def _mp4_date(moov: bytes) -> tuple[float | None, DateMeaning]:
+    """Return the date in an MP4's `moov` box (seconds since 1970, or None) and its meaning."""
+    # Exporting from an iPhone overwrites the header's date, but Apple's own tag keeps the start.
+    if b"com.apple.quicktime.creationdate" in moov and (found := _ZONED_DATE.search(moov)):
         with suppress(ValueError):
-            return datetime.fromisoformat(found[0].decode()).timestamp(), Dated.START
-    header = movie.partition(b"mvhd")[2][:12]
+            return datetime.fromisoformat(found[0].decode()).timestamp(), DateMeaning.START
+    header = moov.partition(b"mvhd")[2][:12]
     date = _MP4_EPOCH + int.from_bytes(header[4:12] if header.startswith(b"\x01") else header[4:8])
-    dated = Dated.END if b"com.android.version" in movie else Dated.ANYHOW
-    return date if 0 < date < _FAR_FUTURE else None, dated
+    meaning = DateMeaning.END if b"com.android.version" in moov else DateMeaning.UNSPECIFIED
+    return date if 0 < date < _MAX_PLAUSIBLE_DATE else None, meaning
 
 
 def _mkv_length(head: bytes) -> int:
-    """Where the segment ends, or 0 if its writer left that open."""
+    """Return the file length in bytes that a Matroska header declares, or 0 if it is left open."""
     before, _, after = head.partition(_MKV_SEGMENT)
-    width = 9 - int.from_bytes(after[:1]).bit_length()  # Leading zeros count a number's bytes.
+    # The length is a variable-width integer: its leading zero bits plus one give its byte count.
+    width = 9 - int.from_bytes(after[:1]).bit_length()
     unknown = (1 << 7 * width) - 1
     length = int.from_bytes(after[:width]) & unknown
     return 0 if length == unknown else len(before) + len(_MKV_SEGMENT) + width + length

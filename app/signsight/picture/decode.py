@@ -1,4 +1,7 @@
-"""Tell a file's format from its first bytes, and turn its decoder's failures into messages."""
+"""Identify a picture's format from its first bytes, and decode it with that format's reader.
+
+Whatever a decoder raises is converted to an `InputError` that tells the user what to do.
+"""
 
 import re
 from collections.abc import Callable
@@ -19,7 +22,8 @@ from signsight.primitives.arrays import Pixels
 FORMAT_NAMES = "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF or PPM"
 FOR_VIDEOS = "For a video, run `signsight survey`, or `signsight predict` to read each frame."
 
-# AVIF and HEIC share a container, and may name their codec in any of its brands.
+# AVIF and HEIC files both start with an `ftyp` box, which lists four-letter brands. This pattern
+# skips up to 12 brands, because any of them may be the one that names the codec.
 _BRANDS = rb"....ftyp(?:....){0,12}?"
 _FORMATS: dict[str, tuple[bytes, Callable[[bytes], Reader]]] = {
     "JPEG": (rb"\xff\xd8\xff", Jpeg),
@@ -34,17 +38,17 @@ _FORMATS: dict[str, tuple[bytes, Callable[[bytes], Reader]]] = {
 }
 _SIGNATURES = {name: re.compile(start, re.DOTALL) for name, (start, _) in _FORMATS.items()}
 _VIDEO_STARTS = (
-    rb"....(?:ftyp(?!crx )|moov|mdat|wide)",  # MP4 and MOV, but not Canon's raw photos.
+    rb"....(?:ftyp(?!crx )|moov|mdat|wide)",  # MP4 and MOV, but not Canon's CR3 raw files.
     rb"\x1a\x45\xdf\xa3",  # MKV and WebM.
     rb"RIFF....AVI ",
-    rb"(?:(?:....)?G.{187}){3}",  # Three packets of MPEG-TS.
+    rb"(?:(?:....)?G.{187}){3}",  # MPEG-TS: three packets that each have the sync byte G.
     rb"\x00\x00\x01\xba|FLV\x01|\x30\x26\xb2\x75",  # MPEG-PS, FLV and WMV.
 )
 _VIDEO = re.compile(b"|".join(_VIDEO_STARTS), re.DOTALL)
 
 
 def format_of(start: bytes) -> str | None:
-    """The format that a file's first bytes announce, if it is one that we read."""
+    """Return the name of the supported format whose signature begins `start`, or None."""
     for name, signature in _SIGNATURES.items():
         if signature.match(start):
             return name
@@ -52,7 +56,7 @@ def format_of(start: bytes) -> str | None:
 
 
 class PictureFile:
-    """Creating one reads only the header."""
+    """An encoded picture. Creating it parses only the header, and may raise `InputError`."""
 
     def __init__(self, data: bytes) -> None:
         if not data:
@@ -73,13 +77,14 @@ class PictureFile:
             raise self._refusal(error) from None
 
     def decode(self, reduction: int) -> Pixels:
-        """The first frame, upright."""
+        """Decode the first frame to upright RGB pixels at 1/`reduction` of the full size."""
         try:
             return upright(self.header.decode(reduction), self.header.orientation)
         except Exception as error:
             raise self._refusal(error) from None
 
     def _refusal(self, error: Exception) -> InputError:
+        """Convert any exception of a decoder to an `InputError` with a message for the user."""
         if isinstance(error, InputError):
             return type(error)(str(error))
         if isinstance(error, DecompressionBombError):

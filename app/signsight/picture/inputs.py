@@ -1,4 +1,8 @@
-"""Whatever a program holds as a picture."""
+"""Convert whatever a caller passes as a picture to a `Picture`.
+
+Paths, encoded bytes, binary files, PIL images and NumPy arrays are accepted. Anything else is
+refused with a message that says what to pass.
+"""
 
 import io
 import os
@@ -19,10 +23,19 @@ PictureLike: TypeAlias = (str | os.PathLike[str] | bytes | bytearray | memoryvie
     IO[bytes] | Image.Image | NDArray[Any] | Picture
 )
 
-_WHITE = 255
+_WHITE = 255  # The level of white in an 8-bit picture.
 
 
 def as_picture(picture: PictureLike, bgr: bool = False) -> Picture:
+    """Wrap a path, bytes, a binary file, a PIL image or an array as a `Picture`.
+
+    Args:
+        picture: The picture in any of those forms.
+        bgr: Whether an array's channels are in OpenCV's order, blue first.
+
+    Raises:
+        InputError: If the value is not a usable picture, or `bgr` is set for a non-array.
+    """
     if isinstance(picture, np.ndarray):
         return Picture(_array_pixels(picture, bgr))
     if bgr:
@@ -31,17 +44,21 @@ def as_picture(picture: PictureLike, bgr: bool = False) -> Picture:
         return picture
     if isinstance(picture, Image.Image):
         return Picture(_image_pixels(picture))
-    return Picture(_content(picture))
+    return Picture(_read_bytes(picture))
 
 
 def is_one_picture(value: object) -> bool:
-    """These can be iterated too, but give letters, bytes, lines or rows."""
+    """Tell a single picture from a collection of pictures.
+
+    Being iterable does not decide it: strings, bytes, files and arrays can be iterated too.
+    """
     if isinstance(value, np.ndarray):
         return value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4)
     return isinstance(value, str | os.PathLike | bytes | io.IOBase | Image.Image | Picture)
 
 
-def _content(file: object) -> bytes:
+def _read_bytes(file: object) -> bytes:
+    """Return the bytes of a path, an open binary file or a bytes-like object."""
     if isinstance(file, str | os.PathLike):
         try:
             return Path(file).read_bytes()
@@ -59,10 +76,11 @@ def _content(file: object) -> bytes:
 
 
 def _image_pixels(image: Image.Image) -> Pixels:
+    """Convert a PIL image to RGB pixels, rotated upright by its EXIF orientation."""
     if not image.width * image.height:
         raise InputError(f"The PIL image is empty: its size is {image.size}.")
     try:
-        image.load()  # A PNG may have its EXIF behind the pixels.
+        image.load()  # A PNG may store its EXIF after the pixels, so load before reading it.
         pixels = rgb_pixels(image)
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"The PIL image cannot be read: {error}.") from error
@@ -70,6 +88,7 @@ def _image_pixels(image: Image.Image) -> Pixels:
 
 
 def _array_pixels(array: NDArray[Any], bgr: bool) -> Pixels:
+    """Convert a gray, gray-alpha, RGB or RGBA array (or BGR, with `bgr`) to 8-bit RGB."""
     if not array.size:
         raise InputError(f"The array is empty: its shape is {array.shape}.")
     layers = array[..., None] if array.ndim == 2 else array
@@ -78,7 +97,7 @@ def _array_pixels(array: NDArray[Any], bgr: bool) -> Pixels:
             f"The array's shape is {array.shape}. A picture's is (height, width, channels), "
             "with the 1 to 4 channels last, or (height, width)."
         )
-    levels, channels = _to_bytes(layers), layers.shape[2]
+    levels, channels = _to_uint8(layers), layers.shape[2]
     if bgr and channels >= 3:
         levels = levels.take([2, 1, 0, 3][:channels], axis=2)
     if channels == 3:
@@ -86,14 +105,15 @@ def _array_pixels(array: NDArray[Any], bgr: bool) -> Pixels:
     return rgb_pixels(Image.fromarray(levels[..., 0] if channels == 1 else levels))
 
 
-def _to_bytes(array: NDArray[Any]) -> Pixels:
+def _to_uint8(array: NDArray[Any]) -> Pixels:
+    """Scale an array to uint8. Its maximum tells whether white is 1, 255 or (in uint16) 65535."""
     if array.dtype == np.uint8:
         return array
     if array.dtype.kind not in "buif":
         raise InputError(f"The array holds {array.dtype}. A picture holds numbers, best uint8.")
     darkest, brightest = float(array.min()), float(array.max())
     whites = (1, _WHITE, 65535) if array.dtype.type is np.uint16 else (1, _WHITE)
-    if not 0 <= darkest <= brightest <= whites[-1]:  # Also if either is NaN.
+    if not 0 <= darkest <= brightest <= whites[-1]:  # NaN fails this comparison too.
         raise InputError(
             f"The {array.dtype} array holds values from {darkest:g} to {brightest:g}. "
             "A picture's run from 0 to 255, or from 0 to 1."

@@ -1,4 +1,8 @@
-"""A video file's frames, upright and with their times. Nothing but that file is opened."""
+"""Read a video's frames, upright and with their timestamps, through OpenCV's FFmpeg backend.
+
+FFmpeg would follow a playlist that is named like a video to other files and hosts. To prevent that,
+the container's signature is checked first and FFmpeg gets only an open stream.
+"""
 
 import math
 import os
@@ -16,48 +20,68 @@ from signsight.picture.geotag import is_equirectangular
 from signsight.primitives.arrays import Pixels, as_pixels, resize
 
 CONTAINER_NAMES = "MP4, MOV, MKV, AVI or MPEG-TS"
-MAX_PIXELS = 50_000_000  # 8K has 33 million.
+MAX_PIXELS = 50_000_000  # A video with more pixels per frame is refused. 8K has 33 million.
 
 _SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts"),
-    # We do not read these, but their owner should hear that rather than miss them.
+    # These formats are unsupported. They are listed so that they get an error, not a silent skip.
     *(".wmv", ".flv", ".mpg", ".mpeg", ".360", ".insv"),
 )
-# A second guard behind `_container_of`. On Windows, OpenCV does not see FFmpeg's options.
-_GUARD = "format_whitelist;mov,matroska,avi,mpegts|protocol_whitelist;none"
-_SKIP = "|avdiscard;nonref"  # Skips the frames on which no other depends: about half the work.
-_SKIPPING_FROM = 4  # Frames for each one that is wanted. Encoders leave such gaps of up to three.
-_QUIET = "-8"  # We report damage in our own words.
-_OPENING = threading.Lock()
-_MOST_BAD_FRAMES = 300  # In a row. OpenCV gives the same answer for a bad frame as for the end.
-_HIDDEN_SECONDS = 10  # A trimmed copy counts its hidden frames, back to the last key frame.
+# These FFmpeg options forbid playlists and opening any other file or address. They back up the
+# signature check in `_container_of`, which is the only guard on Windows, where OpenCV ignores them.
+_WHITELIST_OPTIONS = "format_whitelist;mov,matroska,avi,mpegts|protocol_whitelist;none"
+# This FFmpeg option skips the frames on which no other depends, which about halves the decoding.
+_SKIP_NONREFERENCE_OPTION = "|avdiscard;nonref"
+# Non-reference frames are skipped only if the video has this many frames for each wanted one,
+# because encoders put up to three of them in a row.
+_MIN_FRAME_RATIO_FOR_SKIPPING = 4
+_QUIET_LOG_LEVEL = "-8"  # FFmpeg's log level for silence. SignSight reports damage itself.
+_ENVIRONMENT_LOCK = threading.Lock()
+# After this many failed reads in a row, the video is taken to have ended. OpenCV reports a corrupt
+# frame and the end of the file in the same way.
+_MAX_CONSECUTIVE_BAD_FRAMES = 300
+# A video may end this much before its declared duration without counting as truncated. A trimmed
+# copy's frame count includes hidden frames, back to the key frame before the cut.
+_MAX_HIDDEN_SECONDS = 10
 
 
 class Frame(NamedTuple):
-    seconds: float  # From the video's start.
-    pixels: Pixels  # RGB.
+    """A video frame: its time in seconds from the video's start, and its RGB pixels."""
+
+    seconds: float
+    pixels: Pixels
 
 
 def is_video(path: Path) -> bool:
-    """Whether the file is meant as a video."""
+    """Tell whether a file has a video's extension, even that of an unsupported format."""
     return path.suffix.lower() in _SUFFIXES
 
 
 class Video:
-    """Creating one reads only the header, and holds no file open."""
+    """A video file. Creating it reads only the header, and leaves no file open.
+
+    Attributes:
+        width: The width of the frames as displayed, in pixels.
+        height: The height of the frames as displayed, in pixels.
+        rate: The frames per second of playback.
+        duration: The playing time in seconds, or 0 if the file does not declare it.
+        damage: A message if the file is truncated or corrupt, set once `frames` is exhausted.
+        speedup: The real seconds per second of playback. The caller sets it for a timelapse.
+        is_upside_down: The caller sets it to have all frames rotated by 180 degrees.
+    """
 
     def __init__(self, path: Path, max_pixels: int = MAX_PIXELS) -> None:
         self.path = path
-        self.damage: str | None = None  # Known once `frames` has run to its end.
-        self.speedup = 1.0  # Set it for a timelapse: the real seconds in one of its own.
-        self.is_upside_down = False  # Set it to get the frames turned.
+        self.damage: str | None = None
+        self.speedup = 1.0
+        self.is_upside_down = False
         self.container = _container_of(path)
         self._has_bad_frames = False
         with _capture(path, threads=1) as capture:
-            self.width, self.height = _shown_size(capture)
+            self.width, self.height = _display_size(capture)
             self.rate = max(capture.get(cv2.CAP_PROP_FPS), 1e-3)
             self._frame_count = max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 0)
-        self.duration = self._frame_count / self.rate  # 0 if the file does not say.
+        self.duration = self._frame_count / self.rate
         if self.width * self.height > max_pixels:
             raise TooLargeError(
                 f"The video is {self.width} x {self.height} pixels; the limit is "
@@ -66,22 +90,33 @@ class Video:
 
     @property
     def is_panorama(self) -> bool:
+        """Whether the video is a 360-degree recording in equirectangular projection."""
         return is_equirectangular(self.width, self.height, self.container.is_spherical)
 
     def frames(
         self, per_second: float | None = None, threads: int = 1, *, roughly: bool = False
     ) -> Iterator[Frame]:
-        """Every frame, or the first in each 1/`per_second` of a real second.
+        """Yield the frames in order, optionally subsampled.
 
-        `roughly` takes a frame slightly later where that saves decoding.
+        Args:
+            per_second: The frames wanted per real second. Time is divided into slots at this rate,
+                and the first frame of each slot is yielded. None yields every frame.
+            threads: The number of decoder threads.
+            roughly: Allows a slightly later frame in each slot if that saves decoding.
+
+        Raises:
+            InputError: If no frame can be decoded.
         """
         count, seconds, last_slot = 0, 0.0, -1
-        slots = per_second and per_second * self.speedup
-        has_spare = bool(slots and self.rate >= _SKIPPING_FROM * slots)
-        skips = roughly and has_spare and self.container.times_each_frame
-        with _capture(self.path, threads, _GUARD + _SKIP * skips) as capture:
-            for count, seconds in enumerate(self._grabbed(capture), 1):
-                slot = math.floor(seconds * slots + 1e-6) if slots else count
+        slots_per_second = per_second and per_second * self.speedup
+        has_spare_frames = bool(
+            slots_per_second and self.rate >= _MIN_FRAME_RATIO_FOR_SKIPPING * slots_per_second
+        )
+        skips = roughly and has_spare_frames and self.container.has_frame_timestamps
+        options = _WHITELIST_OPTIONS + (_SKIP_NONREFERENCE_OPTION if skips else "")
+        with _capture(self.path, threads, options) as capture:
+            for count, seconds in enumerate(self._grab_frames(capture), 1):
+                slot = math.floor(seconds * slots_per_second + 1e-6) if slots_per_second else count
                 if slot > last_slot:
                     last_slot = slot
                     yield Frame(seconds, self._rgb(capture))
@@ -90,7 +125,7 @@ class Video:
         self.damage = self._damage(count, seconds + 1 / self.rate)
 
     def samples(self, most: int) -> Iterator[Pixels]:
-        """Frames from all over the video, at least a second apart. Each costs a seek."""
+        """Yield up to `most` RGB frames, evenly spaced and at least a second apart, by seeking."""
         count = max(min(most, math.floor(self.duration)), 1)
         with _capture(self.path, threads=1) as capture:
             for number in range(count):
@@ -99,21 +134,24 @@ class Video:
                 if capture.grab():
                     yield self._rgb(capture)
 
-    def _grabbed(self, capture: cv2.VideoCapture) -> Iterator[float]:
-        """Decode frame after frame, and give each one's time."""
+    def _grab_frames(self, capture: cv2.VideoCapture) -> Iterator[float]:
+        """Advance `capture` frame by frame, and yield each frame's time in seconds."""
         seconds = -1 / self.rate
-        while capture.grab() or self._recovers(capture):
+        while capture.grab() or self._skip_bad_frames(capture):
             stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            # Stamps are missing at the end of some AVIs, and start again where streams were joined.
+            # A timestamp that does not advance is replaced by one frame interval. Timestamps are
+            # missing at the end of some AVIs, and restart where two streams were concatenated.
             seconds = stamp if stamp > seconds else seconds + 1 / self.rate
             yield seconds
 
-    def _recovers(self, capture: cv2.VideoCapture) -> bool:
-        recovered = any(capture.grab() for _ in range(_MOST_BAD_FRAMES))
+    def _skip_bad_frames(self, capture: cv2.VideoCapture) -> bool:
+        """Try to read on after a failed frame, and return whether a good frame followed."""
+        recovered = any(capture.grab() for _ in range(_MAX_CONSECUTIVE_BAD_FRAMES))
         self._has_bad_frames |= recovered
         return recovered
 
     def _rgb(self, capture: cv2.VideoCapture) -> Pixels:
+        """Return the frame that was grabbed last as upright RGB pixels of the display size."""
         bgr = capture.retrieve()[1]
         rgb = as_pixels(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, dst=bgr))
         if self.is_upside_down:
@@ -122,7 +160,11 @@ class Video:
         return rgb if as_shown else resize(rgb, self.width, self.height)
 
     def _damage(self, frames_read: int, end: float) -> str | None:
-        ends_early = frames_read < self._frame_count and end < self.duration - _HIDDEN_SECONDS
+        """Return a message if the video is truncated or corrupt, or None if it is whole.
+
+        `frames_read` frames were decoded, and the last one ended `end` seconds into the video.
+        """
+        ends_early = frames_read < self._frame_count and end < self.duration - _MAX_HIDDEN_SECONDS
         if ends_early or self.container.is_cut_off:
             return f"The video is cut off: its first {end:.1f} seconds were read."
         if self._has_bad_frames:
@@ -131,8 +173,11 @@ class Video:
 
 
 def _container_of(path: Path) -> Container:
-    """FFmpeg must not see anything else, since it follows a playlist to other files and hosts."""
-    if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
+    """Read a video's container metadata, and refuse any file that is not a supported video.
+
+    This check must precede FFmpeg, which would follow a playlist to other files and hosts.
+    """
+    if path.exists() and not path.is_file():  # Opening a named pipe would block for ever.
         raise InputError("This is not a regular file.")
     with path.open("rb") as file:
         if container := read_container(file):
@@ -141,7 +186,10 @@ def _container_of(path: Path) -> Container:
 
 
 @contextmanager
-def _capture(path: Path, threads: int, options: str = _GUARD) -> Iterator[cv2.VideoCapture]:
+def _capture(
+    path: Path, threads: int, options: str = _WHITELIST_OPTIONS
+) -> Iterator[cv2.VideoCapture]:
+    """Open a video for OpenCV as a stream, with the given decoder threads and FFmpeg options."""
     with path.open("rb") as file:
         with _ffmpeg_options(options):
             stream = cast(cv2.IStreamReader, file)
@@ -159,9 +207,16 @@ def _capture(path: Path, threads: int, options: str = _GUARD) -> Iterator[cv2.Vi
 
 @contextmanager
 def _ffmpeg_options(options: str) -> Iterator[None]:
-    """OpenCV takes FFmpeg's options from the environment, which the rest of the program shares."""
-    settings = {"OPENCV_FFMPEG_CAPTURE_OPTIONS": options, "OPENCV_FFMPEG_LOGLEVEL": _QUIET}
-    with _OPENING:
+    """Set FFmpeg's options and silence its log while a video is opened, then restore both.
+
+    OpenCV reads these options only from environment variables. The whole process shares them, so a
+    lock is held meanwhile.
+    """
+    settings = {
+        "OPENCV_FFMPEG_CAPTURE_OPTIONS": options,
+        "OPENCV_FFMPEG_LOGLEVEL": _QUIET_LOG_LEVEL,
+    }
+    with _ENVIRONMENT_LOCK:
         before = {name: os.environ[name] for name in settings if name in os.environ}
         os.environ.update(settings)
         log_level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -174,8 +229,11 @@ def _ffmpeg_options(options: str) -> Iterator[None]:
             os.environ.update(before)
 
 
-def _shown_size(capture: cv2.VideoCapture) -> tuple[int, int]:
-    """Upright, and with square pixels: camcorders store 1920 columns as 1440."""
+def _display_size(capture: cv2.VideoCapture) -> tuple[int, int]:
+    """Return the frames' width and height after rotation and the pixel aspect ratio are applied.
+
+    Camcorders, for example, store a picture that is 1920 pixels wide as 1440 non-square pixels.
+    """
     width, height = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
     across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
     stretch = across / down if across > 0 and down > 0 else 1

@@ -1,1 +1,4 @@
-"""One reader for each format that needs more than Pillow does by itself."""
+"""One reader for each image format.
+
+A reader parses the header first, so that limits can be checked before any pixel is decoded.
+"""

@@ -1,4 +1,8 @@
-"""HEIC, through pillow-heif. It is optional, and is never registered with the host's Pillow."""
+"""Read HEIC files with the optional package pillow-heif.
+
+The package is called directly and never registered as a Pillow plugin, so that the program which
+imports SignSight sees no change in Pillow.
+"""
 
 import io
 from typing import Any
@@ -10,33 +14,42 @@ from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import Reader
 from signsight.primitives.arrays import Pixels
 
-# Bytes per pixel of an 8-bit 4:2:0 picture. Phones write small tiles, which need no large buffer.
-_TILED, _UNTILED = 5.3, 8
-_SMALL_TILE = 1024**2
-_CHROMA_FACTORS = {420: 1, 422: 1.5}
-_FULL_CHROMA_FACTOR = 2
-_FOR_ALPHA = 8
+# Peak decoding memory per pixel of a tiled 8-bit 4:2:0 picture, which is what phones write.
+_TILED_BYTES_PER_PIXEL = 5.3
+# Peak decoding memory per pixel of an untiled 8-bit 4:2:0 picture, which needs a full-size buffer.
+_UNTILED_BYTES_PER_PIXEL = 8
+# Tiles of more pixels than this need a large buffer, so their picture is budgeted as untiled.
+_MAX_SMALL_TILE_PIXELS = 1024**2
+# Decoding memory relative to 4:2:0, by chroma subsampling.
+_CHROMA_MEMORY_FACTORS = {420: 1, 422: 1.5}
+# Decoding memory relative to 4:2:0 for a picture without chroma subsampling (4:4:4).
+_FULL_CHROMA_MEMORY_FACTOR = 2
+# Additional decoding memory per pixel for compositing an alpha channel on white.
+_ALPHA_BYTES_PER_PIXEL = 8
 
 
 class Heic(Reader):
-    """libheif turns the picture as the container says, and EXIF does not count."""
+    """Reads HEIC. libheif applies the container's rotation, so the EXIF orientation is ignored."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
         header = self._open()
         self.size = header.size
         tiles = header.info.get("tiling")
-        is_tiled = tiles and tiles["tile_width"] * tiles["tile_height"] <= _SMALL_TILE
-        chroma = _CHROMA_FACTORS.get(header.info.get("chroma"), _FULL_CHROMA_FACTOR)
+        is_tiled = tiles and tiles["tile_width"] * tiles["tile_height"] <= _MAX_SMALL_TILE_PIXELS
+        chroma = _CHROMA_MEMORY_FACTORS.get(header.info.get("chroma"), _FULL_CHROMA_MEMORY_FACTOR)
         depth = 2 if header.info["bit_depth"] > 8 else 1
-        alpha = _FOR_ALPHA if header.has_alpha else 0
-        self.bytes_per_pixel = (_TILED if is_tiled else _UNTILED) * chroma * depth + alpha
+        alpha = _ALPHA_BYTES_PER_PIXEL if header.has_alpha else 0
+        base = _TILED_BYTES_PER_PIXEL if is_tiled else _UNTILED_BYTES_PER_PIXEL
+        self.bytes_per_pixel = base * chroma * depth + alpha
 
     def decode(self, reduction: int) -> Pixels:
+        """Decode the primary image to RGB at full size."""
         image = self._open()
         return np.asarray(image) if image.mode == "RGB" else rgb_pixels(image.to_pillow())
 
     def _open(self) -> Any:
+        """Parse the header with pillow-heif, or refuse the file if that package is missing."""
         try:
             import pillow_heif
         except ImportError:

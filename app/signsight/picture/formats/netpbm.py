@@ -1,4 +1,8 @@
-"""PPM and its kin. Pillow reads text, and any depth but 8 bits, one number at a time."""
+"""Read the Netpbm formats: PPM, PGM and PBM.
+
+Pillow parses the header and plain 8-bit binary data. It would parse text files and other bit depths
+one sample at a time in Python, so NumPy parses those.
+"""
 
 import re
 
@@ -17,37 +21,44 @@ _WHITE_SPACE = b" \t\n\v\f\r"
 
 
 class Netpbm(PillowReader):
-    bytes_per_pixel = 20
+    """Reads binary and text PPM, PGM and PBM files of any bit depth."""
+
+    bytes_per_pixel = 20  # The peak memory of decoding, which includes a float32 copy.
 
     def decode(self, reduction: int) -> Pixels:
+        """Decode the picture to 8-bit RGB at full size."""
         image = self._image()
         codec, _, start, arguments = image.tile[0]
         if codec == "raw":
             return rgb_pixels(image)
         if image.mode == "1":
             digits = _COMMENT.sub(b"", self._data[start:]).translate(None, _WHITE_SPACE)
-            numbers, white = np.frombuffer(digits, np.uint8) == ord("0"), 1
-            return _scaled(numbers, white, image)
+            samples, white = np.frombuffer(digits, np.uint8) == ord("0"), 1
+            return _to_rgb(samples, white, image)
         white = int(arguments[-1])  # type: ignore[index]
-        return _scaled(_numbers(self._data[start:], white, codec == "ppm_plain"), white, image)
+        return _to_rgb(
+            _parse_samples(self._data[start:], white, codec == "ppm_plain"), white, image
+        )
 
     def _open(self) -> ImageFile:
         return PpmImageFile(MeteredFile(self._data))
 
 
-def _numbers(raster: bytes, white: int, is_text: bool) -> NDArray[np.generic]:
+def _parse_samples(raster: bytes, white: int, is_text: bool) -> NDArray[np.generic]:
+    """Parse text or binary pixel data into a flat array. `white` is the header's maximum value."""
     if is_text:
         return np.fromstring(_COMMENT.sub(b"", raster), np.uint16, sep=" ")
     kind = np.dtype(">u2" if white > 255 else "u1")
     return np.frombuffer(raster, kind, len(raster) // kind.itemsize)
 
 
-def _scaled(numbers: NDArray[np.generic], white: int, header: Image.Image) -> Pixels:
+def _to_rgb(samples: NDArray[np.generic], white: int, header: Image.Image) -> Pixels:
+    """Scale a flat array of samples from 0..`white` to 8-bit RGB of the size in the header."""
     shape = (header.height, header.width, len(header.getbands()))
     count = header.height * header.width * shape[2]
-    if len(numbers) < count:
+    if len(samples) < count:
         raise ValueError("it ends before the picture does")
-    levels = numbers[:count].reshape(shape).astype(np.float32)
+    levels = samples[:count].reshape(shape).astype(np.float32)
     levels *= 255 / white
     levels.round(out=levels).clip(0, 255, out=levels)
     return np.broadcast_to(levels, (*shape[:2], 3)).astype(np.uint8, order="C")

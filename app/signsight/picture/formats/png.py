@@ -1,4 +1,8 @@
-"""PNG, from the chunks that hold its pixels. Large or damaged metadata thus does no harm."""
+"""Read PNG files from only the chunks that affect their pixels.
+
+This module walks the chunks and hands the compressed data to Pillow's decoder. Other chunks are
+skipped, so large or damaged metadata does not make decoding fail.
+"""
 
 import struct
 import zlib
@@ -6,17 +10,24 @@ import zlib
 from PIL import Image
 
 from signsight.picture.colours import rgb_pixels
-from signsight.picture.formats.reader import MOST_PARTS, Reader, too_many
+from signsight.picture.formats.reader import MAX_FILE_PARTS, Reader, too_many
 from signsight.picture.orientation import read_orientation
 from signsight.primitives.arrays import Pixels
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
-_CHUNK_HEAD, _CHECKSUM_SIZE = struct.Struct(">I4s"), 4
-_HEADER = struct.Struct(">IIBBxx?")
-_CHECKED = (b"IHDR", b"PLTE", b"tRNS")  # Damage to these would change the picture unnoticed.
-_GRAY, _COLOUR, _PALETTE, _GRAY_ALPHA, _COLOUR_ALPHA = 0, 2, 3, 4, 6
-# By colour type and bit depth: Pillow's mode for the picture, and its name for the stored layout.
+_CHUNK_HEADER = struct.Struct(">I4s")  # Each PNG chunk starts with its length and its type.
+_CHECKSUM_BYTES = 4  # Each PNG chunk ends with a CRC-32 of this length.
+# The IHDR chunk holds the width, height, bit depth, colour type, two unused bytes and interlacing.
+_IMAGE_HEADER = struct.Struct(">IIBBxx?")
+# The checksums of these chunks are verified, since damage there would silently change the pixels.
+_VERIFIED_CHUNKS = (b"IHDR", b"PLTE", b"tRNS")
+_GRAY = 0  # PNG's colour type for grayscale.
+_COLOUR = 2  # PNG's colour type for RGB.
+_PALETTE = 3  # PNG's colour type for indices into a palette.
+_GRAY_ALPHA = 4  # PNG's colour type for grayscale with alpha.
+_COLOUR_ALPHA = 6  # PNG's colour type for RGB with alpha.
+# This maps PNG's colour type and bit depth to Pillow's image mode and raw (stored) mode.
 _MODES = {
     (_GRAY, 1): ("1", "1"),
     (_GRAY, 2): ("L", "L;2"),
@@ -37,46 +48,54 @@ _MODES = {
 
 
 class Png(Reader):
+    """Reads a PNG of any colour type and bit depth."""
+
     def __init__(self, data: bytes) -> None:
         self._compressed: list[memoryview] = []
         self._chunks: dict[bytes, bytes] = {}
-        self._collect(memoryview(data))
-        width, height, self._depth, kind, self._interlaced = _HEADER.unpack(self._chunks[b"IHDR"])
+        self._collect_chunks(memoryview(data))
+        header = _IMAGE_HEADER.unpack(self._chunks[b"IHDR"])
+        width, height, self._depth, colour_type, self._interlaced = header
         self.size = width, height
-        self._mode, self._layout = _MODES[kind, self._depth]
+        self._mode, self._raw_mode = _MODES[colour_type, self._depth]
 
     def decode(self, reduction: int) -> Pixels:
+        """Decode the picture to 8-bit RGB at full size, with transparency composited on white."""
         image = Image.new(self._mode, self.size, None)
-        image.frombytes(b"".join(self._compressed), "zip", self._layout, self._interlaced)
+        image.frombytes(b"".join(self._compressed), "zip", self._raw_mode, self._interlaced)
         if self._mode == "P":
             image.putpalette(self._chunks[b"PLTE"])
         if (chunk := self._chunks.get(b"tRNS")) and not self._mode.endswith("A"):
             image.info["transparency"] = self._transparency(chunk)
         return rgb_pixels(image)
 
-    def _collect(self, data: memoryview) -> None:
+    def _collect_chunks(self, data: memoryview) -> None:
+        """Keep the file's header, palette, transparency, orientation and compressed pixel data."""
         start = len(SIGNATURE)
-        for _ in range(MOST_PARTS):
-            if start + _CHUNK_HEAD.size > len(data):
+        for _ in range(MAX_FILE_PARTS):
+            if start + _CHUNK_HEADER.size > len(data):
                 return
-            length, kind = _CHUNK_HEAD.unpack_from(data, start)
-            start += _CHUNK_HEAD.size
+            length, kind = _CHUNK_HEADER.unpack_from(data, start)
+            start += _CHUNK_HEADER.size
             content, end = data[start : start + length], start + length
-            start = end + _CHECKSUM_SIZE
+            start = end + _CHECKSUM_BYTES
             if kind == b"IDAT":
                 self._compressed.append(content)
             elif kind == b"IEND":
                 return
             elif kind == b"eXIf":
                 self.orientation = read_orientation(bytes(content))
-            elif kind in _CHECKED:
+            elif kind in _VERIFIED_CHUNKS:
                 if zlib.crc32(content, zlib.crc32(kind)) != int.from_bytes(data[end:start]):
                     raise ValueError(f"its {kind.decode()} chunk does not match its checksum")
                 self._chunks[kind] = bytes(content)
-        raise too_many("chunks", MOST_PARTS)
+        raise too_many("chunks", MAX_FILE_PARTS)
 
     def _transparency(self, chunk: bytes) -> bytes | int | tuple[int, ...]:
-        """An opacity for each entry of the palette, or else the one colour that is transparent."""
+        """Convert a tRNS chunk to the value that Pillow expects in `info["transparency"]`.
+
+        That is one alpha value for each palette entry, or else the single transparent colour.
+        """
         if self._mode == "P":
             return chunk
         levels = struct.unpack_from(">3H" if self._mode == "RGB" else ">H", chunk)

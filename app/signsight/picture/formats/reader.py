@@ -1,4 +1,8 @@
-"""What every format's reader offers, and the reader that leaves the work to Pillow."""
+"""The interface of an image format's reader, and a base class that decodes with Pillow.
+
+A reader parses the header when it is created and the pixels on request. In between, the caller can
+refuse a picture that would take too much memory.
+"""
 
 import io
 from abc import ABC, abstractmethod
@@ -11,64 +15,89 @@ from signsight.picture.colours import rgb_pixels
 from signsight.picture.orientation import read_orientation
 from signsight.primitives.arrays import Pixels
 
-# Python walks a file's chunks, blocks or strips one by one. A file of 32 MiB needs some thousands.
-MOST_PARTS = 100_000
+# A file with more chunks, blocks or strips than this is refused, because Python walks them one by
+# one. An ordinary file of 32 MiB has a few thousand.
+MAX_FILE_PARTS = 100_000
 
 
 class Reader(ABC):
-    """Creating one reads the header. A reader may raise anything if the file is damaged."""
+    """A decoder for one file. Creating it parses the header, and damage may raise any exception.
 
-    size: tuple[int, int]  # As stored, before turning.
+    Attributes:
+        size: The width and height as stored, before the orientation is applied.
+        orientation: The EXIF orientation, from 1 (upright) to 8.
+        bytes_per_pixel: The peak memory of decoding, with colour conversion and rotation.
+        can_reduce: Whether `decode` can produce 1/2, 1/4 and 1/8 of the size.
+        is_streaming: Whether a reduced decode needs memory only for the reduced size.
+    """
+
+    size: tuple[int, int]
     orientation = 1
-    bytes_per_pixel: float = 14  # At the peak of decoding, with the copies for colour and turning.
-    reduces = False  # Whether it can decode at 1/2, 1/4 and 1/8 of the size.
-    streams = False  # Whether it then needs memory only for the reduced size.
+    bytes_per_pixel: float = 14
+    can_reduce = False
+    is_streaming = False
 
     @property
     def pixel_count(self) -> int:
-        """How many pixels the decoder has to produce."""
+        """The number of pixels that the decoder has to produce."""
         return self.size[0] * self.size[1]
 
     @abstractmethod
     def decode(self, reduction: int) -> Pixels:
-        """The first frame, not yet turned."""
+        """Decode the first frame to RGB, without applying the EXIF orientation.
+
+        `reduction` (1, 2, 4 or 8) divides the size. It is always 1 unless `can_reduce` is set.
+        """
 
 
 class PillowReader(Reader):
-    """Names Pillow's class for the format, since `Image.open` depends on the host's settings."""
+    """A reader that decodes with the Pillow class in `plugin`.
+
+    The class is called directly, because `Image.open` depends on global Pillow settings that the
+    importing program may have changed.
+    """
 
     plugin: ClassVar[type[ImageFile]]
 
     def __init__(self, data: bytes) -> None:
         self._data = data
         header = self._open()
-        self._unread = [header]  # For the first decode, which takes it out to free its memory.
+        # The first decode pops this opened image, so that the reader does not keep its pixels.
+        self._unread = [header]
         self.size = header.size
         self.orientation = read_orientation(header.info.get("exif", b""))
 
     def decode(self, reduction: int) -> Pixels:
+        """Decode the first frame to RGB at full size."""
         return rgb_pixels(self._image())
 
     def _image(self) -> ImageFile:
+        """Return an opened image, reusing the one from the header's parsing the first time."""
         return self._unread.pop() if self._unread else self._open()
 
     def _open(self) -> ImageFile:
+        """Open the file with Pillow, which parses only the header."""
         return self.plugin(io.BytesIO(self._data))
 
 
 class MeteredFile(io.BytesIO):
-    """For headers that Pillow reads a few bytes at a time, however long they are."""
+    """An in-memory file that raises `TooLargeError` after too many reads.
+
+    Pillow parses some headers a few bytes at a time, so an enormous header would take very long.
+    """
 
     _reads = 0
 
     def read(self, size: int | None = -1, /) -> bytes:
+        """Read like `BytesIO`, and count the call against the limit on reads."""
         self._reads += 1
-        if self._reads > 2 * MOST_PARTS:  # A part's length, then its content.
-            raise too_many("parts", MOST_PARTS)
+        if self._reads > 2 * MAX_FILE_PARTS:  # Each part takes two reads: length and content.
+            raise too_many("parts", MAX_FILE_PARTS)
         return super().read(size)
 
 
 def too_many(parts: str, limit: int) -> TooLargeError:
+    """Build the error for a file with more than `limit` of some `parts`, such as "chunks"."""
     return TooLargeError(
         f"The file is made of more than {limit:,} {parts}, which would take too long to read. "
         "Save it again with ordinary settings."

@@ -1,4 +1,8 @@
-"""TIFF, which is also the wrapping of most cameras' raw files."""
+"""Read the first full-size page of a TIFF file with Pillow.
+
+Most cameras' raw files are TIFF files too. They are refused, because Pillow would decode only their
+thumbnail.
+"""
 
 import io
 import math
@@ -8,58 +12,71 @@ from PIL.ImageFile import ImageFile
 from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 
 from signsight.errors import UnsupportedFormatError
-from signsight.picture.formats.reader import MOST_PARTS, PillowReader, too_many
+from signsight.picture.formats.reader import MAX_FILE_PARTS, PillowReader, too_many
 
 Tag = ExifTags.Base
 
-_SENSOR_DATA = (32803, 34892)  # Values of PhotometricInterpretation.
-_THUMBNAIL = 1  # A bit of NewSubfileType.
-_MOST_THUMBNAILS = 8
-_BIG_TIFF = 43
+# These values of TIFF's PhotometricInterpretation tag mark raw sensor data (CFA and LinearRaw).
+_RAW_PHOTOMETRIC_VALUES = (32803, 34892)
+_THUMBNAIL_BIT = 1  # This bit of TIFF's NewSubfileType tag marks a page as a reduced copy.
+_MAX_PAGES_SEARCHED = 8  # The search for a full-size page gives up after this many thumbnails.
+_BIG_TIFF_VERSION = 43  # The version number in a BigTIFF's header, which has 16 bytes and not 8.
 
 
 class Tiff(PillowReader):
-    """Pillow turns a TIFF as it loads, and its `size` is the upright one."""
+    """Reads a TIFF. Pillow applies the orientation itself, so `size` is the upright size."""
 
     def __init__(self, data: bytes) -> None:
         self._page, tags = _first_full_page(data)
         width, height = tags[Tag.ImageWidth], tags[Tag.ImageLength]
-        # A tile is decoded whole, however far it reaches past the picture.
-        across = tags.get(Tag.TileWidth, width)
-        down = tags.get(Tag.TileLength, min(tags.get(Tag.RowsPerStrip) or height, height))
-        blocks = math.ceil(width / across) * math.ceil(height / down)
+        # Memory is budgeted by whole tiles or strips, since a tile is decoded in full even where
+        # it reaches far past the picture's edge.
+        block_width = tags.get(Tag.TileWidth, width)
+        block_height = tags.get(Tag.TileLength, min(tags.get(Tag.RowsPerStrip) or height, height))
+        blocks = math.ceil(width / block_width) * math.ceil(height / block_height)
         listed = len(tags.get(Tag.TileOffsets, ())) + len(tags.get(Tag.StripOffsets, ()))
-        if max(blocks, listed) > MOST_PARTS:
-            raise too_many("strips or tiles", MOST_PARTS)
+        if max(blocks, listed) > MAX_FILE_PARTS:
+            raise too_many("strips or tiles", MAX_FILE_PARTS)
         blocks = max(blocks, listed // tags.get(Tag.SamplesPerPixel, 1))
-        self._covered: int = blocks * across * down
+        self._decoded_pixels: int = blocks * block_width * block_height
         super().__init__(data)
 
     @property
     def pixel_count(self) -> int:
-        return self._covered
+        """The number of pixels in all tiles or strips, which may exceed the picture's area."""
+        return self._decoded_pixels
 
     def _open(self) -> ImageFile:
+        """Open the file with Pillow at its first full-size page."""
         image = TiffImageFile(io.BytesIO(self._data))
         image.seek(self._page)
-        image.info.pop("xmp", None)  # Or an old orientation in it would turn the picture.
+        # Pillow would rotate the picture by an outdated orientation in the XMP, so drop the XMP.
+        image.info.pop("xmp", None)
         return image
 
 
 def _first_full_page(data: bytes) -> tuple[int, ImageFileDirectory_v2]:
+    """Return the index and the tags of the first TIFF page that is not a thumbnail.
+
+    Raises:
+        UnsupportedFormatError: If the file is a camera's raw file or has only thumbnails.
+    """
     file = io.BytesIO(data)
-    tags = ImageFileDirectory_v2(data[: 16 if data[2] == _BIG_TIFF else 8])
+    tags = ImageFileDirectory_v2(data[: 16 if data[2] == _BIG_TIFF_VERSION else 8])
     is_canon_raw = data.startswith(b"CR\x02", 8)
-    for page in range(_MOST_THUMBNAILS):
+    for page in range(_MAX_PAGES_SEARCHED):
         if not tags.next or is_canon_raw:
             break
         file.seek(tags.next)
         tags.load(file)
-        if Tag.DNGVersion in tags or tags.get(Tag.PhotometricInterpretation) in _SENSOR_DATA:
+        if (
+            Tag.DNGVersion in tags
+            or tags.get(Tag.PhotometricInterpretation) in _RAW_PHOTOMETRIC_VALUES
+        ):
             break
-        if not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL:
+        if not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_BIT:
             return page, tags
-        if Tag.SubIFDs in tags:  # Where raw files keep the sensor's data.
+        if Tag.SubIFDs in tags:  # A thumbnail with sub-directories is the start of a raw file.
             break
     raise UnsupportedFormatError(
         "The file is a camera's raw file, or a TIFF of which we could read only a thumbnail. "

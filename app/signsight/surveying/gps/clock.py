@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import tzfpy
 
 from signsight.errors import InputError
-from signsight.picture.container import Dated
+from signsight.picture.container import DateMeaning
 from signsight.picture.video import Video
 from signsight.surveying.gps.track import GpsTrack, timestamp
 
@@ -60,10 +60,11 @@ class Hypothesis(NamedTuple):
 
 def clock_of(video: Video) -> Clock:
     """From the file's header, or else from its name."""
-    date, dated, named = video.container.date, video.container.dated, _time_in(video.path.stem)
+    date, dated = video.container.date, video.container.date_meaning
+    named = _time_in(video.path.stem)
     if date is None:
         return Clock(named, Basis.WALL)
-    if dated is Dated.START:
+    if dated is DateMeaning.START:
         return Clock(date, Basis.UTC)
     began = date - video.duration
     if named is not None:
@@ -71,7 +72,7 @@ def clock_of(video: Video) -> Clock:
         for start in (date, began):
             if _is_zone(start - named):
                 return Clock(start, Basis.UTC if abs(start - named) > _CLOCK_STEP else Basis.WALL)
-    return Clock(began, Basis.UTC) if dated is Dated.END else Clock(date, Basis.HEADER)
+    return Clock(began, Basis.UTC) if dated is DateMeaning.END else Clock(date, Basis.HEADER)
 
 
 def hypotheses(start: float, basis: Basis, length: float, track: GpsTrack) -> list[Hypothesis]:
