@@ -101,13 +101,102 @@ def test_a_zipped_kml_is_read(tmp_path):
     assert len(read(tmp_path / "track.KMZ", content.getvalue()).times) == 2
 
 
-def fit_file(fixes):
-    definition = struct.pack("<3BHB9B", 0x40, 0, 0, 20, 3, 253, 4, 0x86, 0, 4, 0x85, 1, 4, 0x85)
-    body = definition + b"".join(
-        struct.pack("<BIii", 0, round(time) - 631_065_600, *(round(x * 2**31 / 180) for x in place))
-        for time, *place in fixes
+FIT_EPOCH = 631_065_600
+FIT_TYPES = {"H": 0x84, "i": 0x85, "I": 0x86}
+SWITCHED_ON = START.timestamp() - 55.18
+
+
+def fit_message(number, *fields):
+    """A definition and its data. Each field is its number, its struct format and its value."""
+    definition = struct.pack("<3BHB", 0x40, 0, 0, number, len(fields)) + b"".join(
+        bytes([field, struct.calcsize(kind), FIT_TYPES[kind]]) for field, kind, _ in fields
     )
+    return definition + b"\0" + b"".join(struct.pack(f"<{k}", value) for _, k, value in fields)
+
+
+def fit_of(messages):
+    body = b"".join(messages)
     return struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body + bytes(2)
+
+
+def fit_place(first_field, place):
+    return [(first_field + n, "i", round(each * 2**31 / 180)) for n, each in enumerate(place)]
+
+
+def fit_record(seconds, place):
+    return fit_message(20, (253, "I", int(seconds)), *fit_place(0, place))
+
+
+def fit_file(fixes):
+    return fit_of(fit_record(time - FIT_EPOCH, place) for time, *place in fixes)
+
+
+def fit_time(seconds, whole_field, fraction_field, per_second=1000):
+    whole, fraction = divmod(round(seconds * per_second), per_second)
+    return (whole_field, "I", whole), (fraction_field, "H", fraction)
+
+
+def correlation(system, switched_on=SWITCHED_ON, fields=(4, 5), per_second=1000):
+    utc = fit_time(switched_on + system - FIT_EPOCH, 253, fields[0], per_second)
+    return fit_message(162, *utc, *fit_time(system, 1, fields[1], per_second))
+
+
+def virb_place(system):
+    """The camera goes north at 12 m/s, and passes the plane's origin at START."""
+    return PLANE.places((0, 12 * (system - 55.18)))
+
+
+def virb_records(first=50, last=60):
+    return [fit_record(second, virb_place(second)) for second in range(first, last)]
+
+
+def virb_samples(first=50, last=60):
+    """Ten `gps_metadata` messages a second. Their UTC has only whole seconds."""
+    return [
+        fit_message(
+            160,
+            *fit_time(system, 253, 0),
+            *fit_place(1, virb_place(system)),
+            (6, "I", int(SWITCHED_ON + system) - FIT_EPOCH),
+        )
+        for system in np.arange(first * 10, last * 10) / 10
+    ]
+
+
+@pytest.mark.parametrize(
+    ("messages", "count"),
+    [
+        ([correlation(49.5), *virb_records()], 10),
+        ([*virb_samples(), correlation(60)], 100),
+        ([correlation(9.5, fields=(0, 2), per_second=2**15), *virb_records()], 10),
+        ([correlation(9), *virb_samples(), *virb_records(51, 63)], 102),
+        ([*virb_samples(), *virb_records(51, 60)], 100),
+        ([correlation(9), fit_message(160, (3, "I", 2600)), *virb_records()], 10),
+    ],
+    ids=["records", "correlated late", "fractions", "both", "no correlation", "only altitude"],
+)
+def test_a_fit_file_that_counts_from_switching_on_is_dated_in_utc(messages, count, tmp_path):
+    track = read(tmp_path / "virb.fit", fit_of(messages))
+    north = PLANE.points(track.places)[:, 1]
+    assert track.times - START.timestamp() == pytest.approx(north / 12, abs=0.03)
+    assert len(track.times) == count
+
+
+def test_each_part_of_a_fit_file_is_dated_by_its_own_correlation(tmp_path):
+    corrected = [correlation(49), *virb_records(50, 52), correlation(52, SWITCHED_ON + 1)]
+    next_day = [correlation(51, SWITCHED_ON + 86_400), *virb_records(50, 52)]
+    content = fit_of([*corrected, *virb_records(52, 54)]) + fit_of(next_day)
+    times = read(tmp_path / "virb.fit", content).times - SWITCHED_ON
+    assert times == pytest.approx([50, 51, 53, 54, 86_450, 86_451], abs=0.001)
+
+
+def test_fit_places_that_nothing_dates_are_refused_or_reported(tmp_path):
+    with pytest.raises(InputError, match="10 places that are timed only from when the device"):
+        read(tmp_path / "virb.fit", fit_of(virb_records()))
+    dated = fit_record(START.timestamp() - FIT_EPOCH, PLANE)
+    track = read(tmp_path / "virb.fit", fit_of([*virb_records(), dated]), notes := [])
+    assert track.times.tolist() == [START.timestamp()]
+    assert "10 places" in notes[0]
 
 
 def test_fit_is_read(tmp_path):
@@ -116,8 +205,15 @@ def test_fit_is_read(tmp_path):
     assert np.column_stack([track.times, track.places]) == pytest.approx(np.array(fixes), abs=1e-6)
 
 
-def test_a_fit_file_with_any_byte_spoiled_is_read_or_refused_with_a_message(tmp_path):
-    whole = fit_file([(START.timestamp() + n, 51.5, 10.25) for n in range(3)])
+@pytest.mark.parametrize(
+    "whole",
+    [
+        fit_file([(START.timestamp() + n, 51.5, 10.25) for n in range(3)]),
+        fit_of([correlation(49), *virb_samples()[:2], *virb_records(51, 52)]),
+    ],
+    ids=["watch", "camera"],
+)
+def test_a_fit_file_with_any_byte_spoiled_is_read_or_refused_with_a_message(whole, tmp_path):
     for at, byte in itertools.product(range(len(whole)), (0, 8, 255)):
         with suppress(InputError):
             read(tmp_path / "ride.fit", whole[:at] + bytes([byte]) + whole[at + 1 :], notes=[])

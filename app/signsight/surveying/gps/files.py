@@ -1,6 +1,9 @@
-"""GPS tracks from GPX, TCX, KML, FIT and NMEA files."""
+"""Read GPS tracks from GPX, TCX, KML, KMZ, FIT and NMEA files.
 
-import io
+The format is recognized from the content. Points that lack a time or a position are skipped, and a
+truncated file is read as far as it goes.
+"""
+
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -10,108 +13,106 @@ from pathlib import Path
 from typing import cast
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
-import fitdecode
 import pynmea2
 
 from signsight.errors import InputError, TooLargeError
+from signsight.surveying.gps.fit import fit_recordings, is_fit
 from signsight.surveying.gps.track import Fix, GpsTrack, timestamp
 from signsight.surveying.job import Note
 
 SUFFIXES = (".gpx", ".nmea", ".nma", ".gps", ".fit", ".tcx", ".kml", ".kmz")
 
-_MOST_BYTES = 100_000_000  # A week at one fix a second.
-_XML_CHUNK = 2**16
-_XML_TRACKS = ("trk", "Track")  # A file may hold those of several vehicles.
-# Loggers add text on either side. A sentence that starts with P is a maker's own, such as PGRMC.
+_MAX_FILE_BYTES = 100_000_000  # A larger GPS file is refused. This holds a week at 1 fix a second.
+_XML_CHUNK_CHARACTERS = 2**16  # XML is parsed in pieces of this length, to keep memory low.
+# Each of these XML elements is read as a separate track, since a file may hold several vehicles'.
+_XML_TRACK_TAGS = ("trk", "Track")
+# Matches an NMEA RMC sentence anywhere in a line, since loggers add text on either side. Sentences
+# that start with P, such as PGRMC, are proprietary and are excluded.
 _RMC = re.compile(r"\$(?!P)\w\wRMC,[^$*\s]*(\*[0-9A-Fa-f]{2})?")
-_DEGREES_PER_SEMICIRCLE = 180 / 2**31
 
 
 def read_tracks(file: Path, note: Note) -> list[GpsTrack]:
-    """A file that is cut off is read as far as it goes, with a note."""
+    """Read all tracks in a GPS file. If the file is truncated, `note` is told so.
+
+    Raises:
+        InputError: If the file is missing, too large or damaged, or has no dated positions.
+    """
     if not file.is_file():
         raise InputError(f"There is no GPS file {file}.")
-    data = _content(file)
+    data = _read_bytes(file)
     text = data.decode("utf-8-sig", errors="replace").strip("\0 \t\r\n")
     recordings: Iterable[Iterable[Fix]]
-    if data[8:12] == b".FIT":
-        recordings = [_fit_fixes(data, file, note)]
-        lack = "has no places. Record with GPS turned on."
+    if is_fit(data):
+        recordings = fit_recordings(data, file, note)
+        if_empty = "has no places. Record with GPS turned on."
     elif text.startswith("<"):
         recordings = _xml_recordings(text, file, note)
-        lack = "has no points with a time. Export the recorded track, not a planned route."
+        if_empty = "has no points with a time. Export the recorded track, not a planned route."
     else:
         recordings = [_nmea_fixes(text)]
-        lack = "is not GPX, TCX or KML in UTF-8, FIT, or NMEA with a valid RMC sentence."
+        if_empty = "is not GPX, TCX or KML in UTF-8, FIT, or NMEA with a valid RMC sentence."
     if tracks := [track for fixes in recordings if (track := GpsTrack.of(fixes, str(file)))]:
         return tracks
-    raise InputError(f"{file} {lack}")
+    raise InputError(f"{file} {if_empty}")
 
 
-def _content(file: Path) -> bytes:
+def _read_bytes(file: Path) -> bytes:
+    """Return a GPS file's bytes, or those of the KML inside a KMZ, within the size limit."""
     if file.suffix.lower() == ".kmz":
         try:
             with zipfile.ZipFile(file) as archive:
                 name = next(each for each in archive.namelist() if each.lower().endswith(".kml"))
-                data = archive.open(name).read(_MOST_BYTES + 1)
-        except Exception as error:  # Each compression has errors of its own.
+                data = archive.open(name).read(_MAX_FILE_BYTES + 1)
+        except Exception as error:  # Each compression method raises its own types of exception.
             raise InputError(f"{file} is damaged KMZ. Export it again.") from error
     else:
         with file.open("rb") as stream:
-            data = stream.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        raise TooLargeError(f"{file} is over {_MOST_BYTES // 10**6} MB. Cut the drive out of it.")
+            data = stream.read(_MAX_FILE_BYTES + 1)
+    if len(data) > _MAX_FILE_BYTES:
+        raise TooLargeError(
+            f"{file} is over {_MAX_FILE_BYTES // 10**6} MB. Cut the drive out of it."
+        )
     return data
 
 
-def _fit_fixes(data: bytes, file: Path, note: Note) -> Iterator[Fix]:
-    lenient = {
-        "check_crc": fitdecode.CrcCheck.DISABLED,
-        "error_handling": fitdecode.ErrorHandling.IGNORE,
-    }
-    try:
-        for message in fitdecode.FitReader(io.BytesIO(data), **lenient):
-            if isinstance(message, fitdecode.FitDataMessage) and message.name == "record":
-                time, *place = (
-                    message.get_value(name, fallback=None)
-                    for name in ("timestamp", "position_lat", "position_long")
-                )
-                if isinstance(time, datetime) and None not in place:
-                    yield Fix(timestamp(time), *(each * _DEGREES_PER_SEMICIRCLE for each in place))
-    except Exception:  # A damaged field fails in many ways, in fitdecode and above.
-        note(f"{file} is cut off or damaged, and was read as far as it goes.")
-
-
 def _nmea_fixes(text: str) -> Iterator[Fix]:
-    """From the RMC sentences, as only they have a date."""
+    """Yield the valid fixes in an NMEA log's RMC sentences, the only position type with a date."""
     for found in _RMC.finditer(text):
-        # Every log has garbled lines. A gap that matters is reported later.
+        # Garbled sentences are common and are skipped. The survey reports any long gap later.
         with suppress(ValueError, TypeError):
             sentence = pynmea2.parse(found[0])
-            # `is_valid` would refuse NMEA 4.10, whose last field is V on nearly every receiver.
+            # Status A means a valid fix, and mode N none. pynmea2's `is_valid` is not used, because
+            # it rejects NMEA 4.10 sentences, whose last field is V on nearly every receiver.
             if sentence.status == "A" and sentence.mode_indicator != "N":
                 yield Fix(timestamp(sentence.datetime), sentence.latitude, sentence.longitude)
 
 
 def _xml_recordings(text: str, file: Path, note: Note) -> Iterator[list[Fix]]:
-    """The formats' own libraries refuse a whole file for one field that a device wrote oddly."""
+    """Yield the fixes of each track in a GPX, TCX or KML document.
+
+    The XML is read directly, because the libraries for these formats reject a whole file if a
+    device wrote one field in a nonstandard way.
+    """
     fixes: list[Fix] = []
     for element in _xml_elements(text, file, note):
-        if read := _XML_POINTS.get(element.tag):
+        if read := _XML_POINT_READERS.get(element.tag):
             fixes += read(element)
             element.clear()
-        if element.tag in _XML_TRACKS:
+        if element.tag in _XML_TRACK_TAGS:
             yield fixes
             fixes = []
     yield fixes
 
 
 def _xml_elements(text: str, file: Path, note: Note) -> Iterator[Element]:
-    """Each one as it ends, without its namespace."""
+    """Parse XML incrementally, and yield each element as it closes, without its namespace.
+
+    Malformed XML raises `InputError`. XML that merely ends early is reported through `note`.
+    """
     parser: XMLPullParser[Element] = XMLPullParser()
     try:
-        for start in range(0, len(text), _XML_CHUNK):
-            parser.feed(text[start : start + _XML_CHUNK])
+        for start in range(0, len(text), _XML_CHUNK_CHARACTERS):
+            parser.feed(text[start : start + _XML_CHUNK_CHARACTERS])
             for _, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
                 element.tag = element.tag.rpartition("}")[2]
                 yield element
@@ -124,17 +125,19 @@ def _xml_elements(text: str, file: Path, note: Note) -> Iterator[Element]:
 
 
 def _gpx_point(point: Element) -> Iterator[Fix]:
+    """Yield the fix in a GPX `trkpt` element, unless the element says that there was no fix."""
     if point.findtext("fix", "").strip().lower() != "none":
         yield from _fix(point.findtext("time"), point.get("lat"), point.get("lon"))
 
 
 def _tcx_point(point: Element) -> Iterator[Fix]:
+    """Yield the fix in a TCX `Trackpoint` element, if it has a time and a position."""
     place = (point.findtext(f"Position/{axis}Degrees") for axis in ("Latitude", "Longitude"))
     return _fix(point.findtext("Time"), *place)
 
 
 def _kml_points(element: Element) -> Iterator[Fix]:
-    """Of a track, or of a placemark that is one dated point."""
+    """Yield the fixes in a KML `gx:Track`, or the one in a `Placemark` that is a dated point."""
     times = element.findall("when") or element.findall("TimeStamp/when")
     places = element.findall("coord") or element.findall("Point/coordinates")
     for time, place in zip(times, places, strict=False):
@@ -143,13 +146,13 @@ def _kml_points(element: Element) -> Iterator[Fix]:
 
 
 def _fix(time: str | None, latitude: str | None, longitude: str | None) -> Iterator[Fix]:
-    """Yields a fix, or nothing. Devices write points without a time or a place."""
+    """Parse an ISO time and two coordinates, and yield the fix, or nothing if one is invalid."""
     with suppress(ValueError):
         moment = timestamp(datetime.fromisoformat((time or "").strip()))
         yield Fix(moment, float(latitude or ""), float(longitude or ""))
 
 
-_XML_POINTS = {
+_XML_POINT_READERS = {
     "trkpt": _gpx_point,
     "Trackpoint": _tcx_point,
     "Track": _kml_points,
