@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from signsight.errors import InputError, ModelError
 from signsight.model.model import Model
-from signsight.surveying.comparison.previous import read_previous
+from signsight.surveying.comparison.previous import last_reviewed, read_previous
 from signsight.surveying.comparison.reconcile import reconcile
 from signsight.surveying.describing.signs import find_signs
 from signsight.surveying.gps.files import read_tracks
@@ -28,6 +28,8 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
     out, note = options.out, reporter.note
     if out:
         check_free(out, options.overwrite)
+        # The folder's review is used after the scan, but a damaged one is refused before it.
+        last_reviewed(out, lambda sentence: None)
     previous = read_previous(options.previous, out, note) if options.previous else None
     files = find_inputs(options, reporter)
     tracks = by_vehicle(track for file in options.gps for track in read_tracks(file, note))

@@ -102,16 +102,34 @@ def test_an_id_outlasts_a_survey_that_missed_its_sign(surveys):
     assert not signs[1].needs_review
 
 
-@pytest.mark.parametrize(("decided", "change"), [("2026-07", "same"), ("2025-07", "missing")])
-def test_still_there_holds_against_an_older_drive_only(surveys, stvo, tmp_path, decided, change):
+@pytest.mark.parametrize(
+    ("decided", "is_asked_again"),
+    [
+        ("2026-07-01T12:00:00.000Z", False),
+        ("2025-07-01T12:00:00.000Z", True),
+        ("2026-06-14T11:00:00+02:00", True),  # Half an hour before the drive.
+    ],
+)
+@pytest.mark.parametrize(
+    "answer",
+    [{"review": "confirmed"}, {"review": "corrected", "views": 0, "change": None}],
+    ids=["still there", "added by hand"],
+)
+def test_a_sign_that_only_a_reviewer_saw_is_missing_and_asked_about_after_a_newer_drive(
+    surveys, stvo, tmp_path, answer, decided, is_asked_again
+):
     surveys([found("stop", 50)], [])
     file = tmp_path / "1/signs.geojson"
     content = json.loads(file.read_bytes())
-    answer = {"review": "confirmed", "reviewed_at": f"{decided}-01T12:00:00.000Z", "reason": None}
-    content["features"][0]["properties"] |= answer
+    content["features"][0]["properties"] |= answer | {"reviewed_at": decided, "reason": None}
     file.write_text(json.dumps(content))
-    (sign,) = survey([], stvo, tmp_path / "next", file)
-    assert (sign.change, sign.needs_review) == (change, change == "missing")
+    for folder in (tmp_path / "next", tmp_path / "after next"):
+        (sign,) = survey([], stvo, folder, file)
+        assert (sign.change, sign.review) == ("missing", answer["review"])
+        assert sign.needs_review == is_asked_again
+        file = folder
+    (sign,) = survey([found("stop", 50)], stvo, tmp_path / "seen", file)
+    assert (sign.id, sign.change, sign.needs_review) == (1, "same", False)
 
 
 @pytest.mark.parametrize("last_id", [2, 2**53])

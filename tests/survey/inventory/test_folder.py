@@ -73,3 +73,21 @@ def test_the_file_has_a_version_and_every_released_property(survey, tmp_path):
     assert now["features"][0]["properties"].keys() > then["features"][0]["properties"].keys()
     now, then = ((at / "signs.csv").read_bytes().splitlines()[0] for at in (tmp_path, RELEASED))
     assert now.startswith(then + b",")
+
+
+def test_an_untrusted_earlier_inventory_is_refused_before_the_inputs_are_opened(tmp_path):
+    (tmp_path / "a.json").write_text('{"elements": [], "remark": "runtime error"}')
+    with pytest.raises(InputError, match="runtime error"):
+        signsight.survey(
+            tmp_path / "absent.mp4", out=tmp_path / "out", previous=tmp_path / "a.json"
+        )
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("option", ["previous", "out"])
+def test_a_damaged_review_in_a_folder_is_refused_and_not_passed_over(tmp_path, option):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    review = tmp_path / "signs-corrected.geojson"
+    review.write_bytes(review.read_bytes()[:900])
+    with pytest.raises(InputError, match=r"signs-corrected\.geojson.*move it out of the folder"):
+        signsight.survey(tmp_path / "absent.mp4", overwrite=True, **{option: tmp_path})

@@ -1,4 +1,9 @@
-"""What has changed since an earlier survey."""
+"""Label each sign as same, new, changed, missing or not passed, against an earlier inventory.
+
+Signs are paired by place and direction. A pair is `same` or `changed`, by what the two show. An
+earlier sign without a partner is `missing` if the drive had a good view of its place, and
+`not_passed` if it had none. So `same` says of a valid sign that this drive saw it.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,14 +20,16 @@ from signsight.surveying.comparison.decisions import (
 from signsight.surveying.comparison.matching import Matching, is_same
 from signsight.surveying.inventory.faces import UNSURE_CLASS, doubted, reasons_of, showing
 from signsight.surveying.inventory.sign import Inventory, Sign, View
+from signsight.surveying.inventory.times import in_utc, parse_time
 
-BestChance: TypeAlias = Callable[[Sign], View | None]  # Where the drive should have seen a sign.
+# Gives the view in which the drive should have seen an earlier sign best, or None if it had none.
+BestChance: TypeAlias = Callable[[Sign], View | None]
 
 _PLATE_NOT_SEEN = "a plate was not seen this time"
 
 
 def compared(signs: list[Sign], previous: Inventory, best_chance: BestChance) -> Inventory:
-    """This drive's signs, and then the earlier ones that it did not see."""
+    """Return this drive's signs and then the earlier ones it did not see, with `change` set."""
     earlier = [sign for sign in previous.signs if not _is_gone(sign)]
     best_chance = cache(best_chance)
     matching = Matching(signs, earlier)
@@ -38,14 +45,15 @@ def compared(signs: list[Sign], previous: Inventory, best_chance: BestChance) ->
 
 
 def _is_gone(sign: Sign) -> bool:
-    """A reviewer has agreed that it is missing. If it comes back, it is a new sign."""
+    """Tell whether a reviewer agreed that a missing sign is gone. If it returns, it is new."""
     return sign.change == "missing" and sign.review == "rejected"
 
 
 def _seen_again(now: Sign, before: Sign) -> Sign:
+    """Merge a sign of this drive with the earlier sign in its place, whose ids it takes."""
     if is_same(now, before):
-        sign = as_decided(now, before) if before.review else _completed(now, before)
-    elif before.review and not _is_sure_change(now, before):
+        sign = as_decided(now, before) if before.review else _filled_in(now, before)
+    elif before.review and not _overrules_review(now, before):
         sign = doubted(as_decided(now, before), f"now seen as {_label(now)}")
     else:
         views = (*now.best_views, *_earlier_views(before)[:1])
@@ -54,35 +62,56 @@ def _seen_again(now: Sign, before: Sign) -> Sign:
     return replace(sign, id=before.id, osm_id=before.osm_id, change="same", was=None)
 
 
-def _is_sure_change(now: Sign, decided: Sign) -> bool:
-    """A correction in format 1 does not say which mistake it mended, so this may be that one."""
-    is_blind = decided.review == "corrected" and not decided.surveyed and not is_added(decided)
-    return UNSURE_CLASS not in reasons_of(now) and not is_blind
+def _overrules_review(now: Sign, decided: Sign) -> bool:
+    """Tell whether a sign that contradicts a reviewer's decision is sure enough to be a change.
+
+    A correction without `surveyed` does not record which mistake the model had made. The model may
+    be repeating that very mistake now, so such a correction is never overruled.
+    """
+    mistake_is_unknown = (
+        decided.review == "corrected" and not decided.surveyed and not is_added(decided)
+    )
+    return UNSURE_CLASS not in reasons_of(now) and not mistake_is_unknown
 
 
-def _completed(now: Sign, before: Sign) -> Sign:
+def _filled_in(now: Sign, before: Sign) -> Sign:
+    """Add to a sign the figure, plates and direction that only its earlier record has."""
     whole = completed(now, before)
     direction = before.direction if now.direction is None else now.direction
     sign = replace(showing(now, whole, whole.plates), direction=direction)
+    if not before.complete and any(not p.name and p not in now.plates for p in whole.plates):
+        # The earlier record has a plate that was not understood, and this drive did not read it.
+        sign = replace(sign, complete=False, osm_tags=None)
     return doubted(sign, _PLATE_NOT_SEEN) if len(whole.plates) > len(now.plates) else sign
 
 
 def _unseen(before: Sign, chance: View | None) -> Sign:
+    """Carry on a sign that this drive did not see. `chance` is the drive's view of its place."""
     sign = replace(before, best_views=_earlier_views(before), was=None)
     if chance is None:
         return replace(sign, change="not_passed")
-    # A person who has vouched for an unseen sign since this drive knows better than the drive.
-    is_vouched_for = is_added(sign) or is_settled_missing(sign)
-    is_drive_older = (chance.time or "") < (sign.reviewed_at or "")
-    if sign.review == "rejected" or (is_vouched_for and is_drive_older):
+    if sign.review == "rejected":  # A false positive that is not found again is no change.
         return replace(sign, change="same")
-    return replace(sign, change="missing", reason=NOT_SEEN, best_views=(chance, *sign.best_views))
+    # A reviewer who has vouched for the sign since this drive knows better, and is not asked again.
+    is_answered = (is_added(sign) or is_settled_missing(sign)) and _is_reviewed_after(sign, chance)
+    views = (chance, *sign.best_views)
+    return replace(
+        sign, change="missing", reason=None if is_answered else NOT_SEEN, best_views=views
+    )
+
+
+def _is_reviewed_after(sign: Sign, view: View) -> bool:
+    """Tell whether a sign is known to have been reviewed later than the view was taken."""
+    reviewed, taken = parse_time(sign.reviewed_at), parse_time(view.time)
+    return bool(reviewed and taken and in_utc(taken) < in_utc(reviewed))
 
 
 def _earlier_views(sign: Sign) -> tuple[View, ...]:
+    """Return those of a sign's views that have a crop, marked as from an earlier survey."""
     return tuple(replace(view, earlier=True) for view in sign.best_views if view.crop)
 
 
 def _label(sign: Sign) -> str:
+    """Describe a sign by its name and its OpenStreetMap value, such as "Yield, DE:205"."""
     name = sign.name or "?"
     return f"{name}, {sign.traffic_sign}" if sign.traffic_sign else name

@@ -1,119 +1,140 @@
-"""The signs that mappers have put into OpenStreetMap, as an inventory."""
+"""Turn the sign nodes of an OpenStreetMap export into an inventory that a survey can be held to.
 
+The catalogue parses each node's `traffic_sign` value into signs and supplementary plates. This
+module adds the place and the direction, and reports what could not be used.
+"""
+
+import cmath
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from signsight.catalogue import country_at, osm
 from signsight.errors import InputError
-from signsight.surveying.comparison.osm_files import Node, OsmData, Place, Tags
+from signsight.surveying.comparison.osm_files import SIGN_KEY, Node, OsmData, Tags
 from signsight.surveying.geometry.earth import Plane, bearing_of
 from signsight.surveying.inventory.faces import face_of, new_sign
+from signsight.surveying.inventory.gis import Place
 from signsight.surveying.inventory.sign import Face, Inventory, Sign, part_of
 from signsight.surveying.job import Note
 from signsight.text.wording import some_of
 
-_KEY = "traffic_sign"
-_COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
-_BEARINGS = {point.lower(): 22.5 * index for index, point in enumerate(_COMPASS.split())}
-_BEARINGS |= {"north": 0, "east": 90, "south": 180, "west": 270}
-_ALONG_THE_WAY = {"forward": 180, "backward": 0}  # A sign faces the traffic that it is for.
-_STRAIGHT = 0.85  # The mean length of the unit vectors of stretches within about 60 degrees.
-_EXAMPLES = 5
+_DIRECTION_KEY = f"{SIGN_KEY}:direction"
+_COMPASS_POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
+# Degrees clockwise from north for each word that mappers use as a direction.
+_COMPASS_DEGREES = {
+    **{point.lower(): 22.5 * index for index, point in enumerate(_COMPASS_POINTS.split())},
+    **{"north": 0, "east": 90, "south": 180, "west": 270},
+}
+# Degrees from a road's bearing to the direction of its sign, which faces the traffic it is for.
+_DEGREES_FROM_ROAD = {"forward": 180, "backward": 0}
+# The least length of the mean of the unit vectors of the road segments at a node. Two segments
+# reach it if they turn by less than about 60 degrees; beyond that, the road has no one bearing.
+_MIN_ROAD_STRAIGHTNESS = 0.85
+_MAX_EXAMPLES = 5  # How many of the values that were not understood are quoted in the note.
 
 
 def mapped_signs(data: OsmData, note: Note) -> Inventory:
-    courses = _courses(data)
+    """Return the signs of an export's nodes. A node's first sign takes the node's id as its own.
+
+    Raises:
+        InputError: If the export has nodes or ways, but none of them is tagged as a sign.
+    """
+    road_bearings = _road_bearings(data)
     signs: list[Sign] = []
     unknown: Counter[str] = Counter()
-    # Overpass lists a node twice if it is also part of a way, and only once with its tags.
-    for node in {node.id or id(node): node for node in data.nodes if node.tags}.values():
+    for node in data.nodes:
         on_node = []
-        for tags in _sides(node.tags):
+        for tags in _tags_by_side(node.tags):
             parsed = osm.parse_tags(tags)
             unknown.update(parsed.unknown)
-            facing = tags.get(f"{_KEY}:direction") or tags.get("direction", "")
-            direction = _direction(facing.lower(), courses.get(node.place))
-            on_node += [_sign(each, tags.get(_KEY), node, direction) for each in parsed.signs]
+            facing = tags.get(_DIRECTION_KEY) or tags.get("direction", "")
+            direction = _direction(facing.lower(), road_bearings.get(node.place))
+            on_node += [_sign(each, tags.get(SIGN_KEY), node, direction) for each in parsed.signs]
         signs += [replace(sign, id=node.id or 0) for sign in on_node[:1]] + on_node[1:]
-    on_ways = sum(any(key.startswith(_KEY) for key in way.tags) for way in data.ways)
-    if (data.nodes or data.ways) and not (signs or unknown or on_ways):
-        raise InputError(f"Nothing in it has the tag {_KEY}.")
-    for sentence in _notes(signs, unknown, on_ways):
+    if not (signs or unknown or data.signed_ways or data.is_empty):
+        raise InputError(f"Nothing in it has the tag {SIGN_KEY}.")
+    for sentence in _notes(signs, unknown, data):
         note(sentence)
     return Inventory(signs)
 
 
-def _sides(tags: Tags) -> Iterator[Tags]:
-    """The node's tags once for each way that its signs face."""
-    others = {key: value for key, value in tags.items() if not key.startswith(f"{_KEY}:")}
+def _tags_by_side(tags: Tags) -> Iterator[Tags]:
+    """Yield a node's tags once for each direction in which its signs face.
+
+    Keys such as `traffic_sign:forward` and `maxspeed:forward` lose their suffix on their own side.
+    """
+    others = {key: value for key, value in tags.items() if not key.startswith(f"{SIGN_KEY}:")}
     sides = {
         side: value
-        for side in _ALONG_THE_WAY
-        if (value := tags.get(f"{_KEY}:{side}") or tags.get(f"{_KEY}:both"))
+        for side in _DEGREES_FROM_ROAD
+        if (value := tags.get(f"{SIGN_KEY}:{side}") or tags.get(f"{SIGN_KEY}:both"))
     }
-    if _KEY in tags or not sides:
-        yield others | {f"{_KEY}:direction": tags.get(f"{_KEY}:direction", "")}
+    if SIGN_KEY in tags or not sides:
+        yield others | {_DIRECTION_KEY: tags.get(_DIRECTION_KEY, "")}
     for side, value in sides.items():
         own = {key.removesuffix(f":{side}"): each for key, each in others.items() if side in key}
-        yield others | own | {_KEY: value, f"{_KEY}:direction": side}
+        yield others | own | {SIGN_KEY: value, _DIRECTION_KEY: side}
 
 
 def _sign(assembly: osm.Assembly, value: str | None, node: Node, direction: int | None) -> Sign:
+    """Build the record of one parsed sign. `value` is `traffic_sign` as the mapper wrote it."""
     country = assembly.country or country_at(*node.place)
     face, *plates = (face_of(*part, country) for part in (assembly.sign, *assembly.plates))
     place = {"latitude": node.place[0], "longitude": node.place[1], "direction": direction}
     sign = new_sign(face, plates=plates, doubts=[], country=country, osm_id=node.id, **place)
-    if not assembly.alternatives:
-        return replace(sign, reason=None)
-    # We must not name one of several signs that the mapper's value may mean.
-    meanings = (face.meaning, *(each.meaning for each in assembly.alternatives))
-    open_face = Face(name=value, text=face.text, alternatives=tuple(filter(None, meanings)))
-    return replace(
-        sign,
-        **part_of(open_face, Face),
-        traffic_sign=value,
-        osm_tags=None,
-        complete=False,
-        reason=None,
-    )
+    if assembly.alternatives:
+        # The value may mean any of several signs, so the record names none of them.
+        meanings = (face.meaning, *(each.meaning for each in assembly.alternatives))
+        ambiguous = Face(name=value, text=face.text, alternatives=tuple(filter(None, meanings)))
+        sign = replace(sign, **part_of(ambiguous, Face))
+    if assembly.alternatives or any(plate.name is None for plate in plates):
+        # The rule is unknown, and only the mapper's own value says all that is on the pole.
+        sign = replace(sign, traffic_sign=value, osm_tags=None, complete=False)
+    return replace(sign, reason=None)
 
 
-def _direction(value: str, course: float | None) -> int | None:
-    """`course` is the way in which the road is drawn there."""
-    if value in _ALONG_THE_WAY:
-        return None if course is None else round(course + _ALONG_THE_WAY[value]) % 360
+def _direction(value: str, road_bearing: float | None) -> int | None:
+    """Convert a mapper's `direction` to the degrees from north in which the sign's face points.
+
+    `road_bearing` is the bearing along which the node's road is drawn, if that is known. The
+    result is None for a value that gives no single direction.
+    """
+    if value in _DEGREES_FROM_ROAD:
+        if road_bearing is None:
+            return None
+        return round(road_bearing + _DEGREES_FROM_ROAD[value]) % 360
     try:
-        return round(float(_BEARINGS.get(value, value.removesuffix("°")))) % 360
+        return round(float(_COMPASS_DEGREES.get(value, value.removesuffix("°")))) % 360
     except (ValueError, OverflowError):
         return None
 
 
-def _courses(data: OsmData) -> dict[Place, float]:
-    """For each tagged node on a road, unless roads of several directions meet there."""
-    tagged = {node.place for node in data.nodes if node.tags}
-    stretches = defaultdict(list)
-    for way in (way for way in data.ways if "highway" in way.tags):
-        for start, end in pairwise(way.places):
-            for place in tagged & {start, end}:
-                bearing = float(bearing_of(Plane(*start).points(end)))
-                stretches[place].append(complex(math.cos(bearing), math.sin(bearing)))
-    means = {place: sum(vectors) / len(vectors) for place, vectors in stretches.items()}
+def _road_bearings(data: OsmData) -> dict[Place, float]:
+    """Return the road's bearing, in degrees, at each node where its segments roughly agree."""
+    unit_vectors = defaultdict(list)
+    for start, end in data.road_segments:
+        bearing = float(bearing_of(Plane(*start).points(end)))
+        for place in {start, end}:
+            unit_vectors[place].append(cmath.rect(1, bearing))
+    means = {place: sum(vectors) / len(vectors) for place, vectors in unit_vectors.items()}
     return {
-        place: math.degrees(math.atan2(mean.imag, mean.real))
+        place: math.degrees(cmath.phase(mean))
         for place, mean in means.items()
-        if abs(mean) > _STRAIGHT
+        if abs(mean) > _MIN_ROAD_STRAIGHTNESS
     }
 
 
-def _notes(signs: list[Sign], unknown: Counter[str], on_ways: int) -> Iterator[str]:
+def _notes(signs: list[Sign], unknown: Counter[str], data: OsmData) -> Iterator[str]:
+    """Yield a sentence for the user about each part of the export that could not be used."""
+    if data.is_empty:
+        yield "The export of OpenStreetMap is empty, so every sign is listed as new."
     if unknown:
-        examples = some_of([value for value, _ in unknown.most_common()], _EXAMPLES)
-        yield f"Values of {_KEY} that were not understood: {unknown.total()} ({examples})."
-    if on_ways:
-        yield f"Ways with {_KEY}, left out since they do not say where it stands: {on_ways}."
+        examples = some_of([value for value, _ in unknown.most_common()], _MAX_EXAMPLES)
+        yield f"Values of {SIGN_KEY} that were not understood: {unknown.total()} ({examples})."
+    if ways := data.signed_ways:
+        yield f"Ways with {SIGN_KEY}, left out since they do not say where it stands: {ways}."
     if undirected := sum(sign.direction is None for sign in signs):
         yield (
             f"Mapped signs with no direction that we can use: {undirected} of {len(signs)}. "

@@ -1,51 +1,105 @@
-"""Read the file that a survey is compared with: an earlier survey, or OpenStreetMap's signs."""
+"""Read what a survey is compared with: an earlier survey, or OpenStreetMap's signs.
 
+The content of a file decides which reader gets it. Of a survey's folder, the latest survey is taken
+together with the latest review. An earlier survey's crops are loaded too, so that a sign which is
+not seen again keeps its pictures. Every failure becomes an InputError that names the file.
+"""
+
+import codecs
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
-from signsight.errors import InputError
+from signsight.errors import InputError, TooLargeError
 from signsight.surveying.comparison import osm_files
 from signsight.surveying.comparison.decisions import with_decisions
+from signsight.surveying.comparison.origin import is_survey
 from signsight.surveying.comparison.osm_signs import mapped_signs
-from signsight.surveying.inventory import geojson
+from signsight.surveying.inventory import migrations
 from signsight.surveying.inventory.geojson import CORRECTED, WRITTEN
+from signsight.surveying.inventory.gis import Json, columns_of
+from signsight.surveying.inventory.loading import inventory_of
 from signsight.surveying.inventory.naming import CROP_NAME
-from signsight.surveying.inventory.sign import PROPERTIES, Attributes, Inventory, Sign, part_of
+from signsight.surveying.inventory.ownership import has_signature
+from signsight.surveying.inventory.sign import PROPERTIES, Inventory, Sign
+from signsight.surveying.inventory.times import format_time
 from signsight.surveying.job import Note
 
-_WAY_OUT = f"Give a survey's {WRITTEN} or {CORRECTED}.geojson, or an .osm or GeoJSON export."
+# The largest .osm file, in megabytes. It is streamed, so this mainly bounds the time to read it.
+MAX_XML_MEGABYTES = 1000
+# The largest JSON export, in megabytes. It is parsed whole, which takes several times its size.
+MAX_JSON_MEGABYTES = 100
+
+_ACCEPTED_FILES = f"Give a survey's {WRITTEN} or {CORRECTED}.geojson, or an .osm or GeoJSON export."
 
 
 def read_previous(path: Path, out: Path | None, note: Note) -> Inventory:
-    """A corrected file often lies elsewhere, so its crops are also looked for in `out`."""
+    """Read an earlier survey's file or folder, or an export of OpenStreetMap's signs.
+
+    Args:
+        path: The file or folder.
+        out: The new survey's folder. A corrected file often lies among the browser's downloads,
+            so its crops are also looked for here.
+        note: Receives a sentence about each part of the file that is not used.
+
+    Raises:
+        InputError: If the file cannot be read, or cannot be trusted to be whole.
+    """
     if path.is_dir():
         return _current_survey(path, note)
-    with _explained(path):
-        if path.suffix.lower() in (".osm", ".xml"):
+    with _errors_explained(path):
+        if _is_xml(path):
+            _check_size(path, MAX_XML_MEGABYTES, "an .osm file")
             return mapped_signs(osm_files.from_xml(path), note)
+        if not has_signature(path, WRITTEN):  # A survey is read however large it has grown.
+            _check_size(path, MAX_JSON_MEGABYTES, "JSON")
         content = json.loads(path.read_bytes())
+        if remark := content.get("remark"):
+            raise osm_files.incomplete_download(remark)
         if "elements" in content:
-            return mapped_signs(osm_files.from_elements(content["elements"]), note)
-        if not geojson.is_survey(content):
+            return mapped_signs(osm_files.from_overpass_json(content), note)
+        if not is_survey(content):
             return mapped_signs(osm_files.from_geojson(content), note)
     return _read_survey(path, content, [path.parent, out or path.parent], note)
 
 
 def last_reviewed(folder: Path, note: Note) -> Inventory | None:
-    """Of the survey in this folder and the corrected files beside it, the last to be reviewed."""
-    return max(_surveys_in(folder, note).values(), key=_last_review, default=None)
+    """Return the most recently reviewed of a folder's survey and its corrected files, if any.
+
+    Raises:
+        InputError: If one of those files cannot be read, since it may hold a reviewer's work.
+    """
+    return max(_surveys_in(folder, note).values(), key=_last_review_time, default=None)
+
+
+def _is_xml(file: Path) -> bool:
+    """Tell XML from JSON by the first character, since a download may have any name."""
+    with file.open("rb") as stream:
+        return stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<")
+
+
+def _check_size(file: Path, max_megabytes: int, kind: str) -> None:
+    """Refuse a file that is larger than the limit for its kind, without reading it."""
+    if (megabytes := file.stat().st_size / 1e6) > max_megabytes:
+        raise TooLargeError(
+            f"It has {megabytes:,.1f} MB, and the limit for {kind} is {max_megabytes:,} MB. "
+            "Export only the signs and roads of the drive's area."
+        )
 
 
 def _current_survey(folder: Path, note: Note) -> Inventory:
-    """A corrected file may be of a survey that was replaced since. Then it only adds decisions."""
+    """Return a folder's survey with the decisions of the file that was reviewed last.
+
+    That corrected file may belong to an older survey, which the folder's present one has replaced.
+    In that case only its decisions are used, and the signs are those of the present survey.
+    """
     if not (surveys := _surveys_in(folder, note)):
-        raise InputError(f"There is no survey in {folder}. {_WAY_OUT}")
-    reviewed = max(surveys.values(), key=_last_review)
+        raise InputError(f"There is no survey in {folder}. {_ACCEPTED_FILES}")
+    reviewed = max(surveys.values(), key=_last_review_time)
     written = surveys.get(WRITTEN, reviewed)
     if _fingerprints(written) <= _fingerprints(reviewed):
         return reviewed
@@ -53,94 +107,92 @@ def _current_survey(folder: Path, note: Note) -> Inventory:
 
 
 def _surveys_in(folder: Path, note: Note) -> dict[str, Inventory]:
-    """By the names of their files."""
+    """Read a folder's signs.geojson and its corrected files, and return them by file name."""
     found = {}
     for file in [*folder.glob(f"{CORRECTED}*.geojson"), *folder.glob(WRITTEN)]:
         try:
-            with _explained(file):
+            with _errors_explained(file):
                 content = json.loads(file.read_bytes())
             found[file.name] = _read_survey(file, content, [folder], note)
         except InputError as error:
-            note(str(error))
+            raise InputError(f"{error} To go on without it, move it out of the folder.") from error
     return found
 
 
 def _fingerprints(inventory: Inventory) -> set[tuple[object, ...]]:
-    """What tells the signs of one survey from those of another. No review changes it."""
+    """Identify each sign by values that differ between surveys, and that no review changes."""
     return {(sign.id, sign.source, sign.time, sign.views) for sign in inventory.signs if sign.views}
 
 
-def _last_review(inventory: Inventory) -> str:
+def _last_review_time(inventory: Inventory) -> str:
+    """Return the time of the latest decision as sortable text, which is empty if there is none."""
     return max((sign.reviewed_at or "" for sign in inventory.signs), default="")
 
 
-def _read_survey(file: Path, content: geojson.Json, folders: list[Path], note: Note) -> Inventory:
-    with _explained(file):
-        inventory = geojson.inventory_of(content)
-    given = {key for feature in content["features"] for key in feature["properties"]}
-    if others := sorted(given - set(PROPERTIES)):
+def _read_survey(file: Path, content: Json, folders: list[Path], note: Note) -> Inventory:
+    """Load a survey file's signs, with their crops from the first of `folders` that has them."""
+    with _errors_explained(file):
+        inventory = inventory_of(content)
+    if others := sorted(columns_of(content) - set(PROPERTIES)):
         note(f"{file}: these properties are not carried over: {', '.join(others)}.")
     for folder in dict.fromkeys(folders):
-        if originals := _originals(inventory, folder):
-            if geojson.is_format_1(content):
-                inventory = _with_lost_decisions(inventory, originals)
-            ours = {sign.id: _pictures(sign, folder) for sign in originals.signs}
-            signs = [_with_pictures(sign, ours.get(sign.id, {})) for sign in inventory.signs]
+        if original := _original_survey(inventory, folder):
+            if migrations.is_format_1(content):
+                inventory = migrations.with_recovered_decisions(inventory, original)
+            crops = {sign.id: _read_crops(sign, folder) for sign in original.signs}
+            signs = [_with_crops(sign, crops.get(sign.id, {})) for sign in inventory.signs]
             inventory = replace(inventory, signs=signs)
             break
-    saved = datetime.fromtimestamp(file.stat().st_mtime, UTC).isoformat(timespec="milliseconds")
-    return replace(inventory, signs=[_dated(sign, saved) for sign in inventory.signs])
+    saved_at = format_time(datetime.fromtimestamp(file.stat().st_mtime, UTC))
+    return replace(inventory, signs=[_dated(sign, saved_at) for sign in inventory.signs])
 
 
-def _originals(saved: Inventory, folder: Path) -> Inventory | None:
-    """The survey in this folder, if the saved file was made from it."""
-    with suppress(InputError), _explained(folder / WRITTEN):
-        written = geojson.inventory_of(json.loads((folder / WRITTEN).read_bytes()))
+def _original_survey(saved: Inventory, folder: Path) -> Inventory | None:
+    """Return the survey in this folder if the saved inventory was made from it, or else None."""
+    with suppress(InputError), _errors_explained(folder / WRITTEN):
+        written = inventory_of(json.loads((folder / WRITTEN).read_bytes()))
         if (seen := _fingerprints(saved)) and seen <= _fingerprints(written):
             return written
     return None
 
 
-def _with_lost_decisions(saved: Inventory, originals: Inventory) -> Inventory:
-    """Format 1 kept neither the rejected signs nor what a correction had replaced."""
-    kept = {sign.id: sign for sign in saved.signs}
-    signs = []
-    for original in originals.signs:
-        sign = kept.pop(original.id, replace(original, review="rejected", reason=None))
-        surveyed = (
-            Attributes(**part_of(original, Attributes)) if sign.review == "corrected" else None
-        )
-        signs.append(replace(sign, surveyed=surveyed))
-    return Inventory([*signs, *kept.values()], max(saved.last_id, originals.last_id))
+def _read_crops(sign: Sign, folder: Path) -> dict[str | None, bytes]:
+    """Read a sign's JPEG crops from a survey's folder, by their names.
 
-
-def _pictures(sign: Sign, folder: Path) -> dict[str | None, bytes]:
-    """A file from a stranger must not make us copy anything but a crop."""
+    Only names of the form crops/0007.jpg are opened, so that a survey from a stranger cannot make
+    the program copy one of the user's other files.
+    """
     names = (view.crop for view in sign.best_views if view.crop and CROP_NAME.fullmatch(view.crop))
     return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
 
 
-def _with_pictures(sign: Sign, pictures: dict[str | None, bytes]) -> Sign:
-    views = (replace(view, jpeg=pictures.get(view.crop, b"")) for view in sign.best_views)
+def _with_crops(sign: Sign, jpegs: dict[str | None, bytes]) -> Sign:
+    """Attach to each of a sign's views the JPEG that `jpegs` has under the name of its crop."""
+    views = (replace(view, jpeg=jpegs.get(view.crop, b"")) for view in sign.best_views)
     return replace(sign, best_views=tuple(views))
 
 
-def _dated(sign: Sign, saved: str) -> Sign:
-    """A decision that was not made in today's page has no time of its own."""
+def _dated(sign: Sign, saved_at: str) -> Sign:
+    """Date a decision that has no time, such as one typed in a GIS, by when its file was saved."""
     if sign.review and not sign.reviewed_at:
-        return replace(sign, reviewed_at=saved.replace("+00:00", "Z"), reason=None)
+        return replace(sign, reviewed_at=saved_at, reason=None)
     return sign
 
 
 @contextmanager
-def _explained(file: Path) -> Iterator[None]:
+def _errors_explained(file: Path) -> Iterator[None]:
+    """Turn any failure to read or understand a file into an InputError that names the file."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"Cannot use {file}. {error}") from error
+        raise type(error)(f"Cannot use {file}. {error}") from error
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
-    except (ValueError, ParseError, RecursionError) as error:
-        raise InputError(f"Cannot read {file}: {error}. {_WAY_OUT}") from error
+    except MemoryError as error:
+        raise TooLargeError(f"{file} does not fit into memory. Export a smaller area.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file} is not text in UTF-8. {_ACCEPTED_FILES}") from error
+    except (ValueError, OverflowError, ExpatError, RecursionError) as error:
+        raise InputError(f"Cannot read {file}: {error}. {_ACCEPTED_FILES}") from error
     except (LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{file} is no list of signs that we know. {_WAY_OUT}") from error
+        raise InputError(f"{file} is no list of signs that we know. {_ACCEPTED_FILES}") from error

@@ -1,4 +1,8 @@
-"""From the signs of a drive to the inventory: what has changed, and what was decided before."""
+"""Turn the signs that a drive found into the final inventory.
+
+The signs are compared with the earlier inventory, if there is one, and take over the decisions of
+a review that lies in the output folder. Then they get their ids, class ids and crop names.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,11 +37,21 @@ def reconcile(
     out: Path | None,
     note: Note,
 ) -> Inventory:
-    """Decisions about a survey that lies in `out` are kept, with or without `previous`."""
+    """Combine a drive's signs with an earlier inventory and review, and number them.
+
+    Args:
+        signs: The signs that the drive found.
+        coverage: Tells which places the drive had a good view of.
+        classes: The classes of the model that searched the drive.
+        previous: The inventory to compare with, if any.
+        out: The output folder, if any. Decisions about a survey that lies there are kept, with or
+            without `previous`.
+        note: Receives sentences for the user.
+    """
     known = _KnownClasses(classes)
 
     def best_chance(sign: Sign) -> View | None:
-        """A sign that the model cannot name could not have been seen from anywhere."""
+        """Return the drive's best view of an earlier sign, if the model could recognize it."""
         if not (sign.place and (sign_class := known.class_of(sign))):
             return None
         return coverage.best_chance(*sign.place, sign.direction, usual_height(sign_class).metres)
@@ -56,6 +70,7 @@ def reconcile(
 
 
 def _with_earlier_review(inventory: Inventory, replaced: Inventory, note: Note) -> Inventory:
+    """Apply the decisions about the survey that is being overwritten, and say whether they fit."""
     if kept := with_decisions(inventory, replaced):
         note("The decisions of the review in this folder are kept.")
     else:
@@ -64,7 +79,7 @@ def _with_earlier_review(inventory: Inventory, replaced: Inventory, note: Note) 
 
 
 class _KnownClasses:
-    """The model's classes by their meanings. An earlier survey may be another model's."""
+    """Finds the model's classes by meaning, since an earlier survey may have used another model."""
 
     def __init__(self, classes: Sequence[SignClass]) -> None:
         self._classes = {
@@ -74,9 +89,11 @@ class _KnownClasses:
         }
 
     def class_of(self, face: Face) -> SignClass | None:
+        """Return the model's class for a meaning that the sign or plate may have, if it has one."""
         return next(filter(None, map(self._classes.get, possible_meanings(face))), None)
 
     def with_class_ids(self, sign: Sign) -> Sign:
+        """Give a sign and its plates this model's class ids, or None where it has no such class."""
         return replace(self._with_id(sign), plates=tuple(map(self._with_id, sign.plates)))
 
     def _with_id(self, face: _Face) -> _Face:

@@ -1,4 +1,4 @@
-"""Tell signs, their crops and their sources apart."""
+"""Give signs their ids, crops their file names, and source files short names that are unique."""
 
 import itertools
 import re
@@ -11,13 +11,15 @@ from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.inventory.sign import Inventory, Sign
 from signsight.text.escaping import printable
 
-CROPS = "crops"
-CROP_NAME = re.compile(rf"{CROPS}/\d{{4,}}(-\d+)?\.jpg")
-_NUDGE = 5e-7  # Degrees of longitude: about 4 centimetres.
+CROPS = "crops"  # The subfolder of a survey that holds the pictures of its signs.
+# A crop's path within a survey, such as crops/0007-2.jpg. The group is the id of its sign.
+CROP_NAME = re.compile(rf"{CROPS}/(\d{{4,}})(?:-\d+)?\.jpg")
+# Degrees of longitude, about 4 centimetres, by which signs with equal coordinates are set apart.
+_LONGITUDE_STEP = 5e-7
 
 
 def numbered(inventory: Inventory) -> Inventory:
-    """Give an id to each sign that has none. That of a sign which is gone is never used again."""
+    """Give an id to each sign that has none. The id of a sign that is gone is never used again."""
     taken = {sign.id for sign in inventory.signs}
     free = (number for number in itertools.count(inventory.last_id + 1) if number not in taken)
     signs = [sign if sign.id else replace(sign, id=next(free)) for sign in inventory.signs]
@@ -26,21 +28,28 @@ def numbered(inventory: Inventory) -> Inventory:
 
 
 def set_apart(signs: list[Sign]) -> list[Sign]:
-    """JOSM would join signs of equal coordinates into one node."""
-    nudges: Counter[tuple[float, float]] = Counter()
+    """Move signs that share their coordinates a few centimetres east, until no two do.
+
+    The OpenStreetMap editor JOSM would otherwise join them into one node.
+    """
+    steps: Counter[tuple[float, float]] = Counter()
     taken, apart = set(), []
     for sign in signs:
         if place := sign.place:
             while sign.place in taken:
-                nudges[place] += 1
-                sign = replace(sign, longitude=round(place[1] + nudges[place] * _NUDGE, DECIMALS))
+                steps[place] += 1
+                longitude = place[1] + steps[place] * _LONGITUDE_STEP
+                sign = replace(sign, longitude=round(longitude, DECIMALS))
             taken.add(sign.place)
         apart.append(sign)
     return apart
 
 
 def with_crop_names(sign: Sign, taken: Container[str] = ()) -> Sign:
-    """crops/0007.jpg, crops/0007-2.jpg and so on, skipping the names that are taken."""
+    """Name a sign's crops after its id: crops/0007.jpg, crops/0007-2.jpg and so on.
+
+    Names in `taken` are skipped, and a view without a picture gets no name.
+    """
     endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     names = (f"{CROPS}/{sign.id:04}{ending}.jpg" for ending in endings)
     free = (name for name in names if name not in taken)
@@ -48,7 +57,14 @@ def with_crop_names(sign: Sign, taken: Container[str] = ()) -> Sign:
     return replace(sign, best_views=tuple(views))
 
 
+def id_in_crop_name(sign: Sign) -> int:
+    """Return the id after which a sign's crops are named, or 0 if the sign has no crop."""
+    matches = (CROP_NAME.fullmatch(view.crop or "") for view in sign.best_views)
+    return next((int(match[1]) for match in matches if match), 0)
+
+
 def with_source_names(signs: list[Sign]) -> list[Sign]:
+    """Set each view's `source` to the shortest name that tells its file from the other files."""
     names = _shortest_names({view.file for sign in signs for view in sign.best_views if view.file})
     return [
         replace(
@@ -63,7 +79,10 @@ def with_source_names(signs: list[Sign]) -> list[Sign]:
 
 
 def _shortest_names(files: Iterable[Path]) -> dict[Path, str]:
-    """Surveys get shared, so a name has only as many of its folders as tell it from the others."""
+    """Map each file to the shortest ending of its path that no other file shares.
+
+    Surveys get shared, and a full path would reveal the user's name and folders.
+    """
     endings = {
         file: ["/".join(file.parts[-count:]) for count in range(1, len(file.parts) + 1)]
         for file in files

@@ -1,35 +1,43 @@
-"""Tell the files that a survey wrote from the user's own, which may have the same names."""
+"""Tell the files that a survey wrote from the user's own files, which may have the same names.
+
+An output file is known by a text that every release writes near its start, and a crop by being
+listed in signs.geojson. Only such files are ever overwritten, deleted, or skipped as inputs.
+"""
 
 import json
 from functools import lru_cache
 from pathlib import Path
 
 from signsight.surveying.inventory.geojson import CORRECTED, WRITTEN
+from signsight.surveying.inventory.migrations import EMPTY_FORMAT_1, views_in
 from signsight.surveying.inventory.naming import CROP_NAME, CROPS
 
-CSV, REVIEW = "signs.csv", "review.html"
+CSV = "signs.csv"  # The name of a survey's table of signs.
+REVIEW = "review.html"  # The name of a survey's review page.
 
-# What every release has written near the start of each file.
-_MARKS = {
-    WRITTEN: ('"needs_review"', '"survey_id"', '{"type": "FeatureCollection", "features": [\n\n]}'),
+# For each output file's name, texts of which every release has written one near the file's start.
+_SIGNATURES = {
+    WRITTEN: ('"needs_review"', '"survey_id"', EMPTY_FORMAT_1),
     CSV: ("id,latitude,longitude,stvo_code,name,name_de,class_id,confidence,",),
     REVIEW: ("<title>Review the signs · SignSight</title>",),
 }
-_START = 4096  # Characters.
+# The characters at a file's start that are searched for a signature: enough for its first sign.
+_MAX_SIGNATURE_OFFSET = 4096
 
 
 def foreign_files(folder: Path) -> list[Path]:
-    """Those that a survey would replace, though none wrote them."""
-    files = (folder / name for name in _MARKS)
-    return [file for file in files if file.exists() and not _has_mark(file)]
+    """List the files in a folder that have an output's name, although no survey wrote them."""
+    files = (folder / name for name in _SIGNATURES)
+    return [file for file in files if file.exists() and not has_signature(file, file.name)]
 
 
 def holds_survey(folder: Path) -> bool:
-    return any(_has_mark(folder / name) for name in _MARKS)
+    """Tell whether a folder holds any of a survey's output files."""
+    return any(has_signature(folder / name, name) for name in _SIGNATURES)
 
 
 def own_crops(folder: Path) -> frozenset[str]:
-    """Those that the folder's survey lists."""
+    """Return the relative paths of the crops that the survey in this folder lists."""
     file = folder / WRITTEN
     if not file.is_file():
         return frozenset()
@@ -37,26 +45,32 @@ def own_crops(folder: Path) -> frozenset[str]:
 
 
 def is_output(file: Path) -> bool:
-    """Whether it belongs to a survey, whose folder may well lie among the photos."""
+    """Tell whether a file belongs to a survey, whose folder may lie among the input photos."""
     if file.parent.name == CROPS:
         return f"{CROPS}/{file.name}" in own_crops(file.parent.parent)
-    return file.name.startswith(CORRECTED) or (file.name in _MARKS and _has_mark(file))
+    return file.name.startswith(CORRECTED) or (
+        file.name in _SIGNATURES and has_signature(file, file.name)
+    )
 
 
-def _has_mark(file: Path) -> bool:
+def has_signature(file: Path, output_name: str) -> bool:
+    """Tell whether a file starts as the survey's output of that name, such as signs.csv, does."""
     if not file.is_file():
         return False
     with file.open(encoding="utf-8", errors="replace") as text:
-        start = text.read(_START)
-    return any(mark in start for mark in _MARKS[file.name])
+        start = text.read(_MAX_SIGNATURE_OFFSET)
+    return any(signature in start for signature in _SIGNATURES[output_name])
 
 
 @lru_cache(maxsize=8)
 def _listed_crops(file: Path, *version: int) -> frozenset[str]:
-    """`version` changes with the file, so that the cache does not outlive it."""
+    """Read the crops' names from a signs.geojson. A damaged file lists none.
+
+    `version` is only a key for the cache: it holds values that change when the file does.
+    """
     try:
         rows = [feature["properties"] for feature in json.loads(file.read_bytes())["features"]]
-        names = (view.get("crop") for row in rows for view in row.get("best_views") or [row])
+        names = (view.get("crop") for row in rows for view in views_in(row))
         return frozenset(name for name in names if name and CROP_NAME.fullmatch(name))
     except (ValueError, LookupError, TypeError, AttributeError):
         return frozenset()

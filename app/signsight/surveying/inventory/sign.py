@@ -8,19 +8,19 @@ Change: TypeAlias = Literal["same", "new", "changed", "missing", "not_passed"]
 Review: TypeAlias = Literal["confirmed", "corrected", "rejected"]
 
 # Programs read the CSV by position too, so a new column goes to the end.
-_RELEASED_COLUMNS = (
+FORMAT_1_COLUMNS = (
     *("id", "latitude", "longitude", "stvo_code", "name", "name_de", "class_id", "confidence"),
     *("traffic_sign", "direction", "uncertainty_m", "views", "needs_review", "reason", "source"),
     *("time", "video_seconds", "crop"),
 )
 COLUMNS = (
-    *_RELEASED_COLUMNS,
+    *FORMAT_1_COLUMNS,
     *("country", "code", "meaning", "text", "value", "unit", "hours", "variant", "plates"),
     *("complete", "osm_tags", "change", "was", "osm_id", "review", "reviewed_at", "temporary"),
     *("merged_into", "camera_latitude", "camera_longitude", "camera_heading"),
 )
 PROPERTIES = (*COLUMNS, "alternatives", "best_views", "surveyed")
-NULLABLE = (*_RELEASED_COLUMNS, "country", "code", "review")  # GeoJSON leaves out other nulls.
+NULLABLE = (*FORMAT_1_COLUMNS, "country", "code", "review")  # GeoJSON leaves out other nulls.
 
 _NOT_WRITTEN = ("file", "jpeg")
 
