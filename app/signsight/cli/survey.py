@@ -1,4 +1,8 @@
-"""`signsight survey`."""
+"""The command `signsight survey`: runs a survey with a progress bar, and prints its summary.
+
+Notes go to standard error and the summary to standard output. The survey's modules are imported
+only when the command runs, so that the other commands start quickly.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -94,6 +98,7 @@ def survey(
 
 
 def _summary(signs: "list[Sign]", reporter: "Reporter", out: Path) -> str:
+    """Return the command's last line: what was found, what was left out, and where to review it."""
     from signsight.surveying.inventory.summary import summary
 
     left_out = ", ".join(f"{count} {reason}" for reason, count in (+reporter.left_out).items())

@@ -1,6 +1,8 @@
-"""From a drive to a map: each physical sign once, in its place.
+"""Survey a drive: list each physical traffic sign in its videos or photos once, with its place.
 
-files -> scans -> drives -> tracks -> places -> signs -> inventory
+Every frame is searched for signs (`scanning`) and matched to the GPS track (`gps`, `ingest`). The
+detections are tracked across frames (`tracking`), triangulated (`placing`) and read (`describing`).
+The signs are then compared with an earlier inventory (`comparison`) and written (`output`).
 """
 
 from __future__ import annotations
@@ -37,20 +39,45 @@ def survey(
     workers: int | None = None,
     report: Callable[[str], None] = _log.warning,
 ) -> list[Sign]:
-    """The signs in videos, photos and folders of them, in the order in which they came into view.
+    """List each traffic sign of a drive once, with its place, its plates and its best pictures.
 
-    The default model is stvo in Germany or with no GPS, and europe elsewhere.
-    With `out`, this also writes what `signsight survey` writes. `report` hears of each file that
-    was not read whole, and of each thing that had to be assumed.
-    """
-    # `import signsight` comes through here, and must stay quick.
+    Args:
+        inputs: Videos, geotagged photos or folders of them, as one path or several.
+        gps: GPX, NMEA, FIT, TCX or KML tracks. By default, a track beside a video or inside it
+            is used.
+        model: A loaded model, a shipped model's name or a model folder. The default is `stvo` in
+            Germany or without GPS, and `europe` elsewhere.
+        out: A folder for signs.geojson, signs.csv, review.html and the crops. Without it,
+            nothing is written.
+        previous: An earlier survey's file or folder, or an export of OpenStreetMap's signs. Each
+            sign's `change` then says how it differs, and ids and reviews are carried over.
+        country: The signs' ISO 3166 country code. By default, each sign's place gives its country.
+        time_offset: Seconds to add to the camera's clock to get UTC. By default, the offset is
+            estimated from the drive.
+        fov: The camera's horizontal field of view, in degrees. By default, it is estimated from
+            the drive.
+        overwrite: Whether a survey that already lies in `out` may be replaced.
+        workers: The number of threads. The default is one for each core.
+        report: Called with a sentence about each file that was not read whole, and about each
+            assumption that had to be made. By default, the logger `signsight.survey` gets them.
+
+    Returns:
+        The signs in the order in which they came into view, followed by the signs of `previous`
+        that the drive did not see.
+
+    Raises:
+        InputError: If an option is wrong, no input can be read, `previous` cannot be trusted, or
+            `out` holds files that must not be replaced.
+        ModelError: If the model cannot be loaded, or has no locator to search a scene with.
+    """  # noqa: DOC502, RUF100
+    # `import signsight` runs this module and must stay quick, so the heavy imports wait until here.
     from signsight.model.model import Model, load
     from signsight.surveying.job import Reporter, SurveyOptions
     from signsight.surveying.pipeline import run
 
     options = SurveyOptions(
-        inputs=_paths(inputs),
-        gps=_paths(gps or []),
+        inputs=_as_path_list(inputs),
+        gps=_as_path_list(gps or []),
         out=None if out is None else Path(out),
         time_offset=time_offset,
         fov=fov,
@@ -60,11 +87,11 @@ def survey(
         country=country,
     )
 
-    def chosen(default: str) -> Model:
+    def load_model(default: str) -> Model:
         return model if isinstance(model, Model) else load(model or default)
 
-    return run(options, chosen, Reporter(report))
+    return run(options, load_model, Reporter(report))
 
 
-def _paths(given: Paths) -> list[Path]:
+def _as_path_list(given: Paths) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))

@@ -1,4 +1,7 @@
-"""What a survey is asked to do, and how it tells of its work."""
+"""The options of one survey, and the reporter through which it tells of its progress and problems.
+
+The library's `survey` and the command build both, and every stage of the survey receives them.
+"""
 
 import re
 from collections import Counter
@@ -10,32 +13,40 @@ from typing import TypeAlias
 from signsight.errors import InputError
 from signsight.picture import PixelLimits
 
-Note: TypeAlias = Callable[[str], None]  # Hears a sentence that is meant for the user.
+Note: TypeAlias = Callable[[str], None]  # A function that shows one sentence to the user.
 
-_NARROWEST_FOV, _WIDEST_FOV = 10, 170
-_CENTURY = 100 * 366 * 86_400
+# The narrowest field of view that is accepted, in degrees. A smaller value is taken for a mistake.
+_MIN_FOV_DEGREES = 10
+# The widest field of view that is accepted, in degrees. A larger value is taken for a mistake.
+_MAX_FOV_DEGREES = 170
+# The largest correction of the camera's clock, in seconds. A century covers a clock that was reset.
+_MAX_TIME_OFFSET_SECONDS = 100 * 366 * 86_400
 
 
 @dataclass(frozen=True)
 class SurveyOptions:
+    """What to survey and how. `signsight.survey` describes the options, which are checked here."""
+
     inputs: list[Path]
     gps: list[Path] = field(default_factory=list)
     out: Path | None = None
-    time_offset: float | None = None  # Seconds to add to the camera's clock. None finds them.
-    fov: float | None = None  # Degrees across the upright picture.
+    time_offset: float | None = None  # Seconds to add to the camera's clock. None: estimate them.
+    fov: float | None = None  # The field of view across the upright picture's width, in degrees.
     overwrite: bool = False
     workers: int | None = None
     limits: PixelLimits = field(default_factory=PixelLimits)
     previous: Path | None = None
-    country: str | None = None  # With None, each sign's is that of its place.
+    country: str | None = None  # With None, each sign's place gives its country.
 
     def __post_init__(self) -> None:
-        if self.fov is not None and not _NARROWEST_FOV <= self.fov <= _WIDEST_FOV:
+        if self.fov is not None and not _MIN_FOV_DEGREES <= self.fov <= _MAX_FOV_DEGREES:
             raise InputError(
-                f"The field of view is {self.fov:g} degrees; it must be from {_NARROWEST_FOV} to "
-                f"{_WIDEST_FOV}. Give the angle across the picture's width, or leave it out."
+                f"The field of view is {self.fov:g} degrees; it must be from {_MIN_FOV_DEGREES} "
+                f"to {_MAX_FOV_DEGREES}. Give the angle across the picture's width, or leave it "
+                "out."
             )
-        if self.time_offset and not abs(self.time_offset) <= _CENTURY:  # NaN fails this too.
+        # The comparison is negated so that NaN is refused too.
+        if self.time_offset and not abs(self.time_offset) <= _MAX_TIME_OFFSET_SECONDS:
             raise InputError(f"The time offset is {self.time_offset:g}; give it in seconds.")
         if self.country is not None:
             if not re.fullmatch("[A-Za-z]{2}", self.country):
@@ -49,18 +60,32 @@ class SurveyOptions:
 
 @dataclass
 class Reporter:
+    """Passes a survey's notes and progress on to the user, and collects what was left out.
+
+    Attributes:
+        note: Shows one sentence to the user.
+        progress: Called with the number of frames and photos searched so far, and their total.
+        unread: The input files that are not part of the survey.
+        refusals: Why files that could be read were not surveyed.
+        left_out: How many tracked objects were not listed as signs, by reason.
+    """
+
     note: Note
-    progress: Callable[[float, float], None] = lambda done, total: None  # In frames and photos.
+    progress: Callable[[float, float], None] = lambda done, total: None
     unread: list[Path] = field(default_factory=list)
     refusals: list[InputError] = field(default_factory=list)
-    left_out: Counter[str] = field(default_factory=Counter)  # Things that are no sign, by reason.
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def refuse(self, files: list[Path], error: InputError) -> None:
-        """They were read, but cannot be surveyed. If no others can either, the error is raised."""
+        """Record files that could be read but not surveyed.
+
+        The pipeline reports the error at the end, or raises it if no other file was surveyed.
+        """
         self.unread += files
         self.refusals.append(error)
 
     def cannot_read(self, file: Path, error: InputError | OSError) -> None:
+        """Record a file that could not be read, and tell the user its name and the cause."""
         self.unread.append(file)
         cause = str(getattr(error, "strerror", None) or error)
         self.note(cause if cause.startswith(str(file)) else f"{file}: {cause}")

@@ -1,4 +1,9 @@
-"""A survey from start to end."""
+"""Run the stages of a survey in order, from the input files to the written inventory.
+
+Whatever can be refused cheaply is checked first: the output folder, the earlier inventory, the
+inputs and the model. Only then are the frames scanned, which takes nearly all of the time. The
+scans are stored as they finish, so that an interrupted survey can resume.
+"""
 
 from collections.abc import Callable
 
@@ -24,7 +29,14 @@ from signsight.text.wording import some_of
 
 
 def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter) -> list[Sign]:
-    """`load` hears which shipped model suits the drive's place, and gives the model to use."""
+    """Survey the inputs, write the result if `options.out` is set, and return the signs.
+
+    Args:
+        options: What to survey and how.
+        load: Returns the model to use. It is called with the name of the shipped model that suits
+            the drive's place, which it may ignore if the user chose another.
+        reporter: Receives the notes, the progress and the files that were left out.
+    """
     out, note = options.out, reporter.note
     if out:
         check_free(out, options.overwrite)
@@ -51,7 +63,8 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
             _note_crowded(videos, photos, note)
             drives = video_drives(videos, options, reporter)
             drives += photo_drives(photos, tracks, options, reporter)
-            if reporter.refusals and not drives:  # The scans stay, for a try with other options.
+            if reporter.refusals and not drives:
+                # Raising here keeps the stored scans, so a retry with other options is quick.
                 raise reporter.refusals[0]
             unrecognized: list[Sign] = []
             signs, coverage = find_signs(
@@ -81,9 +94,11 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
 def _scan_chain(
     chain: list[Clip], scanner: Scanner, model: Model, reporter: Reporter
 ) -> list[ScannedClip]:
+    """Scan the consecutive video files of one recording. A file that fails is left out."""
     turn_upright([clip.video for clip in chain], model, reporter)
     scanned = [ScannedClip(clip, scan) for clip in chain if (scan := scanner.video(clip.video))]
-    # The files of a timelapse that was not known as one never follow each other.
+    # A timelapse that the metadata does not declare is recognized only from its scan, and is then
+    # scanned again at its true speed. Its files seem to have gaps, so each is a chain of its own.
     if len(chain) == len(scanned) == 1:
         (clip,), speedup = chain, timelapse_speedup(scanned[0])
         if speedup != clip.video.speedup:
@@ -93,6 +108,7 @@ def _scan_chain(
 
 
 def _note_crowded(videos: list[ScannedClip], photos: list[ScannedPhoto], note: Note) -> None:
+    """Tell the user of the files in which a picture had more candidates than the detector keeps."""
     scans = [*((clip.video.path, scan) for clip, scan in videos), *photos]
     if crowded := [file for file, scan in scans if any(frame.truncated for frame in scan.frames)]:
         note(f"Too crowded to search in full, so signs may be missing: {some_of(crowded)}.")

@@ -1,4 +1,4 @@
-"""A survey in a sentence or two."""
+"""Sum a survey up for the command line, by counting its signs, doubts and changes."""
 
 from collections import Counter
 
@@ -8,6 +8,7 @@ _CHANGES: tuple[Change, ...] = ("new", "changed", "missing", "same", "not_passed
 
 
 def summary(signs: list[Sign]) -> str:
+    """Return sentences such as "5 signs, 1 marked for review. Changes: 1 new, 0 changed, ..."."""
     listed = [sign for sign in signs if sign.review != "rejected"]
     doubtful = sum(sign.needs_review for sign in listed)
     changes = Counter(sign.change for sign in listed if sign.change)
