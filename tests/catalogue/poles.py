@@ -69,17 +69,17 @@ WRITTEN = [
     (
         [sign("no_lorries"), sign("plate_weight_in_tonnes", 7.5, "t")],
         "DE:253,1053-33",
-        {"hgv:conditional": "no @ (weight>7.5)"},
+        {"hgv:conditional": "no @ (maxweightrating>7.5)"},
     ),
     (
         [sign("no_lorries"), sign("plate_weight_in_tonnes", 12, "t")],
         "DE:253,1053-37",
-        {"hgv:conditional": "no @ (weight>12)"},
+        {"hgv:conditional": "no @ (maxweightrating>12)"},
     ),
     (
         [sign("no_passing"), sign("plate_weight_in_tonnes", 3.5, "t")],
         "DE:276,1053-33[3.5]",
-        {"overtaking:conditional": "no @ (weight>3.5)"},
+        {"overtaking:conditional": "no @ (maxweightrating>3.5)"},
     ),
     ([sign("no_stopping")], "DE:283", {"parking:right:restriction": "no_stopping"}),
     (

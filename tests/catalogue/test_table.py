@@ -111,6 +111,11 @@ def test_boards_devices_and_plates_are_minor():
         ((47.697, 8.69), "DE"),  # Büsingen keeps Swiss time.
         ((52.37, 4.9), "NL"),  # Some time zone databases join Amsterdam to Brussels.
         ((50.08, 14.43), "CZ"),
+        ((60.1, 19.94), "FI"),  # Åland.
+        ((-20.88, 55.45), "FR"),  # Réunion.
+        ((14.61, -61.07), "FR"),  # Martinique.
+        ((16.24, -61.53), "FR"),  # Guadeloupe.
+        ((4.93, -52.33), "FR"),  # French Guiana.
         ((0, 0), None),
     ],
 )

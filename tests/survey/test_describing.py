@@ -1,13 +1,16 @@
 """What is said of a sign and of where a drive looked, on simulated detections."""
 
+import itertools
 from dataclasses import replace
 
 import pytest
 
 from examples.camera import Camera
 from examples.drive import Drive, Leg, Post
+from signsight.catalogue import class_with
 from signsight.catalogue.reading import Reading
 from signsight.surveying.geometry.earth import Plane
+from signsight.surveying.inventory.faces import face_of, new_sign, reading_of
 from tests.survey.simulation import Simulation
 
 ROAD = Drive([Leg(6, 12)], [Post("no-entry", 50)], Camera(1920, 1080))
@@ -38,6 +41,84 @@ def test_a_plate_that_is_not_recognized_has_no_name_and_is_not_dropped(simulatio
     (sign,) = simulation.film(ROAD).survey()
     assert [plate.name for plate in sign.plates] == [None]
     assert (sign.complete, sign.osm_tags, sign.reason) == (False, None, "plate not read")
+
+
+def in_one_view(simulation, rank, plates, others):
+    """Give these plates to the view of this rank in size, and `others` to all other views."""
+    heights = []
+    probe = Simulation(simulation.model)
+    probe.plates = lambda post, box: heights.append(box.height) or []
+    probe.film(ROAD)
+    chosen = sorted(heights, reverse=True)[rank]
+    simulation.plates = lambda post, box: plates if box.height == chosen else others
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("others", [[], ["1022-10"]])
+def test_a_plate_that_one_good_view_shows_does_not_vanish(simulation, ids, rank, others):
+    usual = [ids[code] for code in others]
+    in_one_view(simulation, rank, [*usual, None], usual)
+    (sign,) = simulation.film(ROAD).survey()
+    assert [plate.code for plate in sign.plates] == [*others, None]
+    assert (sign.complete, sign.reason) == (False, "plate not read")
+
+
+def test_a_plate_that_only_the_scan_named_is_unread(simulation, ids):
+    simulation.plates = lambda post, box: [ids["1022-10"]]
+    simulation.second_looks = [ids["267"]] * 4
+    (sign,) = simulation.film(ROAD).survey()
+    assert (sign.complete, sign.traffic_sign) == (False, "DE:267")
+
+
+def test_a_plate_that_the_nearest_views_cannot_name_is_unread(simulation, ids):
+    simulation.plates = lambda post, box: [None if box.height > 65 else ids["1022-10"]]
+    (sign,) = simulation.film(ROAD).survey()
+    assert (sign.complete, sign.traffic_sign) == (False, "DE:267")
+
+
+def test_a_plate_on_whose_class_the_views_are_split_is_unread(simulation, ids):
+    codes = itertools.cycle(["1022-10", "1022-11", "1024-10"])
+    simulation.plates = lambda post, box: [ids[next(codes)]]
+    (sign,) = simulation.film(ROAD).survey()
+    assert (sign.complete, sign.traffic_sign) == (False, "DE:267")
+
+
+def test_a_plate_keeps_the_meaning_of_its_text_where_the_model_has_no_class():
+    distance = Reading("300 m", 300, "m", meaning="plate_distance")
+    plate = face_of(None, distance, "BE")
+    assert (plate.class_id, plate.name, reading_of(plate)) == (None, "Distance", distance)
+    face = face_of(class_with("speed_limit_50"), Reading(), "BE")
+    sign = new_sign(face, plates=[plate], doubts=[], country="BE")
+    assert (sign.complete, sign.traffic_sign, sign.osm_tags) == (True, 'BE:C43[50],"300 m"', None)
+
+
+def test_a_speed_limit_in_britain_is_in_mph_in_every_field(simulation):
+    london = replace(ROAD, posts=[Post("50", 50)], origin=Plane(51.5, -0.12))
+    (sign,) = simulation.film(london).survey()
+    assert (sign.name, sign.osm_tags) == ("Speed limit (50 mph)", {"maxspeed": "50 mph"})
+    assert (sign.stvo_code, "km/h" in str(sign.to_dict())) == (None, False)
+
+
+class NoStopping(Post):
+    code, height = "283", 0.6
+
+
+@pytest.mark.parametrize(
+    ("country", "beside", "arrows", "side"),
+    [
+        ("DE", 4, None, "right"),
+        ("DE", -4, None, "left"),
+        ("DE", -4, "middle_right", "left"),
+        ("GB", 4, None, "right"),
+        ("GB", -4, None, "left"),
+    ],
+)
+def test_a_parking_ban_holds_on_the_side_where_it_stands(simulation, country, beside, arrows, side):
+    simulation.reading = lambda post, box: Reading(variant=arrows)
+    simulation.film(replace(ROAD, posts=[NoStopping("", 50, beside=beside)]))
+    (sign,) = simulation.survey(country=country)
+    assert sign.osm_tags == {f"parking:{side}:restriction": "no_stopping"}
+    assert sign.traffic_sign == ("DE:283" if country == "DE" else None)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
-"""What signs mean. All facts about signs are here, as data.
+"""What signs mean, and how each country shows them. All facts about signs are here, as data.
 
 meanings.csv has a row for each meaning. A file in countries/ gives one country's codes and
-drawings for them. Both are model-labelled.
+drawings for them, and a file in osm/law/ gives what they lay down there. All are model-labelled.
 """
 
-from signsight.catalogue.borders import country_at
 from signsight.catalogue.meaning import (
     MINOR_CATEGORIES,
     PLAIN_CATEGORIES,
@@ -32,6 +31,7 @@ from signsight.catalogue.table import (
     signs_of,
     usual_height,
 )
+from signsight.catalogue.territories import conventions_of, country_at, country_of_signs
 
 __all__ = [
     "GERMANY",
@@ -48,8 +48,10 @@ __all__ = [
     "class_with",
     "classes_of",
     "code_of",
+    "conventions_of",
     "countries",
     "country_at",
+    "country_of_signs",
     "is_minor",
     "is_plate_code",
     "meaning_of",

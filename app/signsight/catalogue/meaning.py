@@ -1,13 +1,19 @@
-"""The facts about a sign that hold in every country."""
+"""The types for one row of meanings.csv.
+
+A meaning is what a sign shows, such as "no left turn", apart from any country's code or design.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple, Self
 
-PLATE = "plate"
-PLAIN_CATEGORIES = frozenset(("board", "device"))  # Any shop front or awning looks like one.
-MINOR_CATEGORIES = PLAIN_CATEGORIES | {PLATE}  # All others are main signs.
+PLATE = "plate"  # The category of supplementary plates, which hang below a sign.
+# Direction boards and guide devices are plain shapes, which shop fronts and awnings resemble.
+PLAIN_CATEGORIES = frozenset(("board", "device"))
+# A sign of any category but these is a main sign, such as a speed limit or a warning.
+MINOR_CATEGORIES = PLAIN_CATEGORIES | {PLATE}
 
+# The value of the column `mirror_image` for a sign whose mirror image is clearly no sign.
 _NO_SIGN = "none"
 
 
@@ -22,7 +28,7 @@ class Kind(StrEnum):
     MINIMUM_SPEED_END = auto()
     ZONE = auto()
     ZONE_END = auto()
-    VEHICLE_LIMIT = auto()  # Of weight or size.
+    VEHICLE_LIMIT = auto()  # A limit of weight or size.
     TOWN_ENTRANCE = auto()
     TOWN_EXIT = auto()
     STREET_NAME = auto()
@@ -38,22 +44,22 @@ class Carries(StrEnum):
     WIDTH = auto()
     LENGTH = auto()
     SLOPE = auto()
-    GAP = auto()  # Between vehicles.
-    DISTANCE = auto()  # To where the sign applies.
-    STRETCH = auto()  # Over which it applies.
+    GAP = auto()  # The distance to keep between vehicles.
+    DISTANCE = auto()  # The distance to where the sign applies.
+    STRETCH = auto()  # The length of road over which the sign applies.
     HOURS = auto()
-    DURATION = auto()
+    DURATION = auto()  # The longest parking time.
     TOWN = auto()
     TOWN_EXIT = auto()
     PLACE = auto()
     STREET = auto()
     ROUTE = auto()
     WORDS = auto()
-    ARROWS = auto()  # They mark the start or the end of a parking rule.
+    ARROWS = auto()  # Arrows that mark the start or the end of a parking rule.
 
     @property
     def units(self) -> tuple[str, ...]:
-        """Those that its figure may have. What is no figure has none."""
+        """The units that this kind of figure may have. Words, hours and arrows have none."""
         return _UNITS.get(self, ())
 
 
@@ -71,7 +77,7 @@ _UNITS: dict[Carries, tuple[str, ...]] = {
 
 
 class Height(NamedTuple):
-    """Most signs come in three sizes. This is the middle one."""
+    """A sign's usual physical height, which is the middle one of its three standard sizes."""
 
     metres: float
     spread: float  # The share by which a sign may well be smaller or larger.
@@ -79,6 +85,8 @@ class Height(NamedTuple):
 
 @dataclass(frozen=True)
 class Meaning:
+    """The facts about one kind of sign that hold in every country. docs/countries.md lists them."""
+
     key: str
     name: str
     name_de: str
@@ -90,7 +98,7 @@ class Meaning:
     aspect: float | None  # Width over height, where all countries and makers agree on it.
     mirror_image: str | None  # The key of what it means in a mirror, if that is a known sign.
     is_no_sign_in_a_mirror: bool
-    gtsign_folders: tuple[str, ...]
+    gtsign_folders: tuple[str, ...]  # The folders of the data set GTSIGN-220 that show it.
     keywords: tuple[str, ...]
 
     def __hash__(self) -> int:
@@ -98,6 +106,7 @@ class Meaning:
 
     @classmethod
     def from_row(cls, row: dict[str, str]) -> Self:
+        """Build a meaning from a row of meanings.csv."""
         mirrored = row["mirror_image"]
         return cls(
             key=row["key"],
@@ -117,13 +126,15 @@ class Meaning:
 
     @property
     def is_plate(self) -> bool:
+        """Whether this is a supplementary plate."""
         return self.category == PLATE
 
     @property
     def is_minor(self) -> bool:
+        """Whether this is a plate, a direction board or a guide device, and so no main sign."""
         return self.category in MINOR_CATEGORIES
 
     @property
     def is_zone(self) -> bool:
-        """Whether the sign is a panel with a round sign on it."""
+        """Whether the sign begins or ends a zone, and so is a panel with a round sign on it."""
         return self.kind in (Kind.ZONE, Kind.ZONE_END, Kind.SPEED_ZONE, Kind.SPEED_ZONE_END)

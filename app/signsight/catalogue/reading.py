@@ -1,16 +1,22 @@
-"""What a sign says beyond its class."""
+"""The result of reading a sign or a supplementary plate: what it says beyond its class."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
+# A variant such as "stands_left" gives a parking ban's side of the road, where no arrows show it.
+STANDS = "stands"
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """A field is None unless it was read, and a reading with no field is false."""
+    """The text, figure and hours on one sign or plate.
+
+    A field is None unless it was read, and a reading with no field is false.
+    """
 
     text: str | None = None  # The words as printed. For a town sign, its name.
-    value: float | None = None
-    unit: str | None = None
+    value: float | None = None  # The printed figure, such as 3.8 on a height limit.
+    unit: str | None = None  # The figure's unit, such as "m", "t" or "mph".
     hours: str | None = None  # In OpenStreetMap's opening_hours syntax.
     variant: str | None = None  # Which of its class's designs the sign has, such as "start_left".
     meaning: str | None = None  # The catalogue's key for what a plate's text says.
@@ -19,15 +25,24 @@ class Reading:
         return self.value is not None or any((self.text, self.hours, self.variant, self.meaning))
 
     def agrees_with(self, other: Self) -> bool:
-        """Whether both say the same, however they spell it."""
-        return self.gist() == other.gist()
+        """Return whether two readings say the same, however they spell it.
+
+        A variant that only tells where the sign stands is no part of what the sign says.
+        """
+        one, two = self.gist(), other.gist()
+        if any((each.variant or "").startswith(STANDS) for each in (one, two)):
+            return replace(one, variant=None) == replace(two, variant=None)
+        return one == two
 
     def gist(self) -> Self:
-        """This reading without its spelling."""
-        is_spelled_out = self.value is not None or self.hours or not self.text
-        return replace(self, text=None if is_spelled_out else letters(self.text or ""))
+        """Return a copy for comparisons, in which the spelling of the text makes no difference.
+
+        The text is dropped if a figure or hours were parsed from it. Other text is normalized.
+        """
+        is_parsed = self.value is not None or self.hours
+        return replace(self, text=letters(self.text) if self.text and not is_parsed else None)
 
 
 def letters(text: str) -> str:
-    """The text without its letter case, blanks and punctuation."""
+    """Return only the letters and digits of a text, in lower case."""
     return "".join(filter(str.isalnum, text.casefold()))

@@ -1,4 +1,4 @@
-"""A class of a model, as its folder and the API give it."""
+"""A class of a model, as the model's folder stores it and the API returns it."""
 
 from typing import Self
 
@@ -8,6 +8,8 @@ GERMANY = "DE"
 
 
 class SignClass(BaseModel):
+    """One kind of sign that a model can name, with its code in each country."""
+
     class_id: int
     name: str
     name_de: str | None = None
@@ -27,18 +29,22 @@ class SignClass(BaseModel):
 
     @model_validator(mode="after")
     def _with_german_code(self) -> Self:
-        """Model folders before format 3 have no `codes`."""
+        """Copy `stvo_code` into `codes`, for the many sources of classes that give only that."""
         if self.stvo_code:
             self.codes[GERMANY] = self.stvo_code
         return self
 
     def occurs_in(self, country: str) -> bool:
-        """A class with no codes at all, such as a user's own, may stand anywhere."""
+        """Return whether a country has this sign.
+
+        A class with no codes at all, such as a user's own, may stand anywhere.
+        """
         return country in self.codes or not self.codes
 
     def code_in(self, country: str | None) -> str | None:
+        """Return the sign's official number in a country, or None if it has none there."""
         return self.codes.get(country or "") or None
 
     def in_country(self, country: str | None) -> Self:
-        """A copy whose `code` is that country's."""
+        """Return a copy of the class whose `code` is the one that this country gives it."""
         return self.model_copy(update={"code": self.code_in(country)})

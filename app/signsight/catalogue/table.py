@@ -1,4 +1,7 @@
-"""Look facts up. Each file is read when it is first needed."""
+"""Look up meanings, national codes and model classes in the catalogue's CSV files.
+
+Each file is read when it is first needed, and then cached. A country is an ISO 3166 code.
+"""
 
 import csv
 from collections.abc import Mapping
@@ -11,43 +14,44 @@ from signsight.catalogue.sign_class import GERMANY, SignClass
 
 _MEANINGS = Path(__file__).with_name("meanings.csv")
 _COUNTRIES = Path(__file__).with_name("countries")
+# The `meaning` of a country's row whose drawings show signs that the catalogue does not have.
 _NO_MEANING = "none"
-_ANY_HEIGHT = Height(0.65, 0.5)
+# The height assumed for a user's own class: 0.65 metres, give or take half, covers most signs.
+_DEFAULT_HEIGHT = Height(0.65, 0.5)
 
 
 @cache
 def meanings() -> Mapping[str, Meaning]:
-    """By key, in the order of the class ids: GTSRB's 43, Germany's others, then the rest."""
+    """Return all meanings by key, in the order of the class ids. GTSRB's 43 come first."""
     return {row["key"]: Meaning.from_row(row) for row in _rows(_MEANINGS)}
 
 
 @cache
 def countries() -> tuple[str, ...]:
+    """Return the countries that have a table of codes, in alphabetical order."""
     return tuple(sorted(file.stem for file in _COUNTRIES.glob("*.csv")))
 
 
 @cache
 def signs_of(country: str) -> tuple[NationalSign, ...]:
-    """Nothing for a country that the table lacks."""
+    """Return a country's signs that have a meaning, or nothing if the country has no table."""
     return tuple(sign for sign in _listed(country) if sign.meaning != _NO_MEANING)
 
 
 def other_signs_of(country: str) -> tuple[NationalSign, ...]:
-    """The country's drawings of signs that have no meaning in the table."""
+    """Return a country's drawings of signs that have no meaning in the catalogue."""
     return tuple(sign for sign in _listed(country) if sign.meaning == _NO_MEANING)
 
 
 def classes_of(*chosen: str) -> list[SignClass]:
-    """The classes of a model for these countries."""
-    codes: dict[str, dict[str, str]] = {key: {} for key in meanings()}
-    for country in chosen:
-        for sign in signs_of(country):
-            codes[sign.meaning].setdefault(country, sign.code)
+    """Return the classes of a model for these countries: each meaning that one of them has."""
+    codes = _codes_by_meaning(chosen)
     occurring = [each for each in meanings().values() if codes[each.key]]
     return [class_of(each, class_id, codes[each.key]) for class_id, each in enumerate(occurring)]
 
 
 def class_of(meaning: Meaning, class_id: int, codes: dict[str, str]) -> SignClass:
+    """Build a model's class for a meaning. `codes` has its code in each country that has it."""
     return SignClass(
         class_id=class_id,
         name=meaning.name,
@@ -69,17 +73,16 @@ def class_with(key: str) -> SignClass | None:
     """
     if key not in meanings():
         return None
-    codes = {
-        country: sign.code
-        for country in countries()
-        for sign in signs_of(country)
-        if sign.meaning == key
-    }
+    codes = _all_codes()[key]
     return class_of(meanings()[key], list(meanings()).index(key), codes)
 
 
 def meaning_of(sign: SignClass) -> Meaning | None:
-    """None for a user's own class. Model folders before format 3 give no key."""
+    """Return a class's meaning, or None for a user's own class.
+
+    A class without a key, as in model folders before format 3, is found by its German code or by
+    its two names.
+    """
     if sign.meaning:
         return meanings().get(sign.meaning)
     return meaning_with(sign.stvo_code) or _by_names().get((sign.name, sign.name_de))
@@ -87,7 +90,7 @@ def meaning_of(sign: SignClass) -> Meaning | None:
 
 @lru_cache(maxsize=4096)
 def meaning_with(code: str | None, country: str = GERMANY) -> Meaning | None:
-    """The first meaning that has this code, or else a drawing of this name."""
+    """Return the first meaning that has this code in a country, or else a drawing of this name."""
     if not code:
         return None
     by_code = (sign for sign in signs_of(country) if sign.code == code)
@@ -97,7 +100,7 @@ def meaning_with(code: str | None, country: str = GERMANY) -> Meaning | None:
 
 
 def meanings_under(code: str, country: str = GERMANY) -> list[Meaning]:
-    """All that a code may mean: each speed of Belgium's C43, each variant of Germany's 241."""
+    """Return all that a code may mean: each speed of Belgium's C43, each variant of DE 241."""
     signs = signs_of(country)
     keys = [sign.meaning for sign in signs if sign.code == code]
     if not keys and (drawn := meaning_with(code, country)):
@@ -107,19 +110,21 @@ def meanings_under(code: str, country: str = GERMANY) -> list[Meaning]:
 
 
 def code_of(meaning: Meaning, country: str = GERMANY) -> str | None:
-    return (
-        next((sign.code for sign in signs_of(country) if sign.meaning == meaning.key), "") or None
-    )
+    """Return a meaning's official number in a country, or None if it has none there."""
+    return _all_codes()[meaning.key].get(country) or None
 
 
 def is_plate_code(code: str) -> bool:
-    """Germany numbers its plates from 1000, and most of them have no meaning in the table."""
+    """Return whether a German code is a supplementary plate's, also for one that we do not list.
+
+    Germany gives plates, and only plates, numbers of four digits.
+    """
     return len(code) >= 4 and code[:4].isdecimal()
 
 
 @cache
 def is_minor(code_or_category: str) -> bool:
-    """Whether this German code, or this category, is that of a board, a device or a plate."""
+    """Return whether a German code or a category is that of a board, a device or a plate."""
     return (
         code_or_category in MINOR_CATEGORIES
         or is_plate_code(code_or_category)
@@ -128,8 +133,23 @@ def is_minor(code_or_category: str) -> bool:
 
 
 def usual_height(sign: SignClass) -> Height:
+    """Return the usual physical height of a class's signs, with a wide guess for unknown ones."""
     meaning = meaning_of(sign)
-    return meaning.height if meaning else _ANY_HEIGHT
+    return meaning.height if meaning else _DEFAULT_HEIGHT
+
+
+def _codes_by_meaning(chosen: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    """Return, for each meaning's key, its code in each of the chosen countries that has it."""
+    codes: dict[str, dict[str, str]] = {key: {} for key in meanings()}
+    for country in chosen:
+        for sign in signs_of(country):
+            codes[sign.meaning].setdefault(country, sign.code)
+    return codes
+
+
+@cache
+def _all_codes() -> dict[str, dict[str, str]]:
+    return _codes_by_meaning(countries())
 
 
 @cache
@@ -138,6 +158,7 @@ def _by_names() -> dict[tuple[str, str | None], Meaning]:
 
 
 def _listed(country: str) -> list[NationalSign]:
+    """Return the signs of all rows in a country's file, with or without a meaning."""
     rows = _rows(_COUNTRIES / f"{country}.csv") if country in countries() else []
     return [sign for row in rows for sign in NationalSign.from_row(row, meanings())]
 

@@ -1,4 +1,8 @@
-"""OpenStreetMap's values for signs, written and parsed. The facts are in notations.toml."""
+"""Write and parse OpenStreetMap's values for signs.
+
+notation.py gathers the facts in law/ for one class. rule.py turns a sign and its supplementary
+plates into tags and a sentence, and parse.py turns a mapper's tags back into signs.
+"""
 
 from pathlib import Path
 
@@ -6,7 +10,8 @@ from signsight.catalogue.osm.notation import Notation, notation_of
 from signsight.catalogue.osm.parse import Assembly, Parsed, parse_tags
 from signsight.catalogue.osm.rule import FIGURE_NOT_READ, PLATE_NOT_READ, ReadSign, Rule, rule_of
 
-SCRIPT = Path(__file__).with_name("rule.js")  # `rule_of` for a page that works offline.
+# The path of the JavaScript twin of `rule_of`, for pages that work offline.
+SCRIPT = Path(__file__).with_name("rule.js")
 
 __all__ = [
     "FIGURE_NOT_READ",

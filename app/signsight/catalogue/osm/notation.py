@@ -1,62 +1,86 @@
-"""Gather what OpenStreetMap needs to know of one class in one country."""
+"""Gather all that is needed to write OpenStreetMap's values for one class in one country.
 
-import tomllib
-from functools import cache, lru_cache
-from pathlib import Path
+The result, a Notation, merges the class's code, the law in law/ and the country's units. It is
+plain JSON, so that rule.py and rule.js can work from the same data.
+"""
+
+import re
+from functools import lru_cache
 from typing import Any, Literal, Required, TypedDict, cast
 
 from signsight.catalogue.meaning import Carries, Meaning
+from signsight.catalogue.osm.law import Entry, entry_of, law_of
 from signsight.catalogue.sign_class import GERMANY, SignClass
 from signsight.catalogue.table import meaning_of
+from signsight.catalogue.territories import KMH, MPH, conventions_of
 
-_NEEDS = {Carries.HOURS: "hours", Carries.DURATION: "text"}
+# A plate that carries one of these is unread without that field of its Reading.
+_NEEDED_FIELD = {Carries.HOURS: "hours", Carries.DURATION: "text"}
 
 
 class Notation(TypedDict, total=False):
-    """Plain JSON. In its texts, {value}, {unit}, {hours} and {text} stand for what was read."""
+    """How one class is worded, coded and tagged in one country.
+
+    Its texts are templates, in which {value}, {unit}, {hours} and {text} stand for a Reading's
+    fields. A "mode" is OpenStreetMap's key for a kind of vehicle, such as `hgv`.
+    """
 
     name: Required[str]
-    says: Required[str]  # The rule in plain language.
-    needs: Required[Literal["value", "hours", "text"] | None]  # Without it, it is incomplete.
-    units: Required[list[str]]
+    says: Required[str]  # The rule in plain English.
+    needs: Required[Literal["value", "hours", "text"] | None]  # The field that must have been read.
+    units: Required[list[str]]  # The units that its figure may have.
     country: Required[str | None]
 
-    # Pairs of a pattern and a code. The first pattern to match the figure or the variant counts.
+    # Pairs of a regular expression and a code. The code is that of the first pair whose expression
+    # matches the figure or the variant, and whose fields were all read.
     forms: Required[list[list[str]]]
-    hours_forms: Required[list[list[str]]]  # The same for the hours that a plate shows.
+    hours_forms: Required[list[list[str]]]  # Such pairs for the hours that a plate shows.
     word: str  # What mappers write where no form matches, such as city_limit.
 
-    # These are a sign's.
-    in_mph: "Notation"  # What holds instead if a speed sign prints "mph".
-    family: str
+    # Only a main sign has these fields.
+    in_mph: "Notation"  # The notation that holds instead if a speed sign prints "mph".
+    text_plate: str  # The code of a plate below it that is known by its words alone.
+    side: str | None  # The side of the road that {side} stands for, unless the variant tells it.
+    times_imply_days: bool  # Whether bare times below it cannot be written as a condition.
+    family: str  # The group of signs whose tags plates change in the same way.
     sets: dict[str, str]  # The tags that plates can restrict.
     also: dict[str, str]  # The tags that are added unless a plate restricts the others.
+    spares: list[str]  # The modes that `sets` would ban, but the law does not.
     conditional: bool  # Whether its tags can take a condition.
-    only: str  # The key for one kind of vehicle.
-    exempt: list[str]  # The key and the value for a kind of vehicle that is excepted.
-    purposes: Literal["value", "condition"]  # Where an excepted purpose is written.
+    only: str  # The key of a tag that holds for only one mode.
+    exempt: list[str]  # The key and the value of the tag that exempts a mode.
+    purposes: Literal["value", "condition"]  # Where an excepted purpose, such as delivery, goes.
 
-    # These are a plate's.
+    # Only a plate has these fields. A plate with no `effect` leaves its sign without tags.
     effect: Literal["remark", "condition", "only", "exception"]
-    terms: list[str]  # Its conditions, or its kinds of vehicle.
-    purposes_allowed: list[str]
-    under: str  # The only family of signs on which it has that effect.
-
-
-@cache
-def facts() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("notations.toml").read_text(encoding="utf-8"))
+    terms: list[str]  # Its conditions, or its modes.
+    purposes_allowed: list[str]  # The purposes for which it lifts the sign.
+    under: str  # The only family of signs on which it has its effect.
 
 
 def notation_of(sign: SignClass, country: str | None) -> Notation:
-    """The result is shared between calls, so do not change it."""
+    """Return the notation of a class in a country. It is cached, so do not change it."""
     local_name = sign.name_de if country == GERMANY else None
     return _notation(meaning_of(sign), sign.name, local_name, sign.code_in(country), country)
 
 
 def has_sides(sign: SignClass, country: str | None) -> bool:
-    """Whether that country has one code for the design that faces left, and one for its mirror."""
+    """Return whether the class's code in a country depends on the way that its figure faces."""
     return any(pattern == "left" for pattern, _ in notation_of(sign, country)["forms"])
+
+
+def mappers_code(meaning: Meaning, code: str | None, country: str | None) -> str | None:
+    """Return a meaning's official `code` as mappers spell it, such as B06 for the Dutch B6."""
+    if template := entry_of(meaning, country).get("code"):
+        return str(template).replace("{speed}", str(meaning.speed_kmh))
+    if code and law_of(country).pads_numbers:
+        return re.sub(r"^([A-Z])(\d)(?!\d)", r"\g<1>0\2", code)
+    return code
+
+
+def with_speed(name: str, speed: object, unit: str | None) -> str:
+    """Replace the speed in a class's name, such as "30 km/h", by this number and unit."""
+    return re.sub(rf"\d+ {KMH}", f"{speed} {unit}" if unit else f"{speed}", name)
 
 
 @lru_cache(maxsize=8192)
@@ -66,71 +90,90 @@ def _notation(
     local_name: str | None,
     code: str | None,
     country: str | None,
-    prints_mph: bool = False,
 ) -> Notation:
-    national = facts()["countries"].get(country, {})
+    """Build a notation from the hashable parts of a class. A user's own class has no meaning."""
+    law, conventions = law_of(country), conventions_of(country)
     carries = meaning.carries if meaning else None
     units = list(carries.units) if carries else []
-    is_plate = meaning is not None and meaning.is_plate
-    notation: dict[str, Any] = {
+    needs = "value" if units else _NEEDED_FIELD.get(carries or Carries.WORDS)
+    notation: Entry = {
         "name": name,
-        "says": name[:1].lower() + name[1:] if is_plate else name,
-        "needs": "value" if units else _NEEDS.get(carries or Carries.WORDS),
+        "says": name,
+        "needs": needs,
         "units": units,
         "country": country,
-        "hours_forms": national.get("hours", []) if is_plate else [],
+        "hours_forms": [],
     }
-    speed = meaning.speed_kmh if meaning else None
-    if code and speed and not national.get("speed_is_in_code"):
-        code = f"{code}[{speed}]"
-    entry = _entry(meaning, national) if meaning else {}
-    notation["forms"] = _usual_forms(code, notation) if code and "word" not in entry else []
-    if is_plate and country and not code:  # Mappers quote a plate that has no number.
-        quoted = "{text}", "{value} {unit}", "{hours}", local_name or name
-        notation["forms"] = [[".*", f'"{each}"'] for each in quoted]
-    fields = {"speed": str(speed), "speed_unit": "km/h", "osm_speed": str(speed)}
-    if prints_mph:
-        fields = {"speed": "{value}", "speed_unit": "mph", "osm_speed": "{value} mph"}
-        entry.pop("also", None)
-        notation |= {"needs": "value", "says": name.replace(f"{speed} km/h", "{value} mph")}
-    elif speed:
-        notation["in_mph"] = _notation(meaning, name, None, None, country, prints_mph=True)
-    notation |= _filled(entry, fields, country)
+    entry = entry_of(meaning, country) if meaning else {}
+    if meaning and (code or meaning.is_plate):
+        code = mappers_code(meaning, code, country)
+    has_speed_in_code = law.speed_is_in_code or "{speed}" in entry.pop("code", "")
+    if code and meaning and meaning.speed_kmh and not has_speed_in_code:
+        code = f"{code}[{meaning.speed_kmh}]"
+    notation["forms"] = _usual_forms(code, needs) if code and "word" not in entry else []
+
+    if meaning and meaning.is_plate:
+        notation |= {"says": name[:1].lower() + name[1:], "hours_forms": law.hours}
+        if needs == "hours" and law.hours:
+            notation["forms"] = []
+        elif not code:
+            notation["forms"] = _quoted_forms(law.text_plate, local_name or name)
+        return cast(Notation, notation | entry)
+
+    notation["text_plate"] = law.text_plate
+    if entry.get("conditional"):
+        notation |= {
+            "side": conventions.driving_side,
+            "times_imply_days": conventions.times_imply_days,
+        }
+    if not conventions.has_metric_limits and {"m", "t"} & set(units):
+        entry.pop("sets", None)
+    notation |= entry
+    if meaning and meaning.speed_kmh:
+        printed = _with_speed_filled(notation, "{value}", MPH) | {"needs": "value"}
+        printed["name"] = with_speed(name, meaning.speed_kmh, MPH)
+        if conventions.speed_unit == KMH:
+            printed["forms"] = []  # The country's code would claim km/h.
+        notation = _with_speed_filled(notation, meaning.speed_kmh, conventions.speed_unit)
+        notation["in_mph"] = printed
     return cast(Notation, notation)
 
 
-def _entry(meaning: Meaning, national: dict[str, Any]) -> dict[str, Any]:
-    entry: dict[str, Any] = (
-        facts()["kinds"].get(meaning.kind, {})
-        | facts()["meanings"].get(meaning.key, {})
-        | national.get("meanings", {}).get(meaning.key, {})
-    )
-    return {**facts()["families"].get(entry.get("family"), {}), **entry}
+def _usual_forms(code: str, needs: str | None) -> list[list[str]]:
+    """Return forms that write the code, followed by the needed field in brackets if it was read."""
+    if needs == "value":
+        return [[".+ km", f"{code}[{{value}} km]"], [".+", f"{code}[{{value}}]"], ["", code]]
+    return [[".*", f"{code}[{{{needs}}}]"], [".*", code]] if needs else [[".*", code]]
 
 
-def _usual_forms(code: str, notation: dict[str, Any]) -> list[list[str]]:
-    match notation["needs"]:
-        case "value":
-            return [[".+ km", f"{code}[{{value}} km]"], [".+", f"{code}[{{value}}]"], ["", code]]
-        case "text":
-            return [[".*", f"{code}[{{text}}]"], [".*", code]]
-        case "hours" if notation["hours_forms"]:
-            return []
-        case "hours":
-            return [[".*", f"{code}[{{hours}}]"], [".*", code]]
-    return [[".*", code]]
+def _quoted_forms(text_plate: str, name: str) -> list[list[str]]:
+    """Return forms that write a plate with no number by what was read on it, or else by name."""
+    contents = "{text}", "{value} {unit}", "{hours}", name
+    return [[".*", text_plate.replace("{text}", content)] for content in contents]
 
 
-def _filled(entry: Any, fields: dict[str, str], country: str | None) -> Any:
-    """Put in what the class and the country fix. A tag that needs an unknown country goes."""
-    if isinstance(entry, str):
-        for field, value in fields.items():
-            entry = entry.replace(f"{{{field}}}", value)
-        return entry.replace("{country}", country or "")
-    if isinstance(entry, dict):
-        return {
-            key: _filled(value, fields, country)
-            for key, value in entry.items()
-            if country or not (isinstance(value, str) and "{country}" in value)
-        }
-    return entry
+def _with_speed_filled(notation: Entry, speed: int | str, unit: str | None) -> Entry:
+    """Return a speed sign's notation with the speed and its unit put into the templates.
+
+    There are no tags if the unit is not known. A zone's further tags, such as
+    `zone:maxspeed=DE:30`, need a country and km/h.
+    """
+    fields = {
+        "{speed}": str(speed),
+        "{spoken_speed}": f"{speed} {unit}" if unit else str(speed),
+        "{osm_speed}": f"{speed} {MPH}" if unit == MPH else str(speed),
+        "{country}": notation["country"] or "",
+    }
+
+    def fill(template: str) -> str:
+        return re.sub(r"\{\w+}", lambda field: fields.get(field[0], field[0]), template)
+
+    filled: dict[str, Any] = notation | {
+        "name": with_speed(notation["name"], speed, unit),
+        "says": fill(with_speed(notation["says"], speed, unit)),
+    }
+    for tags, holds in (("sets", unit), ("also", unit == KMH and notation["country"])):
+        given = filled.pop(tags, {})
+        if given and holds:
+            filled[tags] = {key: fill(value) for key, value in given.items()}
+    return filled

@@ -1,37 +1,41 @@
-"""Turn a sign with its plates into OpenStreetMap's values. rule.js does the same in a page."""
+"""Turn a sign and its supplementary plates into OpenStreetMap's values and a sentence.
+
+Each sign or plate is paired with its Notation, whose templates are filled from its Reading. The
+plates' effects then restrict the sign's tags. rule.js does the same, step for step, in a page.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from signsight.catalogue.osm.hours import in_words
 from signsight.catalogue.osm.notation import Notation, notation_of
 from signsight.catalogue.reading import Reading
 from signsight.catalogue.sign_class import SignClass
-from signsight.catalogue.table import class_with
+from signsight.catalogue.table import class_with, meaning_of
+from signsight.catalogue.territories import MPH
 
-FIGURE_NOT_READ, PLATE_NOT_READ = "figure not read", "plate not read"
+FIGURE_NOT_READ = "figure not read"
+PLATE_NOT_READ = "plate not read"
 
+# A placeholder in a notation's template, which stands for that field of a Reading.
 _FIELD = re.compile(r"\{(value|unit|hours|text)\}")
+# Brackets and quotes, which enclose text in a `traffic_sign` value.
 _DELIMITERS = re.compile(r'[]["]')
-_PLACES = {"start": "from here", "middle": "before and after the sign", "end": "up to here"}
+# Where a parking ban holds, by the part of the banned stretch that its arrows mark.
+_EXTENTS = {"start": "from here", "middle": "before and after the sign", "end": "up to here"}
 
 
 class ReadSign(NamedTuple):
-    """A sign or a plate."""
+    """A sign or a plate, with what was read on it."""
 
     sign_class: SignClass | None  # None if it was not recognized.
     reading: Reading = Reading()
 
 
-def class_of_plate(plate: ReadSign) -> SignClass | None:
-    """Return a plate's class. What its text was understood to say overrules the classifier."""
-    key, classified = plate.reading.meaning, plate.sign_class
-    if key is None or (classified and classified.meaning == key and classified.codes):
-        return classified
-    return class_with(key) or classified
-
-
 class Rule(NamedTuple):
+    """What a sign with its plates lays down. docs/rules.md describes the fields."""
+
     reasons: tuple[str, ...]  # Why it is not complete.
     traffic_sign: str | None
     osm_tags: dict[str, str] | None
@@ -39,43 +43,25 @@ class Rule(NamedTuple):
 
     @property
     def complete(self) -> bool:
+        """Whether the sign's figure and all of its plates were read."""
         return not self.reasons
 
 
-class _Part(NamedTuple):
-    notation: Notation
-    reading: Reading
-
-    @property
-    def is_read(self) -> bool:
-        needs = self.notation["needs"]
-        return needs is None or getattr(self.reading, needs) is not None
-
-    def fill(self, template: str) -> str | None:
-        """None if the template asks for something that was not read."""
-        if any(getattr(self.reading, field) is None for field in _FIELD.findall(template)):
-            return None
-        return _FIELD.sub(lambda field: _spelled(getattr(self.reading, field[1])), template)
-
-    def code(self, forms: list[list[str]], subject: str) -> str | None:
-        codes = (self.fill(code) for pattern, code in forms if re.fullmatch(pattern, subject))
-        return next(filter(None, codes), None)
-
-    def codes(self) -> list[str]:
-        reading, notation = self.reading, self.notation
-        own = self.code(notation["forms"], self.fill("{value} {unit}") or reading.variant or "")
-        hours = self.code(notation["hours_forms"], reading.hours or "")
-        return [code for code in (own, hours) if code]
-
-
 def rule_of(sign: ReadSign, plates: Sequence[ReadSign], country: str | None) -> Rule:
-    """`plates` go from top to bottom. Without a country there are no codes."""
-    below = [_plate(plate, country) for plate in plates]
+    """Return the rule that a sign and its plates set.
+
+    Args:
+        sign: The main sign. If it has no class, the rule has no values.
+        plates: The supplementary plates below it, from the top down.
+        country: An ISO 3166 code. Without one there is no `traffic_sign`, and there are tags only
+            for meanings that are the same everywhere.
+    """
+    notation = notation_of(sign.sign_class, country) if sign.sign_class else None
+    below = [_plate(plate, notation, country) for plate in plates]
     plate_reasons = () if all(plate.is_read for plate in below) else (PLATE_NOT_READ,)
-    if sign.sign_class is None:
+    if notation is None:
         return Rule(plate_reasons, None, None, None)
-    notation = notation_of(sign.sign_class, country)
-    if sign.reading.unit == "mph":
+    if sign.reading.unit == MPH:
         notation = notation.get("in_mph", notation)
     main = _Part(notation, sign.reading)
     reasons = plate_reasons if main.is_read else (FIGURE_NOT_READ, *plate_reasons)
@@ -83,23 +69,63 @@ def rule_of(sign: ReadSign, plates: Sequence[ReadSign], country: str | None) -> 
     return Rule(reasons, _traffic_sign(main, below), tags or None, _description(main, below))
 
 
-def _plate(plate: ReadSign, country: str | None) -> _Part:
+def class_of_plate(plate: ReadSign) -> SignClass | None:
+    """Return a plate's class. The meaning of its text, if known, overrules the classifier."""
+    key, classified = plate.reading.meaning, plate.sign_class
+    if key is None or (classified and (meaning := meaning_of(classified)) and meaning.key == key):
+        return classified
+    return class_with(key) or classified
+
+
+class _Part(NamedTuple):
+    """A sign or a plate, as its notation and the reading that fills the notation's templates."""
+
+    notation: Notation
+    reading: Reading
+
+    @property
+    def is_read(self) -> bool:
+        """Whether the reading has the field that the notation needs, if it needs any."""
+        needs = self.notation["needs"]
+        return needs is None or getattr(self.reading, needs) is not None
+
+    def fill(self, template: str) -> str | None:
+        """Put the reading's fields into a template, or return None if one of them was not read."""
+        if any(getattr(self.reading, field) is None for field in _FIELD.findall(template)):
+            return None
+        return _FIELD.sub(lambda field: _spelled(getattr(self.reading, field[1])), template)
+
+    def codes(self) -> list[str]:
+        """Return the codes for `traffic_sign`: the part's own, and then that of its hours."""
+        reading, notation = self.reading, self.notation
+        own = self._code(notation["forms"], self.fill("{value} {unit}") or reading.variant or "")
+        hours = self._code(notation["hours_forms"], reading.hours or "")
+        return [code for code in (own, hours) if code]
+
+    def _code(self, forms: list[list[str]], subject: str) -> str | None:
+        """Return the first code whose pattern matches `subject` and whose fields were all read."""
+        codes = (self.fill(code) for pattern, code in forms if re.fullmatch(pattern, subject))
+        return next(filter(None, codes), None)
+
+
+def _plate(plate: ReadSign, above: Notation | None, country: str | None) -> _Part:
+    """Pair a plate with its notation. A plate of no known meaning is quoted, and has no effect."""
     if sign_class := class_of_plate(plate):
         return _Part(notation_of(sign_class, country), plate.reading)
-    # A plate of no class is known by its words alone.
     notation: Notation = {
         "name": "with a plate",
         "says": '"{text}"',
         "needs": "text",
         "units": [],
         "country": country,
-        "forms": [[".*", '"{text}"']],
+        "forms": [[".*", above.get("text_plate", '"{text}"')]] if above else [],
         "hours_forms": [],
     }
     return _Part(notation, Reading(text=plate.reading.text))
 
 
 def _traffic_sign(sign: _Part, plates: list[_Part]) -> str | None:
+    """Return the value of the tag `traffic_sign`, such as DE:274-30,1010-51 or city_limit."""
     own, word, country = sign.codes(), sign.notation.get("word"), sign.notation["country"]
     if not country or not (own or word):
         return None
@@ -109,6 +135,7 @@ def _traffic_sign(sign: _Part, plates: list[_Part]) -> str | None:
 
 
 def _description(sign: _Part, plates: list[_Part]) -> str:
+    """Return the rule in plain English, with a phrase for the sign and for each plate."""
     phrases = []
     for part in (sign, *plates):
         name = part.notation["name"]
@@ -117,22 +144,26 @@ def _description(sign: _Part, plates: list[_Part]) -> str:
             phrase = name if part is sign else name[:1].lower() + name[1:]
         phrases.append(phrase if part.is_read else f"{phrase} (not read)")
         if hours := part.reading.hours:
-            phrases.append(hours.replace("; PH off", " but not on PH").replace("PH", "holidays"))
-        phrases.append(_PLACES.get((part.reading.variant or "").partition("_")[0], ""))
+            phrases.append(in_words(hours))
+        phrases.append(_EXTENTS.get((part.reading.variant or "").partition("_")[0], ""))
     return ", ".join(filter(None, phrases))
 
 
 class _Restrictions(NamedTuple):
-    conditions: list[str]
-    only: list[str]  # The kinds of vehicle to which the sign applies, if not to all.
-    exempt: list[str]
-    purposes: list[str]  # Those for which one may ignore it.
+    """How all of a sign's plates together narrow its rule. A mode is a kind of vehicle."""
+
+    conditions: list[str]  # All of these must hold, such as "wet" and the hours.
+    only: list[str]  # The modes to which the sign applies, if not to all.
+    exempt: list[str]  # The modes to which it does not apply.
+    purposes: list[str]  # The purposes, such as "delivery", for which it does not apply.
 
 
 def _restrictions(sign: Notation, plates: list[_Part]) -> _Restrictions | None:
-    """None if tags cannot tell what the plates say."""
+    """Gather the effects of a sign's plates, or return None if tags cannot express them."""
     found = _Restrictions([], [], [], [])
-    if sum(plate.reading.hours is not None for plate in plates) > 1:
+    all_hours = [plate.reading.hours for plate in plates if plate.reading.hours]
+    has_bare_times = any(hours[0].isdecimal() for hours in all_hours)
+    if len(all_hours) > 1 or (has_bare_times and sign.get("times_imply_days")):
         return None
     for plate in plates:
         notation, hours = plate.notation, plate.reading.hours
@@ -145,7 +176,7 @@ def _restrictions(sign: Notation, plates: list[_Part]) -> _Restrictions | None:
             found.purposes.extend(notation.get("purposes_allowed", []))
         restricts = hours or effect in ("condition", "only")
         if restricts and (found.exempt or found.purposes):
-            return None  # It may restrict the sign, or just the exception above it.
+            return None  # This plate may restrict the sign, or just the exception above it.
         if effect == "only":
             found.only.extend(terms)
         found.conditions.extend(terms if effect == "condition" else [])
@@ -155,21 +186,27 @@ def _restrictions(sign: Notation, plates: list[_Part]) -> _Restrictions | None:
 
 
 def _tags(sign: _Part, plates: list[_Part]) -> dict[str, str]:
+    """Return the road's tags under a fully read sign, or none if they cannot be told."""
     notation = sign.notation
     restrictions = _restrictions(notation, plates)
-    place, _, side = (sign.reading.variant or "").partition("_")
-    if restrictions is None or place == "end":
+    extent, _, shown_side = (sign.reading.variant or "").partition("_")
+    side, settings = shown_side or notation.get("side"), notation.get("sets", {})
+    lacks_side = not side and any("{side}" in template for template in settings)
+    if restrictions is None or extent == "end" or lacks_side:
         return {}
     conditions, only, exempt, purposes = restrictions
+    if not only:
+        exempt += notation.get("spares", [])
     tags = {} if conditions or only else dict(notation.get("also", {}))
-    for template, setting in notation.get("sets", {}).items():
-        key, value = template.replace("{side}", side or "right"), sign.fill(setting) or setting
-        lifted = []
+    for template, setting in settings.items():
+        key, value = template.replace("{side}", side or ""), sign.fill(setting) or setting
+        lifted = []  # The conditional values that lift the rule for a purpose.
         if purposes and notation["purposes"] == "value":
             value = ";".join(purposes)
         else:
             lifted = [f"{notation['exempt'][1]} @ {purpose}" for purpose in purposes]
-        for name in [notation["only"].format(key=key, mode=mode) for mode in only] or [key]:
+        names = [notation["only"].format(key=key, mode=mode) for mode in only] or [key]
+        for name in (name for name in names if name not in exempt):
             if conditions:
                 cases = [f"{value} @ {_condition(conditions)}", *lifted]
             else:
@@ -182,10 +219,14 @@ def _tags(sign: _Part, plates: list[_Part]) -> dict[str, str]:
 
 
 def _condition(conditions: list[str]) -> str:
+    """Join conditions as a conditional tag has them: in parentheses, unless they are one word."""
     joined = " AND ".join(conditions)
     return joined if re.fullmatch("[a-z]+", joined) else f"({joined})"
 
 
 def _spelled(read: str | float) -> str:
-    """Brackets and quotes go, since they would end the value in which the text stands."""
+    """Format a figure or a text for a template.
+
+    Brackets and quotes are removed, since they would end the value in which the text stands.
+    """
     return _DELIMITERS.sub("", read) if isinstance(read, str) else f"{read:g}"

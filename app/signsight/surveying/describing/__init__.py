@@ -1,1 +1,1 @@
-"""What a survey says of its placed signs, and of where it looked."""
+"""The survey's stage after placing: read each placed sign, and record where the drives looked."""

@@ -1,4 +1,8 @@
-"""Where the drives looked: whether they would have seen a sign, had it been there."""
+"""Tell whether the drives would have seen a sign at a given place, had it been there.
+
+That separates a sign that is missing from one that was not passed. The sign is projected into the
+nearby frames, and must be large enough, within the field of view and facing the camera.
+"""
 
 import math
 from collections.abc import Sequence
@@ -13,36 +17,54 @@ from signsight.surveying.inventory.sign import View
 from signsight.surveying.placing.placing import PlacedDrive
 from signsight.surveying.tracking.observations import searched_width
 
-_REACH = 45  # Metres. From further away, too much may stand in between.
-_SURELY_FOUND = 20  # Pixels of height.
-_FACE_ON = math.radians(55)  # From further to the side, a sign is often not recognized.
-_WITHIN_VIEW = 0.95  # Of the field of view.
-_WIDEST_ROAD = 15  # Metres beside the path. What is further stands in another street.
-_FEWEST_VIDEO_FRAMES, _FEWEST_PHOTOS = 3, 1
-_PASSED_WITHIN = 20  # Metres, or a drive that ends short of a sign would miss it.
+# Only frames within this many metres of the sign count. From further away, it may be occluded.
+_MAX_DISTANCE_METRES = 45
+# The detector can be relied on to find a sign that is at least this many pixels tall.
+_MIN_SIGN_PIXELS = 20
+# Seen from further to the side than this angle, in radians, a sign is often not recognized.
+_MAX_VIEWING_ANGLE = math.radians(55)
+# Only this central share of the field of view counts, since the frame's edge would cut a sign.
+_USABLE_FOV_SHARE = 0.95
+# A sign that is more metres than this to the side of the camera's path stands in another street.
+_MAX_LATERAL_METRES = 15
+# A video must show the sign well in this many frames, since a track needs several detections.
+_MIN_VIDEO_FRAMES = 3
+# One good photo of the place is enough, since photos are taken far apart.
+_MIN_PHOTOS = 1
+# The camera must come this many metres close, or a drive that ends short of a sign would count.
+_MAX_CLOSEST_APPROACH_METRES = 20
 
 
 class Coverage:
+    """The places and directions in which a survey's drives looked."""
+
     def __init__(self, drives: Sequence[PlacedDrive]) -> None:
         self._drives = [each for each in drives if each.drive.plane]
 
     def best_chance(
         self, latitude: float, longitude: float, direction: float | None, height_m: float
     ) -> View | None:
-        """The moment at which such a sign would have shown best, or None if it was not passed.
+        """Return the view that would have shown a sign best, or None if no drive passed it.
 
-        One whose direction is unknown is taken to face the traffic that has it on its right.
+        Args:
+            latitude: The sign's latitude in degrees.
+            longitude: The sign's longitude in degrees.
+            direction: Where its face points, in degrees from north. A sign of unknown direction is
+                taken to face the traffic that has it on its right.
+            height_m: The height of its face in metres.
         """
         tree, frames = self._index
         near = frames[
-            tree.query_ball_point(in_space((latitude, longitude)), _REACH, return_sorted=True)
+            tree.query_ball_point(
+                in_space((latitude, longitude)), _MAX_DISTANCE_METRES, return_sorted=True
+            )
         ]
         chances = []
         for index in np.unique(near[:, 0]):
             placed, numbers = self._drives[index], near[near[:, 0] == index, 1]
-            pixels = _pixels(placed, numbers, (latitude, longitude), direction, height_m)
-            fewest = _FEWEST_VIDEO_FRAMES if placed.drive.is_video else _FEWEST_PHOTOS
-            if (pixels >= _SURELY_FOUND).sum() >= fewest:
+            pixels = _heights_in_pixels(placed, numbers, (latitude, longitude), direction, height_m)
+            fewest = _MIN_VIDEO_FRAMES if placed.drive.is_video else _MIN_PHOTOS
+            if (pixels >= _MIN_SIGN_PIXELS).sum() >= fewest:
                 chances.append((pixels.max(), index, numbers[pixels.argmax()]))
         if not chances:
             return None
@@ -51,7 +73,10 @@ class Coverage:
 
     @cached_property
     def _index(self) -> tuple[KDTree, np.ndarray]:
-        """The places of the frames that can be trusted, and each one's drive and number."""
+        """A k-d tree of the frames whose camera pose can be trusted, and what each point is.
+
+        The array has a row for each point of the tree: the drive's index and the frame's number.
+        """
         places, frames = [np.empty((0, 2))], []
         for index, (drive, _, poses, *_) in enumerate(self._drives):
             assert drive.plane
@@ -62,25 +87,30 @@ class Coverage:
         return KDTree(in_space(np.concatenate(places))), np.array(frames, int).reshape(-1, 2)
 
 
-def _pixels(
+def _heights_in_pixels(
     placed: PlacedDrive,
     numbers: np.ndarray,
     place: tuple[float, float],
     direction: float | None,
     height_m: float,
 ) -> Doubles:
-    """How tall the sign would be in these frames. 0 where they would not show its face."""
+    """Return how many pixels tall a sign would be in each of the frames with these numbers.
+
+    The result is 0 for a frame that would not show the sign's face. `place` is the sign's latitude
+    and longitude, and `direction` is where its face points, in degrees from north.
+    """
     drive, camera, poses, *_ = placed
     assert drive.plane
     offsets, headings = drive.plane.points(place) - poses.points[numbers], poses.headings[numbers]
     distances, bearings = length_of(offsets), bearing_of(offsets)
     beside = np.vecdot(offsets, towards(headings + math.pi / 2))
     facing = headings + math.pi * (beside > 0) if direction is None else math.radians(direction)
+    half_fov = _USABLE_FOV_SHARE * camera.lens.fov / 2
     shows = (
-        (np.cos(bearings - headings - camera.yaw) > math.cos(_WITHIN_VIEW * camera.lens.fov / 2))
-        & (-np.cos(bearings - facing) > math.cos(_FACE_ON))
-        & (abs(beside) < _WIDEST_ROAD)
-        & (distances.min() < _PASSED_WITHIN)
+        (np.cos(bearings - headings - camera.yaw) > math.cos(half_fov))
+        & (-np.cos(bearings - facing) > math.cos(_MAX_VIEWING_ANGLE))
+        & (abs(beside) < _MAX_LATERAL_METRES)
+        & (distances.min() < _MAX_CLOSEST_APPROACH_METRES)
     )
     focal_pixels = camera.lens.focal_length * searched_width(drive)
     return np.where(shows, focal_pixels * height_m / distances.clip(1), 0)

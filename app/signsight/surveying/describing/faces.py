@@ -1,4 +1,9 @@
-"""What a sign and its plates say. Its best views are read, and must agree."""
+"""Decide what a tracked sign and its supplementary plates say, from its best views.
+
+The scan of a drive only classifies. Here the best crops of each sign go through the whole model
+again, OCR included, and the results vote. A survey is never surer than a single picture: a plate
+that any good view shows is kept, and it counts as unread unless the views agree on what it says.
+"""
 
 import io
 from collections import Counter
@@ -15,43 +20,67 @@ from signsight.model.results.result import Result
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
-_PLATE_VIEWS = 5  # A plate is small, so only the best few views show it.
-_PLATE_SHARE = 0.35  # Of those views' weight: for a plate to hang there, and to have a name.
-_CLEAR_MAJORITY = 0.66  # Of the views that name a plate.
-_MOST_READ, _ENOUGH_READ = 4, 2  # Views.
+# This many of a sign's best views are considered. Further views are too small to show a plate.
+_MAX_VIEWS = 4
+# Reading stops early, to save OCR time, once this many views give the same complete result.
+_MIN_AGREEING_VIEWS = 2
+# A plate's class needs this share of the weight of the views that give it any class: two to one.
+_MIN_PLATE_CLASS_SHARE = 0.66
 
 
 class FaceLabel(NamedTuple):
+    """The class of a sign or a plate, and what was read on it."""
+
     class_id: int | None  # None if it is not recognized.
     reading: Reading = Reading()
 
 
+class _ReadView(NamedTuple):
+    """The model's result for one crop of a sign."""
+
+    sign: FaceLabel
+    plates: list[FaceLabel]  # From the top down.
+    weight: float  # The view's weight in a vote, which grows with the sign's size in pixels.
+
+
+_UNREAD_PLATE = FaceLabel(None)
+
+
 class FaceReader:
+    """Reads a sign's best views with the model, and merges the results."""
+
     def __init__(self, model: Model, crop: Callable[[int], Crop]) -> None:
+        """`crop` returns the stored crop with a detection's number."""
         self._model, self._crop = model, crop
 
     def labels(
         self, sign: SignClass, best_first: Sequence[Observation], country: str | None
     ) -> list[FaceLabel]:
-        """On the sign, and then on its plates from the top down."""
-        scanned = [sign.class_id, *_plates(best_first[:_PLATE_VIEWS])]
+        """Return the label of a sign, and then those of its plates from the top down.
+
+        Args:
+            sign: The class that the scan gave the sign.
+            best_first: The sign's observations, the clearest first.
+            country: The country to whose signs the classes are limited, if any.
+        """
+        best = best_first[:_MAX_VIEWS]
+        scanned_plates = max(len(each.detection.plates) for each in best)
         is_foreign = country is not None and not sign.occurs_in(country)
-        if len(scanned) == 1 and not is_foreign and not _has_more_to_read(sign, country):
+        if not (scanned_plates or is_foreign or _has_more_to_read(sign, country)):
             return [FaceLabel(sign.class_id)]
-        views: list[list[FaceLabel]] = []
-        for observation in best_first[:_MOST_READ]:
+        views: list[_ReadView] = []
+        for observation in best:
             result = self._read(observation, country)
-            faces = [result, *result.plates] if len(result.plates) == len(scanned) - 1 else [result]
-            views.append([_label(each) for each in faces])
-            is_whole = result.complete and len(faces) == len(scanned)
-            if is_whole and views.count(views[-1]) >= _ENOUGH_READ:
+            view = _ReadView(_label(result), list(map(_label, result.plates)), observation.weight)
+            views.append(view)
+            agreeing = sum((each.sign, each.plates) == (view.sign, view.plates) for each in views)
+            is_whole = result.complete and len(view.plates) >= scanned_plates
+            if is_whole and agreeing >= _MIN_AGREEING_VIEWS:
                 break
-        return [
-            _agreed([view[rank] for view in views if rank < len(view)], class_id)
-            for rank, class_id in enumerate(scanned)
-        ]
+        return [_sign_label(views, sign.class_id), *_plate_labels(views, scanned_plates)]
 
     def _read(self, observation: Observation, country: str | None) -> Result:
+        """Run the model on an observation's stored crop, with the sign's bounding box given."""
         region, jpeg = self._crop(observation.detection.crop)
         width, height = Image.open(io.BytesIO(jpeg)).size
         box = observation.detection.box.moved(-region.x, -region.y)
@@ -60,7 +89,10 @@ class FaceReader:
 
 
 def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
-    """A speed counts, since reading tells it from a weight."""
+    """Return whether reading can add to a sign's class: a figure, words, arrows or a direction.
+
+    A speed limit counts too, since OCR tells it from a weight limit.
+    """
     meaning = meaning_of(sign)
     return bool(meaning and (meaning.carries or meaning.speed_kmh)) or has_sides(sign, country)
 
@@ -69,40 +101,50 @@ def _label(result: Result) -> FaceLabel:
     return FaceLabel(result.predictions[0].class_id if result.recognized else None, result.reading)
 
 
-def _agreed(votes: list[FaceLabel], scanned: int | None) -> FaceLabel:
-    """A reading that another view contradicts is none."""
-    read = [each for each in votes if each.reading]
+def _uncontradicted(labels: Sequence[FaceLabel]) -> FaceLabel | None:
+    """Return the commonest label that has a reading, or None if there is none or two disagree."""
+    read = [each for each in labels if each.reading]
     if read and all(each.reading.agrees_with(read[0].reading) for each in read):
         return Counter(read).most_common(1)[0][0]
-    return FaceLabel(_majority(Counter(each.class_id for each in votes), scanned))
+    return None
 
 
-def _majority(votes: Counter[int | None], scanned: int | None) -> int | None:
-    """The scan's class holds if a view confirms it, and no other class has more views."""
-    rivals = (count for class_id, count in votes.items() if class_id is not None)
-    is_outvoted = scanned is not None and max(rivals, default=0) > votes[scanned]
-    holds = not votes or (scanned in votes and not is_outvoted)
-    return scanned if holds else votes.most_common(1)[0][0]
+def _sign_label(views: Sequence[_ReadView], scanned: int) -> FaceLabel:
+    """Merge the views' labels for the main sign, whose class id in the scan was `scanned`.
+
+    A reading that no view contradicts decides. Otherwise the scan's class holds if a view confirms
+    it and no other class has more views, and the commonest label wins if not.
+    """
+    if read := _uncontradicted([view.sign for view in views]):
+        return read
+    votes = Counter(view.sign.class_id for view in views)
+    most = max((count for class_id, count in votes.items() if class_id is not None), default=None)
+    return FaceLabel(scanned if votes[scanned] == most else votes.most_common(1)[0][0])
 
 
-def _plates(views: Sequence[Observation]) -> list[int | None]:
-    """Their class ids, from the top down."""
-    least = _PLATE_SHARE * sum(view.weight for view in views)
-    counts = sorted({len(view.detection.plates) for view in views}, reverse=True)
-    count = next(
-        count
-        for count in counts
-        if sum(view.weight for view in views if len(view.detection.plates) >= count) >= least
-    )
-    whole = [view for view in views if len(view.detection.plates) == count]
-    return [_plate_name(whole, rank) for rank in range(count)]
+def _plate_labels(views: Sequence[_ReadView], scanned_plates: int) -> list[FaceLabel]:
+    """Merge the views' plates, from the top down. The best view comes first in `views`.
+
+    The sign gets as many plates as any view shows, or as the scan found (`scanned_plates`). Those
+    that neither the best view nor two others show are unread.
+    """
+    counts = [len(view.plates) for view in views]
+    confirmed = max(count for count in counts if count == counts[0] or counts.count(count) > 1)
+    voters = [view for view in views if len(view.plates) == confirmed]
+    unconfirmed = max(scanned_plates, *counts) - confirmed
+    return [_plate_label(voters, rank) for rank in range(confirmed)] + [_UNREAD_PLATE] * unconfirmed
 
 
-def _plate_name(views: Sequence[Observation], rank: int) -> int | None:
-    names: dict[int, float] = {}
-    for view in views:
-        if (class_id := view.detection.plates[rank].class_id) is not None:
-            names[class_id] = names.get(class_id, 0) + view.weight
-    total = sum(view.weight for view in views)
-    least = max(_PLATE_SHARE * total, _CLEAR_MAJORITY * sum(names.values()))
-    return next((class_id for class_id, weight in names.items() if weight >= least), None)
+def _plate_label(views: Sequence[_ReadView], rank: int) -> FaceLabel:
+    """Merge the views' labels for the plate at this rank from the top. The best view comes first.
+
+    If any view read text on the plate, all such readings must agree. A plate with only a symbol
+    needs the best view to name it, and a clear majority to concur. Any other plate is unread.
+    """
+    labels = [view.plates[rank] for view in views]
+    if any(label.reading for label in labels):
+        return _uncontradicted(labels) or _UNREAD_PLATE
+    named = [view for view in views if view.plates[rank].class_id is not None]
+    support = sum(view.weight for view in named if view.plates[rank] == labels[0])
+    is_clear = support >= _MIN_PLATE_CLASS_SHARE * sum(view.weight for view in named)
+    return labels[0] if is_clear else _UNREAD_PLATE

@@ -1,12 +1,24 @@
-"""From drives to signs: place them, merge them, and say what each is and how sure that is."""
+"""Turn scanned drives into the signs of a survey.
+
+Each drive's tracks are triangulated into landmarks, and landmarks of the same physical sign are
+merged. Each one is then read from its best views, and gets a country and any reasons for review.
+"""
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from signsight.catalogue import country_at
-from signsight.catalogue.reading import Reading
+from signsight.catalogue import (
+    Carries,
+    SignClass,
+    conventions_of,
+    country_at,
+    country_of_signs,
+    meaning_of,
+)
+from signsight.catalogue.reading import STANDS, Reading
 from signsight.model.model import Model
 from signsight.surveying.describing.coverage import Coverage
 from signsight.surveying.describing.faces import FaceLabel, FaceReader
@@ -16,15 +28,23 @@ from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.inventory.faces import UNSURE_CLASS, face_of, new_sign
 from signsight.surveying.inventory.sign import Face, Sign, View
 from signsight.surveying.job import Reporter
-from signsight.surveying.placing.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark
+from signsight.surveying.placing.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark, Location
 from signsight.surveying.placing.merging import merged
 from signsight.surveying.placing.placing import place_signs
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
-_SURE_CLASS = 0.6
-_POOR_PLACE = 6  # Metres of uncertainty.
-_SHOWN_VIEWS = 3
+# A sign is marked for review if its class has a lower probability than this over all its views.
+_MIN_SURE_CONFIDENCE = 0.6
+# A sign is marked for review if the uncertainty of its position is more metres than this.
+_MAX_UNCERTAINTY_METRES = 6
+# The survey keeps this many of each sign's best crops, for the reviewer to look at.
+_MAX_SHOWN_VIEWS = 3
+# A sign that is fewer metres than this from the camera's path is on neither side of the road.
+_MIN_ROADSIDE_METRES = 1
+# A sign is for oncoming traffic if its face points the camera's way to within this angle, in
+# radians. The limit is well short of a right angle, since many parking signs face the road.
+_MAX_ONCOMING_ANGLE = math.radians(45)
 
 
 def find_signs(
@@ -35,10 +55,19 @@ def find_signs(
     country: str | None = None,
     unrecognized: list[Sign] | None = None,
 ) -> tuple[list[Sign], Coverage]:
-    """With no `country`, each sign's is that of its place.
+    """Place, merge and describe the signs that these drives saw.
 
-    If a list is given as `unrecognized`, it receives the tracks that were left out as "not
-    recognized", each under its likeliest class, for the review page to offer.
+    Args:
+        drives: The scanned drives, with their detections and camera poses.
+        model: The model that scanned them. It reads each sign's best crops.
+        crop: Returns the stored crop with a detection's number.
+        reporter: Takes the notes for the user, and the detections that were left out.
+        country: The ISO 3166 code of all signs. Without it, each sign's place tells its country.
+        unrecognized: A list that receives the tracks that were left out as "not recognized", each
+            under its likeliest class, for the review page to offer.
+
+    Returns:
+        The signs, which have no ids yet, and the record of where the drives looked.
     """
     classes = {each.class_id: each for each in model.classes}
     placed = [place_signs(drive, classes, reporter.left_out) for drive in drives]
@@ -59,12 +88,15 @@ def find_signs(
 
 
 class _Describer:
+    """Turns a landmark, which is a placed track of detections, into the survey's Sign."""
+
     def __init__(self, model: Model, crop: Callable[[int], Crop], country: str | None) -> None:
         self._model, self._crop, self._country = model, crop, country
         self._classes = {each.class_id: each for each in model.classes}
         self._reader = FaceReader(model, crop)
 
     def describe(self, landmark: Landmark) -> Sign:
+        """Read a landmark's best views, and return it as a Sign with its reasons for review."""
         location, scanned = landmark.location, self._classes[landmark.class_id]
         latitude, longitude = location.place.round(DECIMALS).tolist() if location else (None, None)
         country = self._country_of(landmark)
@@ -74,12 +106,13 @@ class _Describer:
         sign, reading = (
             (scanned, Reading()) if class_id is None else (self._classes[class_id], reading)
         )
-        # A second look may overrule the scan for a reason: the text, or the country.
+        # Reading may change the scan's class without a review if the sign's text tells another,
+        # or if the country does not have the scanned sign.
         has_reason = reading or (known_country and not scanned.occurs_in(known_country))
         is_disputed = class_id is None or (class_id != scanned.class_id and not has_reason)
         uncertainty = location and math.sqrt(np.trace(location.covariance) + GPS_ERROR**2)
         return new_sign(
-            face_of(sign, reading, country),
+            face_of(sign, _with_side(reading, sign, location, country), country),
             plates=[self._face(plate, country) for plate in plates],
             doubts=_doubts(landmark, is_disputed, uncertainty),
             country=country,
@@ -89,7 +122,7 @@ class _Describer:
             uncertainty_m=uncertainty and round(uncertainty, 1),
             confidence=round(landmark.confidence, 3),
             views=len(best),
-            best_views=[self._view(each) for each in best[:_SHOWN_VIEWS]],
+            best_views=[self._view(each) for each in best[:_MAX_SHOWN_VIEWS]],
         )
 
     def describe_unrecognized(self, landmark: Landmark) -> Sign:
@@ -119,23 +152,57 @@ class _Describer:
         return face_of(sign, plate.reading, country)
 
     def _country_of(self, landmark: Landmark) -> str | None:
-        """A sign with no place of its own is taken to be in the country where its drive began."""
+        """Return a sign's country: the user's choice, or that of its place, or else the model's.
+
+        A sign with no place is taken to be in the country where its drive began.
+        """
+        if self._country:
+            return country_of_signs(self._country)
         place = (
             landmark.location.place if landmark.location else landmark.observations[0].drive.plane
         )
-        found = self._country or (None if place is None else country_at(*place))
+        found = None if place is None else country_at(*place)
         return found or self._model.vocabulary(None).country
 
 
+def _with_side(
+    reading: Reading, sign: SignClass, location: Location | None, country: str | None
+) -> Reading:
+    """Put the side of the road on which a parking ban stands into its reading's variant.
+
+    The side is that of the traffic which faces the sign. The reading stays as it is if the sign's
+    arrows, or else the country's driving side, already give that side.
+    """
+    meaning = meaning_of(sign)
+    is_parking_ban = meaning and meaning.carries == Carries.ARROWS
+    if not (is_parking_ban and location and abs(location.beside) >= _MIN_ROADSIDE_METRES):
+        return reading
+    is_on_the_right = location.beside > 0
+    # A rear camera or a panorama also sees the signs that are meant for oncoming traffic.
+    if location.facing is not None and location.course is not None:
+        turn = location.facing - location.course
+        is_on_the_right ^= math.cos(turn) > math.cos(_MAX_ONCOMING_ANGLE)
+    side = "right" if is_on_the_right else "left"
+    assumed = (reading.variant or "").partition("_")[2] or conventions_of(country).driving_side
+    return reading if side == assumed else replace(reading, variant=f"{STANDS}_{side}")
+
+
 def _clarity(observation: Observation, class_id: int) -> float:
+    """Score how well a view shows a class: large, confident and with an exact bounding box."""
     box, classes = observation.detection[:2]
     return box.size * classes.get(class_id, 0) / observation.size_error
 
 
 def _doubts(landmark: Landmark, is_disputed: bool, uncertainty: float | None) -> list[str]:
+    """Return a sign's reasons for review.
+
+    `is_disputed` tells whether reading contradicted the scan's class. `uncertainty` is that of the
+    sign's position, in metres.
+    """
     doubts = {
-        UNSURE_CLASS: landmark.confidence < _SURE_CLASS or is_disputed,
+        UNSURE_CLASS: landmark.confidence < _MIN_SURE_CONFIDENCE or is_disputed,
         "single view": len(landmark.observations) == 1,
-        "poor place": (uncertainty or 0) > _POOR_PLACE and AT_THE_CAMERA not in landmark.doubts,
+        "poor place": (uncertainty or 0) > _MAX_UNCERTAINTY_METRES
+        and AT_THE_CAMERA not in landmark.doubts,
     }
     return [doubt for doubt, holds in doubts.items() if holds] + sorted(landmark.doubts)

@@ -1,4 +1,4 @@
-"""A frame as a person can find it again: its file, its moment, and where the camera was."""
+"""Describe a drive's frame so that a person can find it: its file, time and camera position."""
 
 import math
 from datetime import datetime, timedelta
@@ -8,10 +8,15 @@ from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.inventory.sign import View
 
-_BOX_DECIMALS = 4  # Of a fraction of the picture: about one pixel of a large panorama.
+# A box is stored in fractions of the picture. This many decimals give about a pixel of a panorama.
+_BOX_DECIMALS = 4
 
 
 def view_of(drive: Drive, number: int, jpeg: bytes = b"", box: Box | None = None) -> View:
+    """Return the View of the drive's frame with this number.
+
+    `jpeg` is a sign's crop from that frame, and `box` is its bounding box there, in pixels.
+    """
     frame, point, heading = drive.frames[number], *(each[number] for each in drive.poses[:2])
     latitude = longitude = None
     if drive.plane and math.isfinite(point[0]):
@@ -36,10 +41,12 @@ def _as_fractions(box: Box, drive: Drive) -> tuple[float, float, float, float]:
 
 
 def compass_degrees(radians: float | None) -> int | None:
+    """Convert an angle from north to whole degrees from 0 to 359. None and NaN give None."""
     return None if radians is None or math.isnan(radians) else round(math.degrees(radians)) % 360
 
 
 def _time(frame: PosedFrame) -> str | None:
+    """Return a frame's date and time in ISO 8601 or, with no clock, its time in the video."""
     if frame.time:
         return frame.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
     if frame.video_seconds is None:
