@@ -26,7 +26,7 @@ def answer_with(page, change):
 def test_the_figure_the_hours_and_the_rule_are_shown_and_saved(home):
     press(home, "a plate with hours")
     expect(home.locator(".readings")).to_have_text(HOURS)
-    expect(home.locator(".rule")).to_have_text(f"At most 30 km/h, {HOURS}")
+    expect(home.locator(".rule")).to_have_text("At most 30 km/h, Monday to Friday 07:00-17:00")
     expect(home.locator(".incomplete")).to_be_hidden()
     press(home, "Height limit: 3.8 m")
     expect(home.locator(".tags li")).to_have_text(["traffic_sign=DE:265[3.8]", "maxheight=3.8"])

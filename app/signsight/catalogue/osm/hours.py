@@ -1,6 +1,6 @@
 """Convert hours between OpenStreetMap's opening_hours syntax and the ways that people write them.
 
-Only the part of the syntax that plates need is covered: months, days, holidays and time ranges.
+Only the part of the syntax that plates need is covered: days, holidays and time ranges.
 """
 
 import re
@@ -22,6 +22,7 @@ _WORDS = {
 _LOOSE_TIMES = re.compile(
     r"(\d\d?)(?:[:.h](\d\d))?\s*h?\s*[-\u2013]\s*(\d\d?)(?:[:.h](\d\d))?(?:\s*(?:h|Uhr)\b)?"
 )
+# These patterns match one day, a list or range of days, and a list of times, in opening_hours.
 _DAY = f"(?:{'|'.join(_WORDS)})"
 _DAYS = rf"{_DAY}(?:[-,]{_DAY})*"
 _TIMES = r"\d\d:\d\d-\d\d:\d\d(?:,\d\d:\d\d-\d\d:\d\d)*"

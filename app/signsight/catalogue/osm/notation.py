@@ -14,7 +14,7 @@ from signsight.catalogue.sign_class import GERMANY, SignClass
 from signsight.catalogue.table import meaning_of
 from signsight.catalogue.territories import KMH, MPH, conventions_of
 
-# A plate that carries one of these is unread without that field of its Reading.
+# By what a plate carries, the field of its Reading without which the plate counts as unread.
 _NEEDED_FIELD = {Carries.HOURS: "hours", Carries.DURATION: "text"}
 
 

@@ -18,6 +18,7 @@ from signsight.catalogue.reading import Reading
 from signsight.catalogue.sign_class import GERMANY, SignClass
 from signsight.catalogue.table import meaning_of
 
+# The keys under which a node may list its signs.
 _KEYS = ("traffic_sign", "traffic_sign:forward", "traffic_sign:backward", "traffic_sign:both")
 # One item of a value: a quoted text, or all up to the next separator. A comma or a semicolon does
 # not separate within brackets, and neither does the decimal comma of a code such as 265-3,8.

@@ -45,9 +45,11 @@ def everywhere() -> dict[str, Any]:
     return _read(_FOLDER / "everywhere.toml")
 
 
+@cache
 def law_of(country: str | None) -> NationalLaw:
     """Return a country's own law, which is empty for None and for a country without a file."""
-    return _laws().get(country or "", _NO_LAW)
+    files = (file for file in _FOLDER.glob("??.toml") if file.stem == country)
+    return next((NationalLaw(**_read(file)) for file in files), NationalLaw())
 
 
 def entry_of(meaning: Meaning, country: str | None) -> Entry:
@@ -64,14 +66,6 @@ def entry_of(meaning: Meaning, country: str | None) -> Entry:
         **national.meanings.get(meaning.key, {}),
     }
     return {**shared["families"].get(entry.get("family"), {}), **entry}
-
-
-_NO_LAW = NationalLaw()
-
-
-@cache
-def _laws() -> dict[str, NationalLaw]:
-    return {file.stem: NationalLaw(**_read(file)) for file in _FOLDER.glob("??.toml")}
 
 
 def _read(file: Path) -> dict[str, Any]:
