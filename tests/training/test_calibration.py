@@ -15,6 +15,6 @@ def test_calibration_recovers_a_known_temperature_and_shift():
 
 def test_the_shift_rises_until_hardly_any_non_sign_is_recognized():
     logits = np.random.default_rng(0).normal(0, 1, (10_000, 4)) + np.array([0, 0, 0, 4])
-    temperature, shift = Calibration(0.8, -1).rejecting(logits, 0.002)
+    temperature, shift = Calibration(0.8, -1).limit_false_alarms(logits, 0.002)
     first = softmax(logits / temperature + [0, 0, 0, shift], axis=1)[:, :3].max(axis=1)
     assert np.sum(first >= 0.5) == 20

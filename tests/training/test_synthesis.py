@@ -11,7 +11,7 @@ from signsight.model.networks.locator import Patch
 from signsight.picture import Picture
 from signsight.primitives.box import Box
 from signsight_train.classifier.examples import Examples
-from signsight_train.classifier.labels import NO_RIVAL
+from signsight_train.classifier.labels import IGNORED_OUTPUT
 from signsight_train.classifier.network import classifier_loss
 from signsight_train.classifier.pictures import class_pictures
 from signsight_train.datasets.dataset import UNKNOWN, Sample
@@ -80,7 +80,7 @@ def test_a_german_photo_says_nothing_against_a_class_that_only_another_country_d
     _, allowed = Examples(recipe, "", data, variants=2, locator=None).batch(0, 0)
     is_photo = allowed[:, STOP] == 1
     assert 0 < is_photo.sum() < len(allowed)
-    assert ((allowed[:, SPEED_50] == NO_RIVAL) == is_photo).all()
+    assert ((allowed[:, SPEED_50] == IGNORED_OUTPUT) == is_photo).all()
 
     def loss(logit_of_foreign_class):
         logits = np.zeros_like(allowed[is_photo])

@@ -1,4 +1,8 @@
-"""Crops of whole photos, cut as the service cuts them."""
+"""Cut training crops for the classifier out of whole photos, with the margins used at inference.
+
+Labelled boxes give crops of signs and of known non-signs. The locator's false positives give
+further negatives.
+"""
 
 from collections.abc import Iterator
 
@@ -18,13 +22,18 @@ from signsight_train.locator import mining
 from signsight_train.synthesis.backgrounds import Street
 from signsight_train.synthesis.rng import Rng
 
-_READABLE = 18  # Pixels of the longer side. Smaller signs often have no box, or a doubtful label.
+# A sign outside the data set's own classes is used for training only if its longer side has this
+# many pixels. Smaller signs often have a doubtful label.
+_MIN_OTHER_SIGN_SIDE = 18
 
 
 def scene_crops(
     data: TrainingData, streets: list[Street], preprocessing: Preprocessing, locator: Locator | None
 ) -> list[Sample]:
-    """The labelled things, and whatever else the locator takes for a sign."""
+    """Return crops of the scenes' labelled boxes, and of the locator's false positives.
+
+    A sign is cut with each of the margins that inference uses, and a negative with only one.
+    """
 
     def crop(street: Street, box: Box, labels: Labels, margin: float = MARGIN) -> Sample:
         frame = preprocessing.frame(box.grown(margin))
@@ -35,7 +44,7 @@ def scene_crops(
     samples = [
         crop(street, box, labels, margin)
         for street in streets
-        for box, labels in _labelled(street.scene, classes, data.has_minor_signs)
+        for box, labels in _labelled_boxes(street.scene, classes, data.has_minor_signs)
         for margin in ((MARGIN,) if labels == (UNKNOWN,) else MARGINS)
     ]
     if locator:
@@ -44,25 +53,30 @@ def scene_crops(
     return samples
 
 
-def _labelled(
+def _labelled_boxes(
     scene: Scene, classes: ClassList, has_minor_signs: bool
 ) -> Iterator[tuple[Box, Labels]]:
-    """Also the other things whose kind says which classes they may be, or that they are none."""
+    """Yield each usable box of a scene, with the classes that it may show.
+
+    Traffic lights and sign backs are UNKNOWN. So are boards, devices and supplementary plates,
+    unless the model has classes for those (`has_minor_signs`).
+    """
     yield from ((box, (label,)) for box, label in scene.signs)
     for box, kind in scene.others:
         found = [*map(classes.find_meaning, meanings_under(kind))]
         if kind in NO_SIGNS or (is_minor(kind) and not has_minor_signs):
             yield box, (UNKNOWN,)
-        elif found and max(box.width, box.height) >= _READABLE:
+        elif found and max(box.width, box.height) >= _MIN_OTHER_SIGN_SIDE:
             yield box, tuple({UNKNOWN if label is None else label for label in found})
 
 
 def _false_alarms(
     streets: list[Street], photos: list[Scene], locator: Locator
 ) -> Iterator[mining.FalseAlarm]:
+    """Yield the locator's false positives in labelled streets and in photos without signs."""
     rng = Rng("false alarms")
     for street in progress(streets, "Searching scenes"):
-        yield from mining.in_street(street, locator, propose)
+        yield from mining.false_alarms_in_street(street, locator, propose)
     for photo in progress(photos, "Searching photos"):
-        for _ in range(2):  # It is altered anew each time.
-            yield from mining.in_photo(photo, locator, propose, rng)
+        for _ in range(2):  # Each search augments the photo differently.
+            yield from mining.false_alarms_in_photo(photo, locator, propose, rng)

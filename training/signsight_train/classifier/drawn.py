@@ -1,4 +1,8 @@
-"""Made-up pictures of signs for the classifier."""
+"""Sample synthetic crops of signs for the classifier.
+
+The crops are rendered from variants of the official drawings. Sampling favours speed limits,
+classes that have few photos, and the variants that the network currently finds hardest.
+"""
 
 import math
 from collections import Counter
@@ -15,63 +19,99 @@ from signsight_train.synthesis.shots import Shots
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
-_SPEED_SHARE = 0.15  # A 5, a 6 and an 8 differ in a pixel or two.
-_HARD_SHARE, _HARDEST = 0.2, 0.08  # So many pictures show the hardest of the sprites tried.
-_MOST_RING_PHOTOS = 6000
-_FEW_PHOTOS = 20
-_OPEN_SHAPE_NEED = 30  # Most of a cross's crop is background, which is never the same.
-_WORDED_NEED = 10  # Days and hours share a folder of photos, so only drawings tell them apart.
-_TIGHT_FILLS = (0.9, 1.12)  # People cut a sign out closely, or even into its rim.
+# Probability that a synthetic sign is forced to be a speed limit. These need extra samples, because
+# a 5, a 6 and an 8 differ by only a pixel or two.
+_SPEED_LIMIT_PROBABILITY = 0.15
+# Probability that a synthetic sign is one of those that hard-example mining selected.
+_HARD_SPRITE_PROBABILITY = 0.2
+# Fraction of the candidate synthetic signs that hard-example mining keeps.
+_HARD_SPRITE_FRACTION = 0.08
+# Most speed-limit photos whose number is painted out to make room for a synthetic one. The limit
+# bounds time and memory.
+_MAX_RING_PHOTOS = 6000
+# A class with fewer photos than this counts as rare, and gets more synthetic samples.
+_MIN_PHOTOS_FOR_COMMON_CLASS = 20
+# Extra sampling weight, on a base of 1, for see-through signs such as a level crossing's cross.
+# Most of their crop is background, which differs every time.
+_OPEN_SHAPE_EXTRA_WEIGHT = 30
+# Extra sampling weight, on a base of 1, for supplementary plates with varying text. The photos of
+# "days" and "hours" plates share one label, so only synthetic images teach the difference.
+_TEXT_PLATE_EXTRA_WEIGHT = 10
+# Range of a tightly cropped sign's size, as a fraction of its crop's side. It exceeds 1 because
+# users sometimes crop into the sign's rim.
+_TIGHT_FILL_RANGE = (0.9, 1.12)
 
 
 class DrawnSigns:
+    """Samples labelled synthetic crops of the classes that have a drawing."""
+
     def __init__(self, data: TrainingData, stock: Stock, shots: Shots) -> None:
         self._stock, self._shots = stock, shots
         limits = data.labels_of_kind(Kind.SPEED_LIMIT)
         self.labels, self._speed_limits = sorted(stock.known), sorted(limits & stock.known.keys())
         photos = [each.pixels for each in data.photos if each.label in limits and stock.rings]
-        blanks = map(BlankRing.of, Rng(0).some(photos, _MOST_RING_PHOTOS))
+        blanks = map(BlankRing.of, Rng(0).some(photos, _MAX_RING_PHOTOS))
         self._blank_rings = [*filter(None, blanks)]
-        self._weighted_labels = _by_need(stock, data)
+        self._weighted_labels = _labels_repeated_by_weight(stock, data)
         self._hard: list[tuple[Sprite, int]] = []
 
     def mine(self, probe: Probe, count: int, rng: Rng) -> None:
+        """Render and score `count` random sprites, and remember those that are classified worst."""
         labels = rng.choices(self.labels, k=count)
         sprites = [rng.choice(self._stock.known[label]) for label in labels]
         pictures = [self._shots.drawn(sprite, rng) for sprite in sprites]
-        self._hard = [(sprites[n], labels[n]) for n in probe.hardest(pictures, labels, _HARDEST)]
+        self._hard = [
+            (sprites[n], labels[n]) for n in probe.hardest(pictures, labels, _HARD_SPRITE_FRACTION)
+        ]
 
-    def sign(self, common: Labels, rng: Rng) -> tuple[Pixels, Labels]:
-        """Some are of the `common` classes, which matter most and may share a mixed folder."""
-        label = rng.choice(common)
-        if self._hard and rng.chance(_HARD_SHARE):
+    def sign(self, photo_labels: Labels, rng: Rng) -> tuple[Pixels, Labels]:
+        """Render one synthetic sign, and return its crop and its label.
+
+        `photo_labels` are the labels of the photo that this sign replaces. They are sometimes
+        reused, because frequently photographed classes matter most, and because a drawing can
+        separate the classes that a photo's label lumps together.
+        """
+        label = rng.choice(photo_labels)
+        if self._hard and rng.chance(_HARD_SPRITE_PROBABILITY):
             sprite, label = rng.choice(self._hard)
             return self._shots.drawn(sprite, rng), (label,)
-        if self._speed_limits and rng.chance(_SPEED_SHARE):
+        if self._speed_limits and rng.chance(_SPEED_LIMIT_PROBABILITY):
             label = rng.choice(self._speed_limits)
         elif rng.chance(0.7) or label not in self._stock.known:
             label = rng.choice(self._weighted_labels)
         return self._shots.drawn(rng.choice(self._stock.known[label]), rng), (label,)
 
     def ring(self, rng: Rng) -> tuple[Pixels, Labels]:
-        """A speed, a weight or a size, whether or not it is one of the classes."""
+        """Render a red ring with a random speed, weight or size, and return its crop and label.
+
+        The ring is drawn or photographed. The label is UNKNOWN if the number is none of the
+        classes.
+        """
         ring = rng.choice(self._stock.rings)
         if self._blank_rings and rng.chance(0.5):
             photo = rng.choice(self._blank_rings).with_ink(ring.ink, rng)
-            return self._shots.retaken(photo, rng), (ring.label,)
-        fill = rng.uniform(*_TIGHT_FILLS) if rng.chance(0.25) else None
+            return self._shots.augmented(photo, rng), (ring.label,)
+        fill = rng.uniform(*_TIGHT_FILL_RANGE) if rng.chance(0.25) else None
         return self._shots.drawn(ring.sprite, rng, fill), (ring.label,)
 
 
-def _by_need(stock: Stock, data: TrainingData) -> list[int]:
-    """Each label once, and more often the more of its looks have no photos to go by."""
+def _labels_repeated_by_weight(stock: Stock, data: TrainingData) -> list[int]:
+    """List each drawn class's label once for each unit of its sampling weight.
+
+    A class weighs more if other countries have their own designs of it, if it has few photos, if
+    its shape is see-through, or if its text varies.
+    """
     abroad = {(each.label, each.country) for each in data.drawings if each.country != GERMANY}
     countries = Counter(label for label, _ in abroad)
     photos = Counter(each.label for each in data.photos)
     labels = []
     for label, sprites in sorted(stock.known.items()):
-        need = 1 + round(math.sqrt(countries[label])) + (photos[label] < _FEW_PHOTOS)
+        weight = (
+            1 + round(math.sqrt(countries[label])) + (photos[label] < _MIN_PHOTOS_FOR_COMMON_CLASS)
+        )
         is_open = sprites[0].is_open and not sprites[0].is_minor
         is_worded = bool(sprites[0].meaning and sprites[0].meaning.key in WORDINGS)
-        labels += [label] * (need + _OPEN_SHAPE_NEED * is_open + _WORDED_NEED * is_worded)
+        labels += [label] * (
+            weight + _OPEN_SHAPE_EXTRA_WEIGHT * is_open + _TEXT_PLATE_EXTRA_WEIGHT * is_worded
+        )
     return labels

@@ -1,4 +1,8 @@
-"""What a picture's label permits. A folder that mixes classes permits each of them."""
+"""Turn class labels into the classifier's targets.
+
+A label may be partial: a data set's folder that mixes several classes says only that each of its
+pictures shows one of them. So a target marks every class that its picture may show.
+"""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -10,17 +14,20 @@ from signsight.model.networks.preprocess import Preprocessing
 from signsight.primitives.arrays import Floats
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 
-Labels: TypeAlias = tuple[int, ...]
+Labels: TypeAlias = tuple[int, ...]  # The classes that one picture may show. Most have just one.
 
-NO_RIVAL = -1  # In place of 0 or 1, for an output that a picture says nothing about.
+# Target value, in place of 0 (wrong class) or 1 (correct class), for a class that the loss leaves
+# out of a picture's softmax.
+IGNORED_OUTPUT = -1
 
 
 def labels_of(sample: Sample) -> Labels:
+    """Return the classes that a sample may show: several for a partial label, and else one."""
     return sample.variants or (sample.label,)
 
 
 def allowed_outputs(labels: Sequence[Labels], outputs: int) -> Floats:
-    """A row for each picture, with 1 for each of its labels. UNKNOWN is the last output."""
+    """Return multi-hot targets of shape (pictures, outputs). UNKNOWN (-1) is the last output."""
     allowed = np.zeros((len(labels), outputs), np.float32)
     for row, each in zip(allowed, labels, strict=True):
         row[list(each)] = 1
@@ -30,12 +37,17 @@ def allowed_outputs(labels: Sequence[Labels], outputs: int) -> Floats:
 def as_batch(
     samples: list[Sample], preprocessing: Preprocessing, outputs: int
 ) -> tuple[Floats, Floats]:
+    """Return the samples' preprocessed inputs and multi-hot targets, without augmentation."""
     inputs = preprocessing.batch([preprocessing.view(sample.pixels) for sample in samples])
     return inputs, allowed_outputs([*map(labels_of, samples)], outputs)
 
 
 def mirror_labels(classes: list[SignClass]) -> dict[int, int]:
-    """The label of each class's mirror image, where its meaning is clear."""
+    """Map each class's label to the label of its horizontally mirrored image.
+
+    The value is UNKNOWN if the mirror image is none of the classes. A class is left out if the
+    catalogue does not say what its mirror image means.
+    """
     known = {label: meaning for label, each in enumerate(classes) if (meaning := meaning_of(each))}
     labels = {meaning.key: label for label, meaning in known.items()}
     return {

@@ -1,4 +1,8 @@
-"""Find the pictures that the classifier gets most wrong, so that it sees more of their kind."""
+"""Score pictures with the classifier while it trains, for hard-example mining.
+
+A picture's margin is the logit of its correct class minus the highest other logit. The pictures
+with the lowest margins are the hardest, and later batches show more like them.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,24 +13,27 @@ from signsight.model.networks.preprocess import Preprocessing
 from signsight.primitives.arrays import Floats, Pixels
 from signsight.runtime.session import run_in_batches
 
-KERAS_BATCH = 256  # Each call of a Keras model has a cost of its own.
+# Pictures per call when a Keras model is run for inference. Each call has a fixed overhead, so the
+# batches are large.
+KERAS_BATCH_SIZE = 256
 
 
 @dataclass
 class Probe:
-    """The network in training, as it is now."""
+    """A classifier and its preprocessing, for scoring raw RGB crops with its current weights."""
 
     network: Callable[[Floats], Floats]
     preprocessing: Preprocessing
 
     def logits(self, pictures: Sequence[Pixels]) -> Floats:
+        """Preprocess and classify RGB crops of any size. The result is (pictures, outputs)."""
         views = np.array([self.preprocessing.view(pixels) for pixels in pictures])
         return run_in_batches(
-            lambda some: self.network(self.preprocessing.batch(some)), views, KERAS_BATCH
+            lambda some: self.network(self.preprocessing.batch(some)), views, KERAS_BATCH_SIZE
         )
 
     def margins(self, pictures: Sequence[Pixels], labels: Sequence[int] | int) -> Floats:
-        """By how much each picture's label leads the likeliest other output, in logits."""
+        """Return, for each picture, the logit of its label minus the highest other logit."""
         logits, rows = self.logits(pictures), np.arange(len(pictures))
         own = logits[rows, labels]
         logits[rows, labels] = -np.inf
@@ -35,6 +42,6 @@ class Probe:
     def hardest(
         self, pictures: Sequence[Pixels], labels: Sequence[int] | int, share: float
     ) -> list[int]:
-        """The indices of this share of the pictures."""
+        """Return the indices of the fraction `share` of the pictures with the lowest margins."""
         order = np.argsort(self.margins(pictures, labels))
         return [*map(int, order[: int(share * len(pictures)) + 1])]

@@ -1,4 +1,9 @@
-"""Training pictures of none of the classes: other signs, look-alikes and plain background."""
+"""Negatives for the classifier: training pictures whose label is "none of these".
+
+They show signs outside the model's classes, objects that resemble signs, the locator's false
+positives, and plain backgrounds. Hard-negative mining before each epoch favours the pictures that
+the network is closest to taking for a class.
+"""
 
 from collections.abc import Callable
 from itertools import compress
@@ -18,95 +23,121 @@ from signsight_train.synthesis.shots import Shots
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
-_PLAINLY_A_CLASS = 3.0  # In logits, ahead of "none of these": twenty times as likely.
-_LEGIBLE_IN_A_MIRROR = 40  # In pixels. A smaller mirrored 30 could as well be a blurred 80.
-_ZONE_FILLS = (0.7, 1.12)  # The locator often boxes less than the whole panel.
-_HARDEST_PICTURES, _HARDEST_SPRITES = 0.05, 0.08  # The shares that mining keeps.
+# An unlabelled crop is no longer used as a negative if a class leads "none of these" by this many
+# logits (odds of 20 to 1). Such a crop is probably a sign that the user forgot to label.
+_MISSING_LABEL_LOGIT_MARGIN = 3.0
+# Lowest height, in pixels, of a photo whose mirror image serves as a negative. In a smaller photo,
+# a mirrored 30 could as well be a blurred 80.
+_MIN_MIRRORED_PHOTO_HEIGHT = 40
+# Range of a zone sign's size, as a fraction of its crop's side. It exceeds 1 because the locator's
+# box often covers less than the whole panel.
+_ZONE_FILL_RANGE = (0.7, 1.12)
+# Fraction of the sign-free candidate pictures that hard-negative mining keeps.
+_HARD_BACKGROUND_FRACTION = 0.05
+# Fraction of the drawn unknown signs and sign-like objects that hard-negative mining keeps.
+_HARD_SPRITE_FRACTION = 0.08
 
 
 class Negatives:
+    """Samples pictures that belong to none of the classes, from a weighted mix of sources."""
+
     def __init__(
         self, data: TrainingData, backgrounds: Backgrounds, stock: Stock, shots: Shots
     ) -> None:
         self._backgrounds, self._stock, self._shots = backgrounds, stock, shots
         limits, mirror = data.labels_of_kind(Kind.SPEED_LIMIT), mirror_labels(data.classes)
         self._false_alarms = [each.pixels for each in data.photos if each.label == UNKNOWN]
-        self._discs = [each.pixels for each in data.photos if each.label in limits]
+        self._speed_limit_photos = [each.pixels for each in data.photos if each.label in limits]
         self._mirrored = [
             each.pixels[:, ::-1]
             for each in data.photos
-            if mirror.get(each.label) == UNKNOWN and len(each.pixels) >= _LEGIBLE_IN_A_MIRROR
+            if mirror.get(each.label) == UNKNOWN and len(each.pixels) >= _MIN_MIRRORED_PHOTO_HEIGHT
         ]
         self._unmarked = self._other_signs = [each.pixels for each in data.unmarked]
         self._zones = [*filter(is_speed_zone, stock.other)]
         self._known = [*stock.known.values()]
         self._hard_sprites = stock.other + stock.decoys
-        self._look_alikes: list[Pixels] = []
+        self._hard_negatives: list[Pixels] = []
         self._kinds = self._available_kinds()
 
     @property
     def available_share(self) -> float:
-        """Of the recipe's share. The part of a kind that has no source stays unused."""
+        """The total weight of the kinds of negative that this run has data for.
+
+        It scales the recipe's share of negatives, so that a missing source makes negatives rarer
+        instead of making the other kinds more frequent.
+        """
         return sum(self._kinds.values())
 
     def sample(self, rng: Rng) -> Pixels:
+        """Return one negative as an RGB crop, of a kind that is chosen by weight."""
         return rng.choices([*self._kinds], [*self._kinds.values()])[0](rng)
 
     def mine(self, probe: Probe, count: int, rng: Rng) -> None:
-        """Of `count` pictures, keep those that the network likeliest takes for a class."""
+        """Score `count` backgrounds and half as many sprites, and keep the hardest negatives."""
         pictures = [self._no_sign(rng) for _ in range(count)]
-        hardest = probe.hardest(pictures, UNKNOWN, _HARDEST_PICTURES)
-        self._look_alikes = [pictures[n] for n in hardest]
+        hardest = probe.hardest(pictures, UNKNOWN, _HARD_BACKGROUND_FRACTION)
+        self._hard_negatives = [pictures[n] for n in hardest]
         if sprites := rng.some(self._stock.other + self._stock.decoys, count // 2):
             pictures = [self._shots.drawn(sprite, rng) for sprite in sprites]
-            hardest = probe.hardest(pictures, UNKNOWN, _HARDEST_SPRITES)
+            hardest = probe.hardest(pictures, UNKNOWN, _HARD_SPRITE_FRACTION)
             self._hard_sprites = [sprites[n] for n in hardest]
 
     def drop_unmarked_classes(self, probe: Probe) -> None:
-        """What a trained network takes for a class, though told not to, is one that has no box."""
+        """Stop using as negatives the unlabelled crops in which the network clearly sees a class.
+
+        The network was trained to reject these crops. If it still recognizes one, that crop is
+        probably a real sign whose label is missing.
+        """
         if self._unmarked:
-            is_other = probe.margins(self._unmarked, UNKNOWN) > -_PLAINLY_A_CLASS
+            is_other = probe.margins(self._unmarked, UNKNOWN) > -_MISSING_LABEL_LOGIT_MARGIN
             self._other_signs = list(compress(self._unmarked, is_other)) or self._other_signs
 
     def _available_kinds(self) -> dict[Callable[[Rng], Pixels], float]:
+        """Map each function that makes a negative to its weight, leaving out those without data."""
         stock = self._stock
-        # The more of the catalogue a model knows, the fewer signs are left to be other ones.
-        other_part = 0.3 if len(stock.other) > 40 * len(stock.known) else 0.13
+        # A model that knows most of the catalogue has few unknown signs left, so they weigh less.
+        other_weight = 0.3 if len(stock.other) > 40 * len(stock.known) else 0.13
         kinds: list[tuple[Callable[[Rng], Pixels], float, object]] = [
-            (lambda rng: self._drawn(stock.other, rng), other_part, stock.other),
-            (lambda rng: self._drawn(self._hard_sprites, rng), other_part / 1.5, stock.other),
+            (lambda rng: self._drawn(stock.other, rng), other_weight, stock.other),
+            (lambda rng: self._drawn(self._hard_sprites, rng), other_weight / 1.5, stock.other),
             (lambda rng: self._drawn(stock.decoys, rng), 0.11, stock.decoys),
-            (lambda rng: self._retaken(self._mirrored, rng), 0.03, self._mirrored),
-            (lambda rng: self._retaken(self._false_alarms, rng), 0.16, self._false_alarms),
-            (lambda rng: self._retaken(self._other_signs, rng), 0.55, self._unmarked),
-            (self._zone, 0.06, self._zones and self._discs),
+            (lambda rng: self._augmented(self._mirrored, rng), 0.03, self._mirrored),
+            (lambda rng: self._augmented(self._false_alarms, rng), 0.16, self._false_alarms),
+            (lambda rng: self._augmented(self._other_signs, rng), 0.55, self._unmarked),
+            (self._zone, 0.06, self._zones and self._speed_limit_photos),
             (self._no_sign, 0.15, True),
-            (self._look_alike, 0.2, True),
+            (self._hard_negative, 0.2, True),
             (self._too_distant, 0.03, self._known),
         ]
-        return {make: part for make, part, source in kinds if source}
+        return {make: weight for make, weight, source in kinds if source}
 
     def _drawn(self, sprites: list[Sprite], rng: Rng) -> Pixels:
+        """Render a synthetic crop of a random one of `sprites`."""
         return self._shots.drawn(rng.choice(sprites), rng)
 
-    def _retaken(self, photos: list[Pixels], rng: Rng) -> Pixels:
-        return self._shots.retaken(rng.choice(photos), rng)
+    def _augmented(self, photos: list[Pixels], rng: Rng) -> Pixels:
+        """Return an augmented copy of a random one of `photos`."""
+        return self._shots.augmented(rng.choice(photos), rng)
 
     def _zone(self, rng: Rng) -> Pixels:
-        photo, disc = rng.choice(self._discs), Box(0, 0, 1, 1).grown(1 / MARGIN)
+        """Render a zone sign with a photographed disc, which must not pass for a speed limit."""
+        photo, disc = rng.choice(self._speed_limit_photos), Box(0, 0, 1, 1).grown(1 / MARGIN)
         zone = with_photographed_disc(rng.choice(self._zones), photo, disc)
-        return self._shots.drawn(zone, rng, rng.uniform(*_ZONE_FILLS))
+        return self._shots.drawn(zone, rng, rng.uniform(*_ZONE_FILL_RANGE))
 
-    def _look_alike(self, rng: Rng) -> Pixels:
-        pixels = rng.choice(self._look_alikes) if self._look_alikes else self._no_sign(rng)
-        return pixels if rng.chance(0.5) else self._shots.retaken(pixels, rng)
+    def _hard_negative(self, rng: Rng) -> Pixels:
+        """Return a mined hard negative, augmented half of the time."""
+        pixels = rng.choice(self._hard_negatives) if self._hard_negatives else self._no_sign(rng)
+        return pixels if rng.chance(0.5) else self._shots.augmented(pixels, rng)
 
     def _too_distant(self, rng: Rng) -> Pixels:
-        """Finding it is the locator's job: here the classifier could only guess."""
+        """Render a known sign too small in its crop to classify. The locator should find it."""
         fill = rng.uniform(0.15, 0.7 * self._shots.loosest_fill)
         return self._shots.drawn(rng.choice(rng.choice(self._known)), rng, fill)
 
     def _no_sign(self, rng: Rng) -> Pixels:
+        """Return a sign-free picture: a false positive, a photo, a street patch or a pattern."""
         backgrounds, kind = self._backgrounds, rng.random()
         if kind < 0.25 and self._false_alarms:
             return rng.choice(self._false_alarms)
@@ -120,8 +151,10 @@ class Negatives:
             return pixels[min(top, height - 1) : bottom, min(left, width - 1) : right]
         if kind < 0.88 and backgrounds.streets:
             street = rng.choice(backgrounds.streets)
-            if rng.chance(0.2):  # The service also asks about the whole picture.
+            # Inference also classifies the whole picture, so whole streets are negatives too.
+            if rng.chance(0.2):
                 return street.overview(rng, self._shots.side)
-            if box := street.empty_box(rng, 16):  # Small enough to frame a road marking.
+            # A patch of 16 pixels is small enough to show a single road marking.
+            if box := street.empty_box(rng, 16):
                 return street.patch(box, self._shots.side)
         return generated(rng, self._shots.side)

@@ -1,4 +1,8 @@
-"""The classifier that a recipe describes: convolution stages, then dense layers."""
+"""Build the classifier that a recipe describes, and define its loss.
+
+The network has convolution stages followed by dense layers. The loss accepts partial labels, which
+say only that a picture shows one of several classes.
+"""
 
 from typing import Any
 
@@ -9,19 +13,24 @@ from keras import layers, ops
 from sklearn.decomposition import PCA
 
 from signsight.primitives.arrays import Floats
-from signsight_train.classifier.labels import NO_RIVAL
+from signsight_train.classifier.labels import IGNORED_OUTPUT
 from signsight_train.errors import TrainingError
 from signsight_train.networks.layers import conv_block
 from signsight_train.recipes.recipe import Network, Recipe, Training
 
-_POOLING = {"max": layers.MaxPooling2D, "average": layers.AveragePooling2D}
+# The Keras layer for each value of a recipe's `network.pooling`.
+_POOLING_LAYERS = {"max": layers.MaxPooling2D, "average": layers.AveragePooling2D}
 
 
 def build_classifier(recipe: Recipe, outputs: int, components: int = 0) -> keras.Model:
-    """Gives logits. With `components`, a fixed layer first projects the input onto that many."""
+    """Build an untrained Keras classifier that returns `outputs` logits.
+
+    If `components` is not 0, a frozen layer named "pca" first projects the flattened input onto
+    that many principal components. The caller sets that layer's weights.
+    """
     network = recipe.network.as_built()
     inputs = keras.Input(recipe.input.shape)
-    x = layers.Flatten()(_convolve(inputs, network))
+    x = layers.Flatten()(_convolution_stages(inputs, network))
     if components:
         x = layers.Dense(components, trainable=False, name="pca")(x)
     for index, units in enumerate(network.dense):
@@ -33,7 +42,7 @@ def build_classifier(recipe: Recipe, outputs: int, components: int = 0) -> keras
 
 
 def principal_components(inputs: Floats, variance: float) -> list[Floats]:
-    """Kernel and bias of the layer "pca"."""
+    """Fit a PCA that keeps the fraction `variance`, and return it as a dense kernel and bias."""
     pca = PCA(variance, svd_solver="covariance_eigh").fit(inputs.reshape(len(inputs), -1))
     return [pca.components_.T.astype(np.float32), (-pca.mean_ @ pca.components_.T).astype("f")]
 
@@ -41,36 +50,45 @@ def principal_components(inputs: Floats, variance: float) -> list[Floats]:
 def classifier_loss(
     training: Training, allowed: tf.Tensor, logits: tf.Tensor, sharpness: Any = 1.0
 ) -> tf.Tensor:
-    """`allowed` is 1 for each output that a picture's label permits, and most permit one.
+    """Compute a batch's mean cross-entropy or hinge loss, allowing for partial labels.
 
-    Among several, the network's own opinion divides the target. A sharpness above 1 makes it
-    settle on one of them. An output that is NO_RIVAL is left out of the softmax.
+    If a label permits several classes, the target is the network's own softmax over those classes.
+
+    Args:
+        training: Selects the loss and the label smoothing.
+        allowed: Of shape (pictures, outputs): 1 for a permitted class, 0 for a wrong one, and
+            IGNORED_OUTPUT for one that the cross-entropy leaves out of its softmax.
+        logits: The network's outputs, of the same shape.
+        sharpness: The inverse temperature of the target's softmax. Above 1, it pushes the network
+            towards one of the permitted classes.
     """
-    wanted = ops.stop_gradient(ops.softmax(ops.where(allowed > 0, logits * sharpness, -1e9)))
+    targets = ops.stop_gradient(ops.softmax(ops.where(allowed > 0, logits * sharpness, -1e9)))
     if training.loss == "hinge":
-        return ops.mean(keras.losses.categorical_hinge(wanted, ops.softmax(logits)))
-    counts = ops.cast(allowed != NO_RIVAL, "float32")
-    evenly = counts / ops.sum(counts, axis=1, keepdims=True)
-    wanted += training.label_smoothing * (evenly - wanted)
-    return -ops.mean(ops.sum(wanted * ops.log_softmax(logits - 1e4 * (1 - counts)), axis=1))
+        return ops.mean(keras.losses.categorical_hinge(targets, ops.softmax(logits)))
+    is_scored = ops.cast(allowed != IGNORED_OUTPUT, "float32")
+    uniform = is_scored / ops.sum(is_scored, axis=1, keepdims=True)
+    targets += training.label_smoothing * (uniform - targets)
+    return -ops.mean(ops.sum(targets * ops.log_softmax(logits - 1e4 * (1 - is_scored)), axis=1))
 
 
-def _convolve(x: Any, network: Network) -> Any:
+def _convolution_stages(x: Any, network: Network) -> Any:
+    """Apply the recipe's stages to the Keras tensor `x`. Each has convolutions, then pooling."""
     if network.pca and network.stages:
         raise TrainingError("network.pca flattens the picture, so network.stages must be empty.")
     kernel, stride = network.first_kernel or network.kernel, network.first_stride
     for stage in network.stages:
         for filters in stage:
-            _check_room(x, kernel if network.padding == "valid" else 1)
+            _require_side(x, kernel if network.padding == "valid" else 1)
             x = conv_block(x, filters, kernel, stride, network.padding, network.batch_norm)
             kernel, stride = network.kernel, 1
         if network.pooling != "none":
-            _check_room(x, 2)
-            x = _POOLING[network.pooling](2)(x)
+            _require_side(x, 2)
+            x = _POOLING_LAYERS[network.pooling](2)(x)
     return x
 
 
-def _check_room(x: Any, side: int) -> None:
+def _require_side(x: Any, side: int) -> None:
+    """Raise a TrainingError if the feature map `x` is smaller than `side` pixels."""
     if x.shape[1] < side:
         raise TrainingError(
             "network.stages shrinks the picture to nothing. "

@@ -1,4 +1,8 @@
-"""A small picture of each class, by which people can check an answer at a glance."""
+"""Make a small picture of each class, by which people can check an answer at a glance.
+
+A class's picture is its drawing if it has one. Otherwise the class's clearest photos are aligned
+with each other and averaged.
+"""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -13,16 +17,23 @@ from signsight_train.datasets.training_data import TrainingData
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.geometry import rescaled
 
-_SIDE = 64
-_FEWEST_AVERAGED = 5  # From this many, no single photo can be made out.
-_AVERAGED = 24  # More would blur the mean.
-_ALIGNMENT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
+# Longer side, in pixels, of the picture that a model folder keeps for each class.
+_PICTURE_SIDE = 64
+# Fewest photos that are averaged into a class's picture. With fewer, a user's individual photos
+# could be recognized in the mean.
+_MIN_AVERAGED_PHOTOS = 5
+# Most photos that are averaged into a class's picture. More would blur the mean.
+_MAX_AVERAGED_PHOTOS = 24
+# OpenCV's ECC image alignment stops after 30 iterations, or once the correlation gains under 0.001.
+_ECC_STOP_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
+# Most photos of one class that are ranked by clarity for its picture, which bounds the time taken.
+_MAX_RANKED_PHOTOS = 2000
 
 
 def class_pictures(data: TrainingData) -> dict[int, Pixels]:
-    """A class's drawing or, if it has none, the mean of its aligned photos.
+    """Return a picture of each class by label: its RGBA drawing, or else its RGB mean photo.
 
-    A class with few photos gets no picture, since their mean would give them away.
+    A class with no drawing and few photos gets no picture, since their mean would reveal them.
     """
     photos: dict[int, list[Sample]] = defaultdict(list)
     for photo in data.photos:
@@ -31,24 +42,31 @@ def class_pictures(data: TrainingData) -> dict[int, Pixels]:
     means = {
         label: _mean_photo(some)
         for label, some in photos.items()
-        if label not in drawings and len(some) >= _FEWEST_AVERAGED
+        if label not in drawings and len(some) >= _MIN_AVERAGED_PHOTOS
     }
     pictures = means | {label: _thumbnail(drawing) for label, drawing in drawings.items()}
     return {label: pictures[label] for label in sorted(pictures.keys() - {UNKNOWN})}
 
 
 def _thumbnail(drawing: Drawing) -> Pixels:
+    """Return a drawing as a small RGBA image, without any caption."""
     rgba = Design.of(drawing).rgba
-    return rescaled(rgba, _SIDE / max(rgba.shape[:2]))
+    return rescaled(rgba, _PICTURE_SIDE / max(rgba.shape[:2]))
 
 
 def _mean_photo(photos: list[Sample]) -> Pixels:
-    clearest = sorted(photos[:2000], key=_clarity, reverse=True)[:_AVERAGED]
-    views = [_stretched(resize(photo.pixels, _SIDE, _SIDE)) for photo in clearest]
+    """Average the clearest photos of one class, after aligning them twice to their own mean."""
+    clearest = sorted(photos[:_MAX_RANKED_PHOTOS], key=_clarity, reverse=True)[
+        :_MAX_AVERAGED_PHOTOS
+    ]
+    views = [
+        _contrast_stretched(resize(photo.pixels, _PICTURE_SIDE, _PICTURE_SIDE))
+        for photo in clearest
+    ]
     mean = _mean(views)
     for _ in range(2):
         mean = _mean([_aligned(view, mean) for view in views])
-    return _stretched(mean.astype(np.uint8))
+    return _contrast_stretched(mean.astype(np.uint8))
 
 
 def _mean(views: list[Pixels]) -> Floats:
@@ -56,17 +74,24 @@ def _mean(views: list[Pixels]) -> Floats:
 
 
 def _clarity(photo: Sample) -> float:
-    return min(len(photo.pixels), _SIDE) * float(photo.pixels[::4, ::4].std())
+    """Score how clear a photo is: its height in pixels, up to a cap, times its contrast."""
+    return min(len(photo.pixels), _PICTURE_SIDE) * float(photo.pixels[::4, ::4].std())
 
 
-def _stretched(rgb: Pixels) -> Pixels:
+def _contrast_stretched(rgb: Pixels) -> Pixels:
     return as_pixels(cv2.normalize(rgb, np.empty_like(rgb), 0, 255, cv2.NORM_MINMAX))
 
 
 def _aligned(view: Pixels, mean: Floats) -> Pixels:
+    """Warp the photo `view` onto the image `mean`, by the affine transform that ECC estimates."""
     warp: cv2.typing.MatLike = np.eye(2, 3, dtype=np.float32)
-    with suppress(cv2.error):  # It is too unlike the others, and stays as it is.
+    # ECC fails on a photo that is too unlike the mean. That photo is left unwarped.
+    with suppress(cv2.error):
         grays = mean.mean(axis=2), view.mean(axis=2, dtype=np.float32)
-        warp = cv2.findTransformECC(*grays, warp.copy(), cv2.MOTION_AFFINE, _ALIGNMENT)[1]
+        warp = cv2.findTransformECC(*grays, warp.copy(), cv2.MOTION_AFFINE, _ECC_STOP_CRITERIA)[1]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return as_pixels(cv2.warpAffine(view, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE))
+    return as_pixels(
+        cv2.warpAffine(
+            view, warp, (_PICTURE_SIDE, _PICTURE_SIDE), None, flags, cv2.BORDER_REPLICATE
+        )
+    )

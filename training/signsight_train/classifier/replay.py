@@ -1,4 +1,8 @@
-"""Keep a parent model's classes without their data, by replaying its picture of each."""
+"""Prevent catastrophic forgetting when classes are added to a model without its training data.
+
+The parent model's folder holds one picture of each class. Augmented copies of these pictures are
+mixed into the training batches.
+"""
 
 from collections.abc import Collection
 from itertools import cycle, islice
@@ -13,36 +17,46 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import Shots
 from signsight_train.synthesis.sprites import Sprite
 
-_PROBES = 1500
+# Number of augmented pictures of the parent model's classes that are classified before each epoch,
+# to find out which of those classes are being confused with new ones.
+_CONFUSION_SAMPLE_COUNT = 1500
 
 
 class Replay:
+    """Makes training samples of a parent model's classes, from one picture of each class."""
+
     def __init__(self, class_pictures: dict[int, Pixels], shots: Shots) -> None:
         self._pictures, self._shots = class_pictures, shots
         self._labels = self._confusable = [*class_pictures]
 
     def sample(self, rng: Rng) -> Sample:
-        """Half of them are of the classes that the new ones could displace."""
+        """Make one sample. Half of the samples favour classes that are confused with new ones."""
         label = rng.choice(rng.choice((self._labels, self._confusable)))
         return Sample(self._picture_of(label, rng), label, "")
 
     def of_each_class(self, count: int, rng: Rng) -> list[Sample]:
+        """Make `count` samples, going through the parent's classes in turn."""
         return [
             Sample(self._picture_of(label, rng), label, "", name=f"made-up picture {number}")
             for number, label in enumerate(islice(cycle(self._labels), count), 1)
         ]
 
-    def mine_confusable_classes(self, probe: Probe, learning: Collection[int], rng: Rng) -> None:
-        """Find the old classes that lose most to those which are `learning` from photos."""
-        samples = self.of_each_class(_PROBES, rng)
+    def mine_confusable_classes(self, probe: Probe, new_labels: Collection[int], rng: Rng) -> None:
+        """Weight the old classes by how much probability the network moves to the new classes.
+
+        `new_labels` are the classes that are being learned from photos. Later calls of `sample` use
+        the weights.
+        """
+        samples = self.of_each_class(_CONFUSION_SAMPLE_COUNT, rng)
         labels = [each.label for each in samples]
-        odds = softmax(probe.logits([each.pixels for each in samples]), axis=1)
-        odds[np.arange(len(labels)), labels] = 0
-        lost = odds[:, sorted(learning)].sum(axis=1)
-        self._confusable = rng.choices(labels, (lost**2 + 1e-6).tolist(), k=_PROBES)
+        probabilities = softmax(probe.logits([each.pixels for each in samples]), axis=1)
+        probabilities[np.arange(len(labels)), labels] = 0
+        lost = probabilities[:, sorted(new_labels)].sum(axis=1)
+        self._confusable = rng.choices(labels, (lost**2 + 1e-6).tolist(), k=_CONFUSION_SAMPLE_COUNT)
 
     def _picture_of(self, label: int, rng: Rng) -> Pixels:
+        """Return an augmented crop, made from the parent's drawing or mean photo of the class."""
         picture = self._pictures[label]
         if picture.shape[2] == 4:  # Only a drawing has an alpha channel.
             return self._shots.drawn(Sprite.of(picture), rng)
-        return self._shots.retaken(picture, rng)
+        return self._shots.augmented(picture, rng)

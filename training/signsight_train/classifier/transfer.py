@@ -1,4 +1,8 @@
-"""Fit a trained classifier's weights to other classes, or to more of them."""
+"""Transfer learning: start a classifier from a parent model's weights.
+
+The parent's last layer is remapped to the new classes. When a model is extended, its layers are
+also widened, and the inherited weights are frozen so that the old classes need no data.
+"""
 
 from collections.abc import Collection
 from itertools import groupby, islice
@@ -18,84 +22,106 @@ from signsight_train.networks.parent import ParentModel
 from signsight_train.networks.weights import Layer, read_layers, restore, weighted_layers, widened
 from signsight_train.recipes.recipe import Recipe
 
-_TYPICAL_PHOTOS = 40  # Of a class: enough to tell what it looks like.
+# Most photos of a new class that the parent model classifies, to find the old classes that it
+# resembles. This many are enough for a stable mean.
+_MAX_PHOTOS_FOR_INITIALIZATION = 40
 
-_OVERSAMPLING = 2  # In logits. Training shows an added class about seven times as often.
+# Amount subtracted from an added class's logit after training. Training shows such a class about
+# seven times as often as an old one, and ln(7) is about 2.
+_OVERSAMPLING_LOGIT_CORRECTION = 2
 
 
 def start_from(
     parent: ParentModel,
     recipe: Recipe,
     data: TrainingData,
-    twins: tuple[keras.Model, keras.Model],
+    models: tuple[keras.Model, keras.Model],
     inputs: Floats,
 ) -> None:
-    """Give the parent's weights to the network to train and to its plain twin."""
-    model, plain = twins
+    """Initialize a new classifier with the parent's weights, and freeze those that must stay.
+
+    Args:
+        parent: The trained model.
+        recipe: The new model's recipe.
+        data: The new model's classes and photos.
+        models: The fast copy that is trained, and the plain copy that is exported.
+        inputs: A typical batch, on which the batch-normalization statistics are measured.
+    """
+    model, plain = models
     trained = _with_outputs(read_layers(parent.classifier), _output_mix(parent, recipe, data))
     is_extended = recipe.network.is_extended
     restore(plain, widened(trained, plain) if is_extended else trained, inputs)
     model.set_weights(plain.get_weights())
     if is_extended:
         is_none_new = recipe.data.unknown and not parent.folder.manifest.none_output
-        learning = data.labels - data.settled
-        _freeze(model, trained, learning | ({UNKNOWN} if is_none_new else set()))
+        trainable_labels = data.labels - data.settled
+        _freeze(model, trained, trainable_labels | ({UNKNOWN} if is_none_new else set()))
 
 
 def correct_class_prior(model: keras.Model, added_classes: Collection[int]) -> None:
+    """Lower the added classes' biases, to undo their oversampling during training."""
     layer = model.get_layer("logits")
     kernel, bias = layer.get_weights()
-    bias[list(added_classes)] -= _OVERSAMPLING
+    bias[list(added_classes)] -= _OVERSAMPLING_LOGIT_CORRECTION
     layer.set_weights([kernel, bias])
 
 
 def _output_mix(parent: ParentModel, recipe: Recipe, data: TrainingData) -> Floats:
-    """What each output starts as, in terms of the old ones."""
+    """Return the matrix that initializes each new output as a weighted sum of the parent's.
+
+    Its shape is (new outputs, old outputs). An inherited class copies its old output.
+    """
     manifest, outputs = parent.folder.manifest, len(data.classes) + (recipe.data.unknown > 0)
     old_classes = len(manifest.classes)
     old = np.eye(old_classes + manifest.none_output, dtype=np.float32)
-    # A new class is carved out of "none of these", far from the old classes' pictures.
+    # By default a new class starts as a copy of "none of these", which scores low on the pictures
+    # of the old classes.
     mix = np.tile(old[UNKNOWN] if manifest.none_output else old.mean(0), (outputs, 1))
     mix[: parent.class_count] = old[: parent.class_count]
-    # A new country's signs start from their look-alikes instead, which they must outrank.
+    # If the old classes are dropped, or a country is added, a new class starts instead from the old
+    # outputs that its photos activate. A country's new sign has to outrank exactly those.
     if not parent.keeps_classes or data.adds_a_country:
-        rivals = len(old) if data.adds_a_country else old_classes
+        source_count = len(old) if data.adds_a_country else old_classes
         new = [each for each in data.photos if not 0 <= each.label < parent.class_count]
         probe, by_label = Probe(Session(parent.classifier), recipe.input), attrgetter("label")
         for label, photos in groupby(sorted(new, key=by_label), by_label):
-            logits = probe.logits([each.pixels for each in islice(photos, _TYPICAL_PHOTOS)])
-            mix[label] = _resemblance(logits[:, :rivals]) @ old[:rivals]
+            logits = probe.logits(
+                [each.pixels for each in islice(photos, _MAX_PHOTOS_FOR_INITIALIZATION)]
+            )
+            mix[label] = _mean_probabilities(logits[:, :source_count]) @ old[:source_count]
     return mix
 
 
 def _with_outputs(trained: list[Layer], mix: Floats) -> list[Layer]:
-    """Each new output is a mix of the old ones. `mix` is (new outputs, old outputs)."""
+    """Replace the last layer by weighted sums of its units. `mix` is (new outputs, old outputs)."""
     kernel, bias = trained[-1]
     return [*trained[:-1], (kernel @ mix.T, bias @ mix.T)]
 
 
-def _resemblance(logits: Floats) -> Floats:
-    """The old classes that these pictures of one new class look like, as a mix."""
+def _mean_probabilities(logits: Floats) -> Floats:
+    """Average the softmax over the pictures, which shows the classes that they resemble."""
     return np.asarray(softmax(logits, axis=1).mean(axis=0), np.float32)
 
 
-def _freeze(model: keras.Model, trained: list[Layer], learning_outputs: Collection[int]) -> None:
-    """Let only these outputs learn, and the units that `model` has beyond those of `trained`.
+def _freeze(model: keras.Model, trained: list[Layer], trainable_outputs: Collection[int]) -> None:
+    """Freeze all weights but those of `trainable_outputs` and of the newly added hidden units.
 
-    The other outputs then rank any picture just as before, so they need no data.
+    The added units are those that `model` has beyond the layers in `trained`. The frozen outputs
+    then rank any picture as they did before, so their classes need no training data.
     """
     *hidden, last = weighted_layers(model)
-    learning: dict[keras.Layer, Collection[int]] = {last: learning_outputs}
+    trainable_units: dict[keras.Layer, Collection[int]] = {last: trainable_outputs}
     for layer, (_, bias) in zip(hidden, trained, strict=False):
-        learning[layer] = range(len(bias), layer.kernel.shape[-1])
+        trainable_units[layer] = range(len(bias), layer.kernel.shape[-1])
     for layer in model.layers:
-        layer.trainable = bool(learning.get(layer))
-    for layer, units in learning.items():
+        layer.trainable = bool(trainable_units.get(layer))
+    for layer, units in trainable_units.items():
         for weights in layer.weights:
-            _hold(weights, units)
+            _freeze_other_units(weights, units)
 
 
-def _hold(weights: keras.Variable, free_units: Collection[int]) -> None:
+def _freeze_other_units(weights: keras.Variable, free_units: Collection[int]) -> None:
+    """Constrain a weight tensor so that only the output units in `free_units` can change."""
     before, is_free = weights.numpy(), np.zeros(weights.shape[-1], bool)
     is_free[list(free_units)] = True
     weights.constraint = lambda after: ops.where(is_free, after, before)

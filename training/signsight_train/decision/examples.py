@@ -1,4 +1,8 @@
-"""The candidates that a model finds in labelled scenes, with what each of them really is."""
+"""Collect the data on which the gate is fitted.
+
+The model runs on labelled scenes and on photos without signs. Each candidate box is matched to the
+ground truth by IoU, and recorded with its scores and with whether its top class is right.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,59 +20,85 @@ from signsight.primitives.box import Box
 from signsight_train.console import in_parallel
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 
-_SAME_BOX = 0.5  # IoU.
-_PART = 0.5  # The share of a box within a marked sign, from which `select` deals with it.
-_MARKED_SIZE = 16  # In pixels. In a street, smaller signs often have no box.
+# Lowest IoU at which a candidate box counts as a detection of a labelled sign.
+_MIN_MATCH_IOU = 0.5
+# An unmatched box with more than this fraction of its area inside a labelled sign is not counted as
+# a false positive. The pipeline's later stage `select` removes such parts of signs.
+_MAX_FRACTION_INSIDE_SIGN = 0.5
+# Smallest size, in pixels, at which an unmatched box in a street scene counts as a false positive.
+# Smaller signs often have no label.
+_MIN_FALSE_POSITIVE_SIZE = 16
 
 
 class Examples(NamedTuple):
-    """A row for each candidate."""
+    """The judged candidate boxes, as parallel arrays with one row for each box.
 
-    evidence: Floats  # The gate's inputs.
-    is_right: NDArray[np.bool_]  # Whether its likeliest class is.
-    has_class: NDArray[np.bool_]  # False for a sign whose label does not say which it is.
-    photo: NDArray[np.int_]  # The number of its photo if that has no signs, and else -1.
+    Attributes:
+        evidence: The gate's three inputs: the objectness logit, the logit of the classifier's
+            confidence, and that second logit times the box's relative size.
+        is_right: Whether the box's most probable class is correct.
+        has_class: False if the box matches a sign whose label does not give its class.
+        photo: The index of the box's photo among the photos without signs, or -1 for a scene.
+    """
+
+    evidence: Floats
+    is_right: NDArray[np.bool_]
+    has_class: NDArray[np.bool_]
+    photo: NDArray[np.int_]
 
 
-class _Truth(NamedTuple):
+class _GroundTruth(NamedTuple):
+    """A labelled sign's bounding box, and the model's classes that are correct for it."""
+
     box: Box
-    labels: frozenset[int] | None  # None if the class is not known.
+    labels: frozenset[int] | None  # The labels are None if the sign's class is not known.
 
 
 def examples_in(model: Model, scenes: Sequence[Scene], photos: Sequence[Scene]) -> Examples:
-    """`photos` are those without any sign."""
+    """Run the model on labelled `scenes` and on sign-free `photos`, and judge its candidates."""
     numbered = [*((-1, scene) for scene in scenes), *enumerate(photos)]
     parts = in_parallel(lambda each: _examples(model, *each), numbered, "Fitting the decision")
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _examples(model: Model, photo: int, scene: Scene) -> Examples:
+    """Judge the model's candidate boxes in one picture against that picture's labels.
+
+    `photo` is the picture's index among the photos without signs, or -1 for a labelled scene.
+    """
     search = Search.for_scene(Picture(scene.file.read_bytes()))
     _, (candidates,), scores = model.pipeline.scored([search])
     probabilities = scores.softmax[:, : len(model.classes)]
-    truths = _truths(scene, model.classes)
-    judged, verdicts = [], []
+    truths = _ground_truths(scene, model.classes)
+    judged_rows, outcomes = [], []
     for row, box in enumerate(each.box for each in candidates):
-        truth = next((each for each in truths if each.box.iou(box) >= _SAME_BOX), None)
-        is_doubtful = any(box.share_inside(each.box) > _PART for each in truths) or (
-            photo < 0 and box.size < _MARKED_SIZE
-        )
+        truth = next((each for each in truths if each.box.iou(box) >= _MIN_MATCH_IOU), None)
+        is_doubtful = any(
+            box.share_inside(each.box) > _MAX_FRACTION_INSIDE_SIGN for each in truths
+        ) or (photo < 0 and box.size < _MIN_FALSE_POSITIVE_SIZE)
         if not candidates[row].is_crop and (truth or not is_doubtful):
             labels = truth.labels if truth else frozenset()
             is_right = int(probabilities[row].argmax()) in (labels or ())
-            judged.append(row)
-            verdicts.append((is_right, labels is not None))
-    right, has_class = np.array(verdicts, bool).reshape(-1, 2).T
-    inputs = evidence(candidates, scores.objectness, probabilities)[judged]
-    return Examples(inputs, right, has_class, np.full(len(judged), photo))
+            judged_rows.append(row)
+            outcomes.append((is_right, labels is not None))
+    right, has_class = np.array(outcomes, bool).reshape(-1, 2).T
+    inputs = evidence(candidates, scores.objectness, probabilities)[judged_rows]
+    return Examples(inputs, right, has_class, np.full(len(judged_rows), photo))
 
 
-def _truths(scene: Scene, classes: Sequence[SignClass]) -> list[_Truth]:
-    truths = [_Truth(box, frozenset([label])) for box, label in scene.signs]
-    own = {known.key: label for label, each in enumerate(classes) if (known := meaning_of(each))}
+def _ground_truths(scene: Scene, classes: Sequence[SignClass]) -> list[_GroundTruth]:
+    """Return all of a scene's labelled signs, including those outside the data set's classes."""
+    truths = [_GroundTruth(box, frozenset([label])) for box, label in scene.signs]
+    label_by_key = {
+        known.key: label for label, each in enumerate(classes) if (known := meaning_of(each))
+    }
     for box, kind in scene.others:
         if kind not in NO_SIGNS:
             keys = [each.key for each in meanings_under(kind)]
-            labels = frozenset(own[key] for key in keys if key in own) if keys else None
-            truths.append(_Truth(box, labels))
+            labels = (
+                frozenset(label_by_key[key] for key in keys if key in label_by_key)
+                if keys
+                else None
+            )
+            truths.append(_GroundTruth(box, labels))
     return truths

@@ -1,4 +1,10 @@
-"""From validation candidates to the gate, and to the objectness that makes an unknown sign."""
+"""Fit a model's gate and its objectness threshold on validation pictures.
+
+The gate is a logistic regression that estimates whether a box holds the sign that the classifier
+sees in it. It is fitted by regularized maximum likelihood, and then made stricter. The objectness
+threshold decides whether a box without a class is listed. Each has a budget of false positives on
+photos without signs.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,22 +25,39 @@ from signsight_train.console import say
 from signsight_train.datasets.scenes import Scene
 from signsight_train.decision.examples import Examples, examples_in
 
-# They hold the three slopes near the usual ones: streets have few mistakes, and no close-ups.
-_PRIOR_WEIGHTS = np.array([10, 100, 100, 0.3])
+# Strengths of the L2 penalty that pulls the gate's objectness, confidence and close-up weights, and
+# its bias, towards their defaults. The three weights are held firmly, because street scenes have
+# few mistakes and no close-ups to fit them on.
+_L2_PENALTIES = np.array([10, 100, 100, 0.3])
+# Amounts, in logits, by which the gate's fitted bias is lowered on trial to cut false positives.
 _BIAS_SHIFTS = (0.0, 0.3, 0.6, 0.9, 1.2)
-_KEPT_NAMES = 0.99
-_OBJECTNESS_LIMITS = np.arange(0.4, 0.96, 0.01).round(2).tolist()
+# Fraction of the correctly recognized signs that a stricter gate must still recognize, unless the
+# false-positive budget forces it lower.
+_MIN_RETAINED_RECALL = 0.99
+# The objectness thresholds that are tried, lowest first, for listing a box that has no class.
+_OBJECTNESS_THRESHOLDS = np.arange(0.4, 0.96, 0.01).round(2).tolist()
 
-# The share of the photos without signs that may get a box, and a name. Most collections hold small
-# photos of one thing, so users' photos will get one ten times as often.
-_FALSE_BOXES, _FALSE_NAMES = 0.002, 0.001
+# Largest fraction of the photos without signs in which a box may be listed. It is strict because
+# such collections mostly hold small photos of one object: users' photos get a false box ten times
+# as often.
+_MAX_FALSE_BOX_RATE = 0.002
+# Largest fraction of the photos without signs in which a sign may be recognized by name. It is
+# strict because such collections mostly hold small photos of one object: users' photos get a false
+# name ten times as often.
+_MAX_FALSE_NAME_RATE = 0.001
 
 
 def fit_decision(folder: Path, scenes: Sequence[Scene], photos: Sequence[Scene]) -> None:
-    """Rewrite the thresholds of the model in `folder`. `photos` are those without any sign."""
+    """Fit the gate and `min_objectness`, and write them to the model's manifest.
+
+    Args:
+        folder: A model folder that has a locator.
+        scenes: Held-out street scenes with labelled signs.
+        photos: Held-out photos without any sign.
+    """
     model = load(folder, "cpu")
     examples = examples_in(model, scenes, photos)
-    weights = _cautious(_likeliest_gate(examples), examples, len(photos))
+    weights = _with_lowered_bias(_fit_gate(examples), examples, len(photos))
     limit = _min_objectness(examples, len(photos))
     say(f"Fitted on {len(examples.photo):,} candidates: {weights}, min_objectness={limit}.")
     settings = model.manifest.model_dump(exclude={"format_version", "version"})
@@ -42,50 +65,67 @@ def fit_decision(folder: Path, scenes: Sequence[Scene], photos: Sequence[Scene])
     (folder / MANIFEST).write_text(Manifest.model_validate(settings).as_json(), "utf-8")
 
 
-def _likeliest_gate(examples: Examples) -> Gate:
+def _fit_gate(examples: Examples) -> Gate:
+    """Fit the gate's weights by maximum likelihood, with an L2 penalty towards the defaults."""
     inputs, is_right = examples.evidence[examples.has_class], examples.is_right[examples.has_class]
-    usual = Gate().model_dump()
+    defaults = Gate().model_dump()
 
     def gate_of(values: Floats) -> Gate:
-        return Gate(**dict(zip(usual, values.tolist(), strict=True)))
+        return Gate(**dict(zip(defaults, values.tolist(), strict=True)))
 
     def loss(values: Floats) -> float:
-        named = _confidence(inputs, gate_of(values))
-        surprise = -np.log(np.where(is_right, named, 1 - named) + 1e-9).sum()
-        return float(surprise + _PRIOR_WEIGHTS @ np.square(values - [*usual.values()]))
+        confidence = _confidence(inputs, gate_of(values))
+        negative_log_likelihood = -np.log(
+            np.where(is_right, confidence, 1 - confidence) + 1e-9
+        ).sum()
+        return float(
+            negative_log_likelihood + _L2_PENALTIES @ np.square(values - [*defaults.values()])
+        )
 
-    bounds = [(None, None) if name == "bias" else (0, None) for name in usual]
-    return gate_of(minimize(loss, [*usual.values()], bounds=bounds).x.round(2))
+    bounds = [(None, None) if name == "bias" else (0, None) for name in defaults]
+    return gate_of(minimize(loss, [*defaults.values()], bounds=bounds).x.round(2))
 
 
-def _cautious(weights: Gate, examples: Examples, photo_count: int) -> Gate:
-    """Lower its bias while that costs hardly a right name, or photos without signs get names."""
+def _with_lowered_bias(weights: Gate, examples: Examples, photo_count: int) -> Gate:
+    """Lower the gate's bias step by step, to cut false positives, and return the resulting gate.
+
+    A step is taken if it loses hardly any correctly recognized signs, or if too many of the
+    `photo_count` photos without signs still get a name. The last step is the limit.
+    """
 
     def is_named(trial: Gate) -> NDArray[np.bool_]:
         return _confidence(examples.evidence, trial) >= RECOGNIZED
 
-    least = _KEPT_NAMES * is_named(weights)[examples.is_right].sum()
+    min_correct = _MIN_RETAINED_RECALL * is_named(weights)[examples.is_right].sum()
     trials = [weights.model_copy(update={"bias": round(weights.bias - s, 2)}) for s in _BIAS_SHIFTS]
     for trial, stricter in pairwise(trials):
-        is_enough = _photos_with(is_named(trial), examples) <= _FALSE_NAMES * photo_count
-        if is_enough and is_named(stricter)[examples.is_right].sum() < least:
+        is_within_budget = (
+            _photos_with(is_named(trial), examples) <= _MAX_FALSE_NAME_RATE * photo_count
+        )
+        if is_within_budget and is_named(stricter)[examples.is_right].sum() < min_correct:
             return trial
     return trials[-1]
 
 
 def _min_objectness(examples: Examples, photo_count: int) -> float:
-    """The lowest limit that gives few photos without signs a box."""
-    objectness, allowed = expit(examples.evidence[:, 0]), _FALSE_BOXES * photo_count
+    """Return the lowest objectness threshold at which few enough photos without signs get a box.
+
+    If no threshold achieves that, the highest one is returned.
+    """
+    objectness, allowed = expit(examples.evidence[:, 0]), _MAX_FALSE_BOX_RATE * photo_count
     limits = (
-        each for each in _OBJECTNESS_LIMITS if _photos_with(objectness >= each, examples) <= allowed
+        each
+        for each in _OBJECTNESS_THRESHOLDS
+        if _photos_with(objectness >= each, examples) <= allowed
     )
-    return float(next(limits, _OBJECTNESS_LIMITS[-1]))
+    return float(next(limits, _OBJECTNESS_THRESHOLDS[-1]))
 
 
 def _confidence(inputs: Floats, weights: Gate) -> Floats:
-    """What `decide` gives the likeliest class."""
+    """Return each box's final confidence: its top class's probability times the gate's output."""
     return np.asarray(expit(inputs[:, 1]) * gate(inputs, weights))
 
 
 def _photos_with(is_listed: NDArray[np.bool_], examples: Examples) -> int:
+    """Count the photos without signs that have at least one box for which `is_listed` is true."""
     return len(set(examples.photo[is_listed].tolist()) - {-1})

@@ -1,4 +1,8 @@
-"""Photographed signs for the locator. A crop has no box, so the locator proposes its own."""
+"""Turn the classifier's photographed crops into training data for the locator.
+
+A crop has a class but no bounding box, so the locator estimates one as a pseudo-label. Crops with a
+plausible box are then blended into backgrounds.
+"""
 
 from typing import NamedTuple
 
@@ -11,44 +15,59 @@ from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Sample
 from signsight_train.synthesis.rng import Rng
 
-_SIDE = 64
-_MIN_SCORE = 0.06  # Below this the network has seen nothing, and its box is a guess.
-_FILL = (0.4, 1.08)  # What a crop's sign can measure along its longer side.
-_FADE = 5  # Pixels over which a crop blends into its new background.
+# Side, in pixels, of the refiner's input, to which a crop is resized to estimate its sign's box.
+_PATCH_SIDE = 64
+# Lowest detection score at which a box is accepted as a crop's pseudo-label. Below it, the network
+# has seen nothing, and its box is a guess.
+_MIN_REFINER_SCORE = 0.06
+# Plausible lengths of a sign's longer side, as fractions of its crop's side. An estimated box
+# outside this range is rejected.
+_SIGN_FILL_RANGE = (0.4, 1.08)
+# Widest border, in pixels, over which a pasted crop fades into its background to hide the seam.
+_MAX_FEATHER_WIDTH = 5
 
 
 class BoxedCrop(NamedTuple):
+    """A photographed sign's crop, with an estimated bounding box."""
+
     pixels: Pixels
-    sign: Box  # In shares of the crop.
+    sign: Box  # The bounding box, in fractions of the crop's width and height.
     label: int
     is_alone: bool = False  # Whether the rest of the crop is known to hold no sign.
 
     def paste(self, canvas: Pixels, frame: Box, rng: Rng) -> Box:
-        """Blend the crop into `frame`, in about the canvas's light. Gives the sign's box there."""
+        """Blend the crop into `canvas` at `frame`, and return the sign's box in canvas pixels.
+
+        The crop's edges are feathered, and its brightness is usually matched to the canvas's.
+        """
         frame = frame.rounded()
         left, top, right, bottom = frame.corners()
         small = resize(self.pixels, right - left, bottom - top)
         if rng.chance(0.7):
             gain = (canvas.mean() + 20) / (small.mean() + 20)
             small = as_pixels(cv2.convertScaleAbs(small, None, float(np.clip(gain, 0.35, 3))))
-        across, down = (_fade(length) for length in small.shape[1::-1])
+        across, down = (_edge_ramp(length) for length in small.shape[1::-1])
         move, size = np.array([[1.0, 0, left], [0, 1, top]]), canvas.shape[1::-1]
         cover = cv2.warpAffine(np.outer(down, across), move, size)
         canvas[:] = cv2.blendLinear(cv2.warpAffine(small, move, size), canvas, cover, 1 - cover)
         return self.sign.scaled(frame.width, frame.height).moved(left, top)
 
 
-def boxed(crops: list[Sample], locator: Locator) -> list[BoxedCrop]:
-    """Those crops in whose middle the locator sees, however faintly, a sign of a likely size."""
+def with_estimated_boxes(crops: list[Sample], locator: Locator) -> list[BoxedCrop]:
+    """Estimate each crop's bounding box with the locator, and keep the plausible results."""
     whole = Box(0, 0, 1, 1)
-    patches = [Patch(whole, whole, resize(crop.pixels, _SIDE, _SIDE)) for crop in crops]
+    patches = [Patch(whole, whole, resize(crop.pixels, _PATCH_SIDE, _PATCH_SIDE)) for crop in crops]
     return [
         BoxedCrop(crop.pixels, sign, crop.label)
         for crop, (sign, score) in zip(crops, locator.outlines(patches), strict=True)
-        if score > _MIN_SCORE and _FILL[0] < max(sign.width, sign.height) < _FILL[1]
+        if score > _MIN_REFINER_SCORE
+        and _SIGN_FILL_RANGE[0] < max(sign.width, sign.height) < _SIGN_FILL_RANGE[1]
     ]
 
 
-def _fade(length: int) -> Floats:
+def _edge_ramp(length: int) -> Floats:
+    """Return `length` blending weights, which are low at both ends and rise to 1 inside."""
     from_edge = np.minimum(np.arange(length), np.arange(length)[::-1]) + 1
-    return np.asarray(np.minimum(from_edge / min(_FADE, length / 14 + 1), 1), np.float32)
+    return np.asarray(
+        np.minimum(from_edge / min(_MAX_FEATHER_WIDTH, length / 14 + 1), 1), np.float32
+    )

@@ -1,4 +1,8 @@
-"""Made-up frames for the locator: drawn signs on poles, with plates, among look-alikes."""
+"""Paint synthetic training images for the locator, with exact bounding boxes.
+
+Drawn signs hang on poles, alone or stacked with supplementary plates. Sign-like objects, and signs
+that are printed on direction boards, are painted without a box, and so serve as negatives.
+"""
 
 import math
 from itertools import product
@@ -18,15 +22,55 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
-_ZONE_SHARE = 0.14  # Of the drawn signs. It has to outweigh all the discs that are signs.
-_OVERLOOKED_SHARE, _BUS_STOP_SHARE, _OPEN_SHAPE_SHARE = 0.15, 0.05, 0.09
-_COMMON_SHARE = 0.2  # These are drawn as often as they are photographed.
-_BACKLIT_SHARE, _ON_BEAM_SHARE, _WALL_SHARE = 0.22, 0.15, 0.006
-_DECOY_SHARE, _ON_BOARD_SHARE, _WITH_LIGHT_SHARE = 0.2, 0.04, 0.07
+# Probability that a synthetic sign is a zone sign: a panel with a disc on it. It is high because
+# the detector must learn to box the panel, although most discs are signs of their own.
+_ZONE_PROBABILITY = 0.14
+# Probability that a synthetic sign is one of those that the detector currently scores lowest.
+_OVERLOOKED_PROBABILITY = 0.15
+# Probability that a synthetic pole carries a bus-stop sign, which must be boxed without its panel.
+_BUS_STOP_PROBABILITY = 0.05
+# Probability that a synthetic sign is a see-through shape, such as a level crossing's cross, of
+# which the detector tends to box only a part.
+_OPEN_SHAPE_PROBABILITY = 0.09
+# Probability that a synthetic sign's class is sampled by its frequency among the real photos, which
+# favours the signs that are common on roads.
+_PHOTO_FREQUENCY_PROBABILITY = 0.2
+# Probability that a synthetic image shows dark signs against a bright background, as if facing the
+# sun.
+_BACKLIT_PROBABILITY = 0.22
+# Probability that a gantry, a barrier or a thick post is painted behind a synthetic sign.
+_ON_BEAM_PROBABILITY = 0.15
+# Probability that a synthetic image is a dense grid of dozens of small signs, like a poster.
+_SIGN_GRID_PROBABILITY = 0.006
+# Probability that a synthetic pole carries a sign-like object, such as a lamp, in place of signs.
+_DECOY_PROBABILITY = 0.2
+# Probability that a synthetic image shows a sign printed on a direction board, which the detector
+# must ignore.
+_DIRECTION_BOARD_PROBABILITY = 0.04
+# Probability that a synthetic pole also carries a traffic light, above or below its signs.
+_TRAFFIC_LIGHT_PROBABILITY = 0.07
+# Objects on two synthetic poles may overlap by at most this fraction of the smaller one's area, so
+# that no labelled sign is hidden.
+_MAX_POLE_OVERLAP = 0.05
 
 
 class DrawnFrames:
+    """Paints synthetic signs onto backgrounds, to train the locator.
+
+    Attributes:
+        main_signs: The sprites of the model's classes, without boards, devices and plates.
+        overlooked: The sprites that the detector currently scores lowest. Mining sets this list.
+        discs: Photographed speed limits to print on drawn zone signs. Mining sets this list too.
+    """
+
     def __init__(self, stock: Stock, minor_signs: bool, photo_labels: list[int]) -> None:
+        """Sort the sprites into the groups that are sampled.
+
+        Args:
+            stock: The rendered sprites.
+            minor_signs: Whether boards, devices and supplementary plates get bounding boxes.
+            photo_labels: The label of each real photo, which tells how common each class is.
+        """
         self._minor_signs, self._decoys = minor_signs, stock.decoys
         known = [sprite for each in stock.known.values() for sprite in each]
         every = known + stock.other
@@ -38,30 +82,32 @@ class DrawnFrames:
         self._zones = [each for each in every if each.meaning and each.meaning.is_zone]
         self._bus_stops = [each for each in every if panels.is_bus_stop(each)]
         open_shapes = [each for each in known if each.is_open and not each.is_minor]
-        at_home = [each for each in open_shapes if each.drawing and each.drawing.country == GERMANY]
-        self._open_shapes = [each for each in (open_shapes, at_home) if each]
+        german = [each for each in open_shapes if each.drawing and each.drawing.country == GERMANY]
+        self._open_shapes = [each for each in (open_shapes, german) if each]
         self.main_signs = [each for each in known if not each.is_minor]
-        self.overlooked: list[Sprite] = []  # Those that the network now scores lowest.
-        self.discs: list[BoxedCrop] = []  # Photographed speed limits, to print on zone signs.
+        self.overlooked: list[Sprite] = []
+        self.discs: list[BoxedCrop] = []
 
     def __bool__(self) -> bool:
+        """Whether there are any drawn signs to paint."""
         return bool(self._signs)
 
     def paint(self, canvas: Pixels, framing: Framing, rng: Rng) -> Frame:
+        """Paint random signs onto `canvas` in place, and return it with the boxes to detect."""
         frame = Frame(canvas)
-        if self.main_signs and rng.chance(_ON_BOARD_SHARE):
+        if self.main_signs and rng.chance(_DIRECTION_BOARD_PROBABILITY):
             sprite = rng.choice(self.main_signs)
             box = framing.place(math.sqrt(sprite.aspect), rng)
             panels.paint_direction_board(canvas, box, rng)
             sprite.paste(canvas, box, rng, steepness=0.1)
             return frame
-        if self.main_signs and framing == SEARCH and rng.chance(_WALL_SHARE):
-            return self._wall(canvas, rng)
-        light = backlight(canvas, rng) if rng.chance(_BACKLIT_SHARE) else None
+        if self.main_signs and framing == SEARCH and rng.chance(_SIGN_GRID_PROBABILITY):
+            return self._grid_of_signs(canvas, rng)
+        light = backlight(canvas, rng) if rng.chance(_BACKLIT_PROBABILITY) else None
         placed: list[tuple[Sprite, Box]] = []
         for number in range(framing.pole_count(rng)):
             pole = self._pole(rng)
-            boxes = _stacked(pole, framing if number == 0 else framing.off_centre(), rng)
+            boxes = _stacked_boxes(pole, framing if number == 0 else framing.off_centre(), rng)
             if any(_overlap(box, other) for box in boxes for _, other in placed):
                 continue
             self._mount(canvas, pole[0], boxes[0], rng)
@@ -70,13 +116,13 @@ class DrawnFrames:
             steepness = rng.choice((0.1, 0.3) if sprite.is_plate else (0.2, 0.5, 1.3))
             sprite.dimmed(light).paste(canvas, box, rng, steepness)
             if box.size > 20 and rng.chance(0.2):
-                wear.wear(canvas, box, rng)
+                wear.add_occlusion(canvas, box, rng)
             if not sprite.is_decoy and (self._minor_signs or not sprite.is_minor):
                 frame.signs.append(box)
         return frame
 
-    def _wall(self, canvas: Pixels, rng: Rng) -> Frame:
-        """Rows of small signs, as on a poster. From afar they would pass for a texture."""
+    def _grid_of_signs(self, canvas: Pixels, rng: Rng) -> Frame:
+        """Paint rows of small signs, as on a poster, which could otherwise pass for a texture."""
         size, shown = rng.log_uniform(7.5, 18), rng.choices(self.main_signs, k=rng.choice((1, 9)))
         if rng.chance(0.6):
             canvas[:] = rng.gray(200)
@@ -88,30 +134,32 @@ class DrawnFrames:
         return Frame(canvas, boxes)
 
     def _pole(self, rng: Rng) -> list[Sprite]:
-        """What hangs on one pole, from the top down."""
-        if self._decoys and rng.chance(_DECOY_SHARE):
+        """Choose the sprites that hang on one pole, from the top down."""
+        if self._decoys and rng.chance(_DECOY_PROBABILITY):
             return [rng.choice(self._decoys)]
-        if self._bus_stops and rng.chance(_BUS_STOP_SHARE):
+        if self._bus_stops and rng.chance(_BUS_STOP_PROBABILITY):
             return [rng.choice(self._bus_stops)]
         signs = [self._sign(rng) for _ in range(rng.choice((1, 1, 1, 1, 2)))]
         count = rng.choice((0, 0, 0, 0, 1, 1, 1, 2, 3)) if self._plates else 0
         pole = signs + rng.choices(self._plates, k=count)
-        if rng.chance(_WITH_LIGHT_SHARE):
+        if rng.chance(_TRAFFIC_LIGHT_PROBABILITY):
             pole.insert(rng.choice((0, len(pole))), Sprite.of(traffic_light(rng)).as_decoy())
         return pole
 
     def _sign(self, rng: Rng) -> Sprite:
-        if self.overlooked and rng.chance(_OVERLOOKED_SHARE):
+        """Choose one sign's sprite, favouring the kinds that the detector finds hard."""
+        if self.overlooked and rng.chance(_OVERLOOKED_PROBABILITY):
             return rng.choice(self.overlooked)
-        if self._open_shapes and rng.chance(_OPEN_SHAPE_SHARE):
+        if self._open_shapes and rng.chance(_OPEN_SHAPE_PROBABILITY):
             return rng.choice(rng.choice(self._open_shapes))
-        if self._zones and rng.chance(_ZONE_SHARE):
+        if self._zones and rng.chance(_ZONE_PROBABILITY):
             return self._zone(rng)
-        is_common = self._common and rng.chance(_COMMON_SHARE)
+        is_common = self._common and rng.chance(_PHOTO_FREQUENCY_PROBABILITY)
         sign = rng.choice(rng.choice(self._common if is_common else self._signs))
         return sign._replace(rgba=on_yellow(sign.rgba, rng)) if rng.chance(0.08) else sign
 
     def _zone(self, rng: Rng) -> Sprite:
+        """Choose a zone sign. A speed zone usually gets a photographed disc."""
         zone = rng.choice(self._zones)
         if not (self.discs and panels.is_speed_zone(zone) and rng.chance(0.7)):
             return zone
@@ -119,17 +167,21 @@ class DrawnFrames:
         return panels.with_photographed_disc(zone, disc.pixels, disc.sign)
 
     def _mount(self, canvas: Pixels, sprite: Sprite, box: Box, rng: Rng) -> None:
-        if rng.chance(_ON_BEAM_SHARE):
+        """Paint what may lie behind the sign at `box`: a beam, a pole, a timetable or a board."""
+        if rng.chance(_ON_BEAM_PROBABILITY):
             panels.paint_beam(canvas, box, rng)
-        sprites.mount(canvas, sprite, box, rng)
+        sprites.paint_mounting(canvas, sprite, box, rng)
         if panels.is_bus_stop(sprite) and rng.chance(0.8):
             panels.paint_timetable_panel(canvas, box, rng)
         elif sprite.drawing and not sprite.is_minor and rng.chance(0.04):
             panels.paint_backing_board(canvas, box, rng)
 
 
-def _stacked(pole: list[Sprite], framing: Framing, rng: Rng) -> list[Box]:
-    """A box for each, one below the other. Any of them may be the one that is framed."""
+def _stacked_boxes(pole: list[Sprite], framing: Framing, rng: Rng) -> list[Box]:
+    """Lay out a pole's sprites from top to bottom, and return their boxes in image pixels.
+
+    One random sprite gets the size and position that `framing` chooses, and the others follow it.
+    """
     squeeze = rng.log_uniform(0.38, 1.4) if rng.chance(0.3) else 1
     boxes: list[Box] = []
     y = 0.0
@@ -149,4 +201,5 @@ def _stacked(pole: list[Sprite], framing: Framing, rng: Rng) -> list[Box]:
 
 
 def _overlap(one: Box, other: Box) -> bool:
-    return one.intersection(other).area > 0.05 * min(one.area, other.area)
+    """Whether two boxes overlap by more than a small fraction of the smaller one."""
+    return one.intersection(other).area > _MAX_POLE_OVERLAP * min(one.area, other.area)

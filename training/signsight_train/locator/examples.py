@@ -1,4 +1,9 @@
-"""Training pictures for the locator: real streets, real crops, drawn signs and look-alikes."""
+"""Assemble the training batches of the locator (the sign detector).
+
+A training image is a patch of a labelled street, a real sign's crop pasted onto a background, a
+synthetic scene, or a negative. Mining before each epoch collects the locator's false positives and
+the drawings that it misses, and lets it estimate bounding boxes for the crops.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,27 +21,58 @@ from signsight.runtime.session import Session
 from signsight_train.datasets.scenes import NO_SIGNS, Scene
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator import mining
-from signsight_train.locator.crops import BoxedCrop, boxed
+from signsight_train.locator.crops import BoxedCrop, with_estimated_boxes
 from signsight_train.locator.drawn import DrawnFrames
 from signsight_train.locator.frames import FILLED, SEARCH, Frame, Framing, batch_size
 from signsight_train.locator.targets import targets
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, generated
-from signsight_train.synthesis.camera import colorless, from_afar, photograph
+from signsight_train.synthesis.camera import at_low_resolution, grayscale, photograph
 from signsight_train.synthesis.panels import find_design, is_bus_stop, outline_of_zone
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
-_MINED_STREETS, _MINED_PHOTOS, _MINED_THUMBNAILS, _BOXED_CROPS = 80, 2000, 1280, 4000  # An epoch.
-_PHOTO_ALARMS_KEPT, _LOOK_ALIKES_KEPT = 4000, 150
-_TRIED_DRAWINGS, _OVERLOOKED_KEPT = 1280, 120
-_PLAIN_BLUR = 24  # In pixels. A smaller board or device is a blur that could be anything.
-_TIGHT_CROPS, _AT_THE_EDGE = 0.15, 0.07  # Of the patches.
-_MAX_ENLARGEMENT = 2.2  # The service enlarges a small sign up to twice.
+# Most labelled street scenes that hard-negative mining searches before each epoch.
+_MAX_MINED_STREETS = 80
+# Most photos without signs that hard-negative mining searches before each epoch.
+_MAX_MINED_PHOTOS = 2000
+# Number of small sign-free images that hard-negative mining scores before each epoch.
+_MINED_THUMBNAIL_COUNT = 1280
+# Number of sign crops for which the detector estimates a bounding box before each epoch, so that
+# they can be pasted into training images.
+_PSEUDO_LABEL_COUNT = 4000
+# Most false positives from photos without signs that are kept for training. Each holds its photo in
+# memory, so the oldest are dropped.
+_MAX_PHOTO_FALSE_ALARMS = 4000
+# Number of small sign-free images, those with the highest detection scores, that are kept as hard
+# negatives for an epoch.
+_HARD_THUMBNAIL_COUNT = 150
+# Most synthetic signs that are scored before each epoch, to find those that the detector misses.
+_MAX_MINED_DRAWINGS = 1280
+# Number of synthetic signs, those with the lowest detection scores, that are oversampled for an
+# epoch.
+_HARD_DRAWING_COUNT = 120
+# Smallest size, in pixels, at which a board, a device or a sign of unknown class is a positive
+# example. A smaller one is a blur that could be anything.
+_MIN_INDISTINCT_SIGN_SIZE = 24
+# Probability that a refiner's training patch imitates a picture that is cropped tightly to its
+# sign.
+_TIGHT_CROP_PROBABILITY = 0.15
+# Probability that a refiner's training patch imitates a sign at the edge of a larger picture.
+_PICTURE_EDGE_PROBABILITY = 0.07
+# Largest factor by which a sign is upsampled for a training patch. It is a little above 2, the most
+# that inference upsamples a small sign for the refiner.
+_MAX_PATCH_ENLARGEMENT = 2.2
+# Largest factor by which a real sign is upsampled in an image that trains the whole-picture search.
+_MAX_SEARCH_ENLARGEMENT = 1.3
 
 
 def wanted_boxes(scene: Scene, minor_signs: bool) -> list[Box]:
-    """What the locator is to find in a scene."""
+    """Return the bounding boxes in a scene that the locator should detect.
+
+    Boards, devices and supplementary plates are included only if `minor_signs` is true. Traffic
+    lights and sign backs never are.
+    """
     others = [(box, kind) for box, kind in scene.others if kind not in NO_SIGNS]
     return [box for box, _ in scene.signs] + [
         box for box, kind in others if minor_signs or not is_minor(kind)
@@ -44,6 +80,8 @@ def wanted_boxes(scene: Scene, minor_signs: bool) -> list[Box]:
 
 
 class LocatorExamples:
+    """The source of the locator's training batches, with hard-example mining."""
+
     def __init__(self, data: TrainingData, stock: Stock) -> None:
         self._data, self._minor_signs, self._known = data, data.has_minor_signs, stock.known
         streets = [Street(scene) for scene in data.scenes]
@@ -51,7 +89,9 @@ class LocatorExamples:
         self._drawn = DrawnFrames(stock, self._minor_signs, [each.label for each in data.photos])
         self._speed_limits = data.labels_of_kind(Kind.SPEED_LIMIT)
         self._empty_scenes = data.empty_scenes
-        self._real = [(each, box) for each in streets for box in self._clear_in(each)]
+        self._real_signs = [
+            (each, box) for each in streets for box in self._trainable_boxes_in(each)
+        ]
         self._real_decoys = [
             (street, box)
             for street in streets
@@ -59,29 +99,45 @@ class LocatorExamples:
             if box not in self._wanted_in(street)
         ]
         counts = Counter(photo.label for photo in data.photos)
-        self._crop_odds = list(accumulate(counts[photo.label] ** -0.5 for photo in data.photos))
+        self._cumulative_weights = list(
+            accumulate(counts[photo.label] ** -0.5 for photo in data.photos)
+        )
         self._crops: list[BoxedCrop] = []
         self._street_alarms: list[mining.FalseAlarm] = []
         self._photo_alarms: list[mining.FalseAlarm] = []
-        self._look_alikes: list[Pixels] = []
+        self._hard_negatives: list[Pixels] = []
 
     def mine(self, locator: Locator, find: mining.Finder, network: Session, rng: Rng) -> None:
-        """Collect what fools the locator now, and what its `network` in training overlooks."""
-        for street in rng.some(self._backgrounds.streets, _MINED_STREETS):
-            self._street_alarms += mining.in_street(street, locator, find)
-        for scene in rng.some(self._empty_scenes, _MINED_PHOTOS):
-            self._photo_alarms += mining.in_photo(scene, locator, find, rng)
-        del self._photo_alarms[:-_PHOTO_ALARMS_KEPT]
-        pictures = [self._no_sign(rng, FILLED.side) for _ in range(_MINED_THUMBNAILS)]
+        """Collect hard negatives and missed drawings, and estimate boxes for a new set of crops.
+
+        Args:
+            locator: The whole detector, with its current weights.
+            find: The search whose false positives are collected.
+            network: The one network of the detector that is being trained.
+            rng: The source of the random choices.
+        """
+        for street in rng.some(self._backgrounds.streets, _MAX_MINED_STREETS):
+            self._street_alarms += mining.false_alarms_in_street(street, locator, find)
+        for scene in rng.some(self._empty_scenes, _MAX_MINED_PHOTOS):
+            self._photo_alarms += mining.false_alarms_in_photo(scene, locator, find, rng)
+        del self._photo_alarms[:-_MAX_PHOTO_FALSE_ALARMS]
+        pictures = [self._no_sign(rng, FILLED.side) for _ in range(_MINED_THUMBNAIL_COUNT)]
         order = mining.lowest_scores_first(network, pictures)
-        self._look_alikes = [pictures[index] for index in order[-_LOOK_ALIKES_KEPT:]]
-        if tried := rng.some(self._drawn.main_signs, _TRIED_DRAWINGS):
-            order = mining.lowest_scores_first(network, [self._alone(each, rng) for each in tried])
-            self._drawn.overlooked = [tried[index] for index in order[:_OVERLOOKED_KEPT]]
+        self._hard_negatives = [pictures[index] for index in order[-_HARD_THUMBNAIL_COUNT:]]
+        if tried := rng.some(self._drawn.main_signs, _MAX_MINED_DRAWINGS):
+            order = mining.lowest_scores_first(
+                network, [self._on_background(each, rng) for each in tried]
+            )
+            self._drawn.overlooked = [tried[index] for index in order[:_HARD_DRAWING_COUNT]]
         if self._data.photos:
-            self._box_crops(locator, rng)
+            self._pseudo_label_crops(locator, rng)
 
     def batch(self, kinds: Sequence[Sequence[Framing]], rng: Rng) -> tuple[Floats, Floats]:
+        """Return a batch of images and their per-cell targets.
+
+        One of `kinds` is chosen for the whole batch, and one of its framings for each image. The
+        images have the shape (batch, side, side, 3), with levels from 0 to 255.
+        """
         kind = rng.choice(kinds)
         framings = rng.choices(kind, k=batch_size(kind[0].side))
         frames = [self.frame(framing, rng) for framing in framings]
@@ -89,35 +145,42 @@ class LocatorExamples:
         return np.array([each.pixels for each in frames], np.float32), np.array(wanted)
 
     def frame(self, framing: Framing, rng: Rng) -> Frame:
+        """Make one augmented training image with its boxes, from a source chosen by weight."""
         kinds: list[tuple[Callable[[Framing, Rng], Frame], float, object]] = [
-            (partial(self._around, self._real), 0.2, self._real),
-            (partial(self._around, self._real_decoys), 0.04, self._real_decoys),
-            (partial(self._around, self._street_alarms), 0.07, self._street_alarms),
-            (partial(self._around, self._photo_alarms), 0.24, self._photo_alarms),
-            (self._look_alike, 0.04, self._look_alikes),
+            (partial(self._real_patch, self._real_signs), 0.2, self._real_signs),
+            (partial(self._real_patch, self._real_decoys), 0.04, self._real_decoys),
+            (partial(self._real_patch, self._street_alarms), 0.07, self._street_alarms),
+            (partial(self._real_patch, self._photo_alarms), 0.24, self._photo_alarms),
+            (self._hard_negative, 0.04, self._hard_negatives),
             (lambda framing, rng: Frame(self._no_sign(rng, framing.side)), 0.04, True),
             (self._whole_picture, 0.05, framing.is_centred and self._backgrounds.streets),
             (self._with_crop, 0.27 if self._minor_signs else 0.12, self._crops),
             (self._with_drawings, 0.33, self._drawn),
         ]
-        odds = [share if source else 0 for _, share, source in kinds]
-        frame = rng.choices(kinds, odds)[0][0](framing, rng)
+        weights = [share if source else 0 for _, share, source in kinds]
+        frame = rng.choices(kinds, weights)[0][0](framing, rng)
         frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
-        if framing.is_patch and rng.chance(_TIGHT_CROPS):
-            frame = frame.cut_to(_subject_of(frame).grown(rng.uniform(0.95, 1.3)))
-        elif framing.is_patch and rng.chance(_AT_THE_EDGE):
-            frame = frame.cut_to(_picture_ending_at(_subject_of(frame), rng))
+        if framing.is_patch and rng.chance(_TIGHT_CROP_PROBABILITY):
+            frame = frame.cut_to(_central_box(frame).grown(rng.uniform(0.95, 1.3)))
+        elif framing.is_patch and rng.chance(_PICTURE_EDGE_PROBABILITY):
+            frame = frame.cut_to(_picture_ending_at(_central_box(frame), rng))
         if rng.chance(0.17):
-            frame.pixels = colorless(frame.pixels)
+            frame.pixels = grayscale(frame.pixels)
         return frame.mirrored() if rng.chance(0.5) else frame
 
-    def _box_crops(self, locator: Locator, rng: Rng) -> None:
-        photos = rng.choices(self._data.photos, cum_weights=self._crop_odds, k=_BOXED_CROPS)
-        self._crops = [*filter(None, map(self._corrected, boxed(photos, locator)))]
+    def _pseudo_label_crops(self, locator: Locator, rng: Rng) -> None:
+        """Sample sign crops, and let the locator estimate the bounding box that each one lacks."""
+        photos = rng.choices(
+            self._data.photos, cum_weights=self._cumulative_weights, k=_PSEUDO_LABEL_COUNT
+        )
+        self._crops = [*filter(None, map(self._corrected, with_estimated_boxes(photos, locator)))]
         self._drawn.discs = [crop for crop in self._crops if crop.label in self._speed_limits]
 
     def _corrected(self, crop: BoxedCrop) -> BoxedCrop | None:
-        """The network's own box may be a zone's disc or a bus stop's panel. The design decides."""
+        """Correct a crop's estimated box with its class's drawing, or return None to drop it.
+
+        The locator may have boxed only the disc of a zone sign, or the whole panel of a bus stop.
+        """
         if crop.label not in self._known:
             return crop
         design = self._known[crop.label][0]
@@ -126,53 +189,66 @@ class LocatorExamples:
         if is_bus_stop(design):
             sign = find_design(crop.pixels, design)
             return sign and crop._replace(sign=sign, is_alone=True)
-        return None if design.is_open else crop  # Of a cross, it boxes one arm.
+        # The locator tends to box only one arm of a cross, so crops of such open shapes are
+        # dropped.
+        return None if design.is_open else crop
 
-    def _alone(self, sprite: Sprite, rng: Rng) -> Pixels:
+    def _on_background(self, sprite: Sprite, rng: Rng) -> Pixels:
+        """Paste a single sprite onto a random background, at about the size of a crop."""
         canvas = self._backgrounds.any(rng, FILLED.side)
         sprite.paste(canvas, FILLED.place(sprite.aspect**0.5, rng), rng, steepness=0.2)
         return canvas
 
     def _wanted_in(self, street: Street) -> list[Box]:
+        """Return the boxes in a street scene that this locator should detect."""
         return wanted_boxes(street.scene, self._minor_signs)
 
-    def _clear_in(self, street: Street) -> list[Box]:
-        """The wanted boxes, but for those from which the network would learn to fire on blurs."""
+    def _trainable_boxes_in(self, street: Street) -> list[Box]:
+        """Return a scene's boxes to detect, except tiny boards, devices and unknown signs.
+
+        Those objects are mere blurs, and training on them would teach the network to fire on any
+        blur.
+        """
         blurs = [
             box
             for box, kind in street.scene.others
-            if box.size < _PLAIN_BLUR
+            if box.size < _MIN_INDISTINCT_SIGN_SIZE
             and (kind == "sign" or (is_minor(kind) and not _is_plate(kind)))
         ]
         return [box for box in self._wanted_in(street) if box not in blurs]
 
-    def _around(self, things: list[tuple[Street, Box]], framing: Framing, rng: Rng) -> Frame:
-        """A patch of a real picture that holds one of `things`."""
-        street, thing = rng.choice(things)
-        enlargement = 1.3 if framing == SEARCH else _MAX_ENLARGEMENT
-        scale = framing.size(rng, at_most=thing.size * enlargement) / thing.size
-        squeeze = _squeeze(rng) ** 0.5
-        across, down = scale * squeeze, scale / squeeze
-        shown = framing.somewhere(thing.width * across, thing.height * down, rng)
-        corner = thing.x - shown.x / across, thing.y - shown.y / down
-        part = Box(*corner, framing.side / across, framing.side / down).rounded()
+    def _real_patch(self, objects: list[tuple[Street, Box]], framing: Framing, rng: Rng) -> Frame:
+        """Cut a training image round a random one of `objects`, at a random scale and offset.
+
+        Each object is a real picture and a box in it, which may be a sign or a hard negative.
+        """
+        street, subject = rng.choice(objects)
+        enlargement = _MAX_SEARCH_ENLARGEMENT if framing == SEARCH else _MAX_PATCH_ENLARGEMENT
+        scale = framing.size(rng, at_most=subject.size * enlargement) / subject.size
+        squeeze = _random_squeeze(rng) ** 0.5
+        scale_x, scale_y = scale * squeeze, scale / squeeze
+        shown = framing.random_box(subject.width * scale_x, subject.height * scale_y, rng)
+        corner = subject.x - shown.x / scale_x, subject.y - shown.y / scale_y
+        part = Box(*corner, framing.side / scale_x, framing.side / scale_y).rounded()
         frame = Frame(street.patch(part, framing.side))
-        across, down = framing.side / part.width, framing.side / part.height
-        clear = self._clear_in(street)
+        scale_x, scale_y = framing.side / part.width, framing.side / part.height
+        trainable = self._trainable_boxes_in(street)
         for box in self._wanted_in(street):
-            boxes = frame.signs if box in clear else frame.unchecked
-            boxes.append(box.moved(-part.x, -part.y).scaled(across, down))
+            boxes = frame.signs if box in trainable else frame.unchecked
+            boxes.append(box.moved(-part.x, -part.y).scaled(scale_x, scale_y))
         return frame
 
     def _whole_picture(self, framing: Framing, rng: Rng) -> Frame:
-        """The service also asks whether the picture itself is a sign. A street is none."""
+        """Make a negative from a whole street, since inference also scores the whole picture."""
         picture = Picture(rng.choice(self._backgrounds.streets).overview(rng, 2 * framing.side))
         return Frame(Patch.cut(picture, picture.bounds).pixels)
 
-    def _look_alike(self, framing: Framing, rng: Rng) -> Frame:
-        return Frame(resize(rng.choice(self._look_alikes), framing.side, framing.side))
+    def _hard_negative(self, framing: Framing, rng: Rng) -> Frame:
+        """Return one of the mined sign-free images, resized for the framing."""
+        return Frame(resize(rng.choice(self._hard_negatives), framing.side, framing.side))
 
     def _no_sign(self, rng: Rng, side: int) -> Pixels:
+        """Return a square without a sign: a street patch, an unrelated photo or a pattern."""
         kind, backgrounds = rng.random(), self._backgrounds
         if kind < 0.25 and backgrounds.streets:
             return backgrounds.street(rng, side)
@@ -181,46 +257,56 @@ class LocatorExamples:
         return generated(rng, side)
 
     def _with_crop(self, framing: Framing, rng: Rng) -> Frame:
+        """Paste a real sign's crop onto a random background, labelled with its estimated box."""
         canvas, crop = self._backgrounds.any(rng, framing.side), rng.choice(self._crops)
         span = min(framing.size(rng) / crop.sign.size, 1.6 * framing.side, 2 * len(crop.pixels))
-        if rng.chance(0.4):  # Or the edge of a pasted patch would give the sign away.
+        # Also paste a patch without a sign. Otherwise the network would learn to detect the seam.
+        if rng.chance(0.4):
             empty = crop._replace(pixels=self._no_sign(rng, 64))
-            empty.paste(canvas, framing.off_centre().somewhere(span, span, rng), rng)
-        place = framing.somewhere(span * _squeeze(rng), span, rng)
+            empty.paste(canvas, framing.off_centre().random_box(span, span, rng), rng)
+        place = framing.random_box(span * _random_squeeze(rng), span, rng)
         sign = crop.paste(canvas, place, rng)
-        return Frame(_softened(canvas, framing, rng), [sign], [] if crop.is_alone else [place])
+        return Frame(
+            _randomly_upsampled(canvas, framing, rng), [sign], [] if crop.is_alone else [place]
+        )
 
     def _with_drawings(self, framing: Framing, rng: Rng) -> Frame:
+        """Paint synthetic signs onto a random background."""
         frame = self._drawn.paint(self._backgrounds.any(rng, framing.side), framing, rng)
-        frame.pixels = _softened(frame.pixels, framing, rng)
+        frame.pixels = _randomly_upsampled(frame.pixels, framing, rng)
         return frame
 
 
-def _subject_of(frame: Frame) -> Box:
-    """The sign in its middle, or else the place where one would be."""
+def _central_box(frame: Frame) -> Box:
+    """Return the box of the sign at the image's centre, or a central box if there is none."""
     middle = Box(0, 0, len(frame.pixels), len(frame.pixels)).grown(0.5)
     return next((each for each in frame.signs if each.iou(middle) > 0.25), middle)
 
 
 def _picture_ending_at(sign: Box, rng: Rng) -> Box:
-    """A far larger picture, one of whose edges runs through the sign or just past it."""
+    """Return the bounds of a far larger picture, with one edge through `sign` or just past it."""
     (x, y), kept = rng.choice(((1, 0), (1, 0), (-1, 0), (-1, 0), (0, 1))), rng.uniform(0.52, 1.1)
+    # The picture starts centred on the sign, with 10 sign sizes to spare on each side. Moving it by
+    # 11 would leave none of the sign inside, so moving it by 11 - kept leaves the fraction `kept`.
     picture = sign.grown(21)
     return picture.moved(x * (11 - kept) * sign.width, y * (11 - kept) * sign.height)
 
 
-def _squeeze(rng: Rng) -> float:
-    """The share of its width that a photographed sign keeps, as if seen from further aside."""
+def _random_squeeze(rng: Rng) -> float:
+    """Choose a factor on a sign's width that imitates a view from the side. It is usually 1."""
     return rng.log_uniform(0.5, 1.1) if rng.chance(0.25) else 1
 
 
 def _is_plate(kind: str) -> bool:
+    """Whether a scene's label (a category or a German sign code) denotes a supplementary plate."""
     return kind == PLATE or any(each.is_plate for each in meanings_under(kind))
 
 
-def _softened(pixels: Pixels, framing: Framing, rng: Rng) -> Pixels:
-    """At times as the patch of a small sign is: enlarged, with no detail to show."""
+def _randomly_upsampled(pixels: Pixels, framing: Framing, rng: Rng) -> Pixels:
+    """Sometimes shrink a refiner's patch and enlarge it again, as if its sign had been tiny."""
     if not (framing.is_patch and rng.chance(0.4)):
         return pixels
-    small = from_afar(pixels, round(framing.side / rng.uniform(1.2, _MAX_ENLARGEMENT)), rng)
+    small = at_low_resolution(
+        pixels, round(framing.side / rng.uniform(1.2, _MAX_PATCH_ENLARGEMENT)), rng
+    )
     return resize(small, framing.side, framing.side)

@@ -1,4 +1,9 @@
-"""Train the locator, set its threshold on held-out scenes, and export it."""
+"""Train a locator (the sign detector) for the command `fit-locator`.
+
+The proposal network is trained first and the refiner second, each with hard-negative mining between
+its epochs. The refiner's score threshold is chosen on held-out scenes, and folded into its exported
+weights.
+"""
 
 import json
 from collections.abc import Callable
@@ -32,23 +37,48 @@ from signsight_train.networks.weights import Layer, read_layers
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.stock import Stock
 
-_LEARNING_RATE, _TUNING_RATE = 0.004, 0.002
-_THRESHOLDS = (0.3, 0.8)  # A few scenes can suggest extremes that other photos do not bear out.
-# Each network learns from its own false alarms.
-_FINDERS = {LOCATOR: scan, REFINER: propose}
-_SCORES = "locator.json"
+# Peak learning rate for a locator network that starts from random weights.
+_LEARNING_RATE = 0.004
+# Peak learning rate for a locator network that starts from trained weights.
+_FINE_TUNING_LEARNING_RATE = 0.002
+# Lowest and highest detection-score threshold that validation may choose. A few scenes can suggest
+# an extreme value that does not generalize.
+_SCORE_THRESHOLD_RANGE = (0.3, 0.8)
+# The search in which each network's hard negatives are mined: the raw scan for the proposal
+# network, and the refined search for the refiner. Each thus learns from its own false positives.
+_SEARCH_BY_NETWORK = {LOCATOR: scan, REFINER: propose}
+# The file in a locator's folder that holds its validation scores and training history.
+_SCORES_FILE = "locator.json"
+# Lowest IoU with a labelled sign at which a detection counts as a true positive.
+_MIN_MATCH_IOU = 0.5
+# Fraction of the data set's crops that is held out from the locator's training.
+_VALIDATION_FRACTION = 0.1
+# Cap on the base number of synthetic variants that are rendered of each class's drawing.
+_MAX_VARIANTS = 40
 
 
 class Plan(NamedTuple):
+    """The hyperparameters of a `fit-locator` run.
+
+    Attributes:
+        locator_epochs: The proposal network's epochs.
+        refiner_epochs: The refiner's epochs. With 0, the starting locator's refiner is kept.
+        steps: The number of batches in an epoch.
+        learning_rate: The peak learning rate, or None for the default.
+        light: Whether the proposal network gets the smaller and faster architecture.
+    """
+
     locator_epochs: int
     refiner_epochs: int
     steps: int
     learning_rate: float | None
-    light: bool  # Whether the first network gets the light design.
+    light: bool
 
 
 class TrainedLocator(NamedTuple):
-    networks: dict[str, bytes]  # By file name.
+    """A trained locator's ONNX files, its validation scores and each epoch's metrics."""
+
+    networks: dict[str, bytes]  # Each ONNX file's content, by file name.
     validation: dict[str, float]
     history: list[Epoch]
 
@@ -56,47 +86,62 @@ class TrainedLocator(NamedTuple):
 def fit_locator(
     sources: Sources, out: Path, plan: Plan, replace: bool, start: SavedLocator | None
 ) -> None:
+    """Train a locator, and write its networks and scores to a folder.
+
+    Args:
+        sources: The crops, drawings, scenes and negatives to learn from.
+        out: The folder to write.
+        plan: The hyperparameters.
+        replace: Whether an earlier locator in `out` may be replaced.
+        start: A trained locator to continue from, or None to start from random weights.
+
+    Raises:
+        TrainingError: If the plan trains no refiner, and there is no `start` to take one from.
+    """
     if not (plan.refiner_epochs or start):
         raise TrainingError("--refiner-epochs 0 needs --from, whose refiner is then kept.")
-    workspace = Workspace(out, replace, marker=_SCORES)
+    workspace = Workspace(out, replace, marker=_SCORES_FILE)
     dataset = read_datasets(sources.data)
     if sources.countries:
         dataset.classes = with_countries(dataset.classes, sources.countries)
-    data, held_out = gather(sources, dataset.classes, split(dataset.train, 0.1, True, seed=0))
+    photos = split(dataset.train, _VALIDATION_FRACTION, True, seed=0)
+    data, held_out = gather(sources, dataset.classes, photos)
     scenes = stamps_of(data.scenes + held_out.scenes)
     workspace.open(fingerprint((scenes, plan, start and start.networks), data.pictures))
-    locator = _trained(data, held_out, plan, workspace.folder, start)
+    locator = _train_networks(data, held_out, plan, workspace.folder, start)
     staged = workspace.stage()
     for name, content in locator.networks.items():
         (staged / name).write_bytes(content)
     scores = {"validation": locator.validation, "history": locator.history}
-    (staged / _SCORES).write_text(json.dumps(scores, indent=1))
+    (staged / _SCORES_FILE).write_text(json.dumps(scores, indent=1))
     workspace.publish()
     say(f"Wrote the locator to {out}. On held-out scenes: {locator.validation}")
 
 
-def _trained(
+def _train_networks(
     data: TrainingData,
     held_out: TrainingData,
     plan: Plan,
     checkpoints: Path,
     start: SavedLocator | None,
 ) -> TrainedLocator:
-    """First the network that proposes, and then the refiner, on what that one proposes."""
-    examples = LocatorExamples(data, Stock(data, variants=min(plan.steps, 40), seed=0))
+    """Train the proposal network, and then the refiner, mining on that network's proposals."""
+    examples = LocatorExamples(data, Stock(data, variants=min(plan.steps, _MAX_VARIANTS), seed=0))
     history: list[Epoch] = []
 
     def train(
         stage: str, epochs: int, locator_with: Callable[[Session], Locator]
     ) -> LocatorTraining:
-        def mine(epoch: int) -> None:
-            if epoch or layers:
-                network, rng = training.network(), Rng(f"mine/{stage}/{epoch}")
-                examples.mine(locator_with(network), _FINDERS[stage], network, rng)
+        """Train one network. `locator_with` builds a whole detector round it, for mining."""
 
-        widths, layers = _beginning(start, stage, plan.light)
+        def mine(epoch: int) -> None:
+            if epoch or layers:  # A network with random weights has nothing to mine yet.
+                network, rng = training.network(), Rng(f"mine/{stage}/{epoch}")
+                examples.mine(locator_with(network), _SEARCH_BY_NETWORK[stage], network, rng)
+
+        widths, layers = _initial_network(start, stage, plan.light)
         training = LocatorTraining(stage, widths, partial(examples.batch, BATCHES[stage]), layers)
-        rate = plan.learning_rate or (_TUNING_RATE if layers else _LEARNING_RATE)
+        rate = plan.learning_rate or (_FINE_TUNING_LEARNING_RATE if layers else _LEARNING_RATE)
         history.extend(training.run(epochs, plan.steps, rate, checkpoints, mine))
         return training
 
@@ -112,8 +157,14 @@ def _trained(
     return TrainedLocator(networks | trained.export(threshold), scores, history)
 
 
-def _beginning(start: SavedLocator | None, stage: str, light: bool) -> tuple[Widths, list[Layer]]:
-    """A network's widths, and the trained layers that it goes on from. A light one stays light."""
+def _initial_network(
+    start: SavedLocator | None, stage: str, light: bool
+) -> tuple[Widths, list[Layer]]:
+    """Return the layer widths of the network `stage`, and the trained layers to start it from.
+
+    A proposal network that had the light architecture keeps it. The list of layers is empty if
+    there is no `start`, or if its architecture differs.
+    """
     layers = []
     if start:
         layers = read_layers(start.weights(stage if stage in start.stages else LOCATOR))
@@ -126,22 +177,31 @@ def _beginning(start: SavedLocator | None, stage: str, light: bool) -> tuple[Wid
 
 
 def _best_threshold(locator: Locator, held_out: TrainingData) -> tuple[float, dict[str, float]]:
-    """Favour recall, since the classifier rejects most false alarms."""
+    """Choose the detection-score threshold with the best F2 score on the held-out scenes.
+
+    F2 favours recall over precision, which suits a detector whose false positives the classifier
+    mostly rejects.
+
+    Returns:
+        The threshold, and validation scores for the report. The scores are empty if the scenes have
+        no signs or no detections.
+    """
     wanted = [(scene, wanted_boxes(scene, held_out.has_minor_signs)) for scene in held_out.scenes]
     detections = [
-        (score, any(box.iou(sign) >= 0.5 for sign in signs))
+        (score, any(box.iou(sign) >= _MIN_MATCH_IOU for sign in signs))
         for scene, signs in wanted
         for box, score in propose(Picture(scene.file.read_bytes()), locator, Thresholds())
     ]
-    count = sum(len(signs) for _, signs in wanted)
-    if not detections or not count:
+    sign_count = sum(len(signs) for _, signs in wanted)
+    if not detections or not sign_count:
         return Thresholds().min_objectness, {}
     scores, hits = np.array(sorted(detections, reverse=True)).T
-    found, claimed = hits.cumsum(), np.arange(1, len(hits) + 1)
-    best = int(np.argmax(5 * found / (4 * count + claimed)))  # The F2 score.
-    threshold = float(np.clip(scores[best], *_THRESHOLDS))
+    true_positives, detection_counts = hits.cumsum(), np.arange(1, len(hits) + 1)
+    f2_scores = 5 * true_positives / (4 * sign_count + detection_counts)
+    best = int(np.argmax(f2_scores))
+    threshold = float(np.clip(scores[best], *_SCORE_THRESHOLD_RANGE))
     return threshold, {
         "threshold": round(threshold, 3),
-        "recall": round(float(found[best] / count), 3),
-        "precision": round(float(found[best] / claimed[best]), 3),
+        "recall": round(float(true_positives[best] / sign_count), 3),
+        "precision": round(float(true_positives[best] / detection_counts[best]), 3),
     }

@@ -1,4 +1,8 @@
-"""A training frame for the locator, and the ways in which the service shows it a sign."""
+"""Training images for the locator, and the ways in which inference presents a sign to it.
+
+A `Frame` is one square image with its bounding boxes. A `Framing` gives the image's side, and the
+sizes and positions that signs have in it, for one of the situations that arise at inference.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -9,28 +13,39 @@ import numpy as np
 from signsight.model.folder import LOCATOR, REFINER
 from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
-from signsight_train.locator.targets import LARGEST, SMALLEST
+from signsight_train.locator.targets import MAX_SIGN_SIZE, MIN_SIGN_SIZE
 from signsight_train.synthesis.rng import Rng
 
-_OVERHANG = 2  # In pixels. The box of a cut-off sign is to reach the edge for certain.
+# Pixels by which the target box of a cut-off sign extends past the picture's edge, so that the
+# predicted box is sure to reach that edge.
+_BOX_OVERHANG = 2
 
 
 @dataclass
 class Frame:
+    """One square RGB training image, with its signs' bounding boxes in pixels."""
+
     pixels: Pixels
     signs: list[Box] = field(default_factory=list)
-    unchecked: list[Box] = field(default_factory=list)  # These may hold signs that have no box.
+    # The loss ignores these regions, since they may hold unlabelled signs.
+    unchecked: list[Box] = field(default_factory=list)
 
     def cut_to(self, box: Box) -> "Frame":
-        """As the service shows a picture that ends at `box`: with its edges repeated."""
+        """Imitate a picture that ends at `box`, by repeating its edge pixels as inference does.
+
+        Signs that lie mostly outside the box are dropped, and the others' boxes are clipped.
+        """
         side = len(self.pixels)
         left, top, right, bottom = box.intersection(Box(0, 0, side, side)).corners()
         rows, columns = np.arange(side).clip(top, bottom - 1), np.arange(side).clip(left, right - 1)
-        reach = Box.around(*box.centre, box.width + 2 * _OVERHANG, box.height + 2 * _OVERHANG)
+        reach = Box.around(
+            *box.centre, box.width + 2 * _BOX_OVERHANG, box.height + 2 * _BOX_OVERHANG
+        )
         signs = [each.intersection(reach) for each in self.signs if each.share_inside(box) > 0.5]
         return Frame(self.pixels[rows][:, columns], signs, self.unchecked)
 
     def mirrored(self) -> "Frame":
+        """Return the image and its boxes flipped horizontally."""
         side = self.pixels.shape[1]
         signs, unchecked = (
             [box._replace(x=side - box.right) for box in boxes]
@@ -40,23 +55,39 @@ class Frame:
 
 
 class Framing(NamedTuple):
+    """The geometry of one kind of training image.
+
+    Attributes:
+        side: The image's side, in pixels.
+        sizes: The smallest and the largest size of a sign, in pixels.
+        is_patch: Whether the image imitates the refiner's input, which may be upsampled, and padded
+            with repeated edge pixels.
+        is_centred: Whether the sign lies near the image's centre.
+    """
+
     side: int
-    sizes: tuple[float, float]  # Of a sign, in pixels.
-    is_patch: bool = False  # Whether the refiner sees it: perhaps enlarged, and its edges repeated.
+    sizes: tuple[float, float]
+    is_patch: bool = False
     is_centred: bool = False
 
     def off_centre(self) -> "Framing":
+        """Return a copy of the framing in which a sign may lie anywhere."""
         return self._replace(is_centred=False)
 
     def pole_count(self, rng: Rng) -> int:
+        """Choose how many sign poles a synthetic image gets. A larger image gets more."""
         return rng.choice((1, 1, 1, 2) if self.side < SEARCH.side else (1, 2, 3, 4))
 
     def size(self, rng: Rng, at_most: float = math.inf) -> float:
-        smallest, largest = (min(each, max(at_most, SMALLEST)) for each in self.sizes)
+        """Choose a sign's size in pixels, log-uniformly from the framing's range.
+
+        `at_most` caps the size, though never below the smallest size that the detector learns.
+        """
+        smallest, largest = (min(each, max(at_most, MIN_SIGN_SIZE)) for each in self.sizes)
         return rng.log_uniform(smallest, largest)
 
-    def somewhere(self, width: float, height: float, rng: Rng) -> Box:
-        """A box of this size, which the frame may cut off a little."""
+    def random_box(self, width: float, height: float, rng: Rng) -> Box:
+        """Place a box of this size at random in the image. The box may stick out a little."""
         x, y = (
             rng.spread(6 if self.is_centred else abs(self.side - each) / 2 + 0.1 * each)
             for each in (width, height)
@@ -64,19 +95,29 @@ class Framing(NamedTuple):
         return Box.around(self.side / 2 + x, self.side / 2 + y, width, height)
 
     def place(self, elongation: float, rng: Rng) -> Box:
-        """A box for a drawn sign, whose width is `elongation` times its size."""
+        """Choose a random box for a synthetic sign. `elongation` is sqrt(width / height)."""
         size = self.size(rng)
-        if self == SEARCH and rng.chance(0.07):  # The parts of a larger sign are no signs.
-            size = rng.uniform(1.4, 2.4) * LARGEST
-        return self.somewhere(size * elongation, size / elongation, rng)
+        # Oversized signs teach the network that a part of a sign is not itself a sign.
+        if self == SEARCH and rng.chance(0.07):
+            size = rng.uniform(1.4, 2.4) * MAX_SIGN_SIZE
+        return self.random_box(size * elongation, size / elongation, rng)
 
 
-SEARCH = Framing(96, (SMALLEST, 1.05 * LARGEST))  # A part of a picture, at any scale.
-FILLED = Framing(64, (28, 68))  # A picture that is itself a crop, at the coarsest scale.
-ROUGH = Framing(64, (15, 58), is_patch=True)  # Round a proposal, which may be far off.
-PATCH = Framing(64, (22, 42), is_patch=True, is_centred=True)  # Round an outline, to score it.
+# Training images of 96 pixels that imitate a part of a picture at any level of the image pyramid.
+# Signs have any size in the detector's range.
+SEARCH = Framing(96, (MIN_SIGN_SIZE, 1.05 * MAX_SIGN_SIZE))
+# Training images of 64 pixels that imitate a tightly cropped picture at the coarsest level of the
+# image pyramid. The sign measures 28 to 68 pixels.
+FILLED = Framing(64, (28, 68))
+# Refiner patches of 64 pixels round a rough proposal. The sign measures 15 to 58 pixels, and may
+# lie far from the centre.
+ROUGH = Framing(64, (15, 58), is_patch=True)
+# Refiner patches of 64 pixels round an accurate box that is to be scored. The sign measures 22 to
+# 42 pixels, and lies near the centre.
+PATCH = Framing(64, (22, 42), is_patch=True, is_centred=True)
 
-# For each network its kinds of batch, and in each kind the framings, which have one side.
+# For each network, the kinds of training batch to choose from. A kind lists the framings that its
+# images may have, which all share one side. Repeated entries are chosen more often.
 BATCHES: dict[str, list[tuple[Framing, ...]]] = {
     LOCATOR: [(SEARCH,), (SEARCH,), (SEARCH,), (SEARCH,), (FILLED,)],
     REFINER: [(PATCH, PATCH, ROUGH)],
@@ -84,5 +125,8 @@ BATCHES: dict[str, list[tuple[Framing, ...]]] = {
 
 
 def batch_size(side: int) -> int:
-    """Small frames come twice as many, which takes the same time."""
+    """Return the batch size for images of `side` pixels.
+
+    A batch of small images is twice as large, so that both kinds take about the same time.
+    """
     return 32 if side >= SEARCH.side else 64

@@ -1,4 +1,9 @@
-"""A locator network: a fully convolutional encoder, one step back up, and five numbers per cell."""
+"""The architecture and the loss of the locator's networks.
+
+A fully convolutional encoder reduces the image to 1/16 of its side. That feature map is upsampled
+and added to the one at 1/8, as in a feature pyramid. Each cell of 8x8 pixels then predicts five
+numbers: an objectness logit, the x and y offset to a sign's centre, and the log width and height.
+"""
 
 from typing import NamedTuple
 
@@ -10,15 +15,33 @@ from signsight.model.folder import LOCATOR, REFINER
 from signsight_train.networks.layers import conv_block
 from signsight_train.networks.weights import Layer
 
-MIDDLE_LEVEL, LEVEL_STEP = 128, 1 / 64  # The first layer sees (level - middle) * step.
+# The 8-bit pixel level that input normalization maps to 0. It is also the int8 input's zero point.
+INPUT_ZERO_POINT = 128
+# Factor by which input normalization scales the centred 8-bit pixel levels, to the range -2 to 2.
+INPUT_SCALE = 1 / 64
 
-_TILE = 4
+# Kernel size and stride, in pixels, of the first convolution in the light (faster) architecture.
+_LIGHT_STEM_STRIDE = 4
+# Initial bias of each cell's five outputs: an objectness logit of -3 (5%), since few cells hold a
+# sign; no x or y offset; and a log width and height of 1.3, which is 3.7 cells.
+_INITIAL_HEAD_BIAS = (-3, 0, 0, 1.3, 1.3)
+# Mean side, in cells of 8 pixels, below which a sign's box loss is scaled down. The refiner
+# corrects such small proposals, so a rough box is enough.
+_FULL_BOX_LOSS_SIDE = 2
+# Mean side, in cells of 8 pixels, of a sign whose cells have a loss weight of 1. The weight is
+# inversely proportional to the side, because a larger sign has more positive cells.
+_UNIT_WEIGHT_SIDE = 4.5
+# Highest loss weight of a positive cell, which keeps the tiniest signs from dominating the loss.
+_MAX_CELL_WEIGHT = 2.5
+# This number is added to the count of positive cells that divides the loss, so that a batch with
+# few signs does not get a huge gradient.
+_POSITIVE_COUNT_SMOOTHING = 10
 
 
 class Widths(NamedTuple):
-    """Channels, by the share of the picture's side that their layers keep."""
+    """The number of channels at 1/2, 1/4, 1/8 and 1/16 of the input's side, and in the head."""
 
-    half: int  # With 0 that step is left out, and the first layer reads tiles of 4x4 pixels.
+    half: int  # With 0 this stage is left out, and the first convolution has a stride of 4.
     quarter: int
     eighth: int
     sixteenth: int
@@ -26,51 +49,66 @@ class Widths(NamedTuple):
 
     @classmethod
     def of(cls, trained: list[Layer]) -> "Widths":
+        """Read the widths from a trained locator network's (kernel, bias) pairs."""
         channels = [len(bias) for _, bias in trained]
-        half = 0 if len(trained[0][0]) == _TILE else channels[0]
+        half = 0 if len(trained[0][0]) == _LIGHT_STEM_STRIDE else channels[0]
         *_, quarter, _, eighth, _, _, sixteenth, _, head, _ = channels
         return cls(half, quarter, eighth, sixteenth, head)
 
 
+# Default channel counts of the proposal network and of the refiner. The refiner sees only small
+# patches, so it can afford to be wider.
 WIDTHS = {LOCATOR: Widths(16, 32, 64, 96, 48), REFINER: Widths(32, 48, 96, 160, 96)}
-# A first network in half the time. If it must also find boards and plates, it misses small signs.
+# Channel counts of a lighter proposal network, which takes half the time. It misses small signs if
+# it must also detect boards and supplementary plates.
 LIGHT = Widths(0, 32, 48, 80, 48)
 
 
 def build_locator(widths: Widths) -> keras.Model:
-    pixels = keras.Input((None, None, 3))  # RGB from 0 to 255; sides are multiples of 16
-    x = layers.Rescaling(LEVEL_STEP, -MIDDLE_LEVEL * LEVEL_STEP)(pixels)
+    """Build an untrained detector that maps RGB images to (height / 8, width / 8, 5) outputs."""
+    # The input is RGB from 0 to 255, and its sides must be multiples of 16.
+    pixels = keras.Input((None, None, 3))
+    x = layers.Rescaling(INPUT_SCALE, -INPUT_ZERO_POINT * INPUT_SCALE)(pixels)
     if widths.half:
-        x = _halved(_halved(x, widths.half, depth=1), widths.quarter, depth=2)
+        x = _downsampled(_downsampled(x, widths.half, depth=1), widths.quarter, depth=2)
     else:
-        x = conv_block(x, widths.quarter, kernel=_TILE, stride=_TILE)
-    eighth = _halved(x, widths.eighth, depth=2)
-    x = _halved(eighth, widths.sixteenth, depth=3)
+        x = conv_block(x, widths.quarter, kernel=_LIGHT_STEM_STRIDE, stride=_LIGHT_STEM_STRIDE)
+    eighth = _downsampled(x, widths.eighth, depth=2)
+    x = _downsampled(eighth, widths.sixteenth, depth=3)
     context = layers.UpSampling2D()(conv_block(x, widths.eighth, kernel=1))
     x = conv_block(layers.Add()([eighth, context]), widths.head)
-    prior = keras.initializers.Constant([-3, 0, 0, 1.3, 1.3])  # Few cells hold a sign.
+    prior = keras.initializers.Constant(list(_INITIAL_HEAD_BIAS))
     cells = layers.Conv2D(5, 1, kernel_initializer="zeros", bias_initializer=prior, dtype="float32")
     return keras.Model(pixels, cells(x), name="locator")
 
 
-def _halved(x: keras.KerasTensor, width: int, depth: int) -> keras.KerasTensor:
+def _downsampled(x: keras.KerasTensor, width: int, depth: int) -> keras.KerasTensor:
+    """Apply `depth` convolution blocks of `width` channels. The first halves the resolution."""
     for layer in range(depth):
         x = conv_block(x, width, stride=1 if layer else 2)
     return x
 
 
-def locator_loss(wanted: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-    """Focal loss on "a sign is here", and the box's error relative to its size."""
-    is_sign, counts = (
-        ops.cast(test, "float32") for test in (wanted[..., 0] > 0, wanted[..., 0] >= 0)
+def locator_loss(targets: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
+    """Compute the detection loss: a focal loss on objectness, plus an L1 loss on the boxes.
+
+    Both arguments have the shape (batch, rows, columns, 5). Cells whose objectness target is
+    negative are ignored. Box errors are measured relative to the box's size.
+    """
+    is_sign, is_scored = (
+        ops.cast(test, "float32") for test in (targets[..., 0] > 0, targets[..., 0] >= 0)
     )
     miss = ops.abs(is_sign - ops.sigmoid(cells[..., 0]))
-    presence = miss * ops.binary_crossentropy(is_sign, cells[..., 0], from_logits=True) * counts
-    sides = ops.exp(wanted[..., 3:])
-    error = ops.abs(cells[..., 1:] - wanted[..., 1:])
-    box = ops.sum(2 * error[..., :2] / sides + error[..., 2:], axis=-1)
-    # A sign of under two cells is only proposed, so a rough box will do.
-    box *= ops.minimum(ops.mean(sides, axis=-1) / 2, 1.0) ** 2
+    objectness_loss = (
+        miss * ops.binary_crossentropy(is_sign, cells[..., 0], from_logits=True) * is_scored
+    )
+    sides = ops.exp(targets[..., 3:])
+    error = ops.abs(cells[..., 1:] - targets[..., 1:])
+    box_loss = ops.sum(2 * error[..., :2] / sides + error[..., 2:], axis=-1)
+    # A tiny sign only has to be proposed for the refiner, so its box error counts for less.
+    box_loss *= ops.minimum(ops.mean(sides, axis=-1) / _FULL_BOX_LOSS_SIDE, 1.0) ** 2
     # A large sign covers more cells, and must not outweigh a small one.
-    weight = ops.where(is_sign > 0, ops.minimum(4.5 / ops.mean(sides, axis=-1), 2.5), 1.0)
-    return ops.sum(weight * (presence + box * is_sign)) / (ops.sum(is_sign) + 10)
+    sign_weight = ops.minimum(_UNIT_WEIGHT_SIDE / ops.mean(sides, axis=-1), _MAX_CELL_WEIGHT)
+    weight = ops.where(is_sign > 0, sign_weight, 1.0)
+    total = ops.sum(weight * (objectness_loss + box_loss * is_sign))
+    return total / (ops.sum(is_sign) + _POSITIVE_COUNT_SMOOTHING)

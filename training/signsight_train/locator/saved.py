@@ -1,4 +1,8 @@
-"""A trained locator's files. Reading them does not wait for TensorFlow to load."""
+"""Read a trained locator's ONNX files from a folder.
+
+This module does not import TensorFlow, so a command can check its arguments before that slow
+import.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,38 +12,48 @@ from signsight.model.networks.locator import Locator
 from signsight.runtime.session import Session
 from signsight.runtime.shipped import SHIPPED, shipped_model
 
+# The files that a locator may have besides its proposal network: the refiner, and the unquantized
+# version of each network.
 OPTIONAL_FILES = (FP32_TWINS[LOCATOR], REFINER, FP32_TWINS[REFINER])
 
 
 @dataclass
 class SavedLocator:
+    """The ONNX files of a trained sign detector, held in memory."""
+
     folder: Path
-    networks: dict[str, bytes]  # By file name.
+    networks: dict[str, bytes]  # Each ONNX file's content, by file name.
 
     @classmethod
     def named(cls, name: str) -> "SavedLocator":
-        """A shipped model's, or that in a folder which `fit` or `fit-locator` wrote."""
+        """Load the locator of a shipped model, or of a folder that `fit` or `fit-locator` wrote."""
         folder = shipped_model(name) if name in SHIPPED else Path(name)
         names = [LOCATOR, *(each for each in OPTIONAL_FILES if (folder / each).exists())]
         saved = cls(folder, {name: (folder / name).read_bytes() for name in names})
-        saved.opened()  # Fail now rather than after the training.
+        saved.opened()  # A damaged file should fail now, and not after the training.
         return saved
 
     @property
     def stages(self) -> list[str]:
-        """With no refiner, the first network also sees the patches."""
+        """The file names of the proposal network and, if there is one, of the refiner."""
         return [each for each in (LOCATOR, REFINER) if each in self.networks]
 
     @property
     def refiner(self) -> dict[str, bytes]:
-        """The files of the network that sees the patches, under a refiner's names."""
+        """The refiner's quantized and unquantized files, by file name.
+
+        A locator without a refiner refines with its proposal network. That network's files are then
+        returned under the refiner's names.
+        """
         last = self.stages[-1]
         return {REFINER: self.networks[last], FP32_TWINS[REFINER]: self.weights(last)}
 
     def weights(self, stage: str) -> bytes:
-        """The most exact file of that network."""
+        """Return the ONNX file of the network named `stage`, unquantized if that is available."""
         return self.networks.get(FP32_TWINS[stage], self.networks[stage])
 
     def opened(self) -> Locator:
-        # Without kept buffers, small crops pin the locator's large ones in a growing heap.
+        """Load the networks into onnxruntime, and return a detector that is ready to run."""
+        # Reuse the sessions' buffers. Otherwise small, long-lived crops get allocated between the
+        # locator's large temporary buffers, and the fragmented heap keeps growing.
         return Locator(*(Session(self.networks[each], keep_buffers=True) for each in self.stages))

@@ -1,4 +1,8 @@
-"""What each of the locator's output cells should say about a picture."""
+"""Encode bounding boxes as training targets for the locator's grid of output cells.
+
+The detector is anchor-free. Cells near a sign's centre are positives, and regress the offset to
+that centre and the box's size. A ring of cells round them is ignored, and the rest are negatives.
+"""
 
 import math
 
@@ -8,39 +12,77 @@ from signsight.model.networks.locator import SIGN_SIZES, STRIDE
 from signsight.primitives.arrays import Floats
 from signsight.primitives.box import Box
 
-SMALLEST = 6.5  # In input pixels: a sign of 13, in a picture that is searched at half scale.
-LARGEST = SIGN_SIZES[1]
+# Smallest sign that the detector is trained to find, in input pixels. It corresponds to a sign of
+# 13 pixels in a picture that is searched at half scale.
+MIN_SIGN_SIZE = 6.5
+# Largest sign that the detector is trained to find, in input pixels. Larger signs are found at a
+# coarser level of the image pyramid.
+MAX_SIGN_SIZE = SIGN_SIZES[1]
+# Objectness target, in place of 0 (background) or 1 (sign), for a cell that the loss ignores.
+IGNORED_CELL = -1
+# A cell is a positive if its offset from a sign's centre is within this fraction of the sign's
+# width and height.
+_CENTRE_RADIUS_FRACTION = 0.16
+# Smallest radius, in cells, of the positive region round a sign's centre. It exceeds half a cell,
+# so that even a tiny sign covers a cell's centre.
+_MIN_CENTRE_RADIUS_CELLS = 0.6
+# Cells outside a sign's positive region, but within this multiple of its radius, are too ambiguous
+# to be negatives, so the loss ignores them.
+_IGNORED_RADIUS_FACTOR = 1.9
+# A sign is a positive only if more than this fraction of its box lies inside the training image.
+_MIN_VISIBLE_FOR_POSITIVE = 0.65
+# A sign with less than this fraction of its box inside the training image counts as background.
+_MIN_VISIBLE_FOR_IGNORED = 0.25
+# Sizes, in input pixels, at which a sign is a positive: the detector's range, with 10% of slack.
+_POSITIVE_SIZE_RANGE = (0.9 * MIN_SIGN_SIZE, 1.1 * MAX_SIGN_SIZE)
+# A sign whose size, in input pixels, lies outside this range counts as background. Another level of
+# the image pyramid finds it.
+_IGNORED_SIZE_RANGE = (0.6 * MIN_SIGN_SIZE, 1.4 * MAX_SIGN_SIZE)
 
 
 def targets(boxes: list[Box], unchecked: list[Box], side: int) -> Floats:
-    """Per cell: is a sign's centre near (1, 0, or -1 to ignore), and its offset and log size.
+    """Return the detector's targets for one square image.
 
-    Parts that are `unchecked` may hold signs that have no box.
+    Args:
+        boxes: The signs' bounding boxes, in pixels.
+        unchecked: Regions that may hold unlabelled signs. The loss ignores their cells.
+        side: The image's side, in pixels.
+
+    Returns:
+        An array of shape (rows, columns, 5). Each cell holds its objectness (1, 0 or IGNORED_CELL),
+        the x and y offset to the sign's centre, and the logarithms of the sign's width and height.
+        Offsets and sizes are in cells.
     """
     cells = np.zeros((side // STRIDE, side // STRIDE, 5), np.float32)
     centres = np.arange(side // STRIDE) + 0.5
     frame = Box(0, 0, side, side)
-    for mark, parts in ((-1, unchecked), (0, boxes)):  # A sign holds no further sign.
+    # A labelled box cannot hide another sign, so its cells count even in an unchecked region.
+    for objectness, parts in ((IGNORED_CELL, unchecked), (0, boxes)):
         for part in parts:
             left, top, right, bottom = (
                 part.intersection(frame).scaled(1 / STRIDE, 1 / STRIDE).corners()
             )
-            cells[top:bottom, left:right, 0] = mark
-    nearest = np.ones(cells.shape[:2])  # Small signs on one pole compete for a cell.
+            cells[top:bottom, left:right, 0] = objectness
+    # A cell that two signs claim goes to the nearer. Distances are in radii of the positive region.
+    nearest = np.ones(cells.shape[:2])
     for box in boxes:
         visible = box.share_inside(frame)
-        if visible < 0.25 or not 0.6 * SMALLEST < box.size < 1.4 * LARGEST:
-            continue  # Another scale's job. Here the network could only guess at the outline.
+        is_in_range = _POSITIVE_SIZE_RANGE[0] <= box.size <= _POSITIVE_SIZE_RANGE[1]
+        is_near_range = _IGNORED_SIZE_RANGE[0] < box.size < _IGNORED_SIZE_RANGE[1]
+        if visible < _MIN_VISIBLE_FOR_IGNORED or not is_near_range:
+            # The network could only guess this box, so the sign counts as background.
+            continue
         in_cells = box.scaled(1 / STRIDE, 1 / STRIDE)
-        across, down = np.meshgrid(in_cells.centre[0] - centres, in_cells.centre[1] - centres)
+        offset_x, offset_y = np.meshgrid(in_cells.centre[0] - centres, in_cells.centre[1] - centres)
         distance = np.maximum(
-            abs(across) / max(0.16 * in_cells.width, 0.6),
-            abs(down) / max(0.16 * in_cells.height, 0.6),
+            abs(offset_x) / max(_CENTRE_RADIUS_FRACTION * in_cells.width, _MIN_CENTRE_RADIUS_CELLS),
+            abs(offset_y)
+            / max(_CENTRE_RADIUS_FRACTION * in_cells.height, _MIN_CENTRE_RADIUS_CELLS),
         )
-        cells[(distance <= 1.9) & (cells[..., 0] == 0), 0] = -1
-        if visible > 0.65 and 0.9 * SMALLEST <= box.size <= 1.1 * LARGEST:
+        cells[(distance <= _IGNORED_RADIUS_FACTOR) & (cells[..., 0] == 0), 0] = IGNORED_CELL
+        if visible > _MIN_VISIBLE_FOR_POSITIVE and is_in_range:
             near = distance <= nearest
             nearest[near] = distance[near]
             cells[near] = 1, 0, 0, math.log(in_cells.width), math.log(in_cells.height)
-            cells[near, 1], cells[near, 2] = across[near], down[near]
+            cells[near, 1], cells[near, 2] = offset_x[near], offset_y[near]
     return cells

@@ -1,4 +1,4 @@
-"""From Keras to ONNX, with proof that both give the same answers."""
+"""Export a Keras model to ONNX with tf2onnx, and check that both give the same outputs."""
 
 import keras
 import numpy as np
@@ -9,12 +9,19 @@ from signsight.primitives.arrays import Floats
 from signsight.runtime.session import Session
 from signsight_train.errors import TrainingError
 
-_TOLERANCE = 1e-3
+# Largest difference allowed between the ONNX and Keras outputs, as a fraction of the largest output
+# (or of 1, if the outputs are smaller). It leaves room for float32 rounding.
+_MAX_EXPORT_ERROR = 1e-3
 
 
 def to_onnx(model: keras.Model, inputs: Floats) -> bytes:
+    """Convert a Keras model to a serialized ONNX model, and verify it on the batch `inputs`.
+
+    Raises:
+        TrainingError: If the two models' outputs differ.
+    """
     signature = [tf.TensorSpec(model.input_shape, tf.float32, name="pictures")]
-    # `from_keras` does not understand Keras 3.
+    # tf2onnx's `from_keras` does not support Keras 3, so a traced function is converted instead.
     forward = tf.function(
         lambda batch: model(batch, training=False), input_signature=signature, autograph=False
     )
@@ -25,14 +32,21 @@ def to_onnx(model: keras.Model, inputs: Floats) -> bytes:
 
 
 def check_agreement(model: keras.Model, exported: bytes, inputs: Floats) -> None:
+    """Run a Keras model and its ONNX export on `inputs`, and compare their outputs.
+
+    Raises:
+        TrainingError: If an output differs by more than rounding explains, or is not a number.
+    """
     expected = keras.tree.flatten(model(inputs, training=False))
-    for ours, theirs in zip(Session(exported).run(inputs), expected, strict=True):
-        error = np.abs(ours - theirs.numpy()).max() / max(np.abs(theirs.numpy()).max(), 1)
-        if not error <= _TOLERANCE:
+    for onnx_output, keras_output in zip(Session(exported).run(inputs), expected, strict=True):
+        error = np.abs(onnx_output - keras_output.numpy()).max() / max(
+            np.abs(keras_output.numpy()).max(), 1
+        )
+        if not error <= _MAX_EXPORT_ERROR:
             raise TrainingError(f"The ONNX export differs from the Keras model by {error:.2g}.")
 
 
 def feature_maps(model: keras.Model) -> keras.Model | None:
-    """The same network, giving what each convolution layer makes of the picture."""
+    """Return a model that outputs each convolution block's activations, if it has such blocks."""
     maps = [layer.output for layer in model.layers if isinstance(layer, keras.layers.ReLU)]
     return keras.Model(model.input, maps) if maps else None

@@ -1,4 +1,8 @@
-"""Keras pieces that the classifier and the locator share, tuned for training on a CPU."""
+"""Keras building blocks that the classifier and the locator share, tuned for CPU training.
+
+A network is trained as a faster copy, with fused batch normalization and, where the CPU supports
+it, bfloat16. Its weights are then copied to an ordinary float32 network for export.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,9 +14,10 @@ from keras import layers
 
 
 class _FusedBatchNorm(layers.BatchNormalization):  # type: ignore[misc]
-    """The same layer through oneDNN's kernel, which makes a training step 1.5 times faster."""
+    """Batch normalization by oneDNN's fused kernel, which makes training 1.5 times faster."""
 
     def call(self, inputs: tf.Tensor, training: bool | None = None) -> tf.Tensor:
+        """Normalize a batch. In training, also update the moving mean and variance."""
         if not training:
             return super().call(inputs, training=False)
         outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
@@ -31,14 +36,18 @@ def conv_block(
     padding: str = "same",
     batch_norm: bool = True,
 ) -> Any:
+    """Apply a convolution, optional batch normalization and a ReLU to the Keras tensor `x`."""
     x = layers.Conv2D(filters, kernel, stride, padding, use_bias=not batch_norm)(x)
     if batch_norm:
         x = layers.BatchNormalization(momentum=0.95)(x)
     return layers.ReLU()(x)
 
 
-def fast_twin(build: Callable[[], keras.Model]) -> keras.Model:
-    """The network to train. Its weights fit a plain `build()`, which is what gets saved."""
+def build_for_fast_training(build: Callable[[], keras.Model]) -> keras.Model:
+    """Build the model with fused batch normalization, and in bfloat16 if the CPU supports it.
+
+    The result's weights can be copied to a plain `build()`, which is the model that gets exported.
+    """
 
     def faster(layer: layers.Layer) -> layers.Layer:
         if isinstance(layer, layers.BatchNormalization):
@@ -53,6 +62,6 @@ def fast_twin(build: Callable[[], keras.Model]) -> keras.Model:
 
 
 def _has_bfloat16() -> bool:
-    """Emulated, it is many times slower than float32."""
+    """Whether the CPU has bfloat16 instructions. Emulated bfloat16 is far slower than float32."""
     cpu = Path("/proc/cpuinfo")
     return cpu.exists() and "avx512_bf16" in cpu.read_text()

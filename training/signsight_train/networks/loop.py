@@ -1,4 +1,8 @@
-"""The training loop: seeded batches, a checkpoint after each epoch, and resuming from it."""
+"""The training loop that the classifier and the locator share.
+
+It runs Adam on batches that depend only on the epoch and the step, and saves a checkpoint after
+each epoch. An interrupted run therefore resumes to the same weights.
+"""
 
 import json
 import time
@@ -18,19 +22,30 @@ from signsight_train.console import progress, say
 from signsight_train.errors import TrainingError
 from signsight_train.recipes.recipe import Optimization
 
-Batch: TypeAlias = tuple[Floats, Floats]
-Epoch: TypeAlias = dict[str, float]
+Batch: TypeAlias = tuple[Floats, Floats]  # The network's inputs and its targets.
+Epoch: TypeAlias = dict[str, float]  # One epoch's metrics, such as "loss", by name.
 
 
 @dataclass
 class Phase:
-    """What one phase of training learns from, and how it is judged."""
+    """The data, loss and callbacks of one phase of training.
+
+    Attributes:
+        name: Names the phase's checkpoint file, logs and progress bar.
+        steps: The number of batches in an epoch.
+        batch: Makes the batch for an (epoch, step). It must be deterministic, so that a resumed run
+            sees the same data.
+        loss: Computes the loss from (targets, outputs).
+        prepare: Is called with the epoch's number before each epoch, as for hard-negative mining.
+        validate: Returns the validation metrics after each epoch.
+        accuracy: Computes a training batch's accuracy from (targets, outputs).
+    """
 
     name: str
     steps: int
-    batch: Callable[[int, int], Batch]  # By epoch and step, so that a resumed run sees the same.
+    batch: Callable[[int, int], Batch]
     loss: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
-    prepare: Callable[[int], None]  # Before each epoch, with its number.
+    prepare: Callable[[int], None]
     validate: Callable[[], Epoch] = dict
     accuracy: Callable[[Floats, Floats], float] | None = None
 
@@ -42,7 +57,21 @@ def train(
     folder: Path,
     tensorboard: Path | None = None,
 ) -> list[Epoch]:
-    """Train `model` in place, going on from a checkpoint in `folder` if there is one."""
+    """Train `model` in place, resuming from a checkpoint if there is one.
+
+    Args:
+        model: The network. It ends with the last or the best epoch's weights, as `plan.keep` says.
+        phase: The batches, loss and callbacks.
+        plan: The number of epochs and the optimizer's settings.
+        folder: Where the checkpoint is kept.
+        tensorboard: Where to write TensorBoard logs, if anywhere.
+
+    Returns:
+        The metrics of each epoch, including those from before a resumption.
+
+    Raises:
+        TrainingError: If the loss diverges, or the checkpoint is damaged.
+    """
     optimizer = _optimizer(plan, phase.steps)
     optimizer.build(model.trainable_variables)
     checkpoint = _Checkpoint(folder / f"{phase.name}.npz", [*model.variables, *optimizer.variables])
@@ -51,28 +80,30 @@ def train(
         say(f"Resuming {phase.name} after epoch {len(history)} of {plan.epochs}.")
 
     @tf.function(reduce_retracing=True, autograph=False)  # type: ignore[untyped-decorator]
-    def step(inputs: tf.Tensor, wanted: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def step(inputs: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.GradientTape() as tape:
             outputs = model(inputs, training=True)
-            loss = phase.loss(wanted, outputs)
+            loss = phase.loss(targets, outputs)
         optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
         return loss, outputs
 
     for epoch in range(len(history), plan.epochs):
-        started, losses, hits = time.monotonic(), [], []
+        started, losses, accuracies = time.monotonic(), [], []
         phase.prepare(epoch)
         title = f"{phase.name.capitalize()} {epoch + 1}/{plan.epochs}"
-        for inputs, wanted in progress(_batches(phase, epoch), title, phase.steps):
-            loss, outputs = step(inputs, wanted)
+        for inputs, targets in progress(_prefetched_batches(phase, epoch), title, phase.steps):
+            loss, outputs = step(inputs, targets)
             losses.append(float(loss))
             if phase.accuracy:
-                hits.append(phase.accuracy(wanted, outputs.numpy()))
+                accuracies.append(phase.accuracy(targets, outputs.numpy()))
         if not np.isfinite(losses).all():
             raise TrainingError("The loss is no longer a number. Lower training.learning_rate.")
         scores = {"loss": float(np.mean(losses))}
-        scores |= {"accuracy": float(np.mean(hits))} if hits else {}
+        scores |= {"accuracy": float(np.mean(accuracies))} if accuracies else {}
         scores |= phase.validate() | {"seconds": time.monotonic() - started}
-        if plan.keep == "best" and all(_merit(scores) > _merit(past) for past in history):
+        if plan.keep == "best" and all(
+            _selection_score(scores) > _selection_score(past) for past in history
+        ):
             best = model.get_weights()
         history.append(scores)
         checkpoint.save(history, best)
@@ -85,6 +116,7 @@ def train(
 
 
 def _log_scalars(folder: Path, epoch: int, scores: Epoch) -> None:
+    """Write one epoch's metrics to a TensorBoard log in `folder`."""
     writer = tf.summary.create_file_writer(str(folder))
     with writer.as_default(epoch):
         for name, value in scores.items():
@@ -92,24 +124,28 @@ def _log_scalars(folder: Path, epoch: int, scores: Epoch) -> None:
     writer.close()
 
 
-def _merit(scores: Epoch) -> float:
+def _selection_score(scores: Epoch) -> float:
+    """Score an epoch for picking the best one: validation accuracy, or else the negated loss."""
     return scores.get("validation_accuracy", -scores["loss"])
 
 
-def _batches(phase: Phase, epoch: int) -> Iterator[Batch]:
-    """Make the next batch while the network learns from this one."""
-    with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(phase.batch, epoch, 0)
+def _prefetched_batches(phase: Phase, epoch: int) -> Iterator[Batch]:
+    """Yield an epoch's batches, making each next one on a thread while the network trains."""
+    with ThreadPoolExecutor(1) as executor:
+        pending = executor.submit(phase.batch, epoch, 0)
         for step in range(1, phase.steps):
-            ready, coming = coming.result(), maker.submit(phase.batch, epoch, step)
+            ready, pending = pending.result(), executor.submit(phase.batch, epoch, step)
             yield ready
-        yield coming.result()
+        yield pending.result()
 
 
 def _optimizer(plan: Optimization, steps: int) -> keras.optimizers.Optimizer:
+    """Build the Adam optimizer that `plan` describes, for epochs of `steps` batches."""
     rate = plan.learning_rate
     if plan.schedule == "cosine":
         total = steps * plan.epochs
+        # The learning rate warms up from 1/20 of its peak during the first 1/40 of the steps, and
+        # then decays to 0.2% of its peak.
         warmup = max(total // 40, 1)
         rate = keras.optimizers.schedules.CosineDecay(
             rate / 20, max(total - warmup, 1), 0.002, warmup_target=rate, warmup_steps=warmup
@@ -121,10 +157,16 @@ def _optimizer(plan: Optimization, steps: int) -> keras.optimizers.Optimizer:
 
 @dataclass
 class _Checkpoint:
+    """An .npz file with the model's and optimizer's variables, the best weights and the metrics."""
+
     file: Path
     variables: list[keras.Variable]
 
     def load(self) -> tuple[list[Epoch], list[Floats]]:
+        """Restore the variables, and return the past epochs' metrics and the best weights so far.
+
+        Both lists are empty if there is no checkpoint yet.
+        """
         if not self.file.exists():
             return [], []
         try:
@@ -140,6 +182,7 @@ class _Checkpoint:
         return history, arrays[len(self.variables) :]
 
     def save(self, history: list[Epoch], best: list[Floats]) -> None:
+        """Write the checkpoint through a temporary file, so that a killed run cannot damage it."""
         unfinished = self.file.with_suffix(".new.npz")
         values = [variable.numpy() for variable in self.variables]
         np.savez(unfinished, *values, *best, history=json.dumps(history))

@@ -1,4 +1,7 @@
-"""A trained model that a run starts from."""
+"""The parent model: a trained model that a run fine-tunes or extends with more classes.
+
+The run takes the parent's classifier weights, class pictures and settings from its model folder.
+"""
 
 import io
 from dataclasses import dataclass
@@ -16,29 +19,37 @@ from signsight_train.report.findings import training_record
 
 @dataclass
 class ParentModel:
+    """A trained model's folder, from which a training run starts."""
+
     folder: ModelFolder
-    keeps_classes: bool  # If not, only its weights are of use.
+    # Whether the new model keeps the parent's classes, or reuses only its weights.
+    keeps_classes: bool
 
     @classmethod
     def named(cls, name: str, keeps_classes: bool) -> "ParentModel":
+        """Open the parent model, given a shipped model's name or the path of a model folder."""
         return cls(load(name, "cpu").folder, keeps_classes)
 
     @property
     def class_count(self) -> int:
-        """How many classes of the new model are this one's."""
+        """The number of classes that the new model inherits from the parent."""
         return len(self.folder.manifest.classes) if self.keeps_classes else 0
 
     @property
     def classifier(self) -> bytes:
+        """The parent's classifier as ONNX, in its floating-point version if there is one."""
         return self.folder.fp32_twin(CLASSIFIER) or self.folder.read(CLASSIFIER)
 
     def class_pictures(self) -> dict[int, Pixels]:
-        """All that the folder tells about how its classes look. A drawing has an alpha channel."""
+        """Return the parent's picture of each inherited class that has one, by label.
+
+        A drawing is RGBA, and an averaged photo is RGB.
+        """
         files = {label: self.folder.picture(label) for label in range(self.class_count)}
         return {n: np.asarray(Image.open(io.BytesIO(png))) for n, png in files.items() if png}
 
     def settings(self) -> dict[str, dict[str, Any]]:
-        """The sections of a recipe that its weights depend on."""
+        """Return the recipe sections that must match the parent's weights, by section name."""
         manifest = self.folder.manifest
         settings = {
             "input": manifest.preprocessing.model_dump(),

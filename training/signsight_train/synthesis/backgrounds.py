@@ -1,4 +1,8 @@
-"""Pictures with no sign in them."""
+"""Images without a sign, which serve as backgrounds for drawn signs and as negatives.
+
+They are patches of street scenes that avoid the labelled signs, photos of other things, or
+procedural images such as sky, noise, text and stripes.
+"""
 
 from dataclasses import dataclass, field
 
@@ -14,12 +18,15 @@ from signsight_train.synthesis import lettering
 from signsight_train.synthesis.geometry import rescaled
 from signsight_train.synthesis.rng import Rng
 
+# A background patch may contain at most this fraction of any labelled sign's area.
+_MAX_SIGN_OVERLAP = 0.1
+
 
 class Street:
-    """A decoded scene, at three scales so that any patch of it is cheap."""
+    """A decoded scene and its signs' boxes, with an image pyramid that makes cropping cheap."""
 
     def __init__(self, scene: Scene, pixels: Pixels | None = None) -> None:
-        """`pixels` stands in for the scene's file."""
+        """Decode the scene's file, unless `pixels` gives the RGB image to use in its place."""
         pixels = Picture(scene.file.read_bytes()).resized(1) if pixels is None else pixels
         self.scene, self.pixels = scene, pixels
         self.signs = [box for box, _ in scene.signs]
@@ -28,12 +35,13 @@ class Street:
         self._levels = [pixels, rescaled(pixels, 0.5), rescaled(pixels, 0.25)]
 
     def patch(self, box: Box, side: int) -> Pixels:
+        """Resample `box` to a square of `side` pixels, from the pyramid level that suits it."""
         level = self._levels[(box.size > 1.5 * side) + (box.size > 3 * side)]
         scale = level.shape[1] / self.bounds.width
         return resample(level, box.scaled(scale, scale).rounded(), side)
 
     def overview(self, rng: Rng, width: int) -> Pixels:
-        """Most of the scene, in the shape of some camera's picture."""
+        """Return a large random part of the scene, `width` pixels wide, in any aspect ratio."""
         bounds, aspect = self.bounds, rng.log_uniform(0.6, 3.4)
         span = min(bounds.width, bounds.height * aspect) * rng.uniform(0.7, 1)
         x, y = rng.uniform(0, bounds.width - span), rng.uniform(0, bounds.height - span / aspect)
@@ -41,19 +49,24 @@ class Street:
         return resize(square, width, round(width / aspect))
 
     def empty_box(self, rng: Rng, smallest: float) -> Box | None:
+        """Choose a random square of at least `smallest` pixels, or None if it covers a sign."""
         longest = min(self.bounds.width, self.bounds.height)
         side = rng.log_uniform(min(smallest, longest), longest)
         x, y = rng.uniform(0, self.bounds.width - side), rng.uniform(0, self.bounds.height - side)
         box = Box(x, y, side, side)
-        return None if any(sign.share_inside(box) > 0.1 for sign in self.signs) else box
+        has_sign = any(sign.share_inside(box) > _MAX_SIGN_OVERLAP for sign in self.signs)
+        return None if has_sign else box
 
 
 @dataclass
 class Backgrounds:
+    """Samples backgrounds from street scenes, photos without signs, and procedural images."""
+
     streets: list[Street] = field(default_factory=list)
     negatives: list[Sample] = field(default_factory=list)
 
     def any(self, rng: Rng, side: int) -> Pixels:
+        """Return a square RGB background of `side` pixels, from a randomly chosen source."""
         kind = rng.random()
         if kind < 0.5 and self.streets:
             return self.street(rng, side)
@@ -66,7 +79,11 @@ class Backgrounds:
         return rng.choice((_blank, _clouds, _clouds, _shapes))(rng, side)
 
     def street(self, rng: Rng, side: int) -> Pixels:
-        """The busier of two patches, since most of a scene is sky or asphalt."""
+        """Return a square street patch that holds no sign, or a drawn sky if none is found.
+
+        Of two random patches, the one with more contrast wins, because most of a scene is plain sky
+        or asphalt.
+        """
         patches: list[Pixels] = []
         for street in rng.choices(self.streets, k=8):
             if len(patches) < 2 and (box := street.empty_box(rng, side * 0.6)):
@@ -75,21 +92,24 @@ class Backgrounds:
 
 
 def generated(rng: Rng, side: int) -> Pixels:
-    """Blank, noise, text or abstract shapes."""
-    kinds = _blank, _sky, _clouds, _static, _text, _text, _shapes, _stripes, _lattice, _cumulus
+    """Draw a random square image without a sign, such as sky, noise, text or abstract shapes."""
+    kinds = _blank, _sky, _clouds, _white_noise, _text, _text, _shapes, _stripes, _lattice, _cumulus
     return rng.choice(kinds)(rng, side)
 
 
 def _blank(rng: Rng, side: int) -> Pixels:
+    """Draw a square of one random colour."""
     return np.full((side, side, 3), rng.choice((rng.color(), rng.gray())), np.uint8)
 
 
 def _sky(rng: Rng, side: int) -> Pixels:
+    """Draw a clear sky: a vertical gradient from blue down to pale blue."""
     ends = np.array([[rng.near((80, 135, 215), 50)], [rng.near((185, 205, 235), 35)]], np.uint8)
     return as_pixels(cv2.resize(ends, (side, side)))
 
 
 def _clouds(rng: Rng, side: int) -> Pixels:
+    """Draw a cloudy texture: three layers of smooth noise over a grayish colour."""
     cloud = np.full((side, side, 3), rng.near(rng.gray(40, 220), 45), np.float32)
     for _ in range(3):
         grain = round(rng.log_uniform(2, side))
@@ -99,7 +119,7 @@ def _clouds(rng: Rng, side: int) -> Pixels:
 
 
 def _cumulus(rng: Rng, side: int) -> Pixels:
-    """Small bright clouds with clear edges, which can have a plate's outline."""
+    """Draw a sky with small, sharp-edged white clouds, which can resemble supplementary plates."""
     density = rng.smooth_noise(rng.randint(3, 7), side, side)[..., 0]
     density += rng.smooth_noise(rng.randint(8, 20), side, side)[..., 0] * 0.25
     cover = ((density - rng.uniform(0.3, 1.1)) * rng.uniform(150, 900)).clip(0, 255)
@@ -109,7 +129,7 @@ def _cumulus(rng: Rng, side: int) -> Pixels:
 
 
 def _lattice(rng: Rng, side: int) -> Pixels:
-    """A pylon or a crane against the sky. Its struts form triangles and crosses."""
+    """Draw a pylon or a crane against the sky. Its struts form sign-like triangles and crosses."""
     sky = rng.choice((_sky, _cumulus))(rng, side) if rng.chance(0.6) else _white(side)
     middle, rungs = side * rng.uniform(0.3, 0.7), rng.randint(3, 9)
     reach = np.linspace(rng.uniform(0, 0.1), rng.uniform(0.08, 0.35), rungs) * side
@@ -126,12 +146,14 @@ def _white(side: int) -> Pixels:
     return np.full((side, side, 3), 255, np.uint8)
 
 
-def _static(rng: Rng, side: int) -> Pixels:
+def _white_noise(rng: Rng, side: int) -> Pixels:
+    """Draw coloured Gaussian noise, sometimes enlarged to a coarser grain."""
     grain = rng.choice((side, side, rng.randint(4, side)))
     return resize((rng.noise(grain, grain) * 60 + 128).clip(0, 255).astype(np.uint8), side, side)
 
 
 def _text(rng: Rng, side: int) -> Pixels:
+    """Draw lines of random words on a plain background."""
     paper, ink = rng.choice(
         (
             (rng.gray(220), rng.gray(0, 60)),
@@ -146,9 +168,11 @@ def _text(rng: Rng, side: int) -> Pixels:
     top = rng.uniform(0, side - lines * height * 1.4)
     for line in range(lines):
         text = lettering.word(rng)
-        if rng.chance(0.2):  # A bare number or STOP is text, not a sign.
+        # A number or "STOP" without a sign round it must not count as a sign.
+        if rng.chance(0.2):
             text = lettering.sign_text(rng.choice(("STOP", "30", "50", "70", "80", "100")), rng)
-        natural = height * text.shape[1] / text.shape[0]  # It may run off the page.
+        # At its natural width, the text may run off the page.
+        natural = height * text.shape[1] / text.shape[0]
         width = natural if rng.chance(0.6) else side * rng.uniform(0.3, 0.95)
         box = Box(rng.uniform(0, side - width), top + line * height * 1.4, width, height)
         lettering.stamp(page, text, box, ink)
@@ -156,6 +180,7 @@ def _text(rng: Rng, side: int) -> Pixels:
 
 
 def _shapes(rng: Rng, side: int) -> Pixels:
+    """Draw up to seven random discs, rectangles and lines on a plain background."""
     page = _blank(rng, side)
     for _ in range(rng.randint(1, 7)):
         start, end = ((rng.randrange(side), rng.randrange(side)) for _ in range(2))
@@ -170,6 +195,7 @@ def _shapes(rng: Rng, side: int) -> Pixels:
 
 
 def _stripes(rng: Rng, side: int) -> Pixels:
+    """Draw stripes or a checkerboard in two random colours."""
     rows, columns = np.indices((side, side))
     period = rng.log_uniform(2, side / 2)
     bands = columns * rng.choice((0, 1, rng.spread(1))) // period

@@ -1,4 +1,7 @@
-"""Where the camera stands."""
+"""Geometric augmentation: random rotation, shear, perspective, zoom and shift.
+
+A change of viewpoint is a 3x3 homography, whose strength the argument `steepness` sets.
+"""
 
 import math
 
@@ -10,12 +13,17 @@ from signsight_train.synthesis.rng import Rng
 
 
 def rescaled(pixels: Pixels, scale: float) -> Pixels:
+    """Resize an image by the factor `scale`, to at least one pixel in each direction."""
     height, width = (max(round(side * scale), 1) for side in pixels.shape[:2])
     return resize(pixels, width, height)
 
 
-def viewpoint(rng: Rng, steepness: float) -> Floats:
-    """A homography of the unit square about its centre. Steepness 1 is a walk-up snapshot."""
+def random_homography(rng: Rng, steepness: float) -> Floats:
+    """Return a random 3x3 homography that rotates, shears and tilts the unit square.
+
+    The square is centred on the origin. `steepness` scales the distortion: 0 gives the identity,
+    and 1 rotates by up to 18 degrees, as in a pedestrian's close-up photo.
+    """
     angle = math.radians(rng.spread(18)) * steepness
     cos, sin = math.cos(angle), math.sin(angle)
     return np.array(
@@ -27,8 +35,11 @@ def viewpoint(rng: Rng, steepness: float) -> Floats:
     )
 
 
-def reframe(rgb: Pixels, rng: Rng, side: int, steepness: float) -> Pixels:
-    """The same crop, from a little aside and framed a little differently."""
+def randomly_warped(rgb: Pixels, rng: Rng, side: int, steepness: float) -> Pixels:
+    """Warp a crop onto a square of `side` pixels, with random perspective, zoom and shift.
+
+    `steepness` scales the perspective distortion, from 0 (none) to about 1 (strong).
+    """
     if max(rgb.shape[:2]) > 1.4 * side:
         rgb = resize(rgb, side, side)
     height, width = rgb.shape[:2]
@@ -41,7 +52,7 @@ def reframe(rgb: Pixels, rng: Rng, side: int, steepness: float) -> Pixels:
         [0, 0, 1],
     ]
     method = cv2.INTER_CUBIC if rng.chance(0.6) else cv2.INTER_LINEAR
-    warp = np.array(to_frame) @ viewpoint(rng, steepness) @ to_unit
+    warp = np.array(to_frame) @ random_homography(rng, steepness) @ to_unit
     return as_pixels(
         cv2.warpPerspective(rgb, warp, (side, side), None, method, cv2.BORDER_REPLICATE)
     )

@@ -1,4 +1,8 @@
-"""Text and symbols as masks, in the fonts that our dependencies bring along."""
+"""Render text and symbols as masks, and paint masks onto images.
+
+A mask is a 2-D uint8 array in which 255 is full ink. The fonts are those that Matplotlib, Pillow
+and OpenCV ship, so the result does not depend on the system's fonts.
+"""
 
 import string
 from collections.abc import Sequence
@@ -14,32 +18,40 @@ from signsight.primitives.arrays import Pixels, resize
 from signsight.primitives.box import Box
 from signsight_train.synthesis.rng import Rng
 
-_SANS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "cmss10", "pillow", "opencv")
-_SERIF = ("DejaVuSerif", "STIXGeneralBol", "cmtt10")
+# Sans-serif fonts for text on signs: Matplotlib's font files, and Pillow's and OpenCV's own fonts.
+_SANS_FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "cmss10", "pillow", "opencv")
+# Matplotlib's serif font files, which add variety to random words.
+_SERIF_FONTS = ("DejaVuSerif", "STIXGeneralBol", "cmtt10")
+# Characters of the font DejaVu Sans that serve as random pictograms and logos.
 _SYMBOLS = "☂☃☎☕☘☠☢☣☯☸♞♜♣♠♥♨♫♻⚓⚔⚖⚙⚒✂✈✉✎✚✿♿⚑☛★■●◆#&@?%AEFHKMRWXZ"
 
 
 def sign_text(text: str, rng: Rng, font: str | None = None) -> Pixels:
-    """Text as some country's sign painter might set it."""
-    return glyph(text, font or any_font(rng), rng.choice((0, 1, 1, 2)))
+    """Render `text` as a mask with a random stroke weight, in `font` or a random sans-serif one."""
+    return glyph(text, font or random_font(rng), rng.choice((0, 1, 1, 2)))
 
 
 def word(rng: Rng) -> Pixels:
-    return glyph(rng.choice(_words()), rng.choice(_SANS + _SERIF), 0)
+    """Render a random nonsense word as a mask, in a random font."""
+    return glyph(rng.choice(_words()), rng.choice(_SANS_FONTS + _SERIF_FONTS), 0)
 
 
 def registration(rng: Rng) -> Pixels:
-    """The text of a number plate."""
+    """Render a random licence-plate number, such as "AB C 1234", as a mask."""
     town, series = ("".join(rng.choices(string.ascii_uppercase, k=rng.randint(1, 2))) for _ in "12")
     return sign_text(f"{town} {series} {rng.randint(10, 9999)}", rng)
 
 
 def symbol(rng: Rng) -> Pixels:
+    """Render a random pictogram or capital letter as a mask."""
     return glyph(rng.choice(_SYMBOLS), "DejaVuSans", rng.choice((0, 1, 2)))
 
 
 def stamp(canvas: Pixels, mask: Pixels, box: Box, color: Sequence[int], opacity: float = 1) -> None:
-    """Paint `color` through `mask`, stretched over `box`. Alpha stays as it is."""
+    """Blend `color` into `canvas` in place, through `mask` stretched over the pixel box `box`.
+
+    The box may reach beyond the canvas. The canvas's alpha channel, if any, is left unchanged.
+    """
     left, top, right, bottom = box.corners()
     region = canvas[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0), :3]
     if region.size:
@@ -49,28 +61,38 @@ def stamp(canvas: Pixels, mask: Pixels, box: Box, color: Sequence[int], opacity:
 
 
 def write(ink: Pixels, mask: Pixels, box: Box) -> None:
-    """Add `mask`, stretched over `box`, to the mask `ink`."""
+    """Stretch `mask` over `box`, and merge it in place into the larger mask `ink`."""
     stamp(ink[..., None], mask, box, (255,))
 
 
-def any_font(rng: Rng) -> str:
-    return rng.choice(_SANS)
+def random_font(rng: Rng) -> str:
+    """Choose the name of a random sans-serif font."""
+    return rng.choice(_SANS_FONTS)
 
 
 @cache
 def _words() -> list[str]:
+    """Return a fixed list of 200 nonsense words, few enough for their masks to stay cached."""
     rng = Rng(0)
     alphabets = (
         string.ascii_lowercase,
         string.ascii_uppercase,
         string.ascii_letters + "0123456789",
-        "OOoo00QDCGVe689",  # The most like signs.
+        # These round and pointed characters are the ones that most resemble signs.
+        "OOoo00QDCGVe689",
     )
     return ["".join(rng.choices(rng.choice(alphabets), k=rng.randint(3, 10))) for _ in range(200)]
 
 
 @lru_cache(maxsize=8192)
 def glyph(text: str, font_name: str, stroke: int) -> Pixels:
+    """Render `text` at a font size of 48 pixels, as a mask cropped to the ink.
+
+    Args:
+        text: One line of text.
+        font_name: "opencv", "pillow", or the stem of one of Matplotlib's font files.
+        stroke: The extra stroke weight, from 0 (none) to 2.
+    """
     page = np.zeros((120, 60 * len(text) + 40), np.uint8)
     if font_name == "opencv":
         cv2.putText(page, text, (10, 80), (255,), cv2.FontFace("sans"), 48, 400 + 150 * stroke)

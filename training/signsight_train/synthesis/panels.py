@@ -1,6 +1,8 @@
-"""Signs that are printed on something: a bus stop's panel, a zone's panel, a board.
+"""Handle signs that are printed on a larger panel: bus stops, zone signs and direction boards.
 
-A box in a photo is given in shares of that photo.
+The `paint_` functions draw such a panel in place, behind a bounding box that is given in pixels.
+The other functions combine photos with drawings, or find the sign in a photo of its panel by
+template matching. Their boxes are in fractions of the photo's width and height.
 """
 
 import cv2
@@ -13,19 +15,29 @@ from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite, fill
 
+# (Background, text) RGB colours of direction boards. Yellow is listed twice to be twice as likely
+# as blue.
 _BOARD_COLORS = (
     ((235, 185, 30), (20, 20, 20)),
     ((235, 185, 30), (20, 20, 20)),
     ((25, 80, 165), (235, 235, 235)),
 )
-_WORD_OFFSETS = (1.2, 1.8), (0.6, 1.8)  # From the sign's centre, across and down, in its sizes.
-_DISC = Box(0.175, 0.06, 0.65, 0.65)  # A zone sign's disc, in shares of its panel.
-_COMPARED_SIDE, _MATCHED_SIDE = 20, 56
-_MIN_MATCH = 0.6  # Normalized correlation. Below it, the match is mostly something else.
+# Ranges of the horizontal and the vertical distance from a sign on a direction board to each word
+# on that board, in multiples of the sign's size.
+_WORD_OFFSET_RANGES = (1.2, 1.8), (0.6, 1.8)
+# Where the round sign lies on a German zone sign, in fractions of the panel's width and height.
+_ZONE_DISC_BOX = Box(0.175, 0.06, 0.65, 0.65)
+# Side, in pixels, to which a photo and a zone sign's drawing are shrunk before they are correlated.
+_ZONE_THUMBNAIL_SIDE = 20
+# Side, in pixels, to which a photo is resized before template matching searches it for a sign.
+_SEARCH_IMAGE_SIDE = 56
+# Lowest normalized cross-correlation at which a template match is accepted. Weaker matches are
+# mostly not the sign.
+_MIN_TEMPLATE_CORRELATION = 0.6
 
 
 def paint_timetable_panel(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """An operator's panel, with the bus stop sign at its top and lines of print below."""
+    """Paint a bus operator's panel behind the bus-stop sign at `sign`, with lines of text below."""
     width, margin = sign.width * rng.uniform(1.08, 1.6), sign.height * rng.uniform(0.05, 0.3)
     height = sign.height * rng.uniform(1.3, 3.2)
     panel = Box(sign.centre[0] - width / 2, sign.y - margin, width, height)
@@ -42,13 +54,17 @@ def paint_timetable_panel(canvas: Pixels, sign: Box, rng: Rng) -> None:
 
 
 def paint_backing_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """A plain board that makes a sign stand out, as at road works and schools."""
-    color = rng.choice(((225, 240, 40), (245, 205, 30)))  # A gray one would look like a zone.
+    """Paint a yellow high-visibility board behind the box `sign`, as at road works and schools."""
+    # The board is never gray, because a sign on a gray board would look like a zone sign.
+    color = rng.choice(((225, 240, 40), (245, 205, 30)))
     fill(canvas, sign.grown(rng.uniform(1.1, 1.5)), rng.near(color, 15))
 
 
 def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """Fill the picture with a board on whose route the sign is drawn. There it sets no rule."""
+    """Fill the canvas with a direction board, one of whose roads runs through the box `sign`.
+
+    A sign that is drawn on such a board sets no rule where it stands, so it serves as a negative.
+    """
     paper, ink = rng.choice(_BOARD_COLORS)
     canvas[:] = rng.near(paper, 20)
     (x, y), stroke = sign.centre, sign.size * rng.uniform(0.2, 0.4)
@@ -58,13 +74,19 @@ def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
     offset = rng.choice((-1, 1)) * sign.size * rng.uniform(0.8, 1.4)
     fill(canvas, Box.around(x + offset, y + offset, *side_road), ink)
     for _ in range(rng.randint(1, 4)):
-        x_word, y_word = (rng.choice((-1, 1)) * sign.size * rng.uniform(*r) for r in _WORD_OFFSETS)
+        x_word, y_word = (
+            rng.choice((-1, 1)) * sign.size * rng.uniform(*r) for r in _WORD_OFFSET_RANGES
+        )
         box = Box.around(x + x_word, y + y_word, 2 * sign.size, 0.45 * sign.size)
         lettering.stamp(canvas, lettering.word(rng), box, ink)
 
 
 def paint_beam(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """A gantry, a barrier or a thick post. Against a plain ground it is still no board's route."""
+    """Paint a gantry, a barrier or a thick post behind the box `sign`, often on a plain ground.
+
+    The result resembles a road on a direction board, so the locator learns that a bar behind a sign
+    is no reason to ignore the sign.
+    """
     if rng.chance(0.5):
         plain = rng.near(rng.choice(((25, 80, 165), (60, 120, 200), rng.color())), 30)
         canvas[:] = cv2.addWeighted(canvas, 0.15, np.full_like(canvas, plain), 0.85, 0)
@@ -76,21 +98,29 @@ def paint_beam(canvas: Pixels, sign: Box, rng: Rng) -> None:
 
 
 def is_bus_stop(sprite: Sprite) -> bool:
-    """A round one, that is. Some countries' design is the whole panel."""
+    """Whether the sprite is a round bus-stop sign, as opposed to a design that is a whole panel."""
     return bool(sprite.meaning and sprite.meaning.key == "bus_stop") and 0.9 < sprite.aspect < 1.1
 
 
 def is_speed_zone(sprite: Sprite) -> bool:
-    """One that is laid out as Germany's is, so that another disc can be printed on it."""
+    """Whether the sprite is a German speed-zone sign, whose disc lies at a known position."""
     is_german = sprite.drawing and sprite.drawing.country == GERMANY
     return bool(is_german and sprite.meaning and sprite.meaning.kind is Kind.SPEED_ZONE)
 
 
 def with_photographed_disc(panel: Sprite, photo: Pixels, disc: Box) -> Sprite:
-    """A zone sign with a real disc, or a network would learn that only drawn discs are zones."""
+    """Return a drawn zone sign whose disc is replaced by the photo of a real speed-limit sign.
+
+    Without such images, a network would learn that only drawn discs belong to zone signs.
+
+    Args:
+        panel: A drawn German speed-zone sign.
+        photo: An RGB crop of a speed-limit sign.
+        disc: The sign's bounding box, in fractions of the photo's width and height.
+    """
     rgba = panel.rgba.copy()
-    left, top, right, bottom = _DISC.scaled(rgba.shape[1], rgba.shape[0]).corners()
-    face = resize(_part(photo, disc), right - left, bottom - top)
+    left, top, right, bottom = _ZONE_DISC_BOX.scaled(rgba.shape[1], rgba.shape[0]).corners()
+    face = resize(_crop(photo, disc), right - left, bottom - top)
     white = np.percentile(face, 85, axis=(0, 1)) + 1
     rows, columns = (np.linspace(-1, 1, side) for side in face.shape[:2])
     inside = np.hypot(rows[:, None], columns) < 1
@@ -99,39 +129,55 @@ def with_photographed_disc(panel: Sprite, photo: Pixels, disc: Box) -> Sprite:
 
 
 def outline_of_zone(photo: Pixels, found: Box, design: Sprite) -> Box:
-    """The box that was found, or the panel round it: whichever looks more like the design."""
-    width, height = found.width / _DISC.width, found.height / _DISC.height
-    panel = Box(found.x - _DISC.x * width, found.y - _DISC.y * height, width, height)
+    """Return the bounding box of a zone sign's whole panel, given a detection in its photo.
 
-    def likeness(box: Box) -> float:
+    The detection `found` may outline the panel, or only the disc on it. Both interpretations are
+    cropped, and the one that correlates better with the drawing `design` wins. The boxes are in
+    fractions of the photo's width and height.
+    """
+    width, height = found.width / _ZONE_DISC_BOX.width, found.height / _ZONE_DISC_BOX.height
+    panel = Box(
+        found.x - _ZONE_DISC_BOX.x * width, found.y - _ZONE_DISC_BOX.y * height, width, height
+    )
+
+    def correlation(box: Box) -> float:
         small = (
-            resize(each, _COMPARED_SIDE, _COMPARED_SIDE)
-            for each in (_part(photo, box), design.rgba[..., :3])
+            resize(each, _ZONE_THUMBNAIL_SIDE, _ZONE_THUMBNAIL_SIDE)
+            for each in (_crop(photo, box), design.rgba[..., :3])
         )
         return float(cv2.matchTemplate(next(small), next(small), cv2.TM_CCOEFF_NORMED).item())
 
-    return max(found, panel, key=likeness)
+    return max(found, panel, key=correlation)
 
 
 def find_design(photo: Pixels, design: Sprite) -> Box | None:
-    """Where a square design is in a photo of its whole panel, in shares of the photo."""
-    small = _opponent_colors(resize(photo, _MATCHED_SIDE, _MATCHED_SIDE))
+    """Find a square sign design in a photo of its panel, by template matching at 14 scales.
+
+    Returns:
+        The best match, in fractions of the photo's width and height, or None if it is too weak.
+    """
+    small = _weighted_ycrcb(resize(photo, _SEARCH_IMAGE_SIDE, _SEARCH_IMAGE_SIDE))
     face = np.where(design.rgba[..., 3:] > 127, design.rgba[..., :3], 255).astype(np.uint8)
     matches = []
-    for side in np.geomspace(12, 0.9 * _MATCHED_SIDE, 14).round().astype(int).tolist():
-        template = _opponent_colors(resize(face, side, side))
+    for side in np.geomspace(12, 0.9 * _SEARCH_IMAGE_SIDE, 14).round().astype(int).tolist():
+        template = _weighted_ycrcb(resize(face, side, side))
         _, best, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(small, template, cv2.TM_CCOEFF_NORMED))
         matches.append((best, Box(x, y, side, side)))
     best, box = max(matches)
-    return box.scaled(1 / _MATCHED_SIDE, 1 / _MATCHED_SIDE) if best > _MIN_MATCH else None
+    return (
+        box.scaled(1 / _SEARCH_IMAGE_SIDE, 1 / _SEARCH_IMAGE_SIDE)
+        if best > _MIN_TEMPLATE_CORRELATION
+        else None
+    )
 
 
-def _opponent_colors(rgb: Pixels) -> cv2.typing.MatLike:
-    """Brightness counts for less than colour, which a panel's print lacks."""
+def _weighted_ycrcb(rgb: Pixels) -> cv2.typing.MatLike:
+    """Convert RGB to YCrCb with the luma halved, so that colour outweighs black-and-white print."""
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb) * np.array([0.5, 1, 1], np.float32)
 
 
-def _part(pixels: Pixels, shares: Box) -> Pixels:
-    box = shares.scaled(pixels.shape[1], pixels.shape[0])
+def _crop(pixels: Pixels, relative_box: Box) -> Pixels:
+    """Cut out a box that is given in fractions of the image's width and height."""
+    box = relative_box.scaled(pixels.shape[1], pixels.shape[0])
     size = max(round(box.width), 1), max(round(box.height), 1)
     return np.asarray(cv2.getRectSubPix(pixels, size, box.moved(-0.5, -0.5).centre), np.uint8)

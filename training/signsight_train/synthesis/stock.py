@@ -1,4 +1,8 @@
-"""A stock of made-up signs. Drawing one afresh costs more than training on it."""
+"""The pool of synthetic sprites that a training run samples from.
+
+Rendering a variant of a sign costs more than training on it. So all variants are rendered once, at
+the start of a run, and only their placement and augmentation change from batch to batch.
+"""
 
 import math
 from collections import defaultdict
@@ -13,79 +17,105 @@ from signsight_train.datasets.training_data import TrainingData
 from signsight_train.synthesis import decoys
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.designs.figures import Figures
-from signsight_train.synthesis.designs.paint import lit_up, on_yellow, repainted, taped_over
+from signsight_train.synthesis.designs.paint import as_led_display, on_yellow, repainted, taped_over
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 
-_MOST_KNOWN = 24_000  # About 500 MB.
-_FIGURES_PER_VARIANT, _DECOYS_PER_VARIANT = 50, 25
-_LIT_SHARE = 0.5  # Of the variants of a design that matrix displays show.
+# Number of sprites that the model's classes divide among them, before some classes get extra ones.
+# This many take about 500 MB.
+_KNOWN_SPRITE_BUDGET = 24_000
+# Number of red-ring signs with a random speed, weight or size to render, as a multiple of the
+# number of variants that each class gets.
+_RINGS_PER_VARIANT = 50
+# Number of sign-like objects (lamps, wheels and so on) to render, as a multiple of the number of
+# variants that each class gets.
+_DECOYS_PER_VARIANT = 25
+# Probability that a sign is rendered as an LED display, if motorway displays show that sign.
+_LED_DISPLAY_PROBABILITY = 0.5
 
 
 class Ring(NamedTuple):
-    """A red ring with a speed, a weight or a size in it."""
+    """A synthetic sign with a speed, a weight or a size in a red ring, and its class label."""
 
     sprite: Sprite
-    ink: Pixels  # The figure alone, to write into photographed rings.
+    ink: Pixels  # A mask of the number alone, for writing it into photographed rings.
     label: int
 
 
 class Stock:
+    """All the synthetic sprites of one training run.
+
+    Attributes:
+        known: Variants of the drawings of the model's classes, by class label.
+        other: Signs that are none of the classes: other official designs, invented signs and
+            cancelled ones.
+        rings: Red-ring signs with random numbers, whether or not they are among the classes.
+        decoys: Objects that resemble signs, such as traffic lights and wheels.
+    """
+
     def __init__(self, data: TrainingData, variants: int, seed: int | str) -> None:
-        """`variants` is how many each known class gets."""
+        """Render the sprites from `data.drawings`. `variants` is the base number for each class."""
         self._rng = Rng(seed)
         designs = [*map(Design.of, data.drawings)]
         by_label: dict[int, list[Design]] = defaultdict(list)
         for design in designs:
             by_label[design.drawing.label].append(design)
         others = by_label.pop(UNKNOWN, [])
-        variants = min(variants, _MOST_KNOWN // max(len(by_label), 1))
-        main = [design for design in designs if not design.drawing.is_minor]
+        variants = min(variants, _KNOWN_SPRITE_BUDGET // max(len(by_label), 1))
+        main_designs = [design for design in designs if not design.drawing.is_minor]
         self.known = {
-            label: self._variants(alike, round(variants * _known_weight(alike)))
-            for label, alike in progress(by_label.items(), "Varying the drawings")
+            label: self._variants(
+                class_designs, round(variants * _known_class_multiplier(class_designs))
+            )
+            for label, class_designs in progress(by_label.items(), "Varying the drawings")
         }
         self.other = [
             sprite
             for design in others
-            for sprite in self._variants([design], max(round(variants * _other_weight(design)), 1))
+            for sprite in self._variants(
+                [design], max(round(variants * _unknown_design_multiplier(design)), 1)
+            )
         ]
-        self.rings = self._rings(main, data, _FIGURES_PER_VARIANT * variants)
+        self.rings = self._rings(main_designs, data, _RINGS_PER_VARIANT * variants)
         for ring in self.rings[: len(self.rings) // 2]:
             if ring.label == UNKNOWN:
                 self.other.append(ring.sprite)
             elif ring.label in self.known:
                 self.known[ring.label].append(ring.sprite)
-        self.other += self._invented(main, max(len(self.other) // 6, 6 * variants))
-        self.decoys = self._decoys(main, _DECOYS_PER_VARIANT * variants)
+        self.other += self._invented_signs(main_designs, max(len(self.other) // 6, 6 * variants))
+        self.decoys = self._decoys(main_designs, _DECOYS_PER_VARIANT * variants)
 
     def _variants(self, designs: list[Design], count: int) -> list[Sprite]:
+        """Render `count` random variants of the designs, some of them as LED displays."""
         rng = self._rng
         return [
-            Sprite.of(lit_up(design.variant(rng), rng), design.drawing, is_lit=True)
-            if design.is_on_displays and rng.chance(_LIT_SHARE)
+            Sprite.of(as_led_display(design.variant(rng), rng), design.drawing, is_lit=True)
+            if design.is_on_displays and rng.chance(_LED_DISPLAY_PROBABILITY)
             else Sprite.of(design.variant(rng), design.drawing)
             for design in rng.choices(designs, k=count)
         ]
 
     def _rings(self, designs: list[Design], data: TrainingData, count: int) -> list[Ring]:
+        """Render `count` random speeds, weights and sizes into the rings of speed-limit designs."""
         rng, classes = self._rng, ClassList(data.classes)
         frames = [each for each in designs if each.is_speed_limit and each.field is not None]
         figures, rings = Figures(frames), []
-        drawn = {each.meaning: each.label for each in data.drawings if each.meaning}
+        label_by_meaning = {each.meaning: each.label for each in data.drawings if each.meaning}
         for _ in range(count if frames else 0):
             (ink, meaning), frame = figures.any(rng), rng.choice(frames)
             rgba = repainted(frame.with_ink(ink), rng)
             is_lit = rng.chance(0.25 if not meaning or meaning.speed_kmh else 0.02)
             if is_lit or rng.chance(0.05):
-                rgba = (lit_up if is_lit else on_yellow)(rgba, rng)
-            label = drawn.get(meaning, classes.find_meaning(meaning)) if meaning else None
+                rgba = (as_led_display if is_lit else on_yellow)(rgba, rng)
+            label = (
+                label_by_meaning.get(meaning, classes.find_meaning(meaning)) if meaning else None
+            )
             sprite = Sprite.of(rgba, frame.drawing._replace(meaning=meaning), is_lit)
             rings.append(Ring(sprite, ink, UNKNOWN if label is None else label))
         return rings
 
-    def _invented(self, designs: list[Design], count: int) -> list[Sprite]:
-        """Signs that no catalogue has, and signs that have been taken out of force."""
+    def _invented_signs(self, designs: list[Design], count: int) -> list[Sprite]:
+        """Render `count` signs of no class: invented, taped over, or yellow diamonds."""
         rng, frames = self._rng, [design for design in designs if design.field is not None]
         limits = [design for design in frames if design.is_speed_limit]
         if not limits:
@@ -98,6 +128,7 @@ class Stock:
         return [Sprite.of(make()) for make in rng.choices([*makers], [*makers.values()], k=count)]
 
     def _decoys(self, designs: list[Design], count: int) -> list[Sprite]:
+        """Render `count` objects that resemble signs, choosing each kind by its relative weight."""
         makers: dict[Callable[[Rng], Pixels], float] = {
             decoys.traffic_light: 3,
             decoys.glowing_lamp: 7,
@@ -118,15 +149,18 @@ class Stock:
 
 
 def _shows_speed(design: Design) -> bool:
-    """Such signs differ by one digit, so they need more practice."""
+    """Whether the design shows a speed. Such signs differ by a digit, and need more samples."""
     return bool(design.drawing.meaning and design.drawing.meaning.speed_kmh)
 
 
-def _known_weight(designs: list[Design]) -> float:
-    """A class with many designs gets more variants, so that each design has some."""
+def _known_class_multiplier(designs: list[Design]) -> float:
+    """Return the factor on the base number of variants, for the class that has these designs.
+
+    Speed signs get more variants. So does a class with many designs, so that each design has some.
+    """
     return max(3 if _shows_speed(designs[0]) else 1, math.sqrt(len(designs) / 2))
 
 
-def _other_weight(design: Design) -> float:
-    """The variants of a design that is none of the classes, for each one of a known class."""
+def _unknown_design_multiplier(design: Design) -> float:
+    """Return the factor on the base number of variants, for a design outside the classes."""
     return 0.8 if _shows_speed(design) else 0.02 if design.drawing.is_minor else 0.12

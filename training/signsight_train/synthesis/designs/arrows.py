@@ -1,4 +1,8 @@
-"""The arrows of mandatory signs, whose proportions differ from country to country."""
+"""Draw the white arrows of blue mandatory signs in random proportions.
+
+Shafts and heads differ from country to country. So each arrow is stored as its centre line, and
+drawn with a random thickness and head size.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,23 +14,34 @@ from signsight.primitives.arrays import Floats, Pixels
 from signsight_train.synthesis.designs.paint import SIDE, WHITE
 from signsight_train.synthesis.rng import Rng
 
-_TURN = [(-0.17, 0.36), (-0.17, -0.02), (-0.13, -0.11), (-0.04, -0.15), (0.33, -0.15)]
-_FORK = [[(-0.09, 0.38), (-0.09, -0.4)], [(-0.09, 0.38), (-0.07, 0.17), (0.03, 0.1), (0.39, 0.1)]]
-# Paths from tail to tip, in sign widths from the centre.
-_RIGHT_HANDED: dict[str, Sequence[Sequence[tuple[float, float]]]] = {
-    "turn_right_ahead": [_TURN],
+# Centre line of the "turn right ahead" arrow from tail to tip, as (x, y) in sign widths from the
+# sign's centre.
+_RIGHT_TURN_PATH = [(-0.17, 0.36), (-0.17, -0.02), (-0.13, -0.11), (-0.04, -0.15), (0.33, -0.15)]
+# Centre lines of the two arrows on "go straight or right" from tail to tip, as (x, y) in sign
+# widths from the sign's centre.
+_STRAIGHT_OR_RIGHT_PATHS = [
+    [(-0.09, 0.38), (-0.09, -0.4)],
+    [(-0.09, 0.38), (-0.07, 0.17), (0.03, 0.1), (0.39, 0.1)],
+]
+# Centre lines of the arrows that point ahead or right, by catalogue key. Each runs from tail to
+# tip, as (x, y) in sign widths from the sign's centre, with y pointing down.
+_STRAIGHT_AND_RIGHT_ARROWS: dict[str, Sequence[Sequence[tuple[float, float]]]] = {
+    "turn_right_ahead": [_RIGHT_TURN_PATH],
     "ahead_only": [[(0, 0.39), (0, -0.41)]],
     "turn_right_here": [[(-0.39, 0), (0.41, 0)]],
-    "go_straight_or_right": _FORK,
+    "go_straight_or_right": _STRAIGHT_OR_RIGHT_PATHS,
     "keep_right": [[(-0.27, -0.27), (0.29, 0.29)]],
 }
-ARROWS = _RIGHT_HANDED | {
+# Centre lines of each mandatory sign's arrows, by catalogue key. The signs that point left are the
+# mirror images of those that point right.
+ARROWS = _STRAIGHT_AND_RIGHT_ARROWS | {
     key.replace("right", "left"): [[(-x, y) for x, y in path] for path in paths]
-    for key, paths in _RIGHT_HANDED.items()
+    for key, paths in _STRAIGHT_AND_RIGHT_ARROWS.items()
 }
 
 
 def draw_arrows(face: Pixels, meaning: str, rng: Rng) -> None:
+    """Draw the arrows of the sign with the catalogue key `meaning` onto `face`, in place."""
     thickness, head = rng.randint(8, 19), rng.uniform(24, 38)
     barb = max(head * rng.uniform(0.45, 0.75), thickness * 0.95)
     for path in ARROWS[meaning]:
@@ -35,6 +50,7 @@ def draw_arrows(face: Pixels, meaning: str, rng: Rng) -> None:
 
 
 def draw_roundabout(face: Pixels, rng: Rng) -> None:
+    """Draw a roundabout sign's three anticlockwise arrows onto `face`, in place."""
     thickness, radius, head = rng.randint(6, 14), rng.uniform(32, 50), rng.uniform(13, 22)
     sweep, barb = rng.uniform(1.6, 1.95), thickness / 2 + rng.uniform(4, 9)
     shaft = np.append(np.linspace(0, sweep - head / radius, 8), sweep)
@@ -45,6 +61,11 @@ def draw_roundabout(face: Pixels, rng: Rng) -> None:
 
 
 def _draw_arrow(face: Pixels, points: Floats, thickness: int, head: float, barb: float) -> None:
+    """Draw one white arrow along `points`, which run from its tail to its tip.
+
+    `thickness` is the shaft's width, `head` the arrowhead's length, and `barb` half the arrowhead's
+    width. All are in pixels.
+    """
     tip = points[-1]
     along = (tip - points[-2]) / math.dist(tip, points[-2])
     neck, side = tip - along * head, along[::-1] * (1, -1) * barb

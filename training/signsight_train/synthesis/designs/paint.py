@@ -1,4 +1,7 @@
-"""Other finishes for a sign's face: paints, lamps and tape."""
+"""Change the finish of a drawn sign: other paints, an LED display, or tape that cancels it.
+
+The functions take and return RGBA images whose longer side is about `SIDE` pixels.
+"""
 
 import cv2
 import numpy as np
@@ -6,33 +9,42 @@ import numpy as np
 from signsight.primitives.arrays import Pixels
 from signsight_train.synthesis.rng import Rng
 
-SIDE = 128  # The longer side of a face, in pixels.
-WHITE, BLACK = (255, 255, 255), (0, 0, 0)
+# Longer side, in pixels, at which sign drawings are edited.
+SIDE = 128
+WHITE = (255, 255, 255)
+BLACK = (0, 0, 0)
 
-_TAPES = (235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25)
+# RGB colours of the tape that cancels a sign: red (listed twice to be likelier), orange and black.
+_TAPE_COLORS = (235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25)
 
 
 def repainted(rgba: Pixels, rng: Rng) -> Pixels:
-    """Other paints, and at times no white edge."""
+    """Jitter a sign's saturated colours in place, and sometimes trim off its outer white edge."""
     rgb = rgba[..., :3].astype(np.float32)
     red, green, blue = cv2.split(rgb)
     chroma = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
     shift = rng.uniform(-30, 55) + np.array([rng.spread(30) for _ in range(3)], np.float32)
-    if rng.chance(0.07):  # Bleached by the sun.
+    if rng.chance(0.07):  # Some signs are bleached by the sun.
         shift += rng.uniform(50, 170)
     rgba[..., :3] = (rgb + np.minimum(chroma / 110, 1)[..., None] * shift).clip(0, 255)
-    if rng.chance(0.35) and min(rgba.shape[:2]) > SIDE * 0.8:  # A narrow one has no edge to spare.
-        rgba[..., 3] = cv2.erode(rgba[..., 3], _disc(rng.choice((5, 7, 9))), borderValue=(0,))
+    # Only signs that are about as wide as high are trimmed. A narrow sign has no edge to spare.
+    if rng.chance(0.35) and min(rgba.shape[:2]) > SIDE * 0.8:
+        rgba[..., 3] = cv2.erode(
+            rgba[..., 3], _round_kernel(rng.choice((5, 7, 9))), borderValue=(0,)
+        )
     return rgba
 
 
-def lit_up(rgba: Pixels, rng: Rng) -> Pixels:
-    """A red-rimmed sign as a matrix of lamps shows it: the rim stays, black and white swap."""
+def as_led_display(rgba: Pixels, rng: Rng) -> Pixels:
+    """Render a red-rimmed sign as an LED display: a red rim and a bright symbol on a dark face."""
     red, green, blue = cv2.split(rgba[..., :3].astype(np.float32))
-    is_rim = cv2.erode((red > blue + 45).astype(np.uint8), _disc(rng.choice((1, 3, 5, 9)))) > 0
+    is_rim = (
+        cv2.erode((red > blue + 45).astype(np.uint8), _round_kernel(rng.choice((1, 3, 5, 9)))) > 0
+    )
     is_symbol = (np.maximum(red, np.maximum(green, blue)) < 110) & (rgba[..., 3] > 250)
-    is_symbol &= cv2.erode(rgba[..., 3], _disc(15), borderValue=(0,)) > 0
-    is_symbol = cv2.dilate(is_symbol.astype(np.uint8), _disc(rng.randint(1, 4))) > 0  # Lamps bloom.
+    is_symbol &= cv2.erode(rgba[..., 3], _round_kernel(15), borderValue=(0,)) > 0
+    # Bright LEDs bloom, which makes the symbol's strokes look thicker.
+    is_symbol = cv2.dilate(is_symbol.astype(np.uint8), _round_kernel(rng.randint(1, 4))) > 0
     lamps = np.zeros((*red.shape, 3), np.uint8)
     lamps[is_rim] = rng.near((235, 55, 45), 35)
     lamps[is_symbol] = rng.near(rng.choice(((240, 240, 240), (255, 225, 150))), 20)
@@ -45,9 +57,9 @@ def lit_up(rgba: Pixels, rng: Rng) -> Pixels:
 
 
 def taped_over(rgba: Pixels, rng: Rng) -> Pixels:
-    """Taken out of force with a cross of bars or tape, as at road works."""
+    """Paint a cross of tape over a sign, in place, as is done to cancel it during road works."""
     size = np.array(rgba.shape[1::-1])
-    color, reach = rng.near(rng.choice(_TAPES), 20), rng.uniform(0.3, 0.48)
+    color, reach = rng.near(rng.choice(_TAPE_COLORS), 20), rng.uniform(0.3, 0.48)
     thickness, lean = rng.randint(6, 18), rng.spread(0.25)
     for angle in (np.pi / 4 + lean, -np.pi / 4 + lean + rng.spread(0.2)):
         arm = np.array([np.cos(angle), np.sin(angle)]) * reach * 2**0.5
@@ -59,10 +71,10 @@ def taped_over(rgba: Pixels, rng: Rng) -> Pixels:
 
 
 def on_yellow(rgba: Pixels, rng: Rng) -> Pixels:
-    """With yellow in place of white, as in Finland and Poland, and at road works elsewhere."""
+    """Tint an RGB or RGBA sign so that white turns yellow, as in Finland, Poland or road works."""
     tint = np.array([1, rng.uniform(0.7, 0.9), rng.uniform(0, 0.3), 1], np.float32)
     return (rgba * tint[: rgba.shape[2]]).astype(np.uint8)
 
 
-def _disc(diameter: int) -> cv2.typing.MatLike:
+def _round_kernel(diameter: int) -> cv2.typing.MatLike:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))

@@ -1,4 +1,8 @@
-"""Our own drawings of classes that the catalogue does not draw, and whose photos differ widely."""
+"""Draw the classes that have no official drawing, and whose photos differ widely.
+
+Each sketch is built from rectangles, lines, text, and vehicle symbols that are cut out of official
+drawings. Training then treats it like any other drawing.
+"""
 
 from collections.abc import Callable
 
@@ -14,9 +18,12 @@ from signsight_train.synthesis.designs.paint import BLACK, SIDE, WHITE
 from signsight_train.synthesis.designs.plates import blank_plate
 from signsight_train.synthesis.rng import Color
 
-Symbols = dict[str, Pixels]  # Masks, by the meaning of the design that each was cut from.
+# Masks of vehicle symbols, by the catalogue key of the drawing that each was cut from.
+Symbols = dict[str, Pixels]
 
-_SYMBOL_AREAS = {  # In shares of the design.
+# Where the vehicle symbol lies in each official drawing, by catalogue key. The boxes are in
+# fractions of the drawing's width and height.
+_SYMBOL_AREAS = {
     "plate_cycles": Box(0.1, 0.12, 0.8, 0.76),
     "plate_cars": Box(0.1, 0.12, 0.8, 0.76),
     "plate_lorries": Box(0.1, 0.12, 0.8, 0.76),
@@ -25,11 +32,15 @@ _SYMBOL_AREAS = {  # In shares of the design.
 
 
 def sketches(classes: list[SignClass], drawings: list[Drawing]) -> list[Drawing]:
-    """Those that these classes need. They borrow symbols, so a part of a catalogue gets none."""
+    """Draw those of `classes` for which there is a sketch but no drawing in `drawings`.
+
+    The sketches borrow vehicle symbols from `drawings`. If any of those symbols is missing, as in a
+    partial catalogue, the result is empty.
+    """
     by_key = {each.meaning.key: each.rgba for each in reversed(drawings) if each.meaning}
     if not by_key.keys() >= _SYMBOL_AREAS.keys():
         return []
-    symbols = {key: _symbol(by_key[key], area) for key, area in _SYMBOL_AREAS.items()}
+    symbols = {key: _cut_out_symbol(by_key[key], area) for key, area in _SYMBOL_AREAS.items()}
     return [
         Drawing(_SKETCHES[meaning.key](symbols), label, meaning.key, meaning)
         for label, meaning in enumerate(map(meaning_of, classes))
@@ -38,12 +49,14 @@ def sketches(classes: list[SignClass], drawings: list[Drawing]) -> list[Drawing]
 
 
 def _street_name(_: Symbols) -> Pixels:
+    """Draw a blue street-name sign."""
     rgba = np.full((32, SIDE, 4), (20, 70, 150, 255), np.uint8)
     cv2.rectangle(rgba, (2, 2), (SIDE - 3, 29), (*WHITE, 255))
-    return _lettered(rgba, "Parkstraße", Box(9, 8, 110, 16), WHITE)
+    return _with_text(rgba, "Parkstraße", Box(9, 8, 110, 16), WHITE)
 
 
 def _lane_guidance(_: Symbols) -> Pixels:
+    """Draw a white board with two arrows, which shows two lanes shifting to the left."""
     rgba = np.ascontiguousarray(blank_plate(100).swapaxes(0, 1))
     for x in (44, 76):
         lane = np.array([(x, 116), (x, 82), (x - 20, 58), (x - 20, 30)])
@@ -54,20 +67,23 @@ def _lane_guidance(_: Symbols) -> Pixels:
 
 
 def _green_arrow(symbols: Symbols) -> Pixels:
+    """Draw the sign that lets only cyclists turn right on red: a green arrow and a bicycle."""
     rgba = np.ascontiguousarray(blank_plate(96).swapaxes(0, 1))
     cv2.rectangle(rgba, (25, 11), (71, 55), (*BLACK, 255), cv2.FILLED)
-    _lettered(rgba, "➡", Box(29, 19, 39, 29), (20, 175, 100))
+    _with_text(rgba, "➡", Box(29, 19, 39, 29), (20, 175, 100))
     lettering.stamp(rgba, symbols["plate_cycles"], Box(20, 84, 56, 34), BLACK)
-    return _lettered(rgba, "nur", Box(28, 63, 40, 14), BLACK)
+    return _with_text(rgba, "nur", Box(28, 63, 40, 14), BLACK)
 
 
 def _motorhomes(symbols: Symbols) -> Pixels:
+    """Draw a supplementary plate that shows a motorhome."""
     rgba = blank_plate(70)
     lettering.stamp(rgba, symbols["motorhome_site"], Box(20, 11, 88, 48), BLACK)
     return rgba
 
 
 def _towing(symbols: Symbols) -> Pixels:
+    """Draw a supplementary plate that shows a lorry towing a car."""
     rgba, car = blank_plate(70), np.zeros((70, SIDE), np.uint8)
     lettering.write(car, symbols["plate_cars"], Box(70, 33, 48, 18))
     lifted = cv2.warpAffine(car, cv2.getRotationMatrix2D((110, 50), -20, 1), (SIDE, 70))
@@ -78,28 +94,33 @@ def _towing(symbols: Symbols) -> Pixels:
 
 
 def _fire_brigade(_: Symbols) -> Pixels:
+    """Draw the red-bordered plate that marks an access road for the fire brigade."""
     rgba = np.full((56, SIDE, 4), 255, np.uint8)
     cv2.rectangle(rgba, (2, 2), (SIDE - 3, 53), (200, 25, 35, 255), 6)
-    _lettered(rgba, "Feuerwehr-", Box(12, 11, 104, 14), BLACK)
-    return _lettered(rgba, "zufahrt", Box(29, 30, 70, 14), BLACK)
+    _with_text(rgba, "Feuerwehr-", Box(12, 11, 104, 14), BLACK)
+    return _with_text(rgba, "zufahrt", Box(29, 30, 70, 14), BLACK)
 
 
 def _risk_of_ice(_: Symbols) -> Pixels:
-    return _lettered(blank_plate(SIDE), "❄", Box(20, 16, 88, 96), BLACK)
+    """Draw a supplementary plate that shows a snowflake."""
+    return _with_text(blank_plate(SIDE), "❄", Box(20, 16, 88, 96), BLACK)
 
 
-def _lettered(rgba: Pixels, text: str, box: Box, color: Color) -> Pixels:
+def _with_text(rgba: Pixels, text: str, box: Box, color: Color) -> Pixels:
+    """Paint bold `text` over `box` in place, and return the same image."""
     lettering.stamp(rgba, lettering.glyph(text, "DejaVuSans-Bold", 0), box, color)
     return rgba
 
 
-def _symbol(rgba: Pixels, area: Box) -> Pixels:
+def _cut_out_symbol(rgba: Pixels, area: Box) -> Pixels:
+    """Return a tight mask of the dark symbol within `area`, a box in fractions of the image."""
     left, top, right, bottom = area.scaled(*rgba.shape[1::-1]).corners()
     mask = 255 - rgba[top:bottom, left:right, :3].max(axis=2)
     x, y, width, height = cv2.boundingRect((mask > 127).astype(np.uint8))
     return np.asarray(mask[y : y + height, x : x + width])
 
 
+# The function that draws each class without an official drawing, by catalogue key.
 _SKETCHES: dict[str, Callable[[Symbols], Pixels]] = {
     "street_name": _street_name,
     "lane_guidance_board": _lane_guidance,
