@@ -3,7 +3,7 @@
 The gate is a logistic regression that estimates whether a box holds the sign that the classifier
 sees in it. It is fitted by regularized maximum likelihood, and then made stricter. The objectness
 threshold decides whether a box without a class is listed. Each has a budget of false positives on
-photos without signs.
+photos without signs, and a warning says when that budget cannot be met.
 """
 
 from collections.abc import Sequence
@@ -50,6 +50,9 @@ _MAX_FALSE_NAME_RATE = 0.001
 def fit_decision(folder: Path, scenes: Sequence[Scene], photos: Sequence[Scene]) -> None:
     """Fit the gate and `min_objectness`, and write them to the model's manifest.
 
+    If even the strictest values that are tried exceed a false-positive budget, they are written all
+    the same, with a warning.
+
     Args:
         folder: A model folder that has a locator.
         scenes: Held-out street scenes with labelled signs.
@@ -60,6 +63,7 @@ def fit_decision(folder: Path, scenes: Sequence[Scene], photos: Sequence[Scene])
     weights = _with_lowered_bias(_fit_gate(examples), examples, len(photos))
     limit = _min_objectness(examples, len(photos))
     say(f"Fitted on {len(examples.photo):,} candidates: {weights}, min_objectness={limit}.")
+    _warn_of_missed_budgets(examples, len(photos), weights, limit)
     settings = model.manifest.model_dump(exclude={"format_version", "version"})
     settings["thresholds"] |= {"gate": weights, "min_objectness": limit}
     (folder / MANIFEST).write_text(Manifest.model_validate(settings).as_json(), "utf-8")
@@ -75,12 +79,9 @@ def _fit_gate(examples: Examples) -> Gate:
 
     def loss(values: Floats) -> float:
         confidence = _confidence(inputs, gate_of(values))
-        negative_log_likelihood = -np.log(
-            np.where(is_right, confidence, 1 - confidence) + 1e-9
-        ).sum()
-        return float(
-            negative_log_likelihood + _L2_PENALTIES @ np.square(values - [*defaults.values()])
-        )
+        likelihoods = np.where(is_right, confidence, 1 - confidence)
+        penalty = _L2_PENALTIES @ np.square(values - [*defaults.values()])
+        return float(-np.log(likelihoods + 1e-9).sum() + penalty)
 
     bounds = [(None, None) if name == "bias" else (0, None) for name in defaults]
     return gate_of(minimize(loss, [*defaults.values()], bounds=bounds).x.round(2))
@@ -92,17 +93,12 @@ def _with_lowered_bias(weights: Gate, examples: Examples, photo_count: int) -> G
     A step is taken if it loses hardly any correctly recognized signs, or if too many of the
     `photo_count` photos without signs still get a name. The last step is the limit.
     """
-
-    def is_named(trial: Gate) -> NDArray[np.bool_]:
-        return _confidence(examples.evidence, trial) >= RECOGNIZED
-
-    min_correct = _MIN_RETAINED_RECALL * is_named(weights)[examples.is_right].sum()
+    min_correct = _MIN_RETAINED_RECALL * _is_named(examples, weights)[examples.is_right].sum()
     trials = [weights.model_copy(update={"bias": round(weights.bias - s, 2)}) for s in _BIAS_SHIFTS]
     for trial, stricter in pairwise(trials):
-        is_within_budget = (
-            _photos_with(is_named(trial), examples) <= _MAX_FALSE_NAME_RATE * photo_count
-        )
-        if is_within_budget and is_named(stricter)[examples.is_right].sum() < min_correct:
+        false_names = _photos_with(_is_named(examples, trial), examples)
+        correct_if_stricter = _is_named(examples, stricter)[examples.is_right].sum()
+        if false_names <= _MAX_FALSE_NAME_RATE * photo_count and correct_if_stricter < min_correct:
             return trial
     return trials[-1]
 
@@ -112,13 +108,44 @@ def _min_objectness(examples: Examples, photo_count: int) -> float:
 
     If no threshold achieves that, the highest one is returned.
     """
-    objectness, allowed = expit(examples.evidence[:, 0]), _MAX_FALSE_BOX_RATE * photo_count
+    allowed = _MAX_FALSE_BOX_RATE * photo_count
     limits = (
         each
         for each in _OBJECTNESS_THRESHOLDS
-        if _photos_with(objectness >= each, examples) <= allowed
+        if _photos_with(_has_box(examples, each), examples) <= allowed
     )
     return float(next(limits, _OBJECTNESS_THRESHOLDS[-1]))
+
+
+def _warn_of_missed_budgets(
+    examples: Examples, photo_count: int, weights: Gate, min_objectness: float
+) -> None:
+    """Warn if, with the fitted values, too many photos without signs get a name or a box."""
+    if not photo_count:
+        say("Warning: there are no held-out photos without signs to count false alarms on.")
+        return
+    for outcome, is_listed, max_rate in (
+        ("a sign's name", _is_named(examples, weights), _MAX_FALSE_NAME_RATE),
+        ("a box", _has_box(examples, min_objectness), _MAX_FALSE_BOX_RATE),
+    ):
+        count = _photos_with(is_listed, examples)
+        if count > max_rate * photo_count:
+            say(
+                "Warning: the false-alarm budget was missed. Even with the strictest threshold "
+                f"tried, {count:,} of {photo_count:,} photos without signs get {outcome} "
+                f"({count / photo_count:.2%}; the budget is {max_rate:.1%}). "
+                "Check that the photos in --negatives show no signs, or train with more of them."
+            )
+
+
+def _is_named(examples: Examples, weights: Gate) -> NDArray[np.bool_]:
+    """Return, for each box, whether this gate leaves it confident enough to be recognized."""
+    return _confidence(examples.evidence, weights) >= RECOGNIZED
+
+
+def _has_box(examples: Examples, min_objectness: float) -> NDArray[np.bool_]:
+    """Return, for each box, whether its objectness is high enough to list it without a class."""
+    return np.asarray(expit(examples.evidence[:, 0]) >= min_objectness)
 
 
 def _confidence(inputs: Floats, weights: Gate) -> Floats:
