@@ -1,4 +1,4 @@
-"""The made-up pictures carry the right labels, and the locator's targets the right boxes."""
+"""Synthetic images carry the right labels, and the locator's targets the right boxes."""
 
 from collections import Counter
 

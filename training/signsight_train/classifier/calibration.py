@@ -81,9 +81,8 @@ def calibrate(logits: Floats, allowed: Floats, shift_none: bool) -> Calibration:
     shift_mask = np.eye(logits.shape[1])[-1] * shift_none
 
     def negative_log_likelihood(values: Floats) -> float:
-        log_probabilities = log_softmax(
-            logits.astype(np.float64) / values[0] + values[1] * shift_mask, axis=1
-        )
+        calibrated = logits.astype(np.float64) / values[0] + values[1] * shift_mask
+        log_probabilities = log_softmax(calibrated, axis=1)
         return -float(logsumexp(log_probabilities, axis=1, b=allowed > 0).mean())
 
     # Without mistakes, maximum likelihood would drive the temperature to zero.

@@ -106,12 +106,10 @@ def _labels_repeated_by_weight(stock: Stock, data: TrainingData) -> list[int]:
     photos = Counter(each.label for each in data.photos)
     labels = []
     for label, sprites in sorted(stock.known.items()):
-        weight = (
-            1 + round(math.sqrt(countries[label])) + (photos[label] < _MIN_PHOTOS_FOR_COMMON_CLASS)
-        )
+        is_rare = photos[label] < _MIN_PHOTOS_FOR_COMMON_CLASS
         is_open = sprites[0].is_open and not sprites[0].is_minor
         is_worded = bool(sprites[0].meaning and sprites[0].meaning.key in WORDINGS)
-        labels += [label] * (
-            weight + _OPEN_SHAPE_EXTRA_WEIGHT * is_open + _TEXT_PLATE_EXTRA_WEIGHT * is_worded
-        )
+        weight = 1 + round(math.sqrt(countries[label])) + is_rare
+        weight += _OPEN_SHAPE_EXTRA_WEIGHT * is_open + _TEXT_PLATE_EXTRA_WEIGHT * is_worded
+        labels += [label] * weight
     return labels

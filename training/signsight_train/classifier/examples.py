@@ -73,9 +73,9 @@ class Examples:
         self._photos = [photo for photo in data.photos if photo.label != UNKNOWN]
         self._foreign = [] if data.adds_a_country else data.foreign_labels
         self._mirror = mirror_labels(data.classes)
-        self._sampling_weights = np.cumsum(
-            _sampling_weights(self._photos, recipe.data.balance)
-        ).tolist()
+        weights = _sampling_weights(self._photos, recipe.data.balance)
+        self._cumulative_weights = np.cumsum(weights).tolist()
+        # The epoch that was last shuffled, and the order of its photos.
         self._order: tuple[int, list[int]] = (-1, [])
 
     def mine(self, probe: Probe, epoch: int, count: int) -> None:
@@ -114,7 +114,7 @@ class Examples:
         """Choose a batch's photos, by class-balanced sampling or in a shuffled order."""
         size = self._recipe.training.batch_size
         if self._recipe.data.balance:
-            return rng.choices(self._photos, cum_weights=self._sampling_weights, k=size)
+            return rng.choices(self._photos, cum_weights=self._cumulative_weights, k=size)
         if self._order[0] != epoch:
             shuffler = np.random.default_rng([self._recipe.training.seed, epoch])
             self._order = epoch, shuffler.permutation(len(self._photos)).tolist()

@@ -36,6 +36,9 @@ _ZONE_FILL_RANGE = (0.7, 1.12)
 _HARD_BACKGROUND_FRACTION = 0.05
 # Fraction of the drawn unknown signs and sign-like objects that hard-negative mining keeps.
 _HARD_SPRITE_FRACTION = 0.08
+# Signs outside the model's classes get a high weight among the negatives if there are more than
+# this many sprites of them for each class. That is the case for a model with few classes.
+_MIN_UNKNOWN_SPRITES_PER_CLASS = 40
 
 
 class Negatives:
@@ -97,7 +100,9 @@ class Negatives:
         """Map each function that makes a negative to its weight, leaving out those without data."""
         stock = self._stock
         # A model that knows most of the catalogue has few unknown signs left, so they weigh less.
-        other_weight = 0.3 if len(stock.other) > 40 * len(stock.known) else 0.13
+        has_many_others = len(stock.other) > _MIN_UNKNOWN_SPRITES_PER_CLASS * len(stock.known)
+        other_weight = 0.3 if has_many_others else 0.13
+        # Each row holds a function that makes a negative, its weight, and the data that it needs.
         kinds: list[tuple[Callable[[Rng], Pixels], float, object]] = [
             (lambda rng: self._drawn(stock.other, rng), other_weight, stock.other),
             (lambda rng: self._drawn(self._hard_sprites, rng), other_weight / 1.5, stock.other),

@@ -56,9 +56,8 @@ def _thumbnail(drawing: Drawing) -> Pixels:
 
 def _mean_photo(photos: list[Sample]) -> Pixels:
     """Average the clearest photos of one class, after aligning them twice to their own mean."""
-    clearest = sorted(photos[:_MAX_RANKED_PHOTOS], key=_clarity, reverse=True)[
-        :_MAX_AVERAGED_PHOTOS
-    ]
+    ranked = sorted(photos[:_MAX_RANKED_PHOTOS], key=_clarity, reverse=True)
+    clearest = ranked[:_MAX_AVERAGED_PHOTOS]
     views = [
         _contrast_stretched(resize(photo.pixels, _PICTURE_SIDE, _PICTURE_SIDE))
         for photo in clearest
@@ -90,8 +89,5 @@ def _aligned(view: Pixels, mean: Floats) -> Pixels:
         grays = mean.mean(axis=2), view.mean(axis=2, dtype=np.float32)
         warp = cv2.findTransformECC(*grays, warp.copy(), cv2.MOTION_AFFINE, _ECC_STOP_CRITERIA)[1]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return as_pixels(
-        cv2.warpAffine(
-            view, warp, (_PICTURE_SIDE, _PICTURE_SIDE), None, flags, cv2.BORDER_REPLICATE
-        )
-    )
+    size = _PICTURE_SIDE, _PICTURE_SIDE
+    return as_pixels(cv2.warpAffine(view, warp, size, None, flags, cv2.BORDER_REPLICATE))

@@ -175,11 +175,8 @@ class Trainer:
         def prepare(epoch: int) -> None:
             is_late = name == "refit" or 2 * epoch >= recipe.training.epochs
             sharpness.assign(_LATE_SHARPNESS if is_late else 1.0)
-            examples.mine(
-                Probe(model.predict_on_batch, recipe.input),
-                epoch,
-                math.ceil(size / _EPOCH_SAMPLES_PER_MINING_CANDIDATE),
-            )
+            candidates = math.ceil(size / _EPOCH_SAMPLES_PER_MINING_CANDIDATE)
+            examples.mine(Probe(model.predict_on_batch, recipe.input), epoch, candidates)
 
         loss = partial(classifier_loss, recipe.training, sharpness=sharpness)
         return Phase(name, steps, examples.batch, loss, prepare, accuracy=_accuracy)
@@ -197,9 +194,8 @@ class Trainer:
             return Calibration()
         known = [drawing for drawing in self._data.drawings if drawing.label != UNKNOWN]
         examples = self._examples("validation", held_out + TrainingData([], drawings=known), 20)
-        count = math.ceil(
-            min(len(photos[0]) / 2, _MAX_EXTRA_CALIBRATION_SAMPLES) / recipe.training.batch_size
-        )
+        extra_samples = min(len(photos[0]) / 2, _MAX_EXTRA_CALIBRATION_SAMPLES)
+        count = math.ceil(extra_samples / recipe.training.batch_size)
         batches = [photos, *(examples.batch(0, step) for step in range(count))]
         inputs, allowed = (np.concatenate(parts) for parts in zip(*batches, strict=True))
         # Shift "none of these" only if there are held-out negatives or drawings. Procedural
@@ -226,9 +222,8 @@ class Trainer:
         if not self._data.parent_pictures:
             return []
         shots = Shots(self._recipe, Backgrounds(), neighbours=[])
-        return Replay(self._data.parent_pictures, shots).of_each_class(
-            _REPLAY_CHECK_SAMPLE_COUNT, Rng("replay")
-        )
+        replay = Replay(self._data.parent_pictures, shots)
+        return replay.of_each_class(_REPLAY_CHECK_SAMPLE_COUNT, Rng("replay"))
 
     def _as_batch(self, samples: list[Sample]) -> Batch:
         return as_batch(samples, self._recipe.input, self._outputs)

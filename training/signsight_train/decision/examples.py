@@ -73,9 +73,8 @@ def _examples(model: Model, photo: int, scene: Scene) -> Examples:
     judged_rows, outcomes = [], []
     for row, box in enumerate(each.box for each in candidates):
         truth = next((each for each in truths if each.box.iou(box) >= _MIN_MATCH_IOU), None)
-        is_doubtful = any(
-            box.share_inside(each.box) > _MAX_FRACTION_INSIDE_SIGN for each in truths
-        ) or (photo < 0 and box.size < _MIN_FALSE_POSITIVE_SIZE)
+        is_part = any(box.share_inside(each.box) > _MAX_FRACTION_INSIDE_SIGN for each in truths)
+        is_doubtful = is_part or (photo < 0 and box.size < _MIN_FALSE_POSITIVE_SIZE)
         if not candidates[row].is_crop and (truth or not is_doubtful):
             labels = truth.labels if truth else frozenset()
             is_right = int(probabilities[row].argmax()) in (labels or ())
@@ -95,10 +94,6 @@ def _ground_truths(scene: Scene, classes: Sequence[SignClass]) -> list[_GroundTr
     for box, kind in scene.others:
         if kind not in NO_SIGNS:
             keys = [each.key for each in meanings_under(kind)]
-            labels = (
-                frozenset(label_by_key[key] for key in keys if key in label_by_key)
-                if keys
-                else None
-            )
-            truths.append(_GroundTruth(box, labels))
+            labels = frozenset(label_by_key[key] for key in keys if key in label_by_key)
+            truths.append(_GroundTruth(box, labels if keys else None))
     return truths

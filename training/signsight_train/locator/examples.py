@@ -65,6 +65,9 @@ _PICTURE_EDGE_PROBABILITY = 0.07
 _MAX_PATCH_ENLARGEMENT = 2.2
 # Largest factor by which a real sign is upsampled in an image that trains the whole-picture search.
 _MAX_SEARCH_ENLARGEMENT = 1.3
+# A crop of a class with n photos is sampled with the weight n ** -0.5, so that rare classes are
+# seen more often.
+_CLASS_BALANCE_EXPONENT = 0.5
 
 
 def wanted_boxes(scene: Scene, minor_signs: bool) -> list[Box]:
@@ -99,9 +102,8 @@ class LocatorExamples:
             if box not in self._wanted_in(street)
         ]
         counts = Counter(photo.label for photo in data.photos)
-        self._cumulative_weights = list(
-            accumulate(counts[photo.label] ** -0.5 for photo in data.photos)
-        )
+        weights = (counts[photo.label] ** -_CLASS_BALANCE_EXPONENT for photo in data.photos)
+        self._cumulative_weights = list(accumulate(weights))
         self._crops: list[BoxedCrop] = []
         self._street_alarms: list[mining.FalseAlarm] = []
         self._photo_alarms: list[mining.FalseAlarm] = []
@@ -146,6 +148,7 @@ class LocatorExamples:
 
     def frame(self, framing: Framing, rng: Rng) -> Frame:
         """Make one augmented training image with its boxes, from a source chosen by weight."""
+        # Each row holds a function that makes an image, its weight, and the data that it needs.
         kinds: list[tuple[Callable[[Framing, Rng], Frame], float, object]] = [
             (partial(self._real_patch, self._real_signs), 0.2, self._real_signs),
             (partial(self._real_patch, self._real_decoys), 0.04, self._real_decoys),

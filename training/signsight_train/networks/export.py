@@ -39,9 +39,8 @@ def check_agreement(model: keras.Model, exported: bytes, inputs: Floats) -> None
     """
     expected = keras.tree.flatten(model(inputs, training=False))
     for onnx_output, keras_output in zip(Session(exported).run(inputs), expected, strict=True):
-        error = np.abs(onnx_output - keras_output.numpy()).max() / max(
-            np.abs(keras_output.numpy()).max(), 1
-        )
+        reference = keras_output.numpy()
+        error = np.abs(onnx_output - reference).max() / max(np.abs(reference).max(), 1)
         if not error <= _MAX_EXPORT_ERROR:
             raise TrainingError(f"The ONNX export differs from the Keras model by {error:.2g}.")
 

@@ -101,9 +101,7 @@ def train(
         scores = {"loss": float(np.mean(losses))}
         scores |= {"accuracy": float(np.mean(accuracies))} if accuracies else {}
         scores |= phase.validate() | {"seconds": time.monotonic() - started}
-        if plan.keep == "best" and all(
-            _selection_score(scores) > _selection_score(past) for past in history
-        ):
+        if plan.keep == "best" and all(_quality(scores) > _quality(past) for past in history):
             best = model.get_weights()
         history.append(scores)
         checkpoint.save(history, best)
@@ -124,7 +122,7 @@ def _log_scalars(folder: Path, epoch: int, scores: Epoch) -> None:
     writer.close()
 
 
-def _selection_score(scores: Epoch) -> float:
+def _quality(scores: Epoch) -> float:
     """Score an epoch for picking the best one: validation accuracy, or else the negated loss."""
     return scores.get("validation_accuracy", -scores["loss"])
 

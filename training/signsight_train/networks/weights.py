@@ -34,9 +34,8 @@ def read_layers(network: bytes) -> list[Layer]:
         elif node.op_type in ("Conv", "Gemm", "MatMul"):
             kernel = constants[0].transpose(2, 3, 1, 0) if node.op_type == "Conv" else constants[0]
             kernel = kernel.T if attributes.get("transB") else kernel
-            found.append(
-                (kernel, constants[1] if constants[1:] else np.zeros(kernel.shape[-1], "f"))
-            )
+            bias = constants[1] if constants[1:] else np.zeros(kernel.shape[-1], "f")
+            found.append((kernel, bias))
         # An Add with a constant operand is the bias of the MatMul before it.
         elif node.op_type == "Add" and found and constants:
             found[-1] = found[-1][0], found[-1][1] + constants[0].ravel()
@@ -114,6 +113,5 @@ def _unfold_batch_norm(
 def _dequantized(levels: Floats, scale: Floats, zero: Floats, *, axis: int) -> Floats:
     """Convert quantized integers to float32, given a scale and a zero point along `axis`."""
     shape = [-1 if each == axis % levels.ndim else 1 for each in range(levels.ndim)]
-    return (levels.astype(np.float32) - zero.reshape(shape)).astype(np.float32) * scale.reshape(
-        shape
-    )
+    centred = (levels.astype(np.float32) - zero.reshape(shape)).astype(np.float32)
+    return centred * scale.reshape(shape)

@@ -159,10 +159,8 @@ def wheel(rng: Rng) -> Pixels:
 
 def clock(rng: Rng) -> Pixels:
     """Draw a round clock with a rim, twelve hour marks and two hands."""
-    rgba, centre = (
-        np.zeros((_CANVAS_SIDE, _CANVAS_SIDE, 4), np.uint8),
-        np.array([_CANVAS_SIDE // 2] * 2),
-    )
+    rgba = np.zeros((_CANVAS_SIDE, _CANVAS_SIDE, 4), np.uint8)
+    centre = np.array([_CANVAS_SIDE // 2] * 2)
     rim, ink = rng.choice((rng.gray(), rng.near((150, 110, 60), 50))), (*rng.gray(0, 70), 255)
     cv2.circle(rgba, centre.tolist(), 47, (*rim, 255), cv2.FILLED, cv2.LINE_AA)
     face = (*rng.near(rng.gray(170), 15), 255)

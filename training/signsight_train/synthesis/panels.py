@@ -164,11 +164,9 @@ def find_design(photo: Pixels, design: Sprite) -> Box | None:
         _, best, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(small, template, cv2.TM_CCOEFF_NORMED))
         matches.append((best, Box(x, y, side, side)))
     best, box = max(matches)
-    return (
-        box.scaled(1 / _SEARCH_IMAGE_SIDE, 1 / _SEARCH_IMAGE_SIDE)
-        if best > _MIN_TEMPLATE_CORRELATION
-        else None
-    )
+    if best > _MIN_TEMPLATE_CORRELATION:
+        return box.scaled(1 / _SEARCH_IMAGE_SIDE, 1 / _SEARCH_IMAGE_SIDE)
+    return None
 
 
 def _weighted_ycrcb(rgb: Pixels) -> cv2.typing.MatLike:

@@ -72,9 +72,8 @@ class BlankRing(NamedTuple):
         color = (self.paper * rng.uniform(0.1, 0.45)).tolist()
         blurred = _blurred(mask, self.blur * rng.uniform(0.7, 1.4))
         lettering.stamp(pixels, blurred, Box(0, 0, _WORKING_SIDE, _WORKING_SIDE), color)
-        grain = rng.smooth_noise(rng.randint(16, 48), _WORKING_SIDE, _WORKING_SIDE) * (
-            0.02 * self.paper.mean()
-        )
+        noise = rng.smooth_noise(rng.randint(16, 48), _WORKING_SIDE, _WORKING_SIDE)
+        grain = noise * (0.02 * self.paper.mean())
         return np.asarray((pixels + grain).clip(0, 255), np.uint8)
 
 

@@ -48,6 +48,10 @@ _TIGHT_CROP_PROBABILITY = 0.25
 # Probability that a crop is squeezed horizontally, like a sign seen from the side. This applies
 # only to models whose preprocessing keeps the aspect ratio.
 _SQUEEZE_PROBABILITY = 0.08
+# Probability that a sign's crop is shrunk to a low resolution, to imitate a distant sign.
+_DISTANT_SIGN_PROBABILITY = 0.25
+# Probability that a supplementary plate's crop is shrunk to a low resolution, as if distant.
+_DISTANT_PLATE_PROBABILITY = 0.45
 
 
 class Shots:
@@ -165,11 +169,8 @@ class Shots:
             cut = cut.intersection(sign.moved(x * sign.width, y * sign.height))
         left, top, right, bottom = cut.intersection(whole).scaled(*canvas.shape[1::-1]).corners()
         canvas = np.ascontiguousarray(canvas[top:bottom, left:right])
-        if (
-            self._keep_aspect
-            and len(canvas) > _DISTANT_SIGN_SIDE_RANGE[1]
-            and rng.chance(_SQUEEZE_PROBABILITY)
-        ):
+        has_detail = len(canvas) > _DISTANT_SIGN_SIDE_RANGE[1]
+        if self._keep_aspect and has_detail and rng.chance(_SQUEEZE_PROBABILITY):
             canvas = resize(
                 canvas, math.ceil(canvas.shape[1] * rng.uniform(0.4, 0.85)), len(canvas)
             )
@@ -178,9 +179,7 @@ class Shots:
 
 def _random_low_resolution(design: Sprite | None, rng: Rng) -> int | None:
     """Choose the side in pixels to shrink a crop to, as if distant, or None to leave its size."""
-    share, sides = (
-        (0.45, _DISTANT_PLATE_SIDE_RANGE)
-        if design and design.is_plate
-        else (0.25, _DISTANT_SIGN_SIDE_RANGE)
-    )
-    return rng.randint(*sides) if rng.chance(share) else None
+    probability, sides = _DISTANT_SIGN_PROBABILITY, _DISTANT_SIGN_SIDE_RANGE
+    if design and design.is_plate:
+        probability, sides = _DISTANT_PLATE_PROBABILITY, _DISTANT_PLATE_SIDE_RANGE
+    return rng.randint(*sides) if rng.chance(probability) else None

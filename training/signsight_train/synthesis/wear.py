@@ -33,14 +33,14 @@ def _stickers(canvas: Pixels, sign: Box, rng: Rng) -> None:
         width, height = (sign.size * rng.uniform(0.08, 0.34 / count**0.25) for _ in range(2))
         shape = (_random_point(sign, rng, 0.36), (width, height), rng.spread(30))
         if rng.chance(0.3):
-            cv2.ellipse(canvas, shape, _random_paint_color(rng), cv2.FILLED, cv2.LINE_AA)
+            cv2.ellipse(canvas, shape, _paint_color(rng), cv2.FILLED, cv2.LINE_AA)
         else:
             cv2.fillConvexPoly(
-                canvas, cv2.boxPoints(shape).astype("i4"), _random_paint_color(rng), cv2.LINE_AA
+                canvas, cv2.boxPoints(shape).astype("i4"), _paint_color(rng), cv2.LINE_AA
             )
         if rng.chance(0.5):
             print_box = Box.around(*shape[0], width * 0.7, height * 0.7)
-            lettering.stamp(canvas, lettering.symbol(rng), print_box, _random_paint_color(rng))
+            lettering.stamp(canvas, lettering.symbol(rng), print_box, _paint_color(rng))
 
 
 def _street_art(canvas: Pixels, sign: Box, rng: Rng) -> None:
@@ -51,7 +51,7 @@ def _street_art(canvas: Pixels, sign: Box, rng: Rng) -> None:
     x, y = _random_point(sign, rng, 0.3)
     width, height = sign.width * rng.uniform(0.2, 0.42), sign.height * rng.uniform(0.25, 0.5)
     lettering.stamp(
-        canvas, lettering.symbol(rng), Box.around(x, y, width, height), _random_paint_color(rng)
+        canvas, lettering.symbol(rng), Box.around(x, y, width, height), _paint_color(rng)
     )
 
 
@@ -64,7 +64,7 @@ def _graffiti(canvas: Pixels, sign: Box, rng: Rng) -> None:
     stroke = cv2.resize(knots, (1, 40), interpolation=cv2.INTER_CUBIC).astype("i4")
     thickness = max(round(sign.size * rng.uniform(0.015, 0.045)), 1)
     sprayed = cv2.polylines(
-        canvas.copy(), [stroke], False, _random_paint_color(rng), thickness, cv2.LINE_AA
+        canvas.copy(), [stroke], False, _paint_color(rng), thickness, cv2.LINE_AA
     )
     opacity = rng.uniform(0.5, 1)
     canvas[:] = cv2.addWeighted(sprayed, opacity, canvas, 1 - opacity, 0)
@@ -117,7 +117,7 @@ def _random_point(box: Box, rng: Rng, reach: float) -> tuple[float, float]:
     return x + rng.spread(reach) * box.width, y + rng.spread(reach) * box.height
 
 
-def _random_paint_color(rng: Rng) -> Color:
+def _paint_color(rng: Rng) -> Color:
     """Choose an RGB colour that is nearly black, nearly white or arbitrary, with equal odds."""
     return rng.choice((rng.gray(0, 50), rng.gray(200), rng.color()))
 

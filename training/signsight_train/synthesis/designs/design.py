@@ -45,6 +45,14 @@ _MIN_SIDE_RATIO_FOR_FIELD = 0.8
 # A separate part of a drawing is taken for a caption, and cropped away, if its area is at most this
 # fraction of the largest part's.
 _MAX_CAPTION_AREA_RATIO = 0.02
+# A drawing has a blue face, like a mandatory sign, if more than this fraction of its pixels is
+# blue.
+_MIN_BLUE_FACE_FRACTION = 0.3
+# The area inside a red rim can hold a new symbol only if it covers this fraction of the sign.
+_MIN_FIELD_FRACTION = 0.28
+# The area inside a red rim counts as split by a slash or a bar if its largest part holds less than
+# this fraction of it.
+_MIN_UNDIVIDED_FIELD_FRACTION = 0.75
 
 
 @dataclass
@@ -183,7 +191,7 @@ def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
     is_red = (red > blue + 40) & (green < 0.62 * red) & (alpha > 200)
     is_blue = (blue > red + 40) & (alpha > 200)
     field = np.zeros(alpha.shape, np.uint8)
-    if is_blue.mean() > 0.3 and is_red.mean() < 0.01:
+    if is_blue.mean() > _MIN_BLUE_FACE_FRACTION and is_red.mean() < 0.01:
         cv2.fillConvexPoly(field, cv2.convexHull(np.argwhere(is_blue)[:, ::-1].astype("i4")), (1,))
         return as_pixels(cv2.erode(field, np.ones((3, 3), np.uint8))), _median_color(rgba[is_blue])
     # A red rim is a red region with a hole, and a hole is a contour that has a parent.
@@ -191,8 +199,8 @@ def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
     holes = [line for index, line in enumerate(outlines) if tree[0][index][3] >= 0]
     areas = [*map(cv2.contourArea, holes)]
     largest = max(areas, default=0)
-    is_divided = largest < 0.75 * sum(areas)  # A red slash or bar splits the inside in two.
-    if largest < 0.28 * (alpha > 0).sum() or is_divided or is_blue.mean() > 0.1:
+    is_divided = largest < _MIN_UNDIVIDED_FIELD_FRACTION * sum(areas)
+    if largest < _MIN_FIELD_FRACTION * (alpha > 0).sum() or is_divided or is_blue.mean() > 0.1:
         return None, WHITE
     cv2.fillPoly(field, [holes[areas.index(largest)]], (1,))
     is_yellow = (field > 0) & (green > blue + 100)
