@@ -16,7 +16,6 @@ _METRES_PER_DEGREE = 111_200
 _LEAP = 20  # Metres a second above twice the usual speed, which no vehicle gains between fixes.
 _LEAP_SECONDS = 10  # In each further such time it can gain as much again.
 _MOST_STRAYS = 0.35  # With a larger share, nothing tells which fixes are the true ones.
-_FASTEST = 100  # Metres a second.
 _NEIGHBOURS = 11  # Legs that tell the usual speed.
 _USUAL_PERCENTILE = 40  # Of their speeds. Each stray makes two legs too fast.
 _CREEP, _BRAKING = 3, 4  # Metres a second of noise, and per second squared of firm braking.
@@ -154,6 +153,6 @@ def _is_stray(rows: Doubles) -> NDArray[np.bool]:
 
 def _reach(usual_speed: Doubles, seconds: Doubles) -> Doubles:
     """The metres that a vehicle can cover. Fixes in quick succession scatter as much as others."""
-    speed = np.minimum(2 * usual_speed + _LEAP * np.maximum(seconds / _LEAP_SECONDS, 1), _FASTEST)
+    speed = 2 * usual_speed + _LEAP * np.maximum(seconds / _LEAP_SECONDS, 1)
     metres: Doubles = speed * np.maximum(seconds, 0.5)
     return metres

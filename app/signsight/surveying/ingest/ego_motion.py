@@ -14,7 +14,6 @@ TICK = 0.2  # Seconds between the moments that are compared.
 WINDOW = 10  # Ticks over which a turn or a speed is measured. GPS shows no finer detail.
 
 _LEAST_KNOWN = 0.7  # The share of a window for which the motion must be known.
-_LEAST_GROWTH = 0.03  # Per second. To a camera that looks sideways, moving scenery does not grow.
 PLAIN_GROWTH = 0.1  # Per second. Scenery that grows so fast shows that the camera moves.
 
 _LEGIBLE = 0.015  # Of the picture's width. A smaller box tells no distance.
@@ -84,7 +83,7 @@ class Windows(NamedTuple):
     @classmethod
     def of(cls, motion: EgoMotion, ticks: int) -> "Windows":
         intervals = np.diff(motion.seconds, prepend=motion.seconds[0])
-        growths = np.maximum(abs(motion.growths), _LEAST_GROWTH * intervals) * (1 - motion.stands)
+        growths = abs(motion.growths) * (1 - motion.stands)
         changes = (motion.pans * WINDOW * TICK, growths, motion.stands * intervals)
         return cls(*(motion.rate(each, ticks) for each in changes))
 
@@ -98,12 +97,11 @@ def _approaches(seconds: Doubles, frames: Sequence[FrameResult], width: int) -> 
     runs: dict[int, list[tuple[float, float]]] = {}
     for second, frame in zip([*seconds.tolist(), math.inf], [*frames, None], strict=True):
         heights = _lone_signs(frame, width) if frame else {}
-        for class_id in list(runs):
-            run = runs[class_id]
-            if class_id not in heights or _reverses(run[0][1], run[-1][1], heights[class_id]):
-                (first, before), (last, after) = run[0], runs.pop(class_id)[-1]
-                if max(before / after, after / before) > _CLEAR_APPROACH:
-                    yield Approach(first, last, _METRES_AT_FULL_WIDTH * abs(1 / before - 1 / after))
+        for class_id in [each for each in runs if each not in heights]:
+            run = runs.pop(class_id)
+            (first, before), (last, after) = run[0], run[-1]
+            if max(before / after, after / before) > _CLEAR_APPROACH:
+                yield Approach(first, last, _METRES_AT_FULL_WIDTH * abs(1 / before - 1 / after))
         for class_id, height in heights.items():
             runs.setdefault(class_id, []).append((second, height))
 
@@ -113,13 +111,7 @@ def _lone_signs(frame: FrameResult, width: int) -> dict[int, float]:
     signs = [
         (max(each.classes, key=each.classes.__getitem__), each.box.height / width)
         for each in frame.detections
-        if each.classes and max(each.classes.values()) > 0.5
+        if each.classes
     ]
     counts = Counter(class_id for class_id, _ in signs)
     return {key: height for key, height in signs if counts[key] == 1 and height >= _LEGIBLE}
-
-
-def _reverses(first: float, last: float, height: float) -> bool:
-    """Whether a sign that grew now shrinks, or the other way: another has taken its place."""
-    so_far, now = math.log(last / first), math.log(height / last)
-    return so_far * now < 0 and abs(now) > math.log(_CLEAR_APPROACH)

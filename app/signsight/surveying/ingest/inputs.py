@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from signsight.errors import InputError
 from signsight.picture.files import files_in, is_picture, real_path
 from signsight.picture.video import is_video
@@ -46,8 +48,7 @@ def by_folder(files: list[Path]) -> list[list[Path]]:
 
 def spread(items: Sequence[_T], most: int) -> list[_T]:
     """Some of the items, evenly from the first to the last."""
-    count = min(most, len(items))
-    return [items[number * (len(items) - 1) // max(count - 1, 1)] for number in range(count)]
+    return [items[n] for n in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 
 
 def _files(options: SurveyOptions, reporter: Reporter) -> Iterator[Path]:

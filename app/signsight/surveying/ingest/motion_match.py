@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import next_fast_len
 from scipy.ndimage import binary_dilation, binary_opening
+from scipy.signal import correlate
 
 from signsight.surveying.geometry.earth import Doubles, length_of
 from signsight.surveying.gps.route import gap_errors, poses_on
@@ -22,7 +22,6 @@ from signsight.surveying.ingest.ego_motion import (
 
 _Flags = NDArray[np.bool]
 
-_DRIFT = 0.3  # Metres a second at which a standing receiver seems to move.
 _CHANCE = 0.3  # Unrelated series explain this much of each other, as a logarithm of variances.
 _FOCAL_LENGTHS = (0.15, 3)  # In widths of the picture, from a panorama to a long lens.
 _USUAL_FOCAL_LENGTH = 0.7  # It counts as much as one window of a slight bend.
@@ -70,7 +69,7 @@ class GpsMotion(NamedTuple):
         speeds = length_of(over_windows(poses.points)) / (WINDOW * TICK)
         turns = np.where(np.isnan(speeds), np.nan, np.nan_to_num(over_windows(poses.headings)))
         travel = np.where(np.isnan(poses.points[:, 0]), np.nan, poses.travel)
-        return cls(turns, (speeds - _DRIFT).clip(0), travel[:ticks], is_bridged[:ticks])
+        return cls(turns, speeds, travel[:ticks], is_bridged[:ticks])
 
     def part(self, ticks: slice) -> "GpsMotion":
         turns, speeds, travel, is_bridged = self
@@ -83,11 +82,9 @@ def log_likelihoods(motion: EgoMotion, ticks: int, gps: GpsMotion) -> Doubles:
     There is one value for each shift at which the pictures and the track overlap, in order.
     """
     seen = Windows.of(motion, ticks)
-    # Where frames are sparse, several windows repeat one measurement.
-    ticks_per_frame = float(np.ptp(motion.seconds)) / TICK / len(motion.seconds)
     return (
-        _evidence(seen.turns, gps.turns, _TURNS, ticks_per_frame)
-        + _evidence(np.sqrt(seen.growths), np.sqrt(gps.speeds), _PACE, ticks_per_frame)
+        _evidence(seen.turns, gps.turns, _TURNS)
+        + _evidence(np.sqrt(seen.growths), np.sqrt(gps.speeds), _PACE)
         + _approach_evidence(motion.approaches, ticks, gps.travel)
     )
 
@@ -109,22 +106,13 @@ def contradicted(motion: EgoMotion, gps: GpsMotion, is_tied: bool) -> _Flags:
     return np.asarray(clashes[windows], bool)
 
 
-def sliding_sums(long: Doubles, short: Doubles) -> Doubles:
-    """Like numpy.correlate in full mode, which would take minutes for hours of track."""
-    count = len(long) + len(short) - 1
-    size = next_fast_len(count, real=True)
-    return np.fft.irfft(np.fft.rfft(long, size) * np.fft.rfft(short[::-1], size), size)[:count]
-
-
-def _evidence(
-    seen: Doubles, driven: Doubles, regression: _Regression, ticks_per_frame: float
-) -> Doubles:
+def _evidence(seen: Doubles, driven: Doubles, regression: _Regression) -> Doubles:
     """Compare what the best factor leaves unexplained with what a constant would."""
     has_y, has_x = np.isfinite(seen) * 1.0, np.isfinite(driven) * 1.0
     y, x = np.nan_to_num(seen), np.nan_to_num(driven)
-    count = sliding_sums(has_x, has_y).round()
+    count = correlate(has_x, has_y, method="fft").round()
     mean_x, mean_y, xx, xy, yy = (
-        sliding_sums(*pair) / count.clip(1)
+        correlate(*pair, method="fft") / count.clip(1)
         for pair in ((x, has_y), (has_x, y), (x**2, has_y), (x, y), (has_x, y**2))
     )
     variance = yy - mean_y**2
@@ -133,7 +121,7 @@ def _evidence(
     factor = (xy / xx.clip(1e-9)).clip(*regression.factors)
     residual = yy - 2 * factor * xy + factor**2 * xx
     gain = np.log((variance + regression.noise**2) / (residual + regression.noise**2))
-    samples = count / max(regression.ticks_per_sample, 2 * ticks_per_frame)
+    samples = count / regression.ticks_per_sample
     evidence: Doubles = samples / 2 * (gain - gain.clip(-_CHANCE, _CHANCE))
     return evidence
 

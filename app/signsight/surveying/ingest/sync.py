@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import find_objects, label
+from scipy.signal import correlate
 
 from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.gps.clock import HOUR, Basis, Hypothesis, hypotheses, wrong_clock
 from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.ego_motion import TICK, EgoMotion
-from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods, sliding_sums
+from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods
 
 UNCONFIRMED = "nothing confirms the camera's clock"
 MISMATCH = "the video does not match the GPS track"
@@ -40,7 +41,6 @@ _USUAL_SHARES = np.array([0.62, 0.17, 0.15, 0.06])
 _TIMELAPSE_WEIGHT, _USUAL_SPEEDUP = 0.02, 5  # For each rate from that on. Lower ones are rare.
 _UNRELATED_WEIGHT = 0.02  # That the track is of another drive.
 _BEGAN_TOGETHER_WEIGHT = 0.002  # That a clock is wholly wrong, and the track began with the video.
-_ANY_TIME_WEIGHT = 1e-6  # Streets look alike, so a match at any other time must be very good.
 
 # A track that begins and ends with the pictures was most likely recorded with them.
 _START_ODDS, _BOTH_ENDS_ODDS = 3.5, 600
@@ -216,7 +216,7 @@ def _searched(recording: Recording, track: GpsTrack) -> tuple[float, float]:
 
 def _prior(offsets: Doubles, likely: list[Hypothesis], basis: Basis) -> Doubles:
     shares = _SHARES.get(basis, _USUAL_SHARES) * np.tanh(TICK / _ERRORS / 2)
-    prior = np.full(len(offsets), _ANY_TIME_WEIGHT / len(offsets))
+    prior = np.zeros(len(offsets))
     for hypothesis in likely:
         misses = abs(offsets - round(hypothesis.offset / TICK) * TICK)
         prior += hypothesis.weight * np.exp(-misses[:, None] / _ERRORS) @ shares
@@ -228,7 +228,7 @@ def _coverage_evidence(
 ) -> Doubles:
     """People record a track for the whole of a drive."""
     ticks = len(offsets) - len(gps.travel) + 1
-    covered = sliding_sums(np.isfinite(gps.travel) * 1.0, np.ones(ticks)).round()
+    covered = correlate(np.isfinite(gps.travel) * 1.0, np.ones(ticks), method="fft").round()
     missed = ticks - covered
     cost = _UNCOVERED_COST * ((missed * TICK / _UNCOVERED_SECONDS).clip(max=1) + missed / ticks)
     odds, spans = np.ones(len(offsets)), track.recordings - recording.start
