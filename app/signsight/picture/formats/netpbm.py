@@ -36,9 +36,8 @@ class Netpbm(PillowReader):
             samples, white = np.frombuffer(digits, np.uint8) == ord("0"), 1
             return _to_rgb(samples, white, image)
         white = int(arguments[-1])  # type: ignore[index]
-        return _to_rgb(
-            _parse_samples(self._data[start:], white, codec == "ppm_plain"), white, image
-        )
+        samples = _parse_samples(self._data[start:], white, codec == "ppm_plain")
+        return _to_rgb(samples, white, image)
 
     def _open(self) -> ImageFile:
         return PpmImageFile(MeteredFile(self._data))

@@ -69,10 +69,8 @@ def _first_full_page(data: bytes) -> tuple[int, ImageFileDirectory_v2]:
             break
         file.seek(tags.next)
         tags.load(file)
-        if (
-            Tag.DNGVersion in tags
-            or tags.get(Tag.PhotometricInterpretation) in _RAW_PHOTOMETRIC_VALUES
-        ):
+        photometric = tags.get(Tag.PhotometricInterpretation)
+        if Tag.DNGVersion in tags or photometric in _RAW_PHOTOMETRIC_VALUES:
             break
         if not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_BIT:
             return page, tags

@@ -1,1 +1,1 @@
-"""GPS tracks, camera clocks, and the smoothed route that a vehicle took."""
+"""GPS input: reading tracks, removing bad fixes, smoothing the route, and reading camera clocks."""

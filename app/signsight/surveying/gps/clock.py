@@ -1,5 +1,11 @@
-"""When a recording began by the camera's clock, and how else that clock may be meant."""
+"""Read a video's start time, and list the ways in which a camera's clock may relate to UTC.
 
+A camera may write UTC or local time, and the start or the end of the recording. This module gives
+each interpretation a prior probability, and `ingest.sync` chooses among them by comparing the
+camera's motion with the GPS track.
+"""
+
+import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,35 +20,55 @@ from signsight.picture.container import DateMeaning
 from signsight.picture.video import Video
 from signsight.surveying.gps.track import GpsTrack, timestamp
 
-HOUR = 3600
-ZONE_STEP = 900  # Time zones differ by quarters of an hour.
+HOUR = 3600  # The seconds in an hour.
+ZONE_STEP_SECONDS = 900  # Every time zone's UTC offset is a multiple of this quarter of an hour.
 
+# Matches a date and time in a file name, such as 20260614_093000 or 2026_0614_093000.
 _TIME_IN_NAME = re.compile(r"(?<!\d)(?:20)?(\d\d)" + r"[-_. T]?(\d\d)" * 5)
-_CLOCK_STEP = 2  # Seconds by which two readings of one clock may differ.
-_END = "the end of the recording"
+# The times in a video's name and in its header count as the same if they differ by at most this.
+_MAX_NAME_MISMATCH_SECONDS = 2
+_MAX_UTC_OFFSET_SECONDS = 15 * HOUR  # Every time zone is closer to UTC than this.
+
+# The prior probability that a camera's clock shows either UTC or the correct local time.
+_UTC_OR_LOCAL_PRIOR = 0.8
+# The prior probability that the date in a video's header is UTC. It is a little under that of
+# local time, which dashcams and action cameras mostly write. Phones are recognized separately.
+_HEADER_IS_UTC_PRIOR = 0.38
+# The prior probability that the time in a file name, or an EXIF time with no zone, is UTC.
+_WALL_CLOCK_IS_UTC_PRIOR = 0.2
+# The prior probability that a camera shows local time but missed a daylight saving change.
+_WRONG_SEASON_PRIOR = 0.05
+# The prior odds that the date in a video's header is the end of the recording and not its start.
+_HEADER_IS_END_ODDS = 1 / 6
+_END_MEANING = "the end of the recording"
 
 
 class WrongClockError(InputError):
-    """A recording lies outside its track."""
+    """A recording's time span does not overlap its GPS track under any reading of its clock."""
 
 
 class Basis(Enum):
-    """What is known of a clock."""
+    """Where a recording's start time comes from, which decides how far it is trusted."""
 
-    HEADER = auto()  # It should be the start in UTC, but may be local time or the end.
-    WALL = auto()  # It is the start, and most likely in local time.
-    UTC = auto()  # It is the start in UTC, though it may run wrong.
-    GUESS = auto()  # The file tells no time.
-    VOUCHED = auto()  # The user or the camera's own GPS has set it.
-    TIED = auto()  # The GPS is from the same file, and tied to its frames.
+    HEADER = auto()  # From a video's header: it should be UTC, but may be local time or the end.
+    WALL = auto()  # From a file name or EXIF: it is the start, most likely in local time.
+    UTC = auto()  # The time is known to be the start in UTC, though the clock may be inaccurate.
+    GUESS = auto()  # The file has no time, so the start was assumed.
+    VOUCHED = auto()  # The user's offset or the camera's own GPS has set the time.
+    TIED = auto()  # The GPS is in the same file and aligned with its frames, so no check is needed.
 
 
 class Clock(NamedTuple):
-    start: float | None  # Seconds since 1970.
+    """A recording's start in seconds since 1970 (None if unknown), and the source of that time."""
+
+    start: float | None
     basis: Basis
 
     def moved(self, offset: float | None) -> "Clock":
-        """With the offset that the user gave, and so vouches for."""
+        """Return the clock with the user's `--time-offset` added, and marked as confirmed.
+
+        The clock is returned unchanged if there is no offset or no start time.
+        """
         return (
             self
             if offset is None or self.start is None
@@ -51,55 +77,79 @@ class Clock(NamedTuple):
 
 
 class Hypothesis(NamedTuple):
-    """One way to understand a clock."""
+    """One interpretation of a camera's clock, such as "it shows local time".
 
-    offset: float  # Seconds to add to it.
-    weight: float  # Roughly the share of cameras for which it holds.
-    meaning: str = ""  # Empty for the clock as it stands.
+    Attributes:
+        offset: The seconds to add to the clock to get the recording's start in UTC.
+        weight: The prior probability: roughly the share of cameras for which this holds.
+        meaning: What the clock shows, worded for the user. It is empty if the clock is right.
+    """
+
+    offset: float
+    weight: float
+    meaning: str = ""
 
 
 def clock_of(video: Video) -> Clock:
-    """From the file's header, or else from its name."""
-    date, dated = video.container.date, video.container.date_meaning
-    named = _time_in(video.path.stem)
+    """Read a video's start time from its header, or else from its file name."""
+    date, date_meaning = video.container.date, video.container.date_meaning
+    name_time = _time_in(video.path.stem)
     if date is None:
-        return Clock(named, Basis.WALL)
-    if dated is DateMeaning.START:
+        return Clock(name_time, Basis.WALL)
+    if date_meaning is DateMeaning.START:
         return Clock(date, Basis.UTC)
     began = date - video.duration
-    if named is not None:
-        # A name tells the start in local time, and so shows what the header means.
+    if name_time is not None:
+        # The name gives the start in local time. The header's date is therefore the start or the
+        # end, whichever makes it differ from the name by a time zone's offset.
         for start in (date, began):
-            if _is_zone(start - named):
-                return Clock(start, Basis.UTC if abs(start - named) > _CLOCK_STEP else Basis.WALL)
-    return Clock(began, Basis.UTC) if dated is DateMeaning.END else Clock(date, Basis.HEADER)
+            if _is_utc_offset(start - name_time):
+                is_local = abs(start - name_time) <= _MAX_NAME_MISMATCH_SECONDS
+                return Clock(start, Basis.WALL if is_local else Basis.UTC)
+    return Clock(began, Basis.UTC) if date_meaning is DateMeaning.END else Clock(date, Basis.HEADER)
 
 
 def hypotheses(start: float, basis: Basis, length: float, track: GpsTrack) -> list[Hypothesis]:
-    """The likeliest first. `length` is that of the first file, in real seconds."""
+    """List the plausible interpretations of a camera's clock, the most probable first.
+
+    Args:
+        start: The recording's start by the camera's clock, in seconds since 1970.
+        basis: The source of that time.
+        length: The real duration of the first file in seconds, in case `start` is really its end.
+        track: The GPS track, whose position gives the local time zone.
+    """
     if basis not in (Basis.HEADER, Basis.WALL):
         return [Hypothesis(0, 1)]
     zone = ZoneInfo(tzfpy.get_tz(*reversed(track.plane_at(start))) or "UTC")
     local = datetime.fromtimestamp(start, UTC).replace(tzinfo=zone)
-    ahead = start - local.timestamp()
-    other_season = ahead - HOUR if local.dst() else ahead + HOUR
-    # Phones write UTC, but say who they are. Dashcams and action cameras mostly write local time.
-    as_utc = 0.38 if basis is Basis.HEADER else 0.2
+    utc_offset = start - local.timestamp()
+    other_season = utc_offset - HOUR if local.dst() else utc_offset + HOUR
+    utc_prior = _HEADER_IS_UTC_PRIOR if basis is Basis.HEADER else _WALL_CLOCK_IS_UTC_PRIOR
+    local_meaning = f"local time in {zone.key}"
     found = [
-        Hypothesis(0, as_utc),
-        Hypothesis(-ahead, 0.8 - as_utc, f"local time in {zone.key}" if ahead else ""),
-        Hypothesis(-other_season, 0.05, f"local time in {zone.key}, but for summer time"),
+        Hypothesis(0, utc_prior),
+        Hypothesis(
+            -utc_offset, _UTC_OR_LOCAL_PRIOR - utc_prior, local_meaning if utc_offset else ""
+        ),
+        Hypothesis(-other_season, _WRONG_SEASON_PRIOR, f"{local_meaning}, but for summer time"),
     ]
     if basis is Basis.HEADER:
         found += [
-            Hypothesis(offset - length, weight / 6, ", and ".join(filter(None, [meaning, _END])))
+            Hypothesis(
+                offset - length,
+                weight * _HEADER_IS_END_ODDS,
+                ", and ".join(filter(None, [meaning, _END_MEANING])),
+            )
             for offset, weight, meaning in found
         ]
     return sorted(found, key=lambda each: -each.weight)
 
 
 def wrong_clock(name: str, track: GpsTrack, start: float, end: float, offset: float) -> InputError:
-    """The refusal of a recording that lies outside its track, with the offset to try."""
+    """Build the error for a recording that lies outside its GPS track, with the offset to try.
+
+    `start` and `end` are the recording's times, which already include the user's `offset`.
+    """
     hours = round((track.start + track.end - start - end) / 2 / HOUR) * HOUR
     is_zone = 0 < abs(hours) <= 24 * HOUR and track.overlaps(start + hours, end + hours)
     advice = (
@@ -109,22 +159,27 @@ def wrong_clock(name: str, track: GpsTrack, start: float, end: float, offset: fl
     )
     needed = offset + (hours if is_zone else track.start - start)
     return WrongClockError(
-        f"{name} and the GPS track do not overlap in time: it runs {_span(start, end)}, the track "
-        f"{_span(track.start, track.end)}. {advice}, add --time-offset={needed:.0f} (seconds)."
+        f"{name} and the GPS track do not overlap in time: it runs {_describe_span(start, end)}, "
+        f"the track {_describe_span(track.start, track.end)}. "
+        f"{advice}, add --time-offset={needed:.0f} (seconds)."
     )
 
 
 def _time_in(name: str) -> float | None:
+    """Return the date and time in a file name, read as UTC in seconds since 1970, or None."""
     for found in _TIME_IN_NAME.finditer(name):
         with suppress(ValueError):
             return timestamp(datetime.strptime(" ".join(found.groups()), "%y %m %d %H %M %S"))
     return None
 
 
-def _is_zone(seconds: float) -> bool:
-    return abs(seconds) < 15 * HOUR and (seconds + _CLOCK_STEP) % ZONE_STEP <= 2 * _CLOCK_STEP
+def _is_utc_offset(seconds: float) -> bool:
+    """Tell whether the difference between two times could be a time zone's offset from UTC."""
+    error = abs(math.remainder(seconds, ZONE_STEP_SECONDS))
+    return abs(seconds) < _MAX_UTC_OFFSET_SECONDS and error <= _MAX_NAME_MISMATCH_SECONDS
 
 
-def _span(start: float, end: float) -> str:
+def _describe_span(start: float, end: float) -> str:
+    """Word the interval between two Unix times for an error message."""
     first, last = (datetime.fromtimestamp(time, UTC) for time in (start, end))
     return f"from {first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC"

@@ -1,4 +1,9 @@
-"""Where the camera was and which way it went, from noisy GPS fixes."""
+"""Estimate the camera's position and heading at any time from noisy GPS fixes.
+
+The fixes are interpolated with a cubic spline and smoothed by local quadratic regression, in a
+window that widens with the measured noise. The heading is the direction of the smoothed velocity.
+Times in a long gap of the track get no position.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,118 +16,188 @@ from scipy.ndimage import correlate1d
 from signsight.surveying.geometry.earth import Doubles, Plane, bearing_of, length_of
 from signsight.surveying.gps.track import GpsTrack
 
-_TICK = 0.2  # Seconds between the points of a smoothed route.
-_MARGIN = 30  # Seconds of the track that are smoothed before and after those asked for.
-_REACH = 1.0  # Seconds by which a track is carried on past its ends.
-_LONGEST_GAP = 12  # Seconds. Across a longer one, a straight line is no guess at the road.
-_HALT_METRES = 20  # Unless the gap is this short: many loggers pause while they stand.
-_UNSEEN_ACCELERATION = 0.4  # Metres a second squared that a curve across a gap may miss.
-_USUAL_JITTER = 0.5  # Metres from fix to fix. The larger, slow drift does not harm a heading.
-_SMOOTHING = 1.1  # Seconds at that jitter: short enough to follow a turn at a junction.
-_STANDING_SPEEDS = (0.5, 2.5)  # Slower than this is GPS drift: on foot, and in a car.
-_DRIFT_METRES = 12  # A slow route of no more extent is a camera that stands.
-_LEAST_HEADING_ERROR = math.radians(1.5)
-_TURN_LAG = 0.4  # Seconds by which a heading may lead or trail the camera in a bend.
+_STEP_SECONDS = 0.2  # The track is resampled at this interval before it is smoothed.
+# This much track before and after the requested times is smoothed too, to avoid edge effects.
+_CONTEXT_SECONDS = 30
+# A time this close to a fix always gets a position, even beyond the track's end or in a long gap.
+_MAX_EXTRAPOLATION_SECONDS = 1.0
+# A longer gap between fixes gives no positions, since interpolation would not follow the road.
+_MAX_GAP_SECONDS = 12
+# A gap of any duration is bridged if the fixes on either side are this close, because many loggers
+# pause while the vehicle stands.
+_MAX_HALT_GAP_METRES = 20
+# The acceleration in m/s² that interpolation across a gap is assumed to miss. It sets the position
+# error within the gap.
+_UNOBSERVED_ACCELERATION = 0.4
+
+# A typical receiver's noise from one fix to the next. Its slow drift is larger, but that does not
+# disturb the heading.
+_TYPICAL_JITTER_METRES = 0.5
+_MIN_FIXES_FOR_JITTER = 8  # With fewer fixes, GPS noise is not measured but taken as typical.
+# With fixes further apart, GPS noise cannot be told from manoeuvres and is taken as typical.
+_MAX_INTERVAL_FOR_JITTER_SECONDS = 2
+# The median absolute third difference of white noise is about this many standard deviations.
+_THIRD_DIFFERENCE_GAIN = 3
+# The standard deviation of the smoothing window at typical GPS noise. It is short enough to follow
+# a turn at a junction.
+_SMOOTHING_SECONDS = 1.1
+# For a noisier track, the smoothing window widens with the noise raised to this power.
+_SMOOTHING_EXPONENT = 0.4
+# The error of the smoothed speed is about this factor times jitter / window**1.5.
+_SPEED_ERROR_FACTOR = 0.4
+
+# The camera counts as standing below this share of the route's top speed (its 95th percentile).
+# That adapts the threshold to walking and to driving.
+_STANDING_SHARE_OF_TOP_SPEED = 0.3
+_MIN_STANDING_SPEED = 0.5  # Below this many m/s, motion is taken as GPS drift even on foot.
+_MAX_STANDING_SPEED = 2.5  # Above this many m/s, motion is taken as real even in a fast car.
+# A slow route whose whole extent is smaller than this is taken as the drift of a standing receiver.
+_MAX_DRIFT_METRES = 12
+# The error that a heading from GPS is assumed to have even at speed on a straight road.
+_MIN_HEADING_ERROR_RADIANS = math.radians(1.5)
+# In a bend, the heading from GPS may lead or trail the camera's by this long, which adds error.
+_TURN_LAG_SECONDS = 0.4
 
 
 class Poses(NamedTuple):
-    """The camera at some moments. NaN stands for what is not known."""
+    """The camera's pose at a series of times, one row for each. NaN means unknown.
 
-    points: Doubles  # (moments, 2), in metres.
-    headings: Doubles  # Radians from north.
+    Attributes:
+        points: The metres east and north in a local plane, of shape (times, 2).
+        headings: The direction of travel in radians clockwise from north.
+        heading_errors: The uncertainty of each heading in radians.
+        travel: The metres along the route. It is constant at a halt, even while `points` drift.
+    """
+
+    points: Doubles
+    headings: Doubles
     heading_errors: Doubles
-    travel: Doubles  # Metres along the route. It rests at a halt, while the points drift.
+    travel: Doubles
 
     def at(self, moments: list[int]) -> "Poses":
+        """Return the poses at the given row indices."""
         return Poses(*(column[moments] for column in self))
 
 
 def poses_on(track: GpsTrack, plane: Plane, times: Doubles) -> Poses:
-    track = track.around(times.min() - _MARGIN, times.max() + _MARGIN)
+    """Return the smoothed poses on `track` at `times` (seconds since 1970), in `plane`."""
+    track = track.around(times.min() - _CONTEXT_SECONDS, times.max() + _CONTEXT_SECONDS)
     fix_times, fixes = _fixes_around(track, plane, times)
-    ticks = np.arange(fix_times[0], fix_times[-1] + _TICK / 2, _TICK)
+    grid = np.arange(fix_times[0], fix_times[-1] + _STEP_SECONDS / 2, _STEP_SECONDS)
     jitter = _jitter(fix_times, fixes)
-    window = _SMOOTHING * max(jitter / _USUAL_JITTER, 1) ** 0.4
-    points, velocities = _smoothed(_curve(ticks, fix_times, fixes), window / _TICK)
-    # Between sparse fixes, the whole turn may lie anywhere.
-    spacing = np.interp(ticks, fix_times, np.gradient(fix_times)) if len(ticks) > 1 else ticks * 0
-    headings, errors, travel = _course(velocities, 0.4 * jitter / window**1.5, spacing)
-    beyond = (times - times.clip(ticks[0], ticks[-1]))[:, None]
-    points = _between(times, ticks, points) + beyond * _between(times, ticks, velocities)
+    window = _SMOOTHING_SECONDS * max(jitter / _TYPICAL_JITTER_METRES, 1) ** _SMOOTHING_EXPONENT
+    points, velocities = _smoothed(_spline(grid, fix_times, fixes), window / _STEP_SECONDS)
+    spacing = np.interp(grid, fix_times, np.gradient(fix_times)) if len(grid) > 1 else grid * 0
+    speed_error = _SPEED_ERROR_FACTOR * jitter / window**1.5
+    headings, errors, travel = _course(velocities, speed_error, spacing)
+    beyond = (times - times.clip(grid[0], grid[-1]))[:, None]
+    points = _interpolate(times, grid, points) + beyond * _interpolate(times, grid, velocities)
     points[~_is_covered(times, track.times, plane.points(track.places))] = np.nan
-    return Poses(points, *(np.interp(times, ticks, each) for each in (headings, errors, travel)))
+    return Poses(points, *(np.interp(times, grid, each) for each in (headings, errors, travel)))
 
 
 def gap_errors(track: GpsTrack, plane: Plane, times: Doubles) -> Doubles:
-    """The metres by which a place between two distant fixes may be off."""
+    """Return the position error in metres that interpolation between fixes adds at each time.
+
+    The error is zero at a fix and largest in the middle of a gap. It never exceeds half the
+    distance between the two fixes.
+    """
     after = np.searchsorted(track.times, times).clip(max=len(track.times) - 1)
     before = (after - 1).clip(0)
     product = ((times - track.times[before]) * (track.times[after] - times)).clip(0)
     metres = length_of(plane.points(track.places[after]) - plane.points(track.places[before]))
-    errors: Doubles = np.minimum(_UNSEEN_ACCELERATION * product, metres) / 2
+    errors: Doubles = np.minimum(_UNOBSERVED_ACCELERATION * product, metres) / 2
     return errors
 
 
 def _fixes_around(track: GpsTrack, plane: Plane, times: Doubles) -> tuple[Doubles, Doubles]:
-    """Those near the times. One is made up where a long gap crosses the margin."""
-    first, last = np.clip([times.min() - _MARGIN, times.max() + _MARGIN], track.start, track.end)
+    """Return the times and plane coordinates of the fixes within a margin around `times`.
+
+    The first and last are interpolated at the margin's ends, so a long gap cannot extend the range.
+    """
+    first = np.clip(times.min() - _CONTEXT_SECONDS, track.start, track.end)
+    last = np.clip(times.max() + _CONTEXT_SECONDS, track.start, track.end)
     fix_times, points = track.times, plane.points(track.places)
     near = np.unique([first, *fix_times[(first < fix_times) & (fix_times < last)], last])
-    return near, _between(near, fix_times, points)
+    return near, _interpolate(near, fix_times, points)
 
 
-def _between(times: Doubles, known_times: Doubles, points: Doubles) -> Doubles:
+def _interpolate(times: Doubles, known_times: Doubles, points: Doubles) -> Doubles:
+    """Linearly interpolate 2D `points`, which are given at `known_times`, at `times`."""
     return np.stack([np.interp(times, known_times, axis) for axis in points.T], axis=1)
 
 
-def _curve(times: Doubles, fix_times: Doubles, fixes: Doubles) -> Doubles:
-    """A cubic through the fixes, for the bends and the braking between sparse ones."""
+def _spline(times: Doubles, fix_times: Doubles, fixes: Doubles) -> Doubles:
+    """Interpolate the fixes at `times` with a cubic spline, which follows bends and braking."""
     if len(fixes) < 3:
-        return _between(times, fix_times, fixes)
+        return _interpolate(times, fix_times, fixes)
     spans = np.diff(fix_times)[:, None]
     chords = np.diff(fixes, axis=0) / spans
     tangents = np.gradient(fixes, fix_times, axis=0)
     speeds = np.pad(length_of(chords), 1, "edge")
-    limits = 2 * np.minimum(speeds[:-1], speeds[1:])  # Faster, it would overshoot a halt.
+    # Limit each tangent to twice the slower adjacent speed, or the spline would overshoot a halt.
+    limits = 2 * np.minimum(speeds[:-1], speeds[1:])
     tangents *= np.minimum(1, limits / length_of(tangents).clip(1e-9))[:, None]
     points: Doubles = CubicHermiteSpline(fix_times, fixes, tangents)(times)
     return points
 
 
 def _jitter(times: Doubles, fixes: Doubles) -> float:
-    """How far fixes scatter. Third differences are blind to speed, braking and steady bends."""
-    if len(times) < 8 or np.median(np.diff(times)) > 2:
-        return _USUAL_JITTER
-    seconds = np.arange(times[0], times[-1], max(np.median(np.diff(times)), 1))
-    differences = np.diff(_between(seconds, times, fixes), 3, axis=0)
-    return float(np.median(abs(differences))) / 3 if differences.size else _USUAL_JITTER
+    """Estimate the GPS noise from one fix to the next, in metres.
+
+    It is measured on the third differences of the positions, to which constant speed and constant
+    acceleration contribute nothing.
+    """
+    if len(times) < _MIN_FIXES_FOR_JITTER:
+        return _TYPICAL_JITTER_METRES
+    interval = np.median(np.diff(times))
+    seconds = np.arange(times[0], times[-1], max(interval, 1))
+    differences = np.diff(_interpolate(seconds, times, fixes), 3, axis=0)
+    if interval > _MAX_INTERVAL_FOR_JITTER_SECONDS or not differences.size:
+        return _TYPICAL_JITTER_METRES
+    return float(np.median(abs(differences))) / _THIRD_DIFFERENCE_GAIN
 
 
 def _smoothed(points: Doubles, window: float) -> tuple[Doubles, Doubles]:
-    """Points and velocities from a parabola through each tick's neighbours: it cuts no corner."""
-    reach = math.ceil(3 * window)
-    offsets = np.arange(-reach, reach + 1)
+    """Smooth evenly spaced points by local quadratic fits, and return points and velocities.
+
+    This is a Savitzky-Golay filter with Gaussian weights, whose standard deviation is `window`
+    samples. Unlike a moving average, it does not cut corners.
+    """
+    radius = math.ceil(3 * window)
+    offsets = np.arange(-radius, radius + 1)
     weights = np.exp(-0.25 * (offsets / window) ** 2)
     kernels = np.linalg.pinv(np.vander(offsets, 3, increasing=True) * weights[:, None]) * weights
-    padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    values, slopes = (correlate1d(padded, kernel, axis=0)[reach:-reach] for kernel in kernels[:2])
-    return values, slopes / _TICK
+    padded = np.pad(points, ((radius, radius), (0, 0)), "reflect", reflect_type="odd")
+    values, slopes = (correlate1d(padded, kernel, axis=0)[radius:-radius] for kernel in kernels[:2])
+    return values, slopes / _STEP_SECONDS
 
 
 def _course(
     velocities: Doubles, speed_error: float, spacing: Doubles
 ) -> tuple[Doubles, Doubles, Doubles]:
-    """Headings, their errors and the travel. A camera that stands keeps the heading that it had."""
+    """Return the heading, its error and the distance travelled at each sample of a route.
+
+    A standing camera keeps its last heading. If it never moves, the headings are NaN.
+
+    Args:
+        velocities: The metres a second east and north, of shape (samples, 2).
+        speed_error: The noise of those velocities, in metres a second.
+        spacing: The seconds between the GPS fixes around each sample.
+    """
     speeds = length_of(velocities)
-    moving = speeds > np.clip(0.3 * np.percentile(speeds, 95), *_STANDING_SPEEDS)
-    travel = np.cumsum(speeds * moving) * _TICK
-    extent = length_of(np.ptp(np.cumsum(velocities, axis=0), axis=0)) * _TICK
-    only_drifts = extent < _DRIFT_METRES and np.median(speeds) < _STANDING_SPEEDS[1]
+    threshold = _STANDING_SHARE_OF_TOP_SPEED * np.percentile(speeds, 95)
+    moving = speeds > np.clip(threshold, _MIN_STANDING_SPEED, _MAX_STANDING_SPEED)
+    travel = np.cumsum(speeds * moving) * _STEP_SECONDS
+    extent = length_of(np.ptp(np.cumsum(velocities, axis=0), axis=0)) * _STEP_SECONDS
+    only_drifts = extent < _MAX_DRIFT_METRES and np.median(speeds) < _MAX_STANDING_SPEED
     if only_drifts or moving.sum() < 2:
         return speeds * np.nan, speeds * np.nan, speeds * 0
     headings = np.unwrap(bearing_of(velocities[moving]))
-    turning = abs(np.gradient(headings)) / _TICK * np.maximum(_TURN_LAG, spacing[moving] / 2)
-    errors = _LEAST_HEADING_ERROR + np.hypot(speed_error / speeds[moving], turning)
+    # The timing of a turn is less certain between sparse fixes, since it may lie anywhere there.
+    lag = np.maximum(_TURN_LAG_SECONDS, spacing[moving] / 2)
+    turn_error = abs(np.gradient(headings)) / _STEP_SECONDS * lag
+    errors = _MIN_HEADING_ERROR_RADIANS + np.hypot(speed_error / speeds[moving], turn_error)
     return (
         np.interp(travel, travel[moving], headings),
         np.interp(travel, travel[moving], errors),
@@ -131,10 +206,12 @@ def _course(
 
 
 def _is_covered(times: Doubles, fix_times: Doubles, fixes: Doubles) -> NDArray[np.bool]:
+    """Flag the times that can be given a position: near a fix, in a brief gap, or at a halt."""
     after = np.searchsorted(fix_times, times)
     before, after = (after - 1).clip(0), after.clip(max=len(fix_times) - 1)
-    is_brief = fix_times[after] - fix_times[before] <= _LONGEST_GAP
-    is_halt = length_of(fixes[after] - fixes[before]) <= _HALT_METRES
+    is_brief = fix_times[after] - fix_times[before] <= _MAX_GAP_SECONDS
+    is_halt = length_of(fixes[after] - fixes[before]) <= _MAX_HALT_GAP_METRES
     nearest = np.minimum(abs(times - fix_times[before]), abs(times - fix_times[after]))
-    covered: NDArray[np.bool] = (nearest <= _REACH) | (before != after) & (is_brief | is_halt)
+    is_bridged = (before != after) & (is_brief | is_halt)
+    covered: NDArray[np.bool] = (nearest <= _MAX_EXTRAPOLATION_SECONDS) | is_bridged
     return covered

@@ -1,4 +1,9 @@
-"""A GPS track, without the fixes that cannot be true."""
+"""The GPS track, and the removal of fixes that cannot be true.
+
+Two kinds of bad fix are dropped: stale ones, which a receiver repeats after it loses the signal,
+and outliers, which the vehicle could not have reached. Tracks from several files are joined by
+vehicle.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,31 +17,60 @@ from scipy.ndimage import percentile_filter
 
 from signsight.surveying.geometry.earth import Doubles, Plane, length_of
 
-_METRES_PER_DEGREE = 111_200
-_LEAP = 20  # Metres a second above twice the usual speed, which no vehicle gains between fixes.
-_LEAP_SECONDS = 10  # In each further such time it can gain as much again.
-_MOST_STRAYS = 0.35  # With a larger share, nothing tells which fixes are the true ones.
-_NEIGHBOURS = 11  # Legs that tell the usual speed.
-_USUAL_PERCENTILE = 40  # Of their speeds. Each stray makes two legs too fast.
-_CREEP, _BRAKING = 3, 4  # Metres a second of noise, and per second squared of firm braking.
-_SAME_VEHICLE = 40  # Metres by which two receivers in one vehicle may differ.
-_PAUSE = 60  # Seconds with no fix, after which a new recording begins.
+_METRES_PER_DEGREE = 111_200  # The length of a degree of latitude, on a spherical Earth.
+# A step between two fixes is a GPS jump if its speed exceeds twice the local speed plus this many
+# metres a second, which is more than a vehicle can gain between fixes.
+_JUMP_SPEED_MARGIN = 20
+# Across a longer gap between fixes than this, the speed margin for a GPS jump grows in proportion,
+# because the vehicle had more time to accelerate.
+_JUMP_MARGIN_SECONDS = 10
+# A shorter interval between fixes is treated as this long when their distance is judged, since
+# position noise does not shrink with the interval.
+_MIN_INTERVAL_SECONDS = 0.5
+# If a larger share of the fixes look like outliers, none is dropped, since it is then unclear
+# which fixes are the true ones.
+_MAX_OUTLIER_SHARE = 0.35
+_SPEED_WINDOW_STEPS = 11  # The local speed is estimated over this many steps from fix to fix.
+# The local speed is this percentile of the nearby steps' speeds. It is below the median because
+# each outlier makes two steps too fast.
+_LOCAL_SPEED_PERCENTILE = 40
+_MAX_NOISE_SPEED = 3  # GPS noise alone can move a position by this many metres a second.
+_MAX_ACCELERATION = 4  # Firm braking in m/s², which bounds the last step before a real halt.
+# Two simultaneous tracks belong to one vehicle if their median distance is at most this.
+_MAX_SAME_VEHICLE_METRES = 40
+# After a longer time with no fix, the receiver is taken to have been switched off.
+_MAX_PAUSE_SECONDS = 60
 
 
 class Fix(NamedTuple):
-    time: float  # Seconds since 1970.
+    """One GPS position: the time in seconds since 1970, and the coordinates in degrees."""
+
+    time: float
     latitude: float
     longitude: float
 
 
 @dataclass(frozen=True, eq=False)
 class GpsTrack:
-    times: Doubles  # Rising.
-    places: Doubles  # (fixes, 2)
+    """A time series of GPS positions.
+
+    Attributes:
+        times: Strictly increasing seconds since 1970.
+        places: Latitude and longitude in degrees, of shape (fixes, 2).
+        name: The file that the track came from, for messages.
+    """
+
+    times: Doubles
+    places: Doubles
     name: str = ""
 
     @classmethod
     def of(cls, fixes: Iterable[Fix] | Doubles, name: str = "") -> "GpsTrack | None":
+        """Build a clean track from raw fixes in any order, or return None if none is valid.
+
+        Invalid coordinates, stale fixes and outliers are dropped, and fixes with the same time are
+        averaged.
+        """
         rows = np.array(list(fixes), float).reshape(-1, 3)
         on_earth = (abs(rows[:, 1]) < 90) & (abs(rows[:, 2]) <= 180)
         rows = rows[on_earth & rows[:, 1:].any(axis=1)]  # A receiver with no fix writes 0, 0.
@@ -44,44 +78,52 @@ class GpsTrack:
             return None
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         rows = rows[~_is_stale(rows)]
-        rows = rows[~_is_stray(rows)]
+        rows = rows[~_is_outlier(rows)]
         times, moment, counts = np.unique(rows[:, 0], return_inverse=True, return_counts=True)
         sums = np.stack([np.bincount(moment, rows[:, column]) for column in (1, 2)], axis=1)
         return cls(times, sums / counts[:, None], name)
 
     @property
     def start(self) -> float:
+        """The time of the first fix, in seconds since 1970."""
         return float(self.times[0])
 
     @property
     def end(self) -> float:
+        """The time of the last fix, in seconds since 1970."""
         return float(self.times[-1])
 
     @cached_property
     def recordings(self) -> Doubles:
-        """The start and end of each stretch in which the receiver was on."""
-        last = np.flatnonzero(np.diff(self.times) > _PAUSE)
+        """The start and end time of each period in which the receiver was on, one row each."""
+        last = np.flatnonzero(np.diff(self.times) > _MAX_PAUSE_SECONDS)
         return np.column_stack([self.times[[0, *last + 1]], self.times[[*last, -1]]])
 
     def overlaps(self, start: float, end: float) -> bool:
+        """Tell whether the track's time span overlaps the interval from `start` to `end`."""
         return start <= self.end and self.start <= end
 
     def around(self, start: float, end: float) -> "GpsTrack":
-        """The fixes between two times, and the next one on either side."""
+        """Return the part of the track between two times, with one more fix on either side."""
         first, last = np.searchsorted(self.times, [start, end])
         part = slice(max(first - 1, 0), last + 1)
         return GpsTrack(self.times[part], self.places[part], self.name)
 
     def plane_at(self, time: float) -> Plane:
+        """Return the local east-north plane whose origin is the fix nearest to `time`."""
         near = self.around(time, time)
         return Plane(*near.places[abs(near.times - time).argmin()].tolist())
 
 
 def by_vehicle(tracks: Iterable[GpsTrack]) -> list[GpsTrack]:
-    """Join the tracks. Those that are in different places at one time stay apart."""
+    """Merge GPS tracks into one track for each vehicle.
+
+    Tracks are joined unless they are in different places at the same time. Where two tracks of one
+    vehicle overlap in time, the fixes of the one that started earlier are used.
+    """
     vehicles: list[list[GpsTrack]] = []
     for track in sorted(dict.fromkeys(tracks), key=lambda track: track.start):
-        parts = next((each for each in vehicles if _agree(each[-1], track)), None)
+        parts = next((each for each in vehicles if _is_same_vehicle(each[-1], track)), None)
         if parts is None:
             vehicles.append([track])
         elif (is_new := track.times > parts[-1].end).any():
@@ -90,69 +132,84 @@ def by_vehicle(tracks: Iterable[GpsTrack]) -> list[GpsTrack]:
 
 
 def timestamp(time: datetime) -> float:
-    """A time with no zone counts as UTC, wherever the survey runs."""
+    """Convert a datetime to seconds since 1970. A naive one counts as UTC, not as local time."""
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
 def _joined(parts: list[GpsTrack]) -> GpsTrack:
+    """Concatenate consecutive tracks into one, which takes the name of the first."""
     times = np.concatenate([part.times for part in parts])
     return GpsTrack(times, np.concatenate([part.places for part in parts]), parts[0].name)
 
 
-def _agree(earlier: GpsTrack, later: GpsTrack) -> bool:
+def _is_same_vehicle(earlier: GpsTrack, later: GpsTrack) -> bool:
+    """Tell whether two tracks are close together while they overlap in time, or never overlap."""
     shared = later.times <= earlier.end
     places = [np.interp(later.times[shared], earlier.times, axis) for axis in earlier.places.T]
-    apart = _metres(np.column_stack(places), later.places[shared])
-    return not shared.any() or bool(np.median(apart) <= _SAME_VEHICLE)
+    apart = _distances(np.column_stack(places), later.places[shared])
+    return not shared.any() or bool(np.median(apart) <= _MAX_SAME_VEHICLE_METRES)
 
 
-def _metres(starts: Doubles, ends: Doubles) -> Doubles:
+def _distances(starts: Doubles, ends: Doubles) -> Doubles:
+    """Return the approximate metres between paired rows of latitude and longitude."""
     degrees = (ends - starts + 180) % 360 - 180
     degrees[:, 1] *= np.cos(np.radians(starts[:, 0]))
     return length_of(degrees) * _METRES_PER_DEGREE
 
 
-def _legs(rows: Doubles) -> tuple[Doubles, Doubles]:
-    """The metres and seconds from each fix to the next."""
-    return _metres(rows[:-1, 1:], rows[1:, 1:]), np.diff(rows[:, 0])
+def _steps(rows: Doubles) -> tuple[Doubles, Doubles]:
+    """Return the metres and seconds from each row of (time, latitude, longitude) to the next."""
+    return _distances(rows[:-1, 1:], rows[1:, 1:]), np.diff(rows[:, 0])
 
 
 def _is_stale(rows: Doubles) -> NDArray[np.bool]:
-    """A receiver that lost the sky repeats its last fix. Unlike a halt, that starts abruptly."""
-    metres, seconds = _legs(rows)
+    """Flag the fixes that only repeat the previous position because the signal was lost.
+
+    A real halt repeats a position too, but the vehicle slows down before it and speeds up after it.
+    A run of repeats is therefore stale if the step into it or out of it is too long for that. Each
+    row is time, latitude and longitude.
+    """
+    metres, seconds = _steps(rows)
     is_repeat = np.insert(metres == 0, 0, False)
-    is_abrupt = (metres > _CREEP * seconds.clip(0.5) + _BRAKING * seconds**2 / 2)[metres > 0]
+    noise = _MAX_NOISE_SPEED * seconds.clip(_MIN_INTERVAL_SECONDS)
+    is_abrupt = (metres > noise + _MAX_ACCELERATION * seconds**2 / 2)[metres > 0]
     begins_or_ends_abruptly = np.insert(is_abrupt, 0, False) | np.append(is_abrupt, False)
     is_stale: NDArray[np.bool] = is_repeat & begins_or_ends_abruptly[np.cumsum(~is_repeat) - 1]
     return is_stale
 
 
-def _is_stray(rows: Doubles) -> NDArray[np.bool]:
-    """Cut the track at its leaps, and follow it both ways from its longest piece."""
-    metres, seconds = _legs(rows)
-    if len(rows) <= _NEIGHBOURS // 2:
+def _is_outlier(rows: Doubles) -> NDArray[np.bool]:
+    """Flag the rows of (time, latitude, longitude) that the vehicle could not have reached.
+
+    The track is cut into pieces at each impossible jump, and the longest piece is trusted. Going
+    outwards from it in both directions, a brief piece is an outlier if it starts too far from the
+    last trusted fix.
+    """
+    metres, seconds = _steps(rows)
+    if len(rows) <= _SPEED_WINDOW_STEPS // 2:
         return np.zeros(len(rows), bool)
-    usual = percentile_filter(
-        metres / seconds.clip(1e-3), _USUAL_PERCENTILE, _NEIGHBOURS, mode="mirror"
+    local_speeds = percentile_filter(
+        metres / seconds.clip(1e-3), _LOCAL_SPEED_PERCENTILE, _SPEED_WINDOW_STEPS, mode="mirror"
     )
-    is_leap = metres > _reach(usual, seconds)
-    pieces = np.split(np.arange(len(rows)), np.flatnonzero(is_leap) + 1)
+    is_jump = metres > _max_distance(local_speeds, seconds)
+    pieces = np.split(np.arange(len(rows)), np.flatnonzero(is_jump) + 1)
     longest = max(range(len(pieces)), key=lambda number: len(pieces[number]))
-    is_stray = np.zeros(len(rows), bool)
+    is_outlier = np.zeros(len(rows), bool)
     for onward in (pieces[longest:], [piece[::-1] for piece in pieces[longest::-1]]):
         last = onward[0][-1]
         for piece in onward[1:]:
-            (distance,), (time,) = _legs(rows[[last, piece[0]]])
-            is_brief = np.ptp(rows[piece, 0]) <= _PAUSE
-            if is_brief and distance > _reach(usual[min(last, len(usual) - 1)], abs(time)):
-                is_stray[piece] = True
+            (distance,), (time,) = _steps(rows[[last, piece[0]]])
+            is_brief = np.ptp(rows[piece, 0]) <= _MAX_PAUSE_SECONDS
+            speed = local_speeds[min(last, len(local_speeds) - 1)]
+            if is_brief and distance > _max_distance(speed, abs(time)):
+                is_outlier[piece] = True
             else:
                 last = piece[-1]
-    return is_stray if is_stray.mean() <= _MOST_STRAYS else np.zeros_like(is_stray)
+    return is_outlier if is_outlier.mean() <= _MAX_OUTLIER_SHARE else np.zeros_like(is_outlier)
 
 
-def _reach(usual_speed: Doubles, seconds: Doubles) -> Doubles:
-    """The metres that a vehicle can cover. Fixes in quick succession scatter as much as others."""
-    speed = 2 * usual_speed + _LEAP * np.maximum(seconds / _LEAP_SECONDS, 1)
-    metres: Doubles = speed * np.maximum(seconds, 0.5)
+def _max_distance(local_speed: Doubles, seconds: Doubles) -> Doubles:
+    """Return the most metres that a vehicle at `local_speed` (m/s) can cover in `seconds`."""
+    margin = _JUMP_SPEED_MARGIN * np.maximum(seconds / _JUMP_MARGIN_SECONDS, 1)
+    metres: Doubles = (2 * local_speed + margin) * np.maximum(seconds, _MIN_INTERVAL_SECONDS)
     return metres

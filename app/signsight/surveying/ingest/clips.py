@@ -1,4 +1,8 @@
-"""Each video with its clock and its GPS, and which follow each other. This precedes the scan."""
+"""Pair each video with its start time and GPS tracks, and find which videos are consecutive.
+
+This runs before the scan and reads only headers and GPS data. A video's GPS comes from `--gps`, a
+sidecar file, the video itself or a simultaneous video, in that order.
+"""
 
 import re
 from collections import defaultdict
@@ -18,31 +22,46 @@ from signsight.surveying.ingest.inputs import SurveyFiles
 from signsight.surveying.job import Reporter, SurveyOptions
 from signsight.text.wording import some_of
 
-_SEAM_SECONDS = 3  # Dashcams leave a gap of up to this between files, or repeat as much.
-_LONGEST_DRIVE = 20 * 60  # Seconds. Over a longer time, a clock drifts against the GPS.
-_MOST_CAMERAS = 16  # That run at once. Without a limit, files of one date take quadratic time.
+# Two videos are consecutive if the gap or overlap between them is at most this. Dashcams lose or
+# repeat up to that much between files.
+_MAX_SEAM_SECONDS = 3
+# A new drive is started after this long, because a camera's clock drifts against GPS and each drive
+# gets only one clock offset.
+_MAX_DRIVE_SECONDS = 20 * 60
+# A video is compared with at most this many simultaneous drives. Without a limit, many files with
+# the same date would take quadratic time.
+_MAX_SIMULTANEOUS_CAMERAS = 16
+# Matches a GoPro's file name, such as GOPR0042 or GX020042, and captures the chapter's number and
+# the recording's number.
 _GOPRO_CHAPTER = re.compile(r"G(?:OPR|[A-Z](\d\d))(\d{4})", re.IGNORECASE)
 
 
 @dataclass(eq=False)
 class Clip:
+    """A video with its start time and its candidate GPS tracks, one for each vehicle."""
+
     video: Video
     clock: Clock
-    tracks: list[GpsTrack]  # More than one if those of several vehicles were given.
+    tracks: list[GpsTrack]
 
     @property
     def start(self) -> float:
+        """The start by the camera's clock in seconds since 1970, or 0 if it is unknown."""
         return self.clock.start or 0
 
     @property
     def end(self) -> float:
+        """The end by the camera's clock, allowing for a timelapse's speed-up."""
         return self.start + self.video.duration * self.video.speedup
 
 
 def read_clips(
     files: SurveyFiles, given: list[GpsTrack], options: SurveyOptions, reporter: Reporter
 ) -> list[Clip]:
-    """Those that can be read. The others are reported."""
+    """Open each video, and find its start time and GPS tracks.
+
+    `given` holds the tracks named with `--gps`. An unreadable video is reported and left out.
+    """
 
     def with_clock(video_and_tracks: tuple[Video, list[GpsTrack]]) -> Clip:
         return _clip(*video_and_tracks, options.time_offset)
@@ -68,14 +87,18 @@ def read_clips(
 
 
 def chains(clips: Iterable[Clip]) -> list[list[Clip]]:
-    """The files of each drive. Where several cameras ran at once, their names tell them apart."""
+    """Group clips into chains of consecutive files, one chain for each drive.
+
+    If several cameras ran at once, a clip joins the chain whose last file has the most similar
+    name.
+    """
     found: list[list[Clip]] = []
     running: list[list[Clip]] = []
     for clip in sorted(clips, key=lambda clip: clip.start):
         running = [
             chain
-            for chain in running[-_MOST_CAMERAS:]
-            if chain[-1].end + _SEAM_SECONDS >= clip.start
+            for chain in running[-_MAX_SIMULTANEOUS_CAMERAS:]
+            if chain[-1].end + _MAX_SEAM_SECONDS >= clip.start
         ]
         before = [chain for chain in running if _continues(chain, clip)]
         if before:
@@ -87,20 +110,27 @@ def chains(clips: Iterable[Clip]) -> list[list[Clip]]:
 
 
 def _continues(chain: list[Clip], clip: Clip) -> bool:
+    """Tell whether `clip` is the next file of `chain`: from a like camera, with no gap in time."""
     last = chain[-1]
-    if _kind(last) != _kind(clip) or last.end - chain[0].start >= _LONGEST_DRIVE:
+    if _camera_key(last) != _camera_key(clip) or last.end - chain[0].start >= _MAX_DRIVE_SECONDS:
         return False
-    seam = min(_SEAM_SECONDS, (last.end - last.start) / 2)
+    # The tolerance shrinks for a very short video, or a simultaneous one would seem to follow it.
+    seam = min(_MAX_SEAM_SECONDS, (last.end - last.start) / 2)
     return clip.clock.start is None or abs(clip.start - last.end) <= seam
 
 
-def _kind(clip: Clip) -> tuple[object, ...]:
+def _camera_key(clip: Clip) -> tuple[object, ...]:
+    """Return the properties that all videos of one drive must share."""
     video, clock = clip.video, clip.clock
     return video.width, video.height, video.speedup, bool(clip.tracks), clock.start is None
 
 
 def _name_similarity(one: Clip, other: Clip) -> tuple[bool, bool, int]:
-    """The same folder, the same letters in the name, and how many characters agree from its end."""
+    """Return a sort key that is larger the more alike two clips' paths are.
+
+    It ranks by the same folder, then by the same name apart from digits, then by the number of
+    equal characters when the names are aligned at their ends.
+    """
     first, second = one.video.path, other.video.path
     letters = {re.sub(r"\d", "", file.name) for file in (first, second)}
     ending = sum(a == b for a, b in zip(first.name[::-1], second.name[::-1], strict=False))
@@ -108,6 +138,7 @@ def _name_similarity(one: Clip, other: Clip) -> tuple[bool, bool, int]:
 
 
 def _readable(files: list[Path], reporter: Reporter) -> Iterator[Video]:
+    """Open each video file, and report those that cannot be opened."""
     for file in files:
         try:
             yield Video(file)
@@ -116,7 +147,10 @@ def _readable(files: list[Path], reporter: Reporter) -> Iterator[Video]:
 
 
 def _tracks_in(sidecar: Path | None, reporter: Reporter) -> list[GpsTrack]:
-    """One that is empty, as from a garage, must not stop the survey of the other videos."""
+    """Return the tracks in a video's GPS sidecar file, or an empty list if it is unusable.
+
+    An unusable file, such as an empty one from a garage, is reported but does not stop the survey.
+    """
     if sidecar:
         try:
             return by_vehicle(read_tracks(sidecar, reporter.note))
@@ -126,29 +160,37 @@ def _tracks_in(sidecar: Path | None, reporter: Reporter) -> list[GpsTrack]:
 
 
 def _clip(video: Video, tracks: list[GpsTrack], offset: float | None) -> Clip:
+    """Build a video's clip from its external GPS `tracks` and the user's time `offset`.
+
+    Without external tracks, the GPS embedded in the video is used. With them, embedded GPS serves
+    only to set a start time that is not yet known in UTC.
+    """
     clock = clock_of(video).moved(offset)
     if tracks and clock.basis in (Basis.VOUCHED, Basis.UTC):
         return Clip(video, clock, tracks)
-    inside = embedded_track(video)
-    if inside and not tracks:
-        video.speedup = inside.speedup
+    embedded = embedded_track(video)
+    if embedded and not tracks:
+        video.speedup = embedded.speedup
         clock = (
-            Clock(inside.start, Basis.TIED)
-            if inside.is_tied
-            else Clock(inside.start, Basis.GUESS).moved(offset)
+            Clock(embedded.start, Basis.TIED)
+            if embedded.is_tied
+            else Clock(embedded.start, Basis.GUESS).moved(offset)
         )
-        return Clip(video, clock, [inside.track])
+        return Clip(video, clock, [embedded.track])
     if (
-        inside
-        and inside.is_tied
-        and any(each.overlaps(inside.start, inside.track.end) for each in tracks)
+        embedded
+        and embedded.is_tied
+        and any(each.overlaps(embedded.start, embedded.track.end) for each in tracks)
     ):
-        video.speedup, clock = inside.speedup, Clock(inside.start, Basis.VOUCHED)
+        video.speedup, clock = embedded.speedup, Clock(embedded.start, Basis.VOUCHED)
     return Clip(video, clock, tracks)
 
 
 def _join_chapters(clips: list[Clip]) -> None:
-    """A GoPro cuts a long recording into chapters, and may date each by the start of the first."""
+    """Make each chapter of a GoPro recording start where the previous chapter ends.
+
+    A GoPro splits a long recording into files, and may give all of them the first one's start time.
+    """
     recordings: defaultdict[tuple[object, ...], dict[int, Clip]] = defaultdict(dict)
     for clip in clips:
         if name := _GOPRO_CHAPTER.fullmatch(clip.video.path.stem):
@@ -161,21 +203,31 @@ def _join_chapters(clips: list[Clip]) -> None:
 
 
 def _share_tracks(clips: list[Clip]) -> None:
-    """A dashcam writes the GPS only with its front camera's file, which has the rear's times."""
+    """Give a video without GPS the tracks of a video with the same start and duration.
 
-    def moment(clip: Clip) -> tuple[float | None, int]:
+    A dashcam with two cameras stores the GPS only with the front camera's file.
+    """
+
+    def start_and_duration(clip: Clip) -> tuple[float | None, int]:
         return clock_of(clip.video).start, round(clip.video.duration)
 
-    lenders = {moment(clip): clip for clip in clips if clip.tracks and moment(clip)[0]}
+    with_gps = {
+        start_and_duration(clip): clip
+        for clip in clips
+        if clip.tracks and start_and_duration(clip)[0]
+    }
     for clip in clips:
-        if not clip.tracks and (lender := lenders.get(moment(clip))):
-            is_tied = lender.clock.basis is Basis.TIED
-            clip.clock = lender.clock._replace(basis=Basis.VOUCHED) if is_tied else lender.clock
-            clip.tracks = lender.tracks
+        if not clip.tracks and (partner := with_gps.get(start_and_duration(clip))):
+            is_tied = partner.clock.basis is Basis.TIED
+            clip.clock = partner.clock._replace(basis=Basis.VOUCHED) if is_tied else partner.clock
+            clip.tracks = partner.tracks
 
 
 def _start_with_their_tracks(clips: list[Clip], offset: float | None, reporter: Reporter) -> None:
-    """Videos that tell no time are laid along their track, one after the other."""
+    """Give start times to the videos that have a track but no time, and report that.
+
+    The first such video is assumed to start with its track, and each further one to follow on.
+    """
     ends: dict[GpsTrack, float] = {}
     for clip in clips:
         if clip.tracks and clip.clock.start is None:

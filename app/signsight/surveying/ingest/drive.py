@@ -1,4 +1,7 @@
-"""A drive: one camera's pictures, one after the other, and where each was taken."""
+"""The drive: one camera's consecutive frames, with their detections and GPS poses.
+
+It is what ingestion hands to tracking and triangulation, for videos and photos alike.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,37 +18,65 @@ from signsight.surveying.scanning.detections import Detection
 
 
 class PosedFrame(NamedTuple):
+    """A video frame or photo of a drive, with its time and the signs detected in it.
+
+    Attributes:
+        source: The file that the frame comes from.
+        video_seconds: The time within that video, or None for a photo.
+        time: When the frame was taken, if that is known.
+        detections: The signs that were detected in the frame.
+        motion: The image motion since the previous frame, if it could be measured.
+        doubt: The reason why signs seen in this frame need a review, if there is one.
+        position_error: The metres along the route that clock error and GPS gaps add to GPS noise.
+        seconds: The real seconds since the drive's first frame.
+    """
+
     source: Path
     video_seconds: float | None
     time: datetime | None
     detections: list[Detection]
-    motion: Motion | None = None  # Since the frame before.
-    doubt: str | None = None  # Why the signs that are seen here need a review.
-    position_error: float = 0  # Metres along the route, beyond the usual error of GPS.
-    seconds: float = 0  # On the drive's own steady clock, in real seconds.
+    motion: Motion | None = None
+    doubt: str | None = None
+    position_error: float = 0
+    seconds: float = 0
 
 
 @dataclass(eq=False)
 class Drive:
+    """One camera's consecutive frames, and where each was taken.
+
+    Attributes:
+        frames: The frames in the order of time.
+        width: The width of each frame in pixels.
+        height: The height of each frame in pixels.
+        lens: The initial estimate of the focal length.
+        poses: The position and heading at each frame.
+        plane: The local plane of the poses. It is None, and the poses are NaN, if there is no GPS.
+        yaw: The approximate angle in radians from the direction of travel to the camera's axis.
+        is_panorama: Whether the frames are equirectangular 360-degree pictures.
+    """
+
     frames: list[PosedFrame]
     width: int
     height: int
     lens: LensGuess
     poses: Poses
-    plane: Plane | None  # With None, there is no GPS and the poses are unknown.
-    yaw: float = 0  # Radians from the way ahead to where the camera looks, roughly.
+    plane: Plane | None
+    yaw: float = 0
     is_panorama: bool = False
 
     @property
     def is_video(self) -> bool:
+        """Whether the frames come from video files and not from photos."""
         return self.frames[0].video_seconds is not None
 
     @property
     def route(self) -> Doubles:
-        """The places of its frames."""
+        """The latitude and longitude of each frame whose position is known, one row each."""
         points = self.poses.points[np.isfinite(self.poses.points[:, 0])]
         return self.plane.places(points) if self.plane else points[:0]
 
 
 def utc(seconds: float) -> datetime:
+    """Convert seconds since 1970, which may be negative, to a datetime in UTC."""
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)

@@ -1,4 +1,8 @@
-"""Which videos and photos a survey was given."""
+"""Find the videos, photos and GPS sidecar files among a survey's inputs.
+
+Folders are searched recursively. The output of earlier surveys is ignored, and any other file that
+is not used is reported.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,13 +23,19 @@ _T = TypeVar("_T")
 
 
 class SurveyFiles(NamedTuple):
+    """A survey's input files. `sidecars` maps a video to the GPS file of the same name."""
+
     videos: list[Path]
     photos: list[Path]
-    sidecars: dict[Path, Path]  # The GPS file beside a video.
+    sidecars: dict[Path, Path]
 
 
 def find_inputs(options: SurveyOptions, reporter: Reporter) -> SurveyFiles:
-    """Each file once, even if it is named twice."""
+    """Collect the survey's videos, photos and GPS sidecars, each once, and report other files.
+
+    Raises:
+        InputError: If an input does not exist, or there is no video or photo at all.
+    """
     files = list({real_path(file): file for file in _files(options, reporter)}.values())
     videos = [file for file in files if is_video(file)]
     photos = [file for file in files if not is_video(file) and is_picture(file)]
@@ -40,6 +50,7 @@ def find_inputs(options: SurveyOptions, reporter: Reporter) -> SurveyFiles:
 
 
 def by_folder(files: list[Path]) -> list[list[Path]]:
+    """Group files by their parent folder, keeping their order."""
     folders = defaultdict(list)
     for file in files:
         folders[file.parent].append(file)
@@ -47,17 +58,19 @@ def by_folder(files: list[Path]) -> list[list[Path]]:
 
 
 def spread(items: Sequence[_T], most: int) -> list[_T]:
-    """Some of the items, evenly from the first to the last."""
+    """Pick up to `most` items, evenly spaced from the first to the last."""
     return [items[n] for n in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 
 
 def _files(options: SurveyOptions, reporter: Reporter) -> Iterator[Path]:
-    def closed(error: OSError) -> None:
+    """Yield the input files, and all files in the input folders but an earlier survey's output."""
+
+    def report_unreadable(error: OSError) -> None:
         reporter.cannot_read(Path(error.filename), error)
 
     for path in options.inputs:
         if path.is_dir():
-            yield from (file for file in files_in(path, closed) if not is_output(file))
+            yield from (file for file in files_in(path, report_unreadable) if not is_output(file))
         elif path.exists():
             yield path
         else:
@@ -65,7 +78,10 @@ def _files(options: SurveyOptions, reporter: Reporter) -> Iterator[Path]:
 
 
 def _sidecars(videos: list[Path]) -> Iterator[tuple[Path, Path]]:
-    """drive.gpx, DRIVE.NMEA or drive.mp4.gpx for drive.mp4."""
+    """Yield each video with the GPS file of the same name beside it, if there is one.
+
+    For drive.mp4 that may be drive.gpx, DRIVE.NMEA or drive.mp4.gpx, for example.
+    """
     folders = {video.parent for video in videos}
     beside = {(folder, file.name.lower()): file for folder in folders for file in folder.iterdir()}
     for video in videos:

@@ -1,4 +1,7 @@
-"""Which shipped model suits the place of a drive."""
+"""Choose a survey's default model from the countries that its GPS positions lie in.
+
+Only a sample of the positions is looked up, since this runs before the scan.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,31 +14,43 @@ from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.inputs import by_folder, spread
 
-_FOR_GERMANY, _FOR_ELSEWHERE = "stvo", "europe"
-_SAMPLES = 20  # From each video's track and each folder of photos.
-_CLOCK_DOUBT = 2 * HOUR  # The clocks are not checked yet, and may show German time.
+_GERMAN_MODEL = "stvo"
+_EUROPEAN_MODEL = "europe"
+# The country is looked up at this many positions of each video's track and each folder of photos.
+_MAX_SAMPLED_PLACES = 20
+# A video's track is sampled from this long before its start. Its clock has not been checked yet,
+# and may show German summer time, which is two hours ahead of UTC.
+_CLOCK_MARGIN_SECONDS = 2 * HOUR
 
 
 def default_model(
     country: str | None, clips: list[Clip], photos: list[Path], tracks: list[GpsTrack]
 ) -> str:
+    """Return the German model's name if nothing lies outside Germany, else the European one's.
+
+    A given `country` decides alone. Otherwise a sample of the drive's GPS positions does.
+    """
     countries = [country] if country else (country_at(*at) for at in _places(clips, photos, tracks))
-    return _FOR_GERMANY if all(each in (GERMANY, None) for each in countries) else _FOR_ELSEWHERE
+    return _GERMAN_MODEL if all(each in (GERMANY, None) for each in countries) else _EUROPEAN_MODEL
 
 
 def _places(
     clips: list[Clip], photos: list[Path], tracks: list[GpsTrack]
 ) -> Iterator[Sequence[float]]:
+    """Yield a sample of the latitudes and longitudes of the videos and photos.
+
+    `tracks` are sampled too if some photo has no position of its own.
+    """
     for clip in clips:
         for track in clip.tracks:
-            places = track.around(clip.start - _CLOCK_DOUBT, clip.end).places
-            yield from (places[number] for number in spread(range(len(places)), _SAMPLES))
+            places = track.around(clip.start - _CLOCK_MARGIN_SECONDS, clip.end).places
+            yield from places[spread(range(len(places)), _MAX_SAMPLED_PLACES)]
     needs_tracks = False
     for folder in by_folder(photos):
-        for file in filter(Path.is_file, spread(folder, _SAMPLES)):
-            with suppress(OSError):  # The scan reports it.
+        for file in filter(Path.is_file, spread(folder, _MAX_SAMPLED_PLACES)):
+            with suppress(OSError):  # An unreadable photo is reported later, by the scan.
                 if place := read_geotag(file.read_bytes()).place:
                     yield place
                 needs_tracks |= not place
     for track in tracks if needs_tracks else ():
-        yield from spread(track.places.tolist(), _SAMPLES)
+        yield from spread(track.places.tolist(), _MAX_SAMPLED_PLACES)

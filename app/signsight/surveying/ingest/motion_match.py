@@ -1,4 +1,9 @@
-"""How well a GPS track agrees with the motion that the pictures show."""
+"""Compare the camera's motion in the pictures with the motion along a GPS track.
+
+Three cues are compared: the image's pan with the track's turns, the image's expansion with its
+speed, and the growth of signs with its distance. `log_likelihoods` scores every possible time
+shift, and `mismatched_frames` finds where the two still disagree once they are aligned.
+"""
 
 from typing import NamedTuple
 
@@ -11,155 +16,236 @@ from signsight.surveying.geometry.earth import Doubles, length_of
 from signsight.surveying.gps.route import gap_errors, poses_on
 from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.ego_motion import (
-    PLAIN_GROWTH,
-    TICK,
-    WINDOW,
+    MIN_MOVING_GROWTH,
+    TICK_SECONDS,
+    WINDOW_TICKS,
     Approach,
     EgoMotion,
     Windows,
-    over_windows,
+    window_differences,
 )
 
 _Flags = NDArray[np.bool]
 
-_CHANCE = 0.3  # Unrelated series explain this much of each other, as a logarithm of variances.
-_FOCAL_LENGTHS = (0.15, 3)  # In widths of the picture, from a panorama to a long lens.
-_USUAL_FOCAL_LENGTH = 0.7  # It counts as much as one window of a slight bend.
+# Unrelated motion series fit each other this well by chance, as the log of the ratio of variance to
+# residual variance. Only a fit that is better or worse by more than this counts as evidence.
+_CHANCE_LOG_VARIANCE_RATIO = 0.3
+# The smallest and largest plausible focal length in picture widths: a panorama and a long lens.
+_FOCAL_LENGTH_RANGE = (0.15, 3)
+# The focal length, in picture widths, that is assumed until the drive's bends show the true one.
+_PRIOR_FOCAL_LENGTH = 0.7
 
-_LENS_SPREAD, _SIZE_SPREAD = 0.4, 0.35  # As logarithms. All signs share the first.
-_WORST_APPROACH = 1.5  # As a logarithm. A sticker on a lorry must not outvote the signs.
+# The standard deviation of the log of the focal length around the typical one. This error is the
+# same for all distances that are estimated from sign sizes.
+_LOG_FOCAL_LENGTH_STD = 0.4
+_LOG_SIGN_SIZE_STD = 0.35  # The standard deviation of the log of a sign's size around the typical.
+# The log ratio of the distance from a sign's growth to that from GPS is clipped to this, so that an
+# outlier such as a sticker on a moving lorry cannot outvote the real signs.
+_MAX_LOG_DISTANCE_RESIDUAL = 1.5
 
-_DRIVING, _STANDING = 3, 0.5  # Metres a second.
-_BEND = 0.2  # Radians in a window.
-_GUESSED = 1  # Metres by which a gap may put the track off. A clash there is the gap's alone.
-_DOUBT_MARGIN = 15  # Ticks on either side of a contradiction that are in doubt too.
+_MIN_DRIVING_SPEED = 3  # Above this many metres a second, GPS shows that the vehicle is driving.
+_MAX_STANDING_SPEED = 0.5  # Below this many metres a second, GPS shows that the vehicle stands.
+# The pictures show a halt if they are still for more than this share of a time window.
+_MIN_HALT_SHARE = 0.9
+# The pictures show driving only if they are still for less than this share of a time window.
+_MAX_DRIVING_STILL_SHARE = 0.1
+_MIN_BEND_RADIANS = 0.2  # A larger change of heading within a 2-second window counts as a bend.
+# Where a gap between fixes adds more position error than this, the route counts as interpolated,
+# and a disagreement with the pictures is blamed on the gap.
+_MAX_GAP_ERROR_METRES = 1
+# This many ticks (3 s) on either side of a disagreement between pictures and GPS are marked too.
+_MISMATCH_MARGIN_TICKS = 15
 
 
 class _Regression(NamedTuple):
-    """A series from the pictures is a series from the track, times an unknown factor."""
+    """A linear model that predicts a motion series of the pictures from one of the GPS track.
 
-    factors: tuple[float, float]
-    noise: float  # Of the series from the pictures. Less than this tells nothing.
-    ticks_per_sample: float  # Errors last about this long, so they count once.
-    has_bias: bool
+    Attributes:
+        slope_range: The smallest and largest plausible slope.
+        noise: The standard deviation of the pictures' series, below which variation is no evidence.
+        ticks_per_sample: How long residuals stay correlated. That many ticks count as one sample.
+        has_intercept: Whether the model has a constant term.
+    """
+
+    slope_range: tuple[float, float]
+    noise: float
+    ticks_per_sample: float
+    has_intercept: bool
 
 
-# A camera that is mounted askew seems always to turn.
-_TURNS = _Regression(_FOCAL_LENGTHS, 0.015, WINDOW, has_bias=True)
-# The factor is one over the root of the scenery's distance, which changes slowly.
-_PACE = _Regression((400**-0.5, 3**-0.5), 0.05, 2 * WINDOW, has_bias=False)
+# The image's pan (in picture widths) is regressed on the GPS turn (in radians), so the slope is the
+# focal length. An intercept is needed because a camera that is mounted askew always seems to pan.
+_TURN_REGRESSION = _Regression(
+    slope_range=_FOCAL_LENGTH_RANGE, noise=0.015, ticks_per_sample=WINDOW_TICKS, has_intercept=True
+)
+# The square root of the image's expansion rate is regressed on that of the GPS speed. The slope is
+# 1 / sqrt(distance of the scenery), for 3 to 400 metres. That distance changes slowly, so the
+# residuals stay correlated for two windows.
+_SPEED_REGRESSION = _Regression(
+    slope_range=(400**-0.5, 3**-0.5),
+    noise=0.05,
+    ticks_per_sample=2 * WINDOW_TICKS,
+    has_intercept=False,
+)
 
 
 class GpsMotion(NamedTuple):
-    """What the track shows in the window that begins at each tick. NaN stands for a gap."""
+    """A GPS track's motion in sliding time windows, one beginning at each tick. NaN is a gap.
 
-    turns: Doubles  # Radians.
+    Attributes:
+        turns: The change of heading over the window, in radians.
+        speeds: The mean speed in the window, in metres a second.
+        travel: The metres along the route at the window's start.
+        is_interpolated: Whether the window is near a gap between fixes, where the route is a guess.
+    """
+
+    turns: Doubles
     speeds: Doubles
-    travel: Doubles  # At the tick itself.
-    is_bridged: _Flags  # Near a gap between fixes, where the route is a guess.
+    travel: Doubles
+    is_interpolated: _Flags
 
     @classmethod
     def of(cls, track: GpsTrack, start: float, ticks: int) -> "GpsMotion":
-        times = start + np.arange(ticks + WINDOW) * TICK
+        """Sample the track's motion at `ticks` ticks from `start`, in seconds since 1970."""
+        times = start + np.arange(ticks + WINDOW_TICKS) * TICK_SECONDS
         plane = track.plane_at(start)
         poses = poses_on(track, plane, times)
-        is_bridged = binary_dilation(
-            gap_errors(track, plane, times) > _GUESSED, iterations=2 * WINDOW
+        is_interpolated = binary_dilation(
+            gap_errors(track, plane, times) > _MAX_GAP_ERROR_METRES, iterations=2 * WINDOW_TICKS
         )
-        speeds = length_of(over_windows(poses.points)) / (WINDOW * TICK)
-        turns = np.where(np.isnan(speeds), np.nan, np.nan_to_num(over_windows(poses.headings)))
+        speeds = length_of(window_differences(poses.points)) / (WINDOW_TICKS * TICK_SECONDS)
+        turns = np.where(
+            np.isnan(speeds), np.nan, np.nan_to_num(window_differences(poses.headings))
+        )
         travel = np.where(np.isnan(poses.points[:, 0]), np.nan, poses.travel)
-        return cls(turns, speeds, travel[:ticks], is_bridged[:ticks])
+        return cls(turns, speeds, travel[:ticks], is_interpolated[:ticks])
 
     def part(self, ticks: slice) -> "GpsMotion":
-        turns, speeds, travel, is_bridged = self
-        return GpsMotion(turns[ticks], speeds[ticks], travel[ticks], is_bridged[ticks])
+        """Return the motion for a slice of the ticks."""
+        turns, speeds, travel, is_interpolated = self
+        return GpsMotion(turns[ticks], speeds[ticks], travel[ticks], is_interpolated[ticks])
 
 
 def log_likelihoods(motion: EgoMotion, ticks: int, gps: GpsMotion) -> Doubles:
-    """How much likelier the pictures are on this track than on an unrelated one.
+    """Score every time shift between the pictures' motion, `ticks` long, and the GPS motion.
 
-    There is one value for each shift at which the pictures and the track overlap, in order.
+    Returns:
+        For each shift at which the two overlap, in increasing order, the log-likelihood ratio of
+        the pictures being taken on this track against an unrelated one.
     """
     seen = Windows.of(motion, ticks)
     return (
-        _evidence(seen.turns, gps.turns, _TURNS)
-        + _evidence(np.sqrt(seen.growths), np.sqrt(gps.speeds), _PACE)
+        _regression_evidence(seen.turns, gps.turns, _TURN_REGRESSION)
+        + _regression_evidence(np.sqrt(seen.growths), np.sqrt(gps.speeds), _SPEED_REGRESSION)
         + _approach_evidence(motion.approaches, ticks, gps.travel)
     )
 
 
-def contradicted(motion: EgoMotion, gps: GpsMotion, is_tied: bool) -> _Flags:
-    """For each frame, whether pictures and track disagree there. Both begin together."""
+def mismatched_frames(motion: EgoMotion, gps: GpsMotion, is_tied: bool) -> _Flags:
+    """Flag each frame at which the pictures' motion contradicts the time-aligned GPS motion.
+
+    A contradiction is a halt that only one of them shows, or a turn on which they differ. Turns are
+    not compared if `is_tied`, which means that the GPS comes from the same file as the pictures.
+    """
     seen = Windows.of(motion, len(gps.turns))
-    stands, drives = seen.standing > 0.9, (seen.standing < 0.1) & (seen.growths > PLAIN_GROWTH)
-    clashes = stands & (gps.speeds > _DRIVING) | drives & (gps.speeds < _STANDING)
-    clashes = binary_opening(clashes, iterations=WINDOW // 2)
+    stands = seen.standing > _MIN_HALT_SHARE
+    drives = (seen.standing < _MAX_DRIVING_STILL_SHARE) & (seen.growths > MIN_MOVING_GROWTH)
+    gps_stands, gps_drives = gps.speeds < _MAX_STANDING_SPEED, gps.speeds > _MIN_DRIVING_SPEED
+    mismatches = (stands & gps_drives) | (drives & gps_stands)
+    # A disagreement about a halt is ignored if it is shorter than a window.
+    mismatches = binary_opening(mismatches, iterations=WINDOW_TICKS // 2)
     if not is_tied:
-        turns = _radians(seen.turns, gps)
-        misses, bends = abs(turns - gps.turns), np.maximum(abs(turns), abs(gps.turns))
-        clashes |= binary_opening(misses > _BEND + bends / 2)
-        matches = (bends > _BEND) & (misses < bends / 3) | stands & (gps.speeds < _STANDING)
-        clashes |= _until_a_match(clashes & ~gps.is_bridged, matches)
-    clashes = binary_dilation(clashes, iterations=_DOUBT_MARGIN)
-    windows = (motion.seconds / TICK - WINDOW / 2).round().astype(int).clip(0, len(clashes) - 1)
-    return np.asarray(clashes[windows], bool)
+        turns = _pans_to_radians(seen.turns, gps)
+        residuals, bends = abs(turns - gps.turns), np.maximum(abs(turns), abs(gps.turns))
+        # Turns disagree if they differ by a bend plus half of the larger one. They confirm the
+        # track if they differ by less than a third of the larger one.
+        mismatches |= binary_opening(residuals > _MIN_BEND_RADIANS + bends / 2)
+        matches = ((bends > _MIN_BEND_RADIANS) & (residuals < bends / 3)) | (stands & gps_stands)
+        mismatches |= _extend_to_matches(mismatches & ~gps.is_interpolated, matches)
+    mismatches = binary_dilation(mismatches, iterations=_MISMATCH_MARGIN_TICKS)
+    # Each frame takes the flag of the window that is centred on it.
+    windows = (motion.seconds / TICK_SECONDS - WINDOW_TICKS / 2).round().astype(int)
+    return np.asarray(mismatches.take(windows, mode="clip"), bool)
 
 
-def _evidence(seen: Doubles, driven: Doubles, regression: _Regression) -> Doubles:
-    """Compare what the best factor leaves unexplained with what a constant would."""
+def _regression_evidence(seen: Doubles, driven: Doubles, regression: _Regression) -> Doubles:
+    """Return, for every time shift, the log-likelihood ratio that `driven` explains `seen`.
+
+    `seen` is a motion series from the pictures and `driven` one from GPS, with NaN where unknown.
+    At each shift, the residual variance of a linear fit is compared with the variance of `seen`.
+    """
     has_y, has_x = np.isfinite(seen) * 1.0, np.isfinite(driven) * 1.0
     y, x = np.nan_to_num(seen), np.nan_to_num(driven)
+    # Each cross-correlation sums a product over the overlap, for all shifts at once.
     count = correlate(has_x, has_y, method="fft").round()
     mean_x, mean_y, xx, xy, yy = (
         correlate(*pair, method="fft") / count.clip(1)
         for pair in ((x, has_y), (has_x, y), (x**2, has_y), (x, y), (has_x, y**2))
     )
     variance = yy - mean_y**2
-    if regression.has_bias:
+    if regression.has_intercept:
         xx, xy, yy = xx - mean_x**2, xy - mean_x * mean_y, variance
-    factor = (xy / xx.clip(1e-9)).clip(*regression.factors)
-    residual = yy - 2 * factor * xy + factor**2 * xx
+    slope = (xy / xx.clip(1e-9)).clip(*regression.slope_range)
+    residual = yy - 2 * slope * xy + slope**2 * xx
     gain = np.log((variance + regression.noise**2) / (residual + regression.noise**2))
     samples = count / regression.ticks_per_sample
-    evidence: Doubles = samples / 2 * (gain - gain.clip(-_CHANCE, _CHANCE))
+    by_chance = gain.clip(-_CHANCE_LOG_VARIANCE_RATIO, _CHANCE_LOG_VARIANCE_RATIO)
+    evidence: Doubles = samples / 2 * (gain - by_chance)
     return evidence
 
 
 def _approach_evidence(approaches: list[Approach], ticks: int, travel: Doubles) -> Doubles:
-    """The signs must agree with the track, but for one factor that the lens explains."""
+    """Return, for every time shift, a log-likelihood penalty from the growth of passed signs.
+
+    Each sign's growth gives a distance travelled, which is compared with `travel`, the metres along
+    the GPS route at each tick. One common scale factor is allowed for the unknown focal length.
+    """
     shifts = len(travel) + ticks - 1
     padded = np.pad(travel, ticks, constant_values=np.nan)
     count, total, squares = np.zeros((3, shifts))
     for approach in approaches:
-        first, last = (min(round(each / TICK), ticks - 1) + 1 for each in approach[:2])
+        first, last = (min(round(each / TICK_SECONDS), ticks - 1) + 1 for each in approach[:2])
         driven = padded[last : last + shifts] - padded[first : first + shifts]
-        miss = np.log(approach.metres / driven.clip(0.1)).clip(-_WORST_APPROACH, _WORST_APPROACH)
-        count += np.isfinite(miss)
-        total += np.nan_to_num(miss)
-        squares += np.nan_to_num(miss) ** 2
-    shared = total**2 / (count + (_SIZE_SPREAD / _LENS_SPREAD) ** 2)
-    # The right track leaves one squared deviation for each sign, and should not lose by that.
-    evidence: Doubles = (count - (squares - shared) / _SIZE_SPREAD**2) / 2
+        log_ratio = np.log(approach.metres / driven.clip(0.1))
+        residual = log_ratio.clip(-_MAX_LOG_DISTANCE_RESIDUAL, _MAX_LOG_DISTANCE_RESIDUAL)
+        count += np.isfinite(residual)
+        total += np.nan_to_num(residual)
+        squares += np.nan_to_num(residual) ** 2
+    # This part of the squared residuals is explained by one focal length error common to all signs.
+    shared = total**2 / (count + (_LOG_SIGN_SIZE_STD / _LOG_FOCAL_LENGTH_STD) ** 2)
+    # On the right track, each sign's squared residual is about one variance. Adding `count`
+    # cancels that expected cost.
+    evidence: Doubles = (count - (squares - shared) / _LOG_SIGN_SIZE_STD**2) / 2
     return evidence.clip(max=0)
 
 
-def _radians(pans: Doubles, gps: GpsMotion) -> Doubles:
-    """A camera that looks aside pans with its speed, and the lens scales what remains."""
+def _pans_to_radians(pans: Doubles, gps: GpsMotion) -> Doubles:
+    """Convert the image's pan in each window from picture widths to radians of turn.
+
+    A camera that is mounted askew pans in proportion to its speed even on a straight road, so that
+    part is removed. The rest is divided by a focal length that is fitted to the GPS turns.
+    """
     is_known = np.isfinite(pans + gps.turns)
     if not is_known.any():
         return pans * np.nan
-    is_fast = is_known & (gps.speeds > _DRIVING)
+    is_fast = is_known & (gps.speeds > _MIN_DRIVING_SPEED)
     skew = np.median(pans[is_fast] / gps.speeds[is_fast]) if is_fast.any() else 0
-    is_bend = is_known & (abs(gps.turns) > _BEND)
+    is_bend = is_known & (abs(gps.turns) > _MIN_BEND_RADIANS)
+    # The skew is removed only if the route is mostly straight. Otherwise it holds real turns too.
     pans = pans - skew * gps.speeds * (is_bend.sum() < is_known.sum() / 2)
-    seen, driven = (each[is_known & ~gps.is_bridged] for each in (pans, gps.turns))
-    focal_length = (seen @ driven + _USUAL_FOCAL_LENGTH * _BEND**2) / (driven @ driven + _BEND**2)
-    radians: Doubles = pans / np.clip(focal_length, *_FOCAL_LENGTHS)
+    seen, driven = (each[is_known & ~gps.is_interpolated] for each in (pans, gps.turns))
+    # This is a least-squares fit, in which the prior weighs as much as one window of a slight bend.
+    prior_weight = _MIN_BEND_RADIANS**2
+    numerator = seen @ driven + _PRIOR_FOCAL_LENGTH * prior_weight
+    focal_length = numerator / (driven @ driven + prior_weight)
+    radians: Doubles = pans / np.clip(focal_length, *_FOCAL_LENGTH_RANGE)
     return radians
 
 
-def _until_a_match(clashes: _Flags, matches: _Flags) -> _Flags:
-    """On a straight road nothing shows where a fault begins, so it reaches to the next match."""
-    stretch = np.cumsum(matches & ~clashes)
-    return clashes | np.isin(stretch, stretch[clashes]) & ~matches
+def _extend_to_matches(mismatches: _Flags, matches: _Flags) -> _Flags:
+    """Extend each run of mismatches in both directions, up to the nearest confirmed match.
+
+    On a straight road nothing shows where a track starts to be wrong, so all of it is in doubt.
+    """
+    stretch = np.cumsum(matches & ~mismatches)
+    return mismatches | np.isin(stretch, stretch[mismatches]) & ~matches

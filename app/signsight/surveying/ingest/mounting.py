@@ -1,4 +1,8 @@
-"""Whether a camera hung upside down, where its files do not say so."""
+"""Detect a camera that was mounted upside down but wrote no rotation tag.
+
+A few frames vote. Sky at the top of the picture counts for upright. Where that does not decide,
+signs are detected in each frame both as it is and rotated by 180 degrees.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,22 +20,33 @@ from signsight.surveying.ingest.inputs import by_folder, spread
 from signsight.surveying.job import Reporter
 from signsight.text.wording import some_of
 
-_SAMPLES = 8
-_SAMPLE_SIDE = 1920
-_ENOUGH = 1.5  # Votes, for either answer.
-_PLAIN_SKY = 0.25  # By this share, one side of the picture has more sky than the other.
-_SKY_BELOW = 0.6  # Its vote is small, since a bonnet can mirror the sky.
-_ABOVE = 0.3  # The vote of a sign that reads both ways, for the way that puts it high.
-_BLUE_OVER_RED, _BRIGHT_BLUE, _WHITE = 25, 150, 200
-_STRIDE = 8  # Pixels between those that are looked at.
+_MAX_SAMPLED_FRAMES = 8  # At most this many frames of a drive vote on the camera's orientation.
+_MAX_SAMPLE_WIDTH = 1920  # A wider photo is downscaled to this many pixels before it votes.
+# The sum of votes that decides the camera's orientation. One recognized sign, at a vote of 1, is
+# not enough.
+_DECISIVE_VOTE = 1.5
+# The sky is clearly on one side if its share of the pixels differs by this much between the top
+# third and the bottom third of the picture.
+_MIN_SKY_SHARE_DIFFERENCE = 0.25
+# The vote for "upside down" of a frame with blue sky at the bottom. It is small, because a car's
+# bonnet can mirror the sky.
+_SKY_BELOW_VOTE = 0.6
+# The extra vote of a sign in the upper half of the picture, where signs usually are. It breaks the
+# tie for symmetric signs, which are recognized either way up.
+_UPPER_HALF_VOTE = 0.3
+_MIN_SKY_BLUE_OVER_RED = 25  # In a pixel of blue sky, blue exceeds red by this many 8-bit levels.
+_MIN_SKY_BLUE = 150  # In a pixel of blue sky, the blue channel is above this 8-bit level.
+_MIN_OVERCAST_RED = 200  # A pixel whose red channel is above this 8-bit level counts as white sky.
+_SKY_STRIDE_PIXELS = 8  # The sky is measured on every nth row and column only, for speed.
 
 
 def turn_upright(videos: list[Video], model: Model, reporter: Reporter) -> None:
-    """The videos are those of one drive."""
+    """Set `is_upside_down` on the videos of one drive if the longest of them is upside down."""
     longest = max(videos, key=lambda video: video.duration)
-    with suppress(InputError, OSError):  # The scan reports it.
-        if not longest.is_panorama and _hangs_upside_down(longest.samples(_SAMPLES), model):
-            _note([video.path for video in videos], reporter)
+    with suppress(InputError, OSError):  # An unreadable file is reported later, by the scan.
+        samples = longest.samples(_MAX_SAMPLED_FRAMES)
+        if not longest.is_panorama and _hangs_upside_down(samples, model):
+            _report_turned([video.path for video in videos], reporter)
             for video in videos:
                 video.is_upside_down = True
 
@@ -39,48 +54,58 @@ def turn_upright(videos: list[Video], model: Model, reporter: Reporter) -> None:
 def upside_down_photos(
     files: list[Path], limits: PixelLimits, model: Model, reporter: Reporter
 ) -> set[Path]:
-    """A folder is judged as a whole."""
+    """Return the photos that need rotating by 180 degrees. Each folder is judged as a whole."""
     turned: set[Path] = set()
     for folder in by_folder(files):
         if _hangs_upside_down(_photo_samples(folder, limits), model):
-            _note(folder, reporter)
+            _report_turned(folder, reporter)
             turned.update(folder)
     return turned
 
 
-def _note(files: list[Path], reporter: Reporter) -> None:
+def _report_turned(files: list[Path], reporter: Reporter) -> None:
+    """Tell the user that the pictures in `files` were rotated by 180 degrees."""
     reporter.note(f"The camera of {some_of(files)} hung upside down, so the pictures were turned.")
 
 
 def _photo_samples(files: list[Path], limits: PixelLimits) -> Iterator[Pixels]:
-    for file in filter(Path.is_file, spread(files, _SAMPLES)):
-        with suppress(InputError, OSError):  # The scan reports it.
+    """Yield the downscaled RGB pixels of a few photos, spread evenly over `files`."""
+    for file in filter(Path.is_file, spread(files, _MAX_SAMPLED_FRAMES)):
+        with suppress(InputError, OSError):  # An unreadable file is reported later, by the scan.
             picture = Picture(file.read_bytes(), limits)
-            yield picture.resized(min(_SAMPLE_SIDE / picture.bounds.width, 1))
+            yield picture.resized(min(_MAX_SAMPLE_WIDTH / picture.bounds.width, 1))
 
 
 def _hangs_upside_down(pictures: Iterable[Pixels], model: Model) -> bool:
-    """Sky at the top settles it at once. Otherwise, the signs are read both ways."""
-    upright = 0.0
+    """Tell whether sample frames are upside down, by adding up votes from the sky and the signs.
+
+    Sky at the top settles the question without running the model. Otherwise the orientation in
+    which more signs are recognized gains votes. Without a decisive sum, the answer is upright.
+    """
+    upright_vote = 0.0
     for pixels in pictures:
-        small = pixels[::_STRIDE, ::_STRIDE].astype(int)
+        small = pixels[::_SKY_STRIDE_PIXELS, ::_SKY_STRIDE_PIXELS].astype(int)
         red, blue = small[..., 0], small[..., 2]
-        is_blue = (blue > red + _BLUE_OVER_RED) & (blue > _BRIGHT_BLUE)
-        upright += _ENOUGH * min(max(_more_above(is_blue | (red > _WHITE)), 0) / _PLAIN_SKY, 1)
-        if upright < _ENOUGH:
+        is_blue = (blue > red + _MIN_SKY_BLUE_OVER_RED) & (blue > _MIN_SKY_BLUE)
+        sky_above = max(_top_minus_bottom(is_blue | (red > _MIN_OVERCAST_RED)), 0)
+        upright_vote += _DECISIVE_VOTE * min(sky_above / _MIN_SKY_SHARE_DIFFERENCE, 1)
+        if upright_vote < _DECISIVE_VOTE:
             turned = np.ascontiguousarray(pixels[::-1, ::-1])
-            upright += _signs_vote(pixels, model) - _signs_vote(turned, model)
-            upright -= _SKY_BELOW * (_more_above(is_blue) < -_PLAIN_SKY)
-        if upright >= _ENOUGH:
+            upright_vote += _signs_vote(pixels, model) - _signs_vote(turned, model)
+            if _top_minus_bottom(is_blue) < -_MIN_SKY_SHARE_DIFFERENCE:
+                upright_vote -= _SKY_BELOW_VOTE
+        if upright_vote >= _DECISIVE_VOTE:
             return False
-    return upright <= -_ENOUGH
+    return upright_vote <= -_DECISIVE_VOTE
 
 
-def _more_above(is_sky: NDArray[np.bool]) -> float:
+def _top_minus_bottom(is_sky: NDArray[np.bool]) -> float:
+    """Return the share of sky pixels in a mask's top third, minus that in its bottom third."""
     third = len(is_sky) // 3 + 1
     return float(is_sky[:third].mean() - is_sky[-third:].mean())
 
 
 def _signs_vote(pixels: Pixels, model: Model) -> float:
+    """Count the signs that are recognized in a picture, with a bonus for each in the upper half."""
     signs = (sign for sign in model.detect(Picture(pixels), read=False) if sign.recognized)
-    return sum(1 + _ABOVE * (sign.box.centre[1] < len(pixels) / 2) for sign in signs)
+    return sum(1 + _UPPER_HALF_VOTE * (sign.box.centre[1] < len(pixels) / 2) for sign in signs)

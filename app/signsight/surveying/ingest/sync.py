@@ -1,8 +1,9 @@
-"""The one check of a clock: which track, offset and rate let the pictures and the GPS agree?
+"""Synchronize a camera's clock with GPS: find the track, time offset and timelapse speed-up.
 
-Every answer gets a probability, from how often cameras are so and from how well the motion fits.
-The likeliest is used. It counts as confirmed if its rivals, which would put the signs elsewhere,
-are unlikely together.
+This is Bayesian inference on a grid of offsets. The prior says how camera clocks are usually wrong,
+and the likelihood says how well the motion in the pictures fits the track at each offset. The most
+probable answer is used. It is confirmed if the alternatives that would put the signs elsewhere are
+improbable together; otherwise the signs are marked for review.
 """
 
 import math
@@ -17,49 +18,93 @@ from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.gps.clock import HOUR, Basis, Hypothesis, hypotheses, wrong_clock
 from signsight.surveying.gps.track import GpsTrack
-from signsight.surveying.ingest.ego_motion import TICK, EgoMotion
+from signsight.surveying.ingest.ego_motion import TICK_SECONDS, EgoMotion
 from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods
 
 UNCONFIRMED = "nothing confirms the camera's clock"
 MISMATCH = "the video does not match the GPS track"
 
-_SURE = 0.8
-_SAME_PLACE = 8  # Metres within which two answers are one.
-_TOLERANCES = (0.6, 5)  # The least and most seconds that this may come to.
-_KEPT_WITHIN = 0.45  # Seconds. The motion is no more exact than this, so a clock so near stays.
-_MOST_ERROR = 10  # Seconds. A larger one says nothing that the mark does not.
-_REACH = HOUR  # Searched around each hypothesis. It also bounds the work on a long track.
-_TRIAL_REACH = 120  # Seconds. The same for each of the many rates that a timelapse may have.
+# A clock offset, or one of several tracks, counts as confirmed from this posterior probability on.
+_MIN_CONFIRMED_PROBABILITY = 0.8
+# Two clock offsets count as the same answer if they move the signs by less than this distance.
+_SAME_PLACE_METRES = 8
+# The time within which two clock offsets count as the same depends on the speed, but is kept
+# between these bounds in seconds.
+_TOLERANCE_RANGE_SECONDS = (0.6, 5)
+# A clock is not corrected by less than this, because the motion gives no finer timing.
+_MIN_CORRECTION_SECONDS = 0.45
+# The reported uncertainty of a clock is capped at this. The signs are marked for review by then,
+# and a larger figure would add nothing.
+_MAX_CLOCK_ERROR_SECONDS = 10
+# The true time is searched this far around each reading of the clock. That bounds the work on a
+# track of several days.
+_SEARCH_RADIUS_SECONDS = HOUR
+# Each candidate speed-up of a timelapse is searched only this far around each reading of the
+# clock, since there are many candidates.
+_TIMELAPSE_SEARCH_RADIUS_SECONDS = 120
+# A timelapse speed-up is not tried if it would make the video more than this many times as long as
+# the track's longest recording. That saves time.
+_MAX_LENGTH_OVER_TRACK = 1.5
+_MIN_MOVING_SPEED = 1  # Only speeds above this many m/s count towards a track's typical speed.
 
-# How far clocks are off, in seconds, and the share of each kind of clock that is so far off.
-_ERRORS = np.array([0.1, 1, 15, 300])
-_SHARES = {
+# The prior of a clock's error is a mixture of Laplace distributions with these scales in seconds.
+_CLOCK_ERROR_SCALES = np.array([0.1, 1, 15, 300])
+# The prior shares of camera clocks that are off by about 0.1, 1, 15 and 300 seconds.
+_DEFAULT_ERROR_SHARES = np.array([0.62, 0.17, 0.15, 0.06])
+# The prior shares of start times that are off by about 0.1, 1, 15 and 300 seconds, for a time that
+# the user or the camera's GPS has set, and for one that was only assumed.
+_ERROR_SHARES_BY_BASIS = {
     Basis.VOUCHED: np.array([0.9, 0.07, 0.02, 0.01]),
     Basis.GUESS: np.array([0.02, 0.08, 0.6, 0.3]),
 }
-_USUAL_SHARES = np.array([0.62, 0.17, 0.15, 0.06])
-_TIMELAPSE_WEIGHT, _USUAL_SPEEDUP = 0.02, 5  # For each rate from that on. Lower ones are rare.
-_UNRELATED_WEIGHT = 0.02  # That the track is of another drive.
-_BEGAN_TOGETHER_WEIGHT = 0.002  # That a clock is wholly wrong, and the track began with the video.
+_TIMELAPSE_PRIOR = 0.02  # The prior weight of each common timelapse speed-up, against 1 for none.
+# Timelapse speed-ups below this factor are rare, so their prior is reduced.
+_MIN_COMMON_SPEEDUP = 5
+_UNRELATED_TRACK_PRIOR = 0.02  # The prior probability that the GPS track is of another drive.
+# The prior probability that the camera's clock is entirely wrong, and that the video and the track
+# were started at the same moment.
+_BEGAN_TOGETHER_PRIOR = 0.002
 
-# A track that begins and ends with the pictures was most likely recorded with them.
-_START_ODDS, _BOTH_ENDS_ODDS = 3.5, 600
-_START_SPREAD, _END_SPREAD = 0.5, 0.7  # Seconds.
-_UNCOVERED_SECONDS, _UNCOVERED_COST = 1.5, 2.5  # The cost is a logarithm of the odds.
+# A clock offset at which the GPS recording starts with the pictures gains up to these odds, since
+# the two are often started together.
+_SAME_START_ODDS = 3.5
+# A clock offset at which the GPS recording both starts and ends with the pictures gains up to these
+# odds, since that hardly happens by chance.
+_SAME_START_AND_END_ODDS = 600
+# The standard deviation between the starts of a video and a track that were recorded together.
+_START_STD_SECONDS = 0.5
+# The standard deviation between the ends of a video and a track that were recorded together.
+_END_STD_SECONDS = 0.7
+# A clock offset loses these log-odds if it leaves some of the pictures without GPS, and as much
+# again in proportion to the share that it leaves.
+_UNCOVERED_LOG_ODDS_PENALTY = 2.5
+# The penalty for leaving any pictures without GPS is phased in over this many uncovered seconds.
+_UNCOVERED_RAMP_SECONDS = 1.5
 
 
 class Recording(NamedTuple):
-    """Pictures that follow each other, as their camera dates them."""
+    """A continuous run of video frames or photos, dated by the camera's clock.
+
+    Attributes:
+        name: The files, worded for messages.
+        start: The first frame's time in seconds since 1970, including `given_offset`.
+        basis: The source of that time.
+        length: The duration in seconds.
+        first_length: The duration of the first file in seconds.
+        motion: The camera's motion as the pictures show it.
+        given_offset: The user's `--time-offset` in seconds.
+    """
 
     name: str
     start: float
     basis: Basis
-    length: float  # Seconds.
-    first_length: float  # Of its first file.
+    length: float
+    first_length: float
     motion: EgoMotion
-    given_offset: float = 0  # It is part of `start`.
+    given_offset: float = 0
 
     def sped_up(self, speedup: float) -> "Recording":
+        """Return the recording in real time, supposing that it is a timelapse of this `speedup`."""
         return self._replace(
             length=self.length * speedup,
             first_length=self.first_length * speedup,
@@ -68,17 +113,38 @@ class Recording(NamedTuple):
 
 
 class Sync(NamedTuple):
+    """How a recording aligns with a GPS track.
+
+    Attributes:
+        track: The track that the recording belongs to.
+        offset: The seconds to add to the recording's start to get the track's time.
+        speedup: The real seconds per second of video.
+        error: The standard deviation of `offset` in seconds.
+        doubt: The reason for reviewing the recording's signs, or None if the clock is confirmed.
+        meaning: What the camera's clock shows, such as local time, if that explains the offset.
+        log_odds: The peak of the unnormalized log posterior. Higher means a better match.
+    """
+
     track: GpsTrack
-    offset: float = 0  # Seconds to add to the start.
+    offset: float = 0
     speedup: float = 1
-    error: float = 0  # Of the offset.
+    error: float = 0
     doubt: str | None = None
-    meaning: str = ""  # Of the clock, if that explains the offset.
-    log_odds: float = -math.inf  # How far the evidence speaks for it.
+    meaning: str = ""
+    log_odds: float = -math.inf
 
 
 class _Posterior(NamedTuple):
-    """The odds of each offset, for one track and one rate."""
+    """The unnormalized posterior over clock offsets, for one GPS track and one speed-up.
+
+    Attributes:
+        track: The GPS track.
+        speedup: The real seconds per second of video.
+        hypotheses: The ordinary readings of the clock, such as UTC and local time.
+        offsets: A grid of the seconds that might be added to the recording's start.
+        log_odds: The log prior plus the log-likelihood ratio at each offset.
+        speed: The track's median speed while moving, in metres a second.
+    """
 
     track: GpsTrack
     speedup: float
@@ -91,55 +157,86 @@ class _Posterior(NamedTuple):
 def synchronize(
     recording: Recording, tracks: Sequence[GpsTrack], speedups: Sequence[float] = (1,)
 ) -> Sync:
-    """Raises if the recording lies outside every track, or fits two alike."""
-    groups = [each for track in tracks for each in _posteriors(recording, track, speedups)]
-    unrelated = math.log(_UNRELATED_WEIGHT)
-    peak = max([unrelated, *(group.log_odds.max() for group in groups)])
-    odds = [np.exp(group.log_odds - peak) for group in groups]
+    """Find the track, clock offset and speed-up at which a recording's motion fits GPS best.
+
+    Args:
+        recording: The pictures' motion, and their times by the camera's clock.
+        tracks: The candidate GPS tracks, one for each vehicle.
+        speedups: The candidate timelapse speed-ups. The first is the default.
+
+    Raises:
+        WrongClockError: If the recording lies outside every track.
+        InputError: If it fits two tracks about equally well.
+    """
+    posteriors = [each for track in tracks for each in _posteriors(recording, track, speedups)]
+    unrelated = math.log(_UNRELATED_TRACK_PRIOR)
+    peak = max([unrelated, *(posterior.log_odds.max() for posterior in posteriors)])
+    odds = [np.exp(posterior.log_odds - peak) for posterior in posteriors]
     related = sum(each.sum() for each in odds)
     total = related + math.exp(unrelated - peak)
-    if related < total / 2:
-        return _as_it_stands(recording, tracks, speedups[0])
-    best, chances = max(zip(groups, odds, strict=True), key=lambda pair: pair[1].sum())
-    sync = _likeliest(best, chances / total)
+    if related < total / 2:  # It is more likely that no track belongs to this recording.
+        return _mismatched_sync(recording, tracks, speedups[0])
+    best, probabilities = max(zip(posteriors, odds, strict=True), key=lambda pair: pair[1].sum())
+    sync = _likeliest(best, probabilities / total)
     if not sync.doubt:
         return sync
     by_track = dict.fromkeys(tracks, 0.0)
-    for group, each in zip(groups, odds, strict=True):
-        by_track[group.track] += each.sum()
-    if by_track[best.track] < _SURE * related:
-        raise _two_tracks(recording, sorted(tracks, key=by_track.__getitem__)[-2:])
-    if not _hypotheses_on(best.track, recording.sped_up(best.speedup)):
-        return _as_it_stands(recording, tracks, speedups[0])
+    for posterior, each in zip(posteriors, odds, strict=True):
+        by_track[posterior.track] += each.sum()
+    if by_track[best.track] < _MIN_CONFIRMED_PROBABILITY * related:
+        raise _ambiguous_tracks_error(recording, sorted(tracks, key=by_track.__getitem__)[-2:])
+    # An unconfirmed offset is not used if no ordinary reading of the clock overlaps the track.
+    if not _overlapping_hypotheses(best.track, recording.sped_up(best.speedup)):
+        return _mismatched_sync(recording, tracks, speedups[0])
     return sync
 
 
-def _likeliest(posterior: _Posterior, chances: Doubles) -> Sync:
-    is_near = abs(posterior.offsets - posterior.offsets[chances.argmax()]) <= _KEPT_WITHIN
-    best = np.average(posterior.offsets[is_near], weights=chances[is_near])  # Finer than a tick.
-    kept = (each for each in posterior.hypotheses if abs(each.offset - best) <= _KEPT_WITHIN)
+def _likeliest(posterior: _Posterior, probabilities: Doubles) -> Sync:
+    """Pick the most probable clock offset, and judge its error and whether it is confirmed.
+
+    `probabilities` has one value for each of the posterior's offsets. If the peak is very near an
+    ordinary reading of the clock, such as UTC or local time, that exact reading is used.
+    """
+    peak = posterior.offsets[probabilities.argmax()]
+    is_near = abs(posterior.offsets - peak) <= _MIN_CORRECTION_SECONDS
+    # Averaging around the peak gives an offset that is finer than the grid.
+    best = np.average(posterior.offsets[is_near], weights=probabilities[is_near])
+    kept = (
+        each for each in posterior.hypotheses if abs(each.offset - best) <= _MIN_CORRECTION_SECONDS
+    )
     offset, _, meaning = next(kept, Hypothesis(float(best), 0))
-    misses = abs(posterior.offsets - offset)
-    tolerance = np.clip(_SAME_PLACE / max(posterior.speed, 1), *_TOLERANCES)
-    doubt = None if chances[misses <= tolerance + TICK / 2].sum() >= _SURE else UNCONFIRMED
-    # One standard deviation, or half of two where the rivals give the error a long tail.
+    distances = abs(posterior.offsets - offset)
+    speed = max(posterior.speed, _MIN_MOVING_SPEED)
+    tolerance = np.clip(_SAME_PLACE_METRES / speed, *_TOLERANCE_RANGE_SECONDS)
+    confidence = probabilities[distances <= tolerance + TICK_SECONDS / 2].sum()
+    doubt = None if confidence >= _MIN_CONFIRMED_PROBABILITY else UNCONFIRMED
+    # The error is one standard deviation: the 68% quantile of the distance from the offset. An
+    # unconfirmed offset has a long tail of alternatives, so half of the 95% quantile is used.
     share, deviations = (0.95, 2) if doubt else (0.68, 1)
-    miss = float(np.quantile(misses, share, weights=chances, method="inverted_cdf"))
-    error, log_odds = min(miss / deviations, _MOST_ERROR), float(posterior.log_odds.max())
+    quantile = float(np.quantile(distances, share, weights=probabilities, method="inverted_cdf"))
+    error = min(quantile / deviations, _MAX_CLOCK_ERROR_SECONDS)
+    log_odds = float(posterior.log_odds.max())
     return Sync(posterior.track, offset, posterior.speedup, error, doubt, meaning, log_odds)
 
 
-def _as_it_stands(recording: Recording, tracks: Sequence[GpsTrack], speedup: float) -> Sync:
-    """Nothing fits, so the likeliest hypothesis is used, and every sign is marked."""
+def _mismatched_sync(recording: Recording, tracks: Sequence[GpsTrack], speedup: float) -> Sync:
+    """Fall back on the likeliest reading of the clock, for motion that fits no track.
+
+    The result is marked as a mismatch, so that every sign is reviewed.
+
+    Raises:
+        WrongClockError: If no reading of the clock overlaps any track.
+    """
     recording = recording.sped_up(speedup)
     for track in tracks:
-        for offset, _, meaning in _hypotheses_on(track, recording):
-            return Sync(track, offset, speedup, _MOST_ERROR, MISMATCH, meaning)
+        for offset, _, meaning in _overlapping_hypotheses(track, recording):
+            return Sync(track, offset, speedup, _MAX_CLOCK_ERROR_SECONDS, MISMATCH, meaning)
     span = (recording.start, recording.start + recording.length)
     raise wrong_clock(recording.name, tracks[0], *span, recording.given_offset)
 
 
-def _two_tracks(recording: Recording, tracks: Sequence[GpsTrack]) -> InputError:
+def _ambiguous_tracks_error(recording: Recording, tracks: Sequence[GpsTrack]) -> InputError:
+    """Build the error for a recording that fits the tracks of two vehicles equally well."""
     names = " and ".join(sorted({track.name for track in tracks}))
     return InputError(
         f"{recording.name} fits two tracks that are in different places at the same time, in "
@@ -148,11 +245,12 @@ def _two_tracks(recording: Recording, tracks: Sequence[GpsTrack]) -> InputError:
 
 
 def _hypotheses(recording: Recording, track: GpsTrack) -> list[Hypothesis]:
+    """List the ordinary readings of the recording's clock, in the track's time zone."""
     return hypotheses(recording.start, recording.basis, recording.first_length, track)
 
 
-def _hypotheses_on(track: GpsTrack, recording: Recording) -> list[Hypothesis]:
-    """Those by which the receiver was on while the pictures were taken."""
+def _overlapping_hypotheses(track: GpsTrack, recording: Recording) -> list[Hypothesis]:
+    """List the readings of the clock by which the recording overlaps a period with GPS fixes."""
     starts, ends = track.recordings.T - recording.start
     return [
         each
@@ -164,76 +262,106 @@ def _hypotheses_on(track: GpsTrack, recording: Recording) -> list[Hypothesis]:
 def _posteriors(
     recording: Recording, track: GpsTrack, speedups: Sequence[float]
 ) -> list[_Posterior]:
-    longest = max(np.diff(track.recordings).max() * 1.5, recording.length * speedups[0])
+    """Compute the posterior over clock offsets on one track, for each candidate speed-up.
+
+    The first speed-up is searched over the whole search range. Each other one is searched only near
+    the likely offsets, and gives one posterior for each such part of the track.
+    """
+    track_length = np.diff(track.recordings).max()
+    longest = max(track_length * _MAX_LENGTH_OVER_TRACK, recording.length * speedups[0])
     speedups = [each for each in speedups if recording.length * each <= longest]
-    first, last = _searched(recording.sped_up(max(speedups)), track)
-    gps = GpsMotion.of(track, recording.start + first, math.ceil((last - first) / TICK) + 1)
-    moving = gps.speeds[gps.speeds > 1]
+    first, last = _search_range(recording.sped_up(max(speedups)), track)
+    gps = GpsMotion.of(track, recording.start + first, math.ceil((last - first) / TICK_SECONDS) + 1)
+    moving = gps.speeds[gps.speeds > _MIN_MOVING_SPEED]
     speed = float(np.median(moving)) if len(moving) else 0
-    groups = []
+    posteriors = []
     for speedup in speedups:
-        real, is_trial = recording.sped_up(speedup), speedup != speedups[0]
-        ticks, named = math.ceil(real.length / TICK) + 1, _hypotheses(real, track)
-        weight = _TIMELAPSE_WEIGHT * min(speedup / _USUAL_SPEEDUP, 1) ** 3 if is_trial else 1
-        likely = [*named, _began_together(real, track)]
+        real, is_alternative = recording.sped_up(speedup), speedup != speedups[0]
+        ticks, readings = math.ceil(real.length / TICK_SECONDS) + 1, _hypotheses(real, track)
+        weight = _timelapse_prior(speedup) if is_alternative else 1
+        likely = [*readings, _began_together(real, track)]
         whole = slice(0, len(gps.speeds))
-        for part in _parts_near(likely, first, ticks, whole) if is_trial else [whole]:
+        for part in _parts_near(likely, first, ticks, whole) if is_alternative else [whole]:
             driven = gps.part(part)
-            offsets = first + np.arange(part.start + 1 - ticks, part.stop) * TICK
+            offsets = first + np.arange(part.start + 1 - ticks, part.stop) * TICK_SECONDS
             log_odds = (
                 np.log(_prior(offsets, likely, real.basis) * weight)
                 + _coverage_evidence(offsets, real, track, driven)
                 + log_likelihoods(real.motion, ticks, driven)
             )
-            groups.append(_Posterior(track, speedup, named, offsets, log_odds, speed))
-    return groups
+            posteriors.append(_Posterior(track, speedup, readings, offsets, log_odds, speed))
+    return posteriors
+
+
+def _timelapse_prior(speedup: float) -> float:
+    """Return the prior weight of a timelapse with this speed-up. Low speed-ups are rare."""
+    return _TIMELAPSE_PRIOR * min(speedup / _MIN_COMMON_SPEEDUP, 1) ** 3
 
 
 def _parts_near(likely: list[Hypothesis], first: float, ticks: int, whole: slice) -> list[slice]:
-    """The runs of ticks, counted from the offset `first`, in which a recording may then lie."""
-    is_near, reach = np.zeros(whole.stop, bool), round(_TRIAL_REACH / TICK)
-    for start in (round((each.offset - first) / TICK) for each in likely):
-        is_near[max(start - reach, 0) : max(start + ticks + reach, 0)] = True
+    """Return the slices of the GPS time grid that a recording may cover at a likely offset.
+
+    The grid `whole` begins at the offset `first`, in seconds. The recording is `ticks` steps long.
+    """
+    is_near = np.zeros(whole.stop, bool)
+    radius = round(_TIMELAPSE_SEARCH_RADIUS_SECONDS / TICK_SECONDS)
+    for start in (round((each.offset - first) / TICK_SECONDS) for each in likely):
+        is_near[max(start - radius, 0) : max(start + ticks + radius, 0)] = True
     return [part for (part,) in find_objects(label(is_near)[0])]
 
 
 def _began_together(recording: Recording, track: GpsTrack) -> Hypothesis:
-    return Hypothesis(track.start - recording.start, _BEGAN_TOGETHER_WEIGHT)
+    """Return the hypothesis that the recording and the track started at the same moment."""
+    return Hypothesis(track.start - recording.start, _BEGAN_TOGETHER_PRIOR)
 
 
-def _searched(recording: Recording, track: GpsTrack) -> tuple[float, float]:
-    """The part of the track near the clock's hypotheses, or else its start, as offsets."""
+def _search_range(recording: Recording, track: GpsTrack) -> tuple[float, float]:
+    """Return the part of the track to search, in seconds from the recording's nominal start.
+
+    That is the part near the ordinary readings of the clock. If the track has none, its first hours
+    are searched, in case the clock is entirely wrong.
+    """
     offsets = [each.offset for each in _hypotheses(recording, track)]
     start, end = track.start - recording.start - 1, track.end - recording.start + 1
-    first, last = (
-        max(min(offsets) - _REACH, start),
-        min(max(offsets) + recording.length + _REACH, end),
-    )
+    first = max(min(offsets) - _SEARCH_RADIUS_SECONDS, start)
+    last = min(max(offsets) + recording.length + _SEARCH_RADIUS_SECONDS, end)
     if first >= last:
-        first, last = start, min(start + recording.length + 3 * _REACH, end)
-    return first // TICK * TICK, last
+        first, last = start, min(start + recording.length + 3 * _SEARCH_RADIUS_SECONDS, end)
+    return first // TICK_SECONDS * TICK_SECONDS, last
 
 
 def _prior(offsets: Doubles, likely: list[Hypothesis], basis: Basis) -> Doubles:
-    shares = _SHARES.get(basis, _USUAL_SHARES) * np.tanh(TICK / _ERRORS / 2)
+    """Return the prior probability of each clock offset.
+
+    It is a mixture of Laplace distributions around each hypothesis, whose widths depend on how far
+    a clock of this `basis` is trusted.
+    """
+    # This factor makes each Laplace component sum to 1 on the grid of offsets.
+    normalizers = np.tanh(TICK_SECONDS / _CLOCK_ERROR_SCALES / 2)
+    shares = _ERROR_SHARES_BY_BASIS.get(basis, _DEFAULT_ERROR_SHARES) * normalizers
     prior = np.zeros(len(offsets))
     for hypothesis in likely:
-        misses = abs(offsets - round(hypothesis.offset / TICK) * TICK)
-        prior += hypothesis.weight * np.exp(-misses[:, None] / _ERRORS) @ shares
+        distances = abs(offsets - round(hypothesis.offset / TICK_SECONDS) * TICK_SECONDS)
+        prior += hypothesis.weight * np.exp(-distances[:, None] / _CLOCK_ERROR_SCALES) @ shares
     return prior
 
 
 def _coverage_evidence(
     offsets: Doubles, recording: Recording, track: GpsTrack, gps: GpsMotion
 ) -> Doubles:
-    """People record a track for the whole of a drive."""
+    """Return log-odds for each clock offset from how well the track then covers the recording.
+
+    People usually record GPS for a whole drive, so frames without GPS count against an offset. A
+    track that starts, or starts and ends, with the recording counts for it.
+    """
     ticks = len(offsets) - len(gps.travel) + 1
     covered = correlate(np.isfinite(gps.travel) * 1.0, np.ones(ticks), method="fft").round()
     missed = ticks - covered
-    cost = _UNCOVERED_COST * ((missed * TICK / _UNCOVERED_SECONDS).clip(max=1) + missed / ticks)
+    ramp = (missed * TICK_SECONDS / _UNCOVERED_RAMP_SECONDS).clip(max=1)
+    cost = _UNCOVERED_LOG_ODDS_PENALTY * (ramp + missed / ticks)
     odds, spans = np.ones(len(offsets)), track.recordings - recording.start
     for start, end in spans[(offsets[0] <= spans[:, 0]) & (spans[:, 0] <= offsets[-1])]:
-        starts_too = np.exp(-(((offsets - start) / _START_SPREAD) ** 2) / 2)
-        ends_too = np.exp(-(((offsets + recording.length - end) / _END_SPREAD) ** 2) / 2)
-        odds += starts_too * (_START_ODDS + _BOTH_ENDS_ODDS * ends_too)
+        starts_too = np.exp(-(((offsets - start) / _START_STD_SECONDS) ** 2) / 2)
+        ends_too = np.exp(-(((offsets + recording.length - end) / _END_STD_SECONDS) ** 2) / 2)
+        odds += starts_too * (_SAME_START_ODDS + _SAME_START_AND_END_ODDS * ends_too)
     return np.where(covered > 0, np.log(odds) - cost, -np.inf)

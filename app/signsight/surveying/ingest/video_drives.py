@@ -1,4 +1,8 @@
-"""Videos that follow each other, as one drive."""
+"""Build drives from scanned videos.
+
+Consecutive files of one camera are joined into one recording, which is then aligned with its GPS
+track. This module also detects a timelapse, by trying common speed-ups against the track.
+"""
 
 import itertools
 import math
@@ -23,17 +27,28 @@ from signsight.surveying.job import Reporter, SurveyOptions
 from signsight.surveying.scanning.detections import FrameResult, Scan
 from signsight.text.wording import some_of
 
-# Cameras offer a timelapse by the seconds between its frames, or by its speed-up.
-_INTERVALS = (0.2, 0.5, 1, 2, 3, 5)
-_SPEEDUPS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30)
-_SAME_SPEEDUP = 0.02
-_FOLLOWED_SHARE = 0.9  # Of a scan's frames. With fewer, they lie too far apart to show the motion.
-_PLAIN_MATCH = 5  # Log odds from which a video's own rate needs no rival.
-_ROOM_FOR_A_TIMELAPSE = 1.5  # Times the video's length that a track must last to hold one.
-_MOST_DENSE_FRAMES = 600
+# The seconds between frames that cameras commonly offer for a timelapse.
+_TIMELAPSE_INTERVALS = (0.2, 0.5, 1, 2, 3, 5)
+# The speed-up factors that cameras commonly offer for a timelapse, in increasing order.
+_TIMELAPSE_SPEEDUPS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30)
+# Candidate speed-ups that differ by less than this fraction, such as 5.994 and 6, count as one.
+# Otherwise they would share the probability, and neither could be confirmed.
+_SPEEDUP_TOLERANCE = 0.02
+# If optical flow succeeded for a smaller share of the scanned frames, they are too far apart, as
+# in a fast timelapse. The motion is then measured again on every frame.
+_MIN_FLOW_SUCCESS_SHARE = 0.9
+# A video that matches its track at normal speed with these log-odds is not tried as a timelapse,
+# which saves time.
+_MIN_CLEAR_MATCH_LOG_ODDS = 5
+# A video is tried as a timelapse only if its track lasts more than this many times as long.
+_MIN_TRACK_LENGTH_RATIO = 1.5
+# When a timelapse's motion is measured on every frame, only this many are used, to bound the time.
+_MAX_DENSE_FRAMES = 600
 
 
 class ScannedClip(NamedTuple):
+    """A video with its clock and GPS tracks, and the detections and motion of its frames."""
+
     clip: Clip
     scan: Scan
 
@@ -41,7 +56,10 @@ class ScannedClip(NamedTuple):
 def video_drives(
     videos: list[ScannedClip], options: SurveyOptions, reporter: Reporter
 ) -> list[Drive]:
-    """A video that cannot be laid on its track is reported, and the others are surveyed."""
+    """Join consecutive videos into drives, and align each drive with its GPS track.
+
+    A video that cannot be aligned is reported to `reporter`, and the others are still returned.
+    """
     scans, drives = dict(videos), []
     outside: list[tuple[list[ScannedClip], InputError]] = []
     used = set()
@@ -55,7 +73,7 @@ def video_drives(
         except InputError as error:
             reporter.refuse([clip.video.path for clip in clips], error)
     for chain, refusal in outside:
-        # A track that fits another video has only missed this one.
+        # If the track fits another video, the clock is fine and GPS was merely off for this one.
         if used.intersection(chain[0].clip.tracks):
             reporter.note(f"{refusal} Its signs are listed without a place.")
             drives.append(_drive(chain, options, reporter, is_placed=False))
@@ -65,45 +83,56 @@ def video_drives(
 
 
 def timelapse_speedup(scanned: ScannedClip) -> float:
-    """The rate at which a video fits its track best. Above 1, it needs a closer scan."""
+    """Return the speed-up at which a video's motion fits its GPS track best: 1 if no timelapse.
+
+    A speed-up that is already known from embedded GPS is kept. If the result differs from the
+    video's present speed-up, the caller scans the video again with more frames.
+    """
     clip, scan = scanned
     recording = _recording([scanned], 0)
-    has_room = any(
-        each.end - each.start > _ROOM_FOR_A_TIMELAPSE * recording.length for each in clip.tracks
+    is_track_long_enough = any(
+        each.end - each.start > _MIN_TRACK_LENGTH_RATIO * recording.length for each in clip.tracks
     )
-    if clip.clock.basis is Basis.TIED or clip.video.speedup != 1 or not has_room:
+    if clip.clock.basis is Basis.TIED or clip.video.speedup != 1 or not is_track_long_enough:
         return clip.video.speedup
     with suppress(InputError):
-        if synchronize(recording, clip.tracks).log_odds > _PLAIN_MATCH:
+        if synchronize(recording, clip.tracks).log_odds > _MIN_CLEAR_MATCH_LOG_ODDS:
             return 1
-    with suppress(InputError):  # The drive is refused later.
-        if np.isfinite(recording.motion.pans[1:]).sum() < _FOLLOWED_SHARE * (len(scan.frames) - 1):
+    with suppress(InputError):  # `video_drives` meets the same error later and reports it.
+        measured = np.isfinite(recording.motion.pans[1:]).sum()
+        if measured < _MIN_FLOW_SUCCESS_SHARE * (len(scan.frames) - 1):
             dense = _dense_motion(clip.video)._replace(approaches=recording.motion.approaches)
             recording = recording._replace(motion=dense)
-        return synchronize(recording, clip.tracks, _speedups(clip.video)).speedup
+        return synchronize(recording, clip.tracks, _candidate_speedups(clip.video)).speedup
     return 1
 
 
 def _dense_motion(video: Video) -> EgoMotion:
+    """Measure the camera's motion between all consecutive frames at the start of a video."""
     frames, before = [], None
-    for seconds, pixels in itertools.islice(video.frames(), _MOST_DENSE_FRAMES):
+    for seconds, pixels in itertools.islice(video.frames(), _MAX_DENSE_FRAMES):
         after = Thumbnail.of(Picture(pixels, is_panorama=video.is_panorama))
         frames.append(FrameResult(seconds, before and motion_between(before, after), []))
         before = after
     return EgoMotion.of(np.array([frame.seconds for frame in frames]), frames, video.width)
 
 
-def _speedups(video: Video) -> list[float]:
+def _candidate_speedups(video: Video) -> list[float]:
+    """List the distinct speed-ups to try for a video: 1, its present one, and the common ones."""
     speedups: list[float] = [1]
-    for speedup in (video.speedup, *(each * video.rate for each in _INTERVALS), *_SPEEDUPS):
-        is_new = all(abs(speedup / each - 1) > _SAME_SPEEDUP for each in speedups)
-        if is_new and speedup >= _SPEEDUPS[0]:
+    by_interval = (each * video.rate for each in _TIMELAPSE_INTERVALS)
+    for speedup in (video.speedup, *by_interval, *_TIMELAPSE_SPEEDUPS):
+        is_new = all(abs(speedup / each - 1) > _SPEEDUP_TOLERANCE for each in speedups)
+        if is_new and speedup >= _TIMELAPSE_SPEEDUPS[0]:
             speedups.append(speedup)
     return speedups
 
 
 def _recording(chain: list[ScannedClip], given_offset: float) -> Recording:
-    """Its seconds are the videos' own, which a timelapse has yet to stretch."""
+    """Join consecutive scanned videos into one recording for the clock check.
+
+    Its times are playback seconds, not yet multiplied by a timelapse's speed-up.
+    """
     first, seconds, end = chain[0].clip, [], 0.0
     for clip, scan in chain:
         start = end if clip.clock.start is None else (clip.start - first.start) / clip.video.speedup
@@ -123,17 +152,19 @@ def _recording(chain: list[ScannedClip], given_offset: float) -> Recording:
 
 
 def _on_track(chain: list[ScannedClip], recording: Recording, reporter: Reporter) -> Georeference:
+    """Align a chain of videos with GPS. For a suspected timelapse, the speed-up is fitted again."""
     video = chain[0].clip.video
     tracks = by_vehicle(track for clip, _ in chain for track in clip.tracks)
     is_settled = video.speedup == 1 or recording.basis is Basis.TIED
     return georeference(
-        recording, tracks, reporter, [video.speedup] if is_settled else _speedups(video)
+        recording, tracks, reporter, [video.speedup] if is_settled else _candidate_speedups(video)
     )
 
 
 def _drive(
     chain: list[ScannedClip], options: SurveyOptions, reporter: Reporter, is_placed: bool = True
 ) -> Drive:
+    """Build the drive of a chain of consecutive videos. GPS is used only if `is_placed` is set."""
     (first, scan), recording = chain[0], _recording(chain, options.time_offset or 0)
     if is_placed and first.tracks:
         reference = _on_track(chain, recording, reporter)
