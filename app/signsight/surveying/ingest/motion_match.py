@@ -229,10 +229,11 @@ def _pans_to_radians(pans: Doubles, gps: GpsMotion) -> Doubles:
     if not is_known.any():
         return pans * np.nan
     is_fast = is_known & (gps.speeds > _MIN_DRIVING_SPEED)
-    skew = np.median(pans[is_fast] / gps.speeds[is_fast]) if is_fast.any() else 0
-    is_bend = is_known & (abs(gps.turns) > _MIN_BEND_RADIANS)
-    # The skew is removed only if the route is mostly straight. Otherwise it holds real turns too.
-    pans = pans - skew * gps.speeds * (is_bend.sum() < is_known.sum() / 2)
+    # The skew is measured only if the vehicle mostly drives straight. Otherwise the median pan
+    # would be that of a real turn.
+    is_straight = is_fast & (abs(gps.turns) <= _MIN_BEND_RADIANS)
+    if is_straight.sum() > is_fast.sum() / 2:
+        pans = pans - np.median(pans[is_fast] / gps.speeds[is_fast]) * gps.speeds
     seen, driven = (each[is_known & ~gps.is_interpolated] for each in (pans, gps.turns))
     # This is a least-squares fit, in which the prior weighs as much as one window of a slight bend.
     prior_weight = _MIN_BEND_RADIANS**2
