@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
@@ -9,8 +11,11 @@ import pytest
 
 from examples.drive import Camera, Drive, Leg, Post
 from signsight.picture.geotag import Geotag
+from signsight.surveying.geometry.motion import Motion
+from signsight.surveying.gps.clock import Basis, Clock
 from signsight.surveying.gps.track import Fix, GpsTrack
-from signsight.surveying.ingest.ego_motion import TICK
+from signsight.surveying.ingest.clips import Clip, chains
+from signsight.surveying.ingest.ego_motion import TICK_SECONDS
 from signsight.surveying.ingest.motion_match import GpsMotion
 from signsight.surveying.ingest.photo_drives import photo_drives
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED
@@ -110,6 +115,50 @@ def test_a_gap_in_a_bend_casts_no_doubt_on_the_road_before_it(simulation):
     assert min(frame.position_error for frame in drive.frames if 23 < frame.seconds < 25) > 2
 
 
+def test_a_video_that_lies_wholly_in_one_bend_matches_its_track(simulation):
+    ramp = replace(TOWN, legs=[Leg(4, 10), Leg(14, 10, 270), Leg(4, 10)])
+    clip = simulation.film(ramp, (4, 18)).films[0].clip
+    clip.clock = clip.clock.moved(0)
+    assert doubts(*drives_of(simulation)) == {None}
+
+
+HALTING = replace(TOWN, legs=[Leg(8, 12), Leg(4, 0), Leg(10, 0), Leg(4, 12), Leg(8, 12)])
+
+
+def tie_to(simulation, road):
+    """Give the first video the GPS of `road`, as if that were embedded in it."""
+    clip = simulation.films[0].clip
+    clip.clock, clip.tracks = clip.clock._replace(basis=Basis.TIED), [track_of(road)]
+
+
+@pytest.mark.parametrize(("filmed", "logged"), [(HALTING, STRAIGHT), (STRAIGHT, HALTING)])
+def test_a_halt_that_only_the_pictures_or_only_the_gps_show_is_marked(simulation, filmed, logged):
+    tie_to(simulation.film(filmed), replace(logged, gps_error=0.1))
+    (drive,) = drives_of(simulation)
+    assert {frame.doubt for frame in drive.frames if 15 < frame.seconds < 19} == {MISMATCH}
+    assert drive.frames[0].doubt is None
+
+
+def with_motion(simulation, first, last, motion):
+    frames = simulation.films[0].scan.frames
+    frames[:] = [
+        frame._replace(motion=motion) if first <= frame.seconds < last else frame
+        for frame in frames
+    ]
+
+
+def test_a_bus_that_passes_at_a_halt_casts_no_doubt(simulation):
+    tie_to(simulation.film(HALTING), replace(HALTING, gps_error=0.1))
+    with_motion(simulation, 15, 18, Motion(0, 0, 0.05))
+    assert doubts(*drives_of(simulation)) == {None}
+
+
+def test_traffic_that_pulls_away_from_a_parked_camera_does_not_turn_it_round(simulation):
+    simulation.film(replace(TOWN, legs=[Leg(10, 0)]), gps=False)
+    with_motion(simulation, 4, 5, Motion(0, 0, -0.01))
+    assert drives_of(simulation)[0].yaw == 0
+
+
 def test_a_video_that_the_track_misses_is_listed_without_a_place(simulation):
     simulation.film(TOWN).film(replace(STRAIGHT, start=TOWN.start + timedelta(days=1)), (0, 9))
     simulation.films[1].clip.tracks = simulation.films[0].clip.tracks
@@ -127,6 +176,14 @@ def test_a_timelapses_rate_is_found(simulation, speedup):
     )
 
 
+def test_a_timelapse_at_29_97_frames_a_second_is_confirmed(simulation):
+    """One frame each 0.2 seconds is 5.994 times as fast, which must not rival the usual 6."""
+    clip, scan = simulation.film(TOWN, (3, 28)).films[0]
+    clip.video.rate, clip.video.speedup, clip.video.duration = 29.97, 5.994, 25 / 5.994
+    scan.frames[:] = [frame._replace(seconds=frame.seconds / 5.994) for frame in scan.frames]
+    assert doubts(*drives_of(simulation)) == {None}
+
+
 def test_a_videos_clock_is_checked_against_hours_of_a_long_track_and_not_days(
     simulation, monkeypatch
 ):
@@ -136,7 +193,7 @@ def test_a_videos_clock_is_checked_against_hours_of_a_long_track_and_not_days(
     simulation.film(STRAIGHT, (0, 2)).films[0].clip.tracks = [track]
     monkeypatch.setattr(GpsMotion, "of", spy := Mock(wraps=GpsMotion.of))
     drives_of(simulation)
-    assert max(ticks for (_, _, ticks), _ in spy.call_args_list) * TICK < 5 * 3600
+    assert max(ticks for (_, _, ticks), _ in spy.call_args_list) * TICK_SECONDS < 5 * 3600
 
 
 def test_a_compass_that_is_30_degrees_off_does_not_move_the_signs(simulation):
@@ -179,3 +236,78 @@ def test_photos_from_places_far_apart_keep_their_own_places(simulation, has_time
     drives = photo_drives(photos, [], SurveyOptions([]), Reporter(print))
     places = np.array([photo.scan.geotag.place for photo in photos])
     assert np.vstack([drive.route for drive in drives]) == pytest.approx(places, abs=2e-5)
+
+
+def retagged(simulation, change):
+    """The drives of the photos, after `change(number, geotag)` has given each a new tag."""
+    photos = [
+        photo._replace(scan=photo.scan._replace(geotag=change(number, photo.scan.geotag)))
+        for number, photo in enumerate(simulation.photos)
+    ]
+    return photo_drives(photos, [], SurveyOptions([]), Reporter(print))
+
+
+def degrees_from_the_road(drive):
+    """Where each photo looks, from the direction of STRAIGHT."""
+    return (np.degrees(drive.poses.headings + drive.yaw) - STRAIGHT.heading + 180) % 360 - 180
+
+
+def test_a_compass_that_always_says_0_is_ignored(simulation):
+    simulation.photograph(TOWN)
+    (drive,) = retagged(simulation, lambda _, tag: tag._replace(heading=0))
+    assert degrees_from_the_road(drive)[:10] == pytest.approx(0, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("leg", "interval"), [(Leg(4, 12), 1), (Leg(60, 1.2), 4)], ids=["few photos", "on foot"]
+)
+def test_a_camera_that_may_be_hand_held_keeps_its_compass(simulation, leg, interval):
+    simulation.photograph(replace(STRAIGHT, legs=[leg], gps_error=3), interval)
+    for _, scan in simulation.photos:
+        scan.frames[0] = scan.frames[0]._replace(motion=Motion(0, 0, 0.1))
+    (drive,) = retagged(simulation, lambda _, tag: tag._replace(heading=STRAIGHT.heading + 30))
+    assert degrees_from_the_road(drive) == pytest.approx(30)
+    assert {frame.motion for frame in drive.frames} == {None}
+
+
+@pytest.mark.parametrize(("pause", "count"), [(100, 1), (140, 2)])
+def test_two_minutes_without_a_photo_end_a_drive(simulation, pause, count):
+    simulation.photograph(replace(STRAIGHT, legs=[Leg(6, 12)]))
+    later = timedelta(seconds=pause)
+    drives = retagged(simulation, lambda n, tag: tag._replace(time=tag.time + later * (n >= 6)))
+    assert len(drives) == count
+
+
+def test_photos_that_are_half_a_minute_apart_still_have_the_routes_heading(simulation):
+    simulation.photograph(replace(STRAIGHT, legs=[Leg(300, 0.3)], gps_error=0.1), interval=30)
+    (drive,) = retagged(simulation, lambda _, tag: tag)
+    assert degrees_from_the_road(drive) == pytest.approx(0, abs=5)
+
+
+def chained(*files, seconds=60):
+    """The names in each drive, for videos that are given by name and start."""
+    shape = {"width": 640, "height": 360, "speedup": 1, "duration": seconds}
+    clips = [
+        Clip(SimpleNamespace(path=Path(name), **shape), Clock(start, Basis.HEADER), [])
+        for name, start in files
+    ]
+    return [[clip.video.path.name for clip in chain] for chain in chains(clips)]
+
+
+@pytest.mark.parametrize("seconds", [2, 60])
+@pytest.mark.parametrize(
+    ("front", "rear"),
+    [
+        (["F19.mp4", "F20.mp4"], ["R21.mp4", "R39.mp4"]),
+        (["7_1.ts", "8_1.ts"], ["7_2.ts", "8_2.ts"]),
+    ],
+    ids=["by a letter", "by a digit"],
+)
+def test_the_files_of_two_cameras_are_told_apart_by_name(front, rear, seconds):
+    files = (front[0], 0), (rear[0], 0), (rear[1], seconds), (front[1], seconds)
+    assert chained(*files, seconds=seconds) == [front, rear]
+
+
+def test_an_hour_of_files_has_its_clock_checked_every_twenty_minutes():
+    drives = chained(*((f"{minute}.mp4", 60 * minute) for minute in range(60)))
+    assert [len(drive) for drive in drives] == [20, 20, 20]

@@ -2,18 +2,22 @@
 
 import csv
 import math
+import re
 import shutil
+from datetime import timedelta
 
 import pytest
 from PIL import Image
 
 import signsight
-from examples.drive import START
+from examples.drive import START, THROUGH_TOWN, Drive, Leg, set_start, write_video
 from signsight import InputError
+from signsight.picture.video import Video
 from signsight.surveying.geometry.earth import Plane
 from signsight.surveying.gps.files import read_tracks
 from signsight.surveying.ingest.clips import read_clips
 from signsight.surveying.ingest.inputs import SurveyFiles
+from signsight.surveying.ingest.mounting import turn_upright
 from signsight.surveying.job import Reporter, SurveyOptions
 from tests.programs import output_of
 
@@ -123,6 +127,27 @@ def test_photos_that_are_upside_down_are_turned(survey, right, drives, tmp_path)
         with Image.open(file) as photo:
             photo.rotate(180).save(tmp_path / file.name, exif=photo.getexif(), quality=92)
     assert right(survey(tmp_path)) == right(survey("gopro-subsec"))
+
+
+def test_the_sky_alone_shows_that_a_video_with_no_sign_is_upside_down(short, model, tmp_path):
+    upright = write_video(Drive([Leg(4, 8)], [], short.camera), tmp_path / "upright.mp4", rate=2)
+    output_of("ffmpeg", "-v", "error", "-i", upright, "-vf", "hflip,vflip", tmp_path / "hung.mp4")
+    videos = [Video(upright), Video(tmp_path / "hung.mp4")]
+    for video in videos:
+        turn_upright([video], model, Reporter(print))
+    assert [video.is_upside_down for video in videos] == [False, True]
+
+
+def test_a_fast_timelapse_of_part_of_a_track_is_found(town, model, notes, tmp_path):
+    """Its scanned frames are too far apart for optical flow, so every frame has to be used."""
+    part, lapse = tmp_path / "part.mp4", tmp_path / "lapse.mp4"
+    cut = f"trim=3:{THROUGH_TOWN.seconds - 3},setpts=PTS-STARTPTS"
+    output_of("ffmpeg", "-v", "error", "-i", town, "-vf", cut, part)
+    output_of("ffmpeg", "-v", "error", "-itsscale", 1 / 15, "-i", part, "-c", "copy", lapse)
+    set_start(lapse, START + timedelta(seconds=3))
+    signsight.survey(lapse, town.with_suffix(".gpx"), model=model, report=notes.append)
+    (note,) = notes
+    assert float(re.search(r"timelapse, (\S+) times", note)[1]) == pytest.approx(15, rel=0.01)
 
 
 def test_every_odd_track_is_read(drives):

@@ -246,6 +246,54 @@ def test_a_frozen_fix_is_dropped_and_a_halt_is_kept():
     assert len(northwards([0, 10, 16, 18, 18, 18, 18, 19, 23]).times) == 9
 
 
+def test_a_fix_that_is_frozen_from_the_start_is_dropped():
+    assert northwards([0, 0, 0, 0, 48, 60, 72]).times.tolist() == [0, 4, 5, 6]
+
+
+def track_at(seconds, metres):
+    """A track northwards with a fix at each of the given times."""
+    return GpsTrack.of(Fix(t, *PLANE.places((0, m))) for t, m in zip(seconds, metres, strict=True))
+
+
+def test_a_receiver_with_ten_fixes_a_second_loses_none_to_its_noise():
+    seconds = np.arange(100) / 10
+    scattered = 3 * seconds + 4 * (np.arange(100) % 20 == 10)
+    assert len(track_at(seconds, scattered).times) == 100
+    at_a_halt = np.arange(100) // 10 % 2  # The place flips by a metre each second.
+    assert len(track_at(seconds, at_a_halt).times) == 100
+
+
+def test_a_vehicle_may_leave_a_tunnel_much_faster_than_it_went_in():
+    seconds = [*range(40), *range(100, 110)]
+    metres = [*range(40), *range(1600, 1900, 30)]
+    assert track_at(seconds, metres).times.tolist() == seconds
+
+
+@pytest.mark.parametrize(("before", "after"), [(18, 12), (300, 70)])
+def test_a_large_or_lasting_part_beyond_a_jump_is_not_taken_for_strays(before, after):
+    metres = [12 * n + 5000 * (n >= before) for n in range(before + after)]
+    assert len(northwards(metres).times) == before + after
+
+
+def test_a_logger_that_pauses_at_a_halt_still_places_the_halt():
+    track = track_at([0, 1, 2, 3, 63, 64, 65], [0, 8, 13, 15, 17, 22, 30])
+    (point,) = poses_on(track, PLANE, np.array([30.0])).points
+    assert point == pytest.approx([0, 16], abs=2)
+
+
+def test_a_walk_has_a_heading_and_a_drifting_receiver_has_none():
+    times = np.arange(5.0, 55)
+    assert poses_on(northwards(1.2 * np.arange(60)), PLANE, times).headings == pytest.approx(0)
+    drift = poses_on(northwards(4 * np.sin(np.arange(60) / 4)), PLANE, times)
+    assert np.isnan(drift.headings).all()
+
+
+def test_a_noisy_receiver_is_smoothed_more():
+    points = np.random.default_rng(0).normal(size=(200, 2)) * 4 + np.outer(range(200), [0, 10])
+    track = GpsTrack(np.arange(200.0), PLANE.places(points))
+    assert np.degrees(poses_on(track, PLANE, np.arange(20.0, 180)).headings).std() < 4
+
+
 def test_two_receivers_in_one_vehicle_give_one_track_and_two_vehicles_two():
     metres = range(0, 120, 12)
     assert len(by_vehicle([northwards(metres), northwards(metres, east=5)])) == 1
