@@ -18,7 +18,7 @@ _BEYOND_DOUBT = 0.9  # What is recognized so surely is left to a person, where g
 _GLIMPSE_PIXELS = 32  # A video shows a real sign many times, so a single view must be this large.
 _USUAL, _ODD, _IMPOSSIBLE = 2, 3, 4.5  # Standard deviations.
 _FAINT = 0.1  # From this confidence, geometry may confirm what no view recognizes.
-_CONFIRMING_SPOTS, _MEASURED = 2.5, 0.3  # It takes three places, and a size known to that share.
+_MEASURED = 0.3
 _USUAL_RISE = (-0.3, 7)  # Metres above the camera, up to the top of a gantry.
 _LOW = 0.8  # Metres below the camera, where wheels and manhole covers are.
 _PITCH_ERROR, _UNKNOWN_PITCH_ERROR = math.radians(1.5), math.radians(8)
@@ -81,7 +81,8 @@ def _is_confirmed(
     landmark: Landmark, sign: SignClass, track: Track | None, known: CameraCalibration
 ) -> bool:
     """Whether a faint thing is measured to have its class's size, and to hang where signs do."""
-    if not track or track.shares.sum() < _CONFIRMING_SPOTS or landmark.confidence < _FAINT:
+    is_located = any(each.detection.sign_found for each in landmark.observations)
+    if not track or not (is_located or landmark.confidence >= _FAINT):
         return False
     nearest = track.observations[track.nearest]
     if sign.category in MINOR_CATEGORIES or nearest.frame.doubt or not nearest.drive.plane:

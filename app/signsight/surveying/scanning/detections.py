@@ -6,7 +6,7 @@ from signsight.picture.geotag import Geotag
 from signsight.primitives.box import Box
 from signsight.surveying.geometry.motion import Motion
 
-SCAN_FORMAT = 3  # Raise it when these records change, so that no older scan is resumed.
+SCAN_FORMAT = 4  # Raise it when these records change, so that no older scan is resumed.
 
 
 class PlateDetection(NamedTuple):
@@ -19,6 +19,7 @@ class Detection(NamedTuple):
     classes: dict[int, float]  # Probability by class id. What is missing to 1 is "none of these".
     plates: list[PlateDetection]  # From the top down.
     crop: int  # Its number in the store.
+    sign_found: bool = False  # Whether the locator is sure of a sign here, whatever its class.
 
 
 class FrameResult(NamedTuple):

@@ -193,4 +193,4 @@ def _detection(sign: Result, crop: int) -> Detection:
         PlateDetection(plate.box, plate.predictions[0].class_id if plate.recognized else None)
         for plate in sign.plates
     ]
-    return Detection(sign.box, classes, plates, crop)
+    return Detection(sign.box, classes, plates, crop, sign.sign_found)
