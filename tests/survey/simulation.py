@@ -16,7 +16,7 @@ from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import Reading
 from signsight.picture.geotag import Geotag
 from signsight.surveying.describing.signs import find_signs
-from signsight.surveying.geometry.motion import MOST_MATCHES, Motion, packed
+from signsight.surveying.geometry.motion import MAX_MATCHES, Motion, pack_matches
 from signsight.surveying.gps.clock import Basis, Clock
 from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.clips import Clip
@@ -35,6 +35,7 @@ class Simulation:
         self.plates = lambda post, box: []  # Class ids, or None for one with no name.
         self.reading = lambda post, box: Reading()
         self.probability = lambda post, box: 0.95
+        self.sign_found = lambda post, box: False  # Whether the locator is sure of any sign.
         self.second_looks = []  # Class ids that the first crops to be read give, not their own.
         self.aspect = 1  # Width over height, where the catalogue gives none.
         self.notes, self.films, self.photos = [], [], []
@@ -47,7 +48,7 @@ class Simulation:
         first, last = span or (0, drive.seconds)
         frames = [
             FrameResult(
-                second - first, self._motion(drive, second, rate), self._detections(drive, second)
+                second - first, self.motion(drive, second, rate), self._detections(drive, second)
             )
             for second in np.arange(first, last, 1 / rate)
         ]
@@ -116,7 +117,8 @@ class Simulation:
         ]
         self._results.append(_result(class_id, self.reading(post, box), map(_result, plate_ids)))
         classes = {class_id: self.probability(post, box)}
-        return Detection(box.intersection(frame), classes, plates, len(self._results) - 1)
+        crop_id, sign_found = len(self._results) - 1, self.sign_found(post, box)
+        return Detection(box.intersection(frame), classes, plates, crop_id, sign_found)
 
     def _box(self, drive, post, second):
         box = drive.box(post, second)
@@ -129,18 +131,18 @@ class Simulation:
         width = np.diff(sides[:, 0] * _fisheye_shrink(sides, drive.camera)).item()
         return Box.around(*centre, width, box.height * shrink)
 
-    def _motion(self, drive, second, rate):
+    def motion(self, drive, second, rate):
         before = second - 1 / rate
         advance = drive.travel(second) - drive.travel(before)
         turn = drive.looks_towards(second) - drive.looks_towards(before)
         pan = turn * drive.camera.focal_length / drive.camera.width
         right, down = self._random.normal(size=2) * 0.002 * advance
-        matches = packed(self._matches(drive.camera, advance, turn))
+        matches = pack_matches(self._matches(drive.camera, advance, turn))
         return Motion(right - pan, down, advance / 40, advance < 0.04, matches)
 
     def _matches(self, camera, advance, turn):
         """Corners of the scenery, a tenth of which were followed wrongly."""
-        count, half_fov = MOST_MATCHES // 2, math.radians(camera.fov) * 0.45
+        count, half_fov = MAX_MATCHES // 2, math.radians(camera.fov) * 0.45
         azimuths = self._random.uniform(-half_fov, half_fov, count)
         before = self._random.uniform(12, 80, count) * np.exp(1j * azimuths)
         course = turn / 2 - math.radians(camera.yaw)

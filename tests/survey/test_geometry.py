@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import starmap
 from pathlib import Path
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from examples.accuracy import TrueSign, match
 from examples.camera import Camera
 from examples.drive import BOTH_WAYS, Drive, Leg, Post
+from signsight.surveying.ingest.drive import Drive as ScannedDrive
 from signsight.surveying.ingest.drive import PosedFrame
 from signsight.surveying.placing import merging
 from signsight.surveying.placing.landmarks import Landmark, Location
@@ -40,6 +40,12 @@ STRAIGHT = replace(TOWN, legs=[Leg(12, 12)], posts=TOWN.posts[:5])
 @pytest.fixture
 def simulation(model):
     return Simulation(model)
+
+
+def _landmark_at(place, *doubts):
+    drive = ScannedDrive([PosedFrame(Path("a.jpg"), None, None, [])], 1, 1, None, None, None)
+    view = Observation(drive, 0, Detection(None, {1: 1}, [], 0), (0, 0, 1, 1), 0.1, 1, False)
+    return Landmark([view], Location(place, np.eye(2)), set(doubts))
 
 
 @pytest.mark.parametrize("camera", [{"fov": 50}, {"fov": 75}, {"fov": 115}, {"yaw": 14}])
@@ -159,6 +165,63 @@ def test_a_faint_thing_is_listed_only_if_geometry_confirms_it_and_then_marked(si
     assert [(sign.stvo_code, sign.reason) for sign in signs] == [("274-50", "unsure class")]
 
 
+@pytest.mark.parametrize(
+    ("probability", "sign_found", "size", "rows"),
+    [(0.3, False, 0.7, 1), (0.05, True, 0.7, 1), (0.05, False, 0.7, 0), (0.05, True, 2.5, 0)],
+)
+def test_two_panoramas_confirm_a_small_faint_sign_across_the_road(
+    model, probability, sign_found, size, rows
+):
+    small = Post("30", 36, beside=-8, turn=180, size=size)
+    posts = [Post("stop", 20), small, Post("no-entry", 55)]
+    drive = Drive([Leg(6, 12)], posts, Camera(5760, 2880, fov=360))
+    simulation = Simulation(model, hidden=lambda post, second: post is small and second > 4)
+    simulation.probability = lambda post, box: probability if post is small else 0.95
+    simulation.sign_found = lambda post, box: sign_found
+    signs = simulation.photograph(drive).survey()
+    found = [(sign.views, sign.reason) for sign in signs if sign.stvo_code == "274-30"]
+    assert found == [(2, "unsure class")] * rows
+
+
+@pytest.mark.parametrize(("size", "reasons"), [(0.35, ["unusual size"]), (0.2, [])])
+def test_a_sure_class_outweighs_an_odd_size_but_not_an_impossible_one(simulation, size, reasons):
+    thing = Post("70", 60, beside=2, size=size)
+    drive = replace(STRAIGHT, legs=[Leg(16, 7)], posts=[*STRAIGHT.posts, thing])
+    signs = simulation.film(drive).survey(fov=70)
+    assert [sign.reason for sign in signs if sign.stvo_code == "274-70"] == reasons
+
+
+def test_an_arrow_low_on_a_traffic_island_is_a_sign(simulation):
+    drive = replace(STRAIGHT, posts=[*STRAIGHT.posts, Post("turn-right", 60, -2, above=0.3)])
+    assert_each_once(simulation.film(drive).survey(), drive)
+
+
+def test_a_camera_that_nods_in_the_hand_lists_each_sign_once(simulation):
+    frames = simulation.film(STRAIGHT, gps=False).films[0].scan.frames
+    shifts = np.random.default_rng(0).normal(scale=60, size=len(frames))
+    downs = np.diff(shifts, prepend=0) / STRAIGHT.camera.width
+    for number, (frame, shift, down) in enumerate(zip(frames, shifts, downs, strict=True)):
+        frames[number] = frame._replace(
+            motion=frame.motion._replace(down=down, packed_matches=""),
+            detections=[each._replace(box=each.box.moved(0, shift)) for each in frame.detections],
+        )
+    assert len(simulation.survey()) == len(STRAIGHT.posts)
+
+
+def test_a_bus_that_crosses_the_picture_is_not_taken_for_a_turn(simulation):
+    scanned = simulation.film(TOWN).films[0].scan.frames
+    pan = replace(TOWN, legs=[Leg(1, 3, turn=72)])
+    for number in (24, 25):
+        scanned[number] = scanned[number]._replace(motion=simulation.motion(pan, 0.5, rate=6))
+    assert_each_once(simulation.survey(), TOWN)
+
+
+def test_a_doubtful_place_does_not_move_the_sure_one_that_it_merges_with():
+    sure, doubtful = TOWN.origin.places([(0, 0), (4, 0)])
+    (landmark,) = merging.merged([_landmark_at(doubtful, "no clock"), _landmark_at(sure)])
+    assert landmark.location.place == pytest.approx(sure, abs=1e-7)
+
+
 def test_being_seen_often_makes_nothing_a_sign(simulation):
     simulation.probability = lambda post, box: 0.4
     assert not simulation.film(STRAIGHT, gps=False).survey()
@@ -195,15 +258,9 @@ def test_a_weak_row_merges_with_the_sign_that_it_showed(simulation):
 
 def test_merging_compares_each_sign_of_a_long_road_only_with_its_neighbours(monkeypatch):
     compared = []
-    monkeypatch.setattr(merging, "_may_be_alike", lambda *pair: compared.append(pair))
+    monkeypatch.setattr(merging, "_share_a_class", lambda *pair: compared.append(pair))
     places = TOWN.origin.places([(25 * number, 0) for number in range(2000)])
-    frame = PosedFrame(Path("a.jpg"), None, None, [])
-    drive = Mock(frames=[frame], is_video=False)
-    seen = Observation(drive, 0, Detection(None, {1: 1}, [], 0), (0, 0, 1, 1), 0.1, 1, False)
-    assert (
-        len(merging.merged([Landmark([seen], Location(each, np.eye(2))) for each in places]))
-        == 2000
-    )
+    assert len(merging.merged([_landmark_at(each) for each in places])) == 2000
     assert len(compared) <= 4 * 2000
 
 

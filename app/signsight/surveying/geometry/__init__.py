@@ -1,1 +1,1 @@
-"""Cameras, and where a sign stands."""
+"""Basic geometry for surveys: map coordinates, lens models, and optical flow between frames."""

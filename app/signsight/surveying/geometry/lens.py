@@ -1,7 +1,7 @@
-"""Every lens answers one question: which bearing is this pixel?
+"""Lens models, which convert image points to bearing vectors.
 
-A point of the picture is (right, down) from its middle, in widths of the picture. A bearing is a
-unit vector (right, down, ahead).
+An image point is (right, down) from the picture's centre, in picture widths, and focal lengths
+have the same unit. A bearing vector is a unit vector (right, down, ahead) in camera coordinates.
 """
 
 import math
@@ -11,51 +11,78 @@ import numpy as np
 
 from signsight.surveying.geometry.earth import Doubles, length_of
 
-INNER_RADIUS = 0.3  # Most signs and most of the scenery's corners are seen about so far out.
+# Picture widths from the centre. Lenses are compared at this radius, because most signs and
+# keypoints are seen about there.
+REFERENCE_RADIUS = 0.3
 
-_WIDEST_ANGLE = math.radians(89)
+# A pinhole lens cannot see 90 degrees off its axis, so a fisheye's angles are clipped to this.
+_MAX_PINHOLE_ANGLE = math.radians(89)
+# The field of view that is assumed for an unknown camera. It lies between that of a phone held
+# upright and that of a wide dashcam.
+_DEFAULT_FOV = math.radians(80)
+# The relative standard deviation of an unknown camera's focal length: phones to wide dashcams.
+_DEFAULT_FOCAL_ERROR = 0.35
+# The relative standard deviation of a focal length from EXIF. Makers round that value, and
+# disagree on how to state it for a cropped picture.
+_EXIF_FOCAL_ERROR = 0.05
+# The relative standard deviation of the focal length when the user states the field of view.
+_USER_FOCAL_ERROR = 0.03
 
 
 class FlatLens(NamedTuple):
-    focal_length: float  # In the middle of the picture, in its widths.
-    straightness: float = 1  # 1 keeps lines straight; towards 0 it is a fisheye.
+    """A pinhole or fisheye lens, with one parameter for radial distortion.
+
+    A ray at an angle to the optical axis meets the picture at the radius
+    `focal_length * tan(straightness * angle) / straightness`.
+
+    Attributes:
+        focal_length: At the picture's centre, in picture widths.
+        straightness: 1 is a pinhole lens, which keeps lines straight. Towards 0 the lens becomes
+            an equidistant fisheye.
+    """
+
+    focal_length: float
+    straightness: float = 1
 
     @classmethod
-    def spanning(cls, fov: float) -> "FlatLens":
+    def from_fov(cls, fov: float) -> "FlatLens":
+        """Return the pinhole lens with this horizontal field of view, in radians."""
         return cls(0.5 / math.tan(fov / 2))
 
     @property
     def fov(self) -> float:
-        """Radians across the picture."""
+        """The horizontal field of view, in radians."""
         return 2 * float(self.angle_at(0.5))
 
     def angle_at(self, radius: Doubles | float) -> Doubles:
-        """From the axis, for a point that lies so far from the middle."""
-        bent = np.arctan(self.straightness * np.asarray(radius) / self.focal_length)
-        return np.asarray(bent / self.straightness)
+        """Return the angle to the optical axis at `radius` picture widths from the centre."""
+        scaled_angle = np.arctan(self.straightness * np.asarray(radius) / self.focal_length)
+        return np.asarray(scaled_angle / self.straightness)
 
-    def bent(self, straightness: float) -> "FlatLens":
-        """The lens of that straightness which has the same angle at the inner radius."""
-        angle = straightness * float(self.angle_at(INNER_RADIUS))
-        return FlatLens(straightness * INNER_RADIUS / math.tan(angle), straightness)
+    def with_straightness(self, straightness: float) -> "FlatLens":
+        """Return a lens with other distortion that sees the same angle at the reference radius."""
+        angle = straightness * float(self.angle_at(REFERENCE_RADIUS))
+        return FlatLens(straightness * REFERENCE_RADIUS / math.tan(angle), straightness)
 
-    def straightened(self, radius: float) -> "FlatLens":
-        """The straight lens that has the same angle there."""
-        return FlatLens(radius / math.tan(min(float(self.angle_at(radius)), _WIDEST_ANGLE)))
+    def as_pinhole(self, radius: float) -> "FlatLens":
+        """Return the pinhole lens that sees the same angle as this lens at that image radius."""
+        return FlatLens(radius / math.tan(min(float(self.angle_at(radius)), _MAX_PINHOLE_ANGLE)))
 
     def bearings(self, points: Doubles) -> Doubles:
+        """Convert image points of shape (..., 2) to unit bearing vectors of shape (..., 3)."""
         radius = length_of(points)[..., None].clip(1e-9)
         angle = self.angle_at(radius)
         return np.concatenate([points * (np.sin(angle) / radius), np.cos(angle)], axis=-1)
 
 
 class SphericalLens(NamedTuple):
-    """That of an equirectangular 360-degree picture."""
+    """The projection of an equirectangular 360-degree picture."""
 
     focal_length: float = 1 / math.tau
     fov: float = math.tau
 
     def bearings(self, points: Doubles) -> Doubles:
+        """Convert image points of shape (..., 2) to unit bearing vectors of shape (..., 3)."""
         azimuth, dip = np.moveaxis(points / self.focal_length, -1, 0)
         level = np.cos(dip)
         return np.stack([level * np.sin(azimuth), np.sin(dip), level * np.cos(azimuth)], axis=-1)
@@ -65,21 +92,33 @@ Lens: TypeAlias = FlatLens | SphericalLens
 
 
 class LensGuess(NamedTuple):
-    """A straight lens that agrees with the true one at some distance from the picture's middle."""
+    """A Gaussian prior on a lens's focal length, stated as an equivalent pinhole lens.
+
+    Attributes:
+        fov: The pinhole lens's horizontal field of view, in radians.
+        error: The relative standard deviation of its focal length.
+        radius: The image radius, in picture widths, at which it agrees with the true lens.
+    """
 
     fov: float
-    error: float  # As a share of its focal length.
-    radius: float = INNER_RADIUS
+    error: float
+    radius: float = REFERENCE_RADIUS
 
     @classmethod
     def of(cls, degrees: float | None, focal_length: float | None = None) -> "LensGuess":
-        """From the user's word, or else a photo's focal length in widths of the picture."""
+        """Return the prior from the best source that there is, or a wide default.
+
+        Args:
+            degrees: The horizontal field of view that the user gave, if any.
+            focal_length: The focal length from a photo's EXIF data in picture widths, if any.
+        """
         if degrees:
-            return cls(math.radians(degrees), 0.03, radius=0.5)
-        if focal_length:  # Makers round it, and disagree on how to count a cropped picture.
-            return cls(FlatLens(focal_length).fov, 0.05)
-        return cls(math.radians(80), 0.35)  # From a phone held upright to a wide dashcam.
+            return cls(math.radians(degrees), _USER_FOCAL_ERROR, radius=0.5)
+        if focal_length:
+            return cls(FlatLens(focal_length).fov, _EXIF_FOCAL_ERROR)
+        return cls(_DEFAULT_FOV, _DEFAULT_FOCAL_ERROR)
 
     def mahalanobis_sq(self, lens: FlatLens) -> float:
-        guessed = FlatLens.spanning(self.fov).focal_length
-        return (math.log(lens.straightened(self.radius).focal_length / guessed) / self.error) ** 2
+        """Return the squared number of standard deviations between a lens and this prior."""
+        guessed = FlatLens.from_fov(self.fov).focal_length
+        return (math.log(lens.as_pinhole(self.radius).focal_length / guessed) / self.error) ** 2

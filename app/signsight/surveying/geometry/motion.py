@@ -1,4 +1,8 @@
-"""How the whole scene moves from one picture to the next."""
+"""Measure how the whole scene moves between two consecutive pictures.
+
+Shi-Tomasi keypoints are tracked with Lucas-Kanade optical flow on small gray thumbnails. The
+matches are kept for visual odometry, and are summarized as a shift and a zoom.
+"""
 
 import base64
 import math
@@ -11,45 +15,76 @@ from signsight.picture import Picture
 from signsight.primitives.arrays import Floats, Pixels, as_pixels
 from signsight.surveying.geometry.earth import Doubles
 
-MOST_MATCHES = 80
-FEWEST_MATCHES = 10
+MAX_MATCHES = 80  # Keypoints that are tracked between two frames. This bounds time and storage.
+MIN_MATCHES = 10  # With fewer matched keypoints, the motion between two frames counts as unknown.
 
-_FLAT_WIDTH, _PANORAMA_WIDTH = 480, 1024  # Of a thumbnail: a pixel is a fraction of a degree.
-_FLAT_ROWS = (0.15, 0.7)  # Above and below lie the bonnet and the camera's own lettering.
-_PANORAMA_ROWS = (0.3, 0.55)  # The vehicle's roof reaches nearly to the horizon.
-_CORNER_SPACING, _WINDOW = 12, (13, 13)  # Pixels.
-_ROUND_TRIP = 0.7  # Pixels by which a corner may miss its start when it is followed back.
-_STILL = 0.3  # Pixels. Noise and a running engine move a corner less.
-_STILL_SHARE = 0.75  # Of the corners. The rest may lie on traffic that passes.
-_UNITS_PER_WIDTH = 2**14  # Of a packed match, which keeps an hour's matches within 20 MB.
+# Pixels across an ordinary picture's thumbnail, so that a pixel spans a fraction of a degree.
+_FLAT_THUMBNAIL_WIDTH = 480
+# Pixels across a 360-degree picture's thumbnail, so that a pixel spans a third of a degree.
+_PANORAMA_THUMBNAIL_WIDTH = 1024
+# The band of an ordinary picture in which keypoints are tracked, as fractions of its height from
+# the top. It leaves out the bonnet and the text that a dashcam prints, which never move.
+_FLAT_ROW_RANGE = (0.15, 0.7)
+# The band of a panorama in which keypoints are tracked, as fractions of its height from the top.
+# It leaves out the vehicle's roof, which reaches nearly to the horizon.
+_PANORAMA_ROW_RANGE = (0.3, 0.55)
+_MIN_KEYPOINT_QUALITY = 0.01  # The weakest corner that is kept, relative to the strongest one.
+_MIN_KEYPOINT_SPACING = 12  # Thumbnail pixels between keypoints, to spread them over the scene.
+_FLOW_WINDOW = (13, 13)  # The patch that Lucas-Kanade flow matches, in thumbnail pixels.
+_FLOW_PYRAMID_LEVELS = 4  # Halvings of the thumbnail, which let optical flow find large motions.
+# Thumbnail pixels by which a keypoint may miss its start when it is tracked forward and back.
+_MAX_ROUND_TRIP_ERROR = 0.7
+# Thumbnail pixels of flow below which a keypoint is still. Noise and engine vibration cause less.
+_MAX_STILL_FLOW = 0.3
+# The camera is stationary if this share of the keypoints is still. The rest may be on traffic.
+_MIN_STILL_SHARE = 0.75
+# Matches are stored as int16 with this many steps per picture width: under 20 MB for an hour.
+_STEPS_PER_WIDTH = 2**14
+_MAX_PACKED_COORDINATE = 1.99  # Picture widths. A larger coordinate would overflow its int16.
 
 
 class Motion(NamedTuple):
-    right: float  # Of the picture's middle, in widths of the picture.
+    """The scene's apparent motion from one frame to the next.
+
+    Attributes:
+        right: The horizontal shift of the picture's centre, in picture widths.
+        down: The vertical shift of the picture's centre, in picture widths.
+        growth: The logarithm of the zoom factor, which rises with forward travel. For a panorama
+            it is the parallax at the sides, in radians.
+        stands: Whether the camera was stationary.
+        packed_matches: The keypoint matches, as `pack_matches` encodes them.
+    """
+
+    right: float
     down: float
-    growth: float  # As a logarithm. In a panorama, the parallax to either side, in radians.
+    growth: float
     stands: bool = False
     packed_matches: str = ""
 
     @property
     def matches(self) -> Doubles:
-        """(corners, before and after, x and y), in widths of the picture from its middle."""
-        units = np.frombuffer(base64.b64decode(self.packed_matches), np.int16)
-        return units.reshape(-1, 2, 2) / _UNITS_PER_WIDTH
+        """The keypoint matches, in picture widths from the picture's centre.
+
+        The axes are the keypoint, the frame (earlier, later) and the coordinate (x, y).
+        """
+        steps = np.frombuffer(base64.b64decode(self.packed_matches), np.int16)
+        return steps.reshape(-1, 2, 2) / _STEPS_PER_WIDTH
 
 
 class Thumbnail(NamedTuple):
-    """The rows of a picture that show the scenery, small and gray."""
+    """A small gray copy of the band of a picture that shows the scenery, for optical flow."""
 
     pixels: Pixels
-    middle: tuple[float, float]  # Where the picture's middle lies in it.
+    centre: tuple[float, float]  # The full picture's centre, as (x, y) in thumbnail pixels.
     is_panorama: bool
 
     @classmethod
     def of(cls, picture: Picture) -> "Thumbnail":
-        width, rows = (
-            (_PANORAMA_WIDTH, _PANORAMA_ROWS) if picture.is_panorama else (_FLAT_WIDTH, _FLAT_ROWS)
-        )
+        """Shrink a picture, crop it to the band of scenery and convert it to gray."""
+        if picture.is_panorama:
+            width, rows = _PANORAMA_THUMBNAIL_WIDTH, _PANORAMA_ROW_RANGE
+        else:
+            width, rows = _FLAT_THUMBNAIL_WIDTH, _FLAT_ROW_RANGE
         rgb = picture.resized(width / picture.bounds.width)
         top, bottom = math.floor(rows[0] * len(rgb)), math.ceil(rows[1] * len(rgb))
         gray = as_pixels(cv2.cvtColor(rgb[top:bottom], cv2.COLOR_RGB2GRAY))
@@ -57,51 +92,73 @@ class Thumbnail(NamedTuple):
 
 
 def motion_between(before: Thumbnail, after: Thumbnail) -> Motion | None:
-    """None if the pictures have too little in common, as at night."""
+    """Measure the scene's motion between two frames by optical flow.
+
+    Returns:
+        The motion, or None if the frames differ in size or too few keypoints match, as at night.
+    """
     if before.pixels.shape != after.pixels.shape:
         return None
-    corners = cv2.goodFeaturesToTrack(before.pixels, MOST_MATCHES, 0.01, _CORNER_SPACING)
-    if corners is None:
+    keypoints = cv2.goodFeaturesToTrack(
+        before.pixels, MAX_MATCHES, _MIN_KEYPOINT_QUALITY, _MIN_KEYPOINT_SPACING
+    )
+    if keypoints is None:
         return None
-    pixels = _followed(corners.astype(np.float32), before.pixels, after.pixels)
-    if len(pixels) < FEWEST_MATCHES:
+    pixels = _track_keypoints(keypoints.astype(np.float32), before.pixels, after.pixels)
+    if len(pixels) < MIN_MATCHES:
         return None
-    still = np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1) < _STILL
-    matches = (pixels - before.middle) / before.pixels.shape[1]
+    is_still = np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1) < _MAX_STILL_FLOW
+    matches = (pixels - before.centre) / before.pixels.shape[1]
     shift = _panorama_shift(matches) if before.is_panorama else _flat_shift(matches)
-    stands = bool(still.sum() >= _STILL_SHARE * len(corners))
-    return shift and Motion(*shift, stands, packed(matches))
+    stands = bool(is_still.sum() >= _MIN_STILL_SHARE * len(keypoints))
+    return shift and Motion(*shift, stands, pack_matches(matches))
 
 
-def packed(matches: Doubles) -> str:
-    units = np.round(matches.clip(-1.99, 1.99) * _UNITS_PER_WIDTH).astype(np.int16)
-    return base64.b64encode(units.tobytes()).decode()
+def pack_matches(matches: Doubles) -> str:
+    """Encode keypoint matches compactly for storage, as fixed-point int16 values in base64."""
+    clipped = matches.clip(-_MAX_PACKED_COORDINATE, _MAX_PACKED_COORDINATE)
+    steps = np.round(clipped * _STEPS_PER_WIDTH).astype(np.int16)
+    return base64.b64encode(steps.tobytes()).decode()
 
 
-def _followed(corners: Floats, before: Pixels, after: Pixels) -> Doubles:
-    """The corners that optical flow follows there and back again, in both pictures."""
+def _track_keypoints(keypoints: Floats, before: Pixels, after: Pixels) -> Doubles:
+    """Track keypoints by optical flow, and keep those that pass a forward-backward check.
+
+    Returns:
+        Each kept keypoint's (x, y) in both pictures, in pixels, with shape (keypoints, 2, 2).
+    """
     there, found, _ = cv2.calcOpticalFlowPyrLK(
-        before, after, corners, corners.copy(), winSize=_WINDOW, maxLevel=4
+        before,
+        after,
+        keypoints,
+        keypoints.copy(),
+        winSize=_FLOW_WINDOW,
+        maxLevel=_FLOW_PYRAMID_LEVELS,
     )
     back, returned, _ = cv2.calcOpticalFlowPyrLK(
-        after, before, there, corners.copy(), winSize=_WINDOW, maxLevel=4
+        after, before, there, keypoints.copy(), winSize=_FLOW_WINDOW, maxLevel=_FLOW_PYRAMID_LEVELS
     )
-    misses = abs(back - corners).max(axis=2)
-    is_sound = np.logical_and(found, returned) & (misses < _ROUND_TRIP)
-    return np.asarray(np.concatenate([corners, there], axis=1)[is_sound.ravel()], float)
+    errors = abs(back - keypoints).max(axis=2)
+    is_reliable = np.logical_and(found, returned) & (errors < _MAX_ROUND_TRIP_ERROR)
+    return np.asarray(np.concatenate([keypoints, there], axis=1)[is_reliable.ravel()], float)
 
 
 def _flat_shift(matches: Doubles) -> tuple[float, float, float] | None:
-    starts, ends = (matches * _FLAT_WIDTH).astype(np.float32).swapaxes(0, 1).copy()
+    """Fit a similarity transform robustly, and return its shift (right, down) and log zoom."""
+    starts, ends = (matches * _FLAT_THUMBNAIL_WIDTH).astype(np.float32).swapaxes(0, 1).copy()
     matrix, _ = cv2.estimateAffinePartial2D(starts, ends, method=cv2.LMEDS)
     if matrix is None or matrix[0, 0] <= 0:
         return None
-    right, down = (matrix[:, 2] / _FLAT_WIDTH).tolist()
+    right, down = (matrix[:, 2] / _FLAT_THUMBNAIL_WIDTH).tolist()
     return right, down, math.log(matrix[0, 0])
 
 
 def _panorama_shift(matches: Doubles) -> tuple[float, float, float]:
-    """A turn shifts every corner alike. Travel shifts the two sides of the road apart."""
+    """Return a panorama's shift (right, down) and the amplitude of its parallax in radians.
+
+    A turn shifts all keypoints equally, while travel shifts them by a sinusoid of their azimuth.
+    A least-squares fit separates the two.
+    """
     azimuths, shifts = matches[:, 0, 0] * math.tau, matches[:, 1] - matches[:, 0]
     terms = np.column_stack([np.ones(len(matches)), np.sin(azimuths), np.cos(azimuths)])
     right, *parallax = np.linalg.lstsq(terms, shifts[:, 0])[0].tolist()

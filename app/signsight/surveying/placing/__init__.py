@@ -1,1 +1,1 @@
-"""Estimate where each tracked sign stands, and which way it faces."""
+"""Calibrate the camera, triangulate each tracked sign, and drop false positives and duplicates."""

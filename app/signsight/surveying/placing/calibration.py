@@ -1,7 +1,7 @@
-"""Learn the lens, and the way the camera is mounted, from the drive itself.
+"""Self-calibration: estimate the lens and the camera's mounting from the drive itself.
 
-The scenery's motion gives a first estimate. The signs refine it: each stands still, and most have
-their usual height. The right camera makes both true.
+The scenery's optical flow gives a first estimate. A Nelder-Mead search then refines the yaw, focal
+length and distortion, so that the tracked signs triangulate as static objects of usual size.
 """
 
 import math
@@ -17,119 +17,177 @@ from signsight.surveying.geometry.lens import FlatLens, LensGuess
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.placing.scenery import (
     Mounting,
-    lens_by_bends,
-    mounting_of,
-    straightness_by_bends,
+    estimate_mounting,
+    lens_from_bends,
+    straightness_from_bends,
 )
 from signsight.surveying.placing.triangulation import Track, triangulate
 from signsight.surveying.tracking.camera import Camera
 
-_YAW_ERROR = math.radians(10)  # Most cameras look ahead.
-_LEAST_YAW_ERROR = math.radians(0.5)
-_TURNED_COST = 20  # But one that looks to the side or the rear is believed with this much evidence.
-_TRIAL_TURNS = np.radians(np.arange(0, 360, 45))
-_ENOUGH_SIGNS, _VIEWS_THAT_COUNT = 12, 15
-_MOST_ALIKE = 3  # More signs of one usual size than this are of several kinds.
-_LOCAL_SIZE = 0.08  # The share by which all the signs of one road may be small or large together.
-_STRAIGHTNESS_ERROR, _SEEN_STRAIGHTNESS_ERROR = 0.4, 0.15
-_BULGE_ERROR = 0.3  # Of the square of the straightness, with which the distortion goes.
-_STRAIGHT_FOV, _STRAIGHT_FOV_ERROR = np.radians([100, 15])  # Few wider lenses keep lines straight.
-# What is fitted: the yaw in its errors, the logarithm of the focal length, and the straightness.
-_BOUNDS = [(None, None), (math.log(0.04), math.log(6)), (0.1, 1)]
-_STRIDES = np.diag([1, 0.2, -0.3])
+# The standard deviation of the prior on the camera's yaw, since most cameras look straight ahead.
+_YAW_PRIOR_ERROR = math.radians(10)
+_CALIBRATED_YAW_ERROR = math.radians(0.5)  # The yaw's standard deviation after calibration.
+# The cap on the yaw prior's squared Mahalanobis distance, so that enough evidence can still show
+# that a camera looks to the side or the rear.
+_MAX_YAW_PRIOR_COST = 20
+# Starting yaws for the calibration, all round the vehicle, if optical flow gave no mounting.
+_TRIAL_YAWS = np.radians(np.arange(0, 360, 45))
+_MAX_CALIBRATION_SIGNS = 12  # Only the best-observed signs are used, which bounds the cost.
+# In calibration, one sign counts as at most this many views, so that a long track cannot dominate.
+_MAX_EFFECTIVE_VIEWS = 15
+# At most this many signs of one usual height are assumed to have the same real size.
+_MAX_CORRELATED_SIGNS = 3
+# The share by which all the signs of one road may be smaller or larger than usual together.
+_ROAD_SIZE_ERROR = 0.08
+# The standard deviation of the prior on a lens's straightness (1 is a pinhole, 0 a fisheye).
+_STRAIGHTNESS_PRIOR_ERROR = 0.4
+# The standard deviation of a lens's straightness (1 is a pinhole, 0 a fisheye) measured in bends.
+_MEASURED_STRAIGHTNESS_ERROR = 0.15
+# The standard deviation of the squared straightness, in which a lens's radial distortion is linear.
+_DISTORTION_ERROR = 0.3
+# Few lenses with a wider field of view are free of distortion, so calibration penalizes them.
+_MAX_PINHOLE_FOV = math.radians(100)
+# The standard deviation of the penalty on a distortion-free lens whose field of view is too wide.
+_EXCESS_FOV_ERROR = math.radians(15)
+# The optimizer's bounds on the yaw offset, the log focal length in picture widths, and the
+# straightness of the lens.
+_PARAMETER_BOUNDS = [(None, None), (math.log(0.04), math.log(6)), (0.1, 1)]
+# Nelder-Mead's first steps in the yaw (in standard deviations), log focal length and straightness.
+_INITIAL_STEPS = np.diag([1, 0.2, -0.3])
+# Nelder-Mead stops when its parameters and its cost vary by less than this across the simplex.
 _TOLERANCES = {"xatol": 0.04, "fatol": 0.1}
 
 
 class CameraCalibration(NamedTuple):
+    """The current estimate of a drive's camera, with the evidence that does not come from signs.
+
+    Attributes:
+        camera: The best estimate so far.
+        lens_priors: Focal lengths from the user, EXIF or bends. A panorama has none.
+        mounting: The yaw and pitch from optical flow, if that gave them.
+        straightness: The lens distortion that was measured in bends, if any.
+        focal_error: The relative standard deviation of the focal length.
+    """
+
     camera: Camera
-    lenses: tuple[LensGuess, ...]  # What is known of a flat lens, apart from the signs.
-    mounting: Mounting | None = None  # If the scenery has shown it.
-    straightness: float | None = None  # If the bends have shown it.
-    focal_error: float = 0  # As a share of the focal length.
+    lens_priors: tuple[LensGuess, ...]
+    mounting: Mounting | None = None
+    straightness: float | None = None
+    focal_error: float = 0
 
     @classmethod
-    def by_scenery(cls, drive: Drive) -> "CameraCalibration":
-        guesses = () if drive.is_panorama else (drive.lens,)
-        camera = cls(Camera.assumed_for(drive), guesses).refined().camera
-        mounting = mounting_of(drive, camera)
-        known = cls(mounting.camera if mounting else camera, guesses, mounting).refined()
-        if mounting and guesses and drive.plane:
-            for _ in range(2):  # A turn is only nearly in proportion to the focal length.
-                straightness = straightness_by_bends(drive, known.camera)
-                known = known._replace(straightness=straightness).refined()
-                if lens := lens_by_bends(drive, known.camera):
-                    known = known._replace(lenses=(*guesses, lens)).refined()
-        return known
+    def from_scenery(cls, drive: Drive) -> "CameraCalibration":
+        """Calibrate a drive's camera from optical flow and GPS alone, before signs are tracked."""
+        priors = () if drive.is_panorama else (drive.lens,)
+        camera = cls(Camera.assumed_for(drive), priors).refined().camera
+        mounting = estimate_mounting(drive, camera)
+        calibration = cls(mounting.camera if mounting else camera, priors, mounting).refined()
+        if mounting and priors and drive.plane:
+            # A measured turn is only roughly proportional to the focal length, so this is repeated.
+            for _ in range(2):
+                straightness = straightness_from_bends(drive, calibration.camera)
+                calibration = calibration._replace(straightness=straightness).refined()
+                if lens := lens_from_bends(drive, calibration.camera):
+                    calibration = calibration._replace(lens_priors=(*priors, lens)).refined()
+        return calibration
 
     def refined(self, signs: Sequence[Track] = ()) -> "CameraCalibration":
-        """With the camera that best fits all that is known, and these signs."""
-        telling = sorted(signs, key=lambda track: -track.shares.sum())[:_ENOUGH_SIGNS]
-        spreads = _spreads(telling)
+        """Return the calibration whose camera best fits the priors and these sign tracks."""
+        tracks = sorted(signs, key=lambda track: -track.view_weights.sum())[:_MAX_CALIBRATION_SIGNS]
+        height_errors = _height_errors(tracks)
 
-        def cost(numbers: Doubles) -> float:
-            camera = self._camera(numbers)
-            misfits = (_cost(*each, camera) for each in zip(telling, spreads, strict=True))
-            return self._prior_cost(numbers[0], camera) + sum(misfits)
+        def cost(parameters: Doubles) -> float:
+            camera = self._camera(parameters)
+            track_costs = (
+                _track_cost(*each, camera) for each in zip(tracks, height_errors, strict=True)
+            )
+            return self._prior_cost(parameters[0], camera) + sum(track_costs)
 
         lens = self.camera.lens
-        optics = [math.log(lens.focal_length), lens[1]] if isinstance(lens, FlatLens) else []
-        turns = [0] if self.mounting else _TRIAL_TURNS / _YAW_ERROR
-        start = min((np.array([turn, *optics]) for turn in turns), key=cost)
-        strides, bounds = _STRIDES[: len(start), : len(start)], _BOUNDS[: len(start)]
-        options = {"initial_simplex": [start, *(start + strides)], **_TOLERANCES}
+        optics = []
+        if isinstance(lens, FlatLens):
+            optics = [math.log(lens.focal_length), lens.straightness]
+        yaw_offsets = [0] if self.mounting else _TRIAL_YAWS / _YAW_PRIOR_ERROR
+        start = min((np.array([yaw_offset, *optics]) for yaw_offset in yaw_offsets), key=cost)
+        steps, bounds = _INITIAL_STEPS[: len(start), : len(start)], _PARAMETER_BOUNDS[: len(start)]
+        options = {"initial_simplex": [start, *(start + steps)], **_TOLERANCES}
         best = minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options)
         if not optics:
             return self._replace(camera=self._camera(best.x))
         # The cost is twice a negative log-likelihood, so it rises by 1 at one standard deviation.
-        rise = (cost(best.x + strides[1]) + cost(best.x - strides[1])) / 2 - best.fun
-        errors = [strides[1, 1] / math.sqrt(max(rise, 1e-3)), *(each.error for each in self.lenses)]
-        return self._replace(camera=self._camera(best.x), focal_error=min(errors))
+        # Its curvature therefore gives the focal length's error.
+        rise = (cost(best.x + steps[1]) + cost(best.x - steps[1])) / 2 - best.fun
+        fitted_error = steps[1, 1] / math.sqrt(max(rise, 1e-3))
+        focal_error = min(fitted_error, *(each.error for each in self.lens_priors))
+        return self._replace(camera=self._camera(best.x), focal_error=focal_error)
 
-    def alternatives(self) -> list[Camera]:
-        """Cameras that are each one standard deviation away, in one respect."""
-        cameras = [self.camera._replace(yaw=self.camera.yaw + _LEAST_YAW_ERROR)]
+    def perturbed_cameras(self) -> list[Camera]:
+        """Return cameras that are each off by one standard deviation in one parameter.
+
+        Triangulating with them shows how far calibration errors move a sign.
+        """
+        cameras = [self.camera._replace(yaw=self.camera.yaw + _CALIBRATED_YAW_ERROR)]
         lens = self.camera.lens
         if isinstance(lens, FlatLens):
             longer = lens._replace(focal_length=lens.focal_length * (1 + self.focal_error))
-            rounder = lens.bent(math.sqrt(abs(lens.straightness**2 - _BULGE_ERROR)) or 1)
-            cameras += [self.camera._replace(lens=each) for each in (longer, rounder)]
+            distorted = lens.with_straightness(
+                math.sqrt(abs(lens.straightness**2 - _DISTORTION_ERROR)) or 1
+            )
+            cameras += [self.camera._replace(lens=each) for each in (longer, distorted)]
         return cameras
 
-    def _camera(self, numbers: Doubles) -> Camera:
-        turn, *optics = numbers.tolist()
+    def _camera(self, parameters: Doubles) -> Camera:
+        """Build the camera that the optimizer's parameters describe.
+
+        They are the yaw offset in standard deviations and, unless the camera is a panorama, the
+        log focal length and the straightness.
+        """
+        yaw_offset, *optics = parameters.tolist()
         camera = self.mounting.camera if self.mounting else self.camera
         if optics:
             lens = FlatLens(math.exp(optics[0]), optics[1])
             camera = self.mounting.with_lens(lens) if self.mounting else camera._replace(lens=lens)
-        return camera._replace(yaw=camera.yaw + turn * self._yaw_error)
+        return camera._replace(yaw=camera.yaw + yaw_offset * self._yaw_error)
 
     @property
     def _yaw_error(self) -> float:
-        return self.mounting.yaw_error if self.mounting else _YAW_ERROR
+        return self.mounting.yaw_error if self.mounting else _YAW_PRIOR_ERROR
 
-    def _prior_cost(self, turn: float, camera: Camera) -> float:
-        cost = min(math.remainder(turn, math.tau / self._yaw_error) ** 2, _TURNED_COST)
+    def _prior_cost(self, yaw_offset: float, camera: Camera) -> float:
+        """Return twice the negative log prior of a camera.
+
+        `yaw_offset` is its deviation from the expected yaw, in standard deviations.
+        """
+        cost = min(math.remainder(yaw_offset, math.tau / self._yaw_error) ** 2, _MAX_YAW_PRIOR_COST)
         if isinstance(camera.lens, FlatLens):
-            cost += sum(each.mahalanobis_sq(camera.lens) for each in self.lenses)
-            error = _SEEN_STRAIGHTNESS_ERROR if self.straightness else _STRAIGHTNESS_ERROR
+            cost += sum(each.mahalanobis_sq(camera.lens) for each in self.lens_priors)
+            error = _MEASURED_STRAIGHTNESS_ERROR if self.straightness else _STRAIGHTNESS_PRIOR_ERROR
             cost += (((self.straightness or 1) - camera.lens.straightness) / error) ** 2
-            excess = max(camera.lens.straightness * camera.lens.fov - _STRAIGHT_FOV, 0)
-            cost += (excess / _STRAIGHT_FOV_ERROR) ** 2
+            excess = max(camera.lens.straightness * camera.lens.fov - _MAX_PINHOLE_FOV, 0)
+            cost += (excess / _EXCESS_FOV_ERROR) ** 2
         return cost
 
 
-def _spreads(signs: Sequence[Track]) -> list[float]:
-    """Widened, since signs of one kind and of one road tend to be of one size."""
-    alike = Counter(track.usual for track in signs)
-    shared = len(signs) * _LOCAL_SIZE**2
-    return [
-        math.sqrt(min(alike[each.usual], _MOST_ALIKE) ** 0.5 * each.usual.spread**2 + shared)
-        for each in signs
-    ]
+def _height_errors(signs: Sequence[Track]) -> list[float]:
+    """Return the relative error of each sign's height prior, widened for correlation.
+
+    Signs of one kind, and signs on one road, tend to be small or large together, so they are not
+    independent evidence of the focal length.
+    """
+    heights = [track.usual_height for track in signs]
+    counts = Counter(heights)
+    road_variance = len(signs) * _ROAD_SIZE_ERROR**2
+    variances = (
+        min(counts[height], _MAX_CORRELATED_SIGNS) ** 0.5 * height.spread**2 for height in heights
+    )
+    return [math.sqrt(variance + road_variance) for variance in variances]
 
 
-def _cost(track: Track, spread: float, camera: Camera) -> float:
-    """Damped, or a sticker that is followed for a mile would outvote every sign."""
-    allowance = _VIEWS_THAT_COUNT * 2  # A view has two errors.
-    share = min(_VIEWS_THAT_COUNT / track.shares.sum(), 1)
-    return allowance * math.log1p(share * triangulate(track, camera, spread).misfit / allowance)
+def _track_cost(track: Track, height_error: float, camera: Camera) -> float:
+    """Return a track's triangulation cost for a camera, damped to limit its influence.
+
+    Undamped, a sticker on a lorry that is followed for a mile would outvote every real sign.
+    """
+    equations = _MAX_EFFECTIVE_VIEWS * 2  # Each view gives a bearing and a distance.
+    share = min(_MAX_EFFECTIVE_VIEWS / track.view_weights.sum(), 1)
+    return equations * math.log1p(share * triangulate(track, camera, height_error).cost / equations)

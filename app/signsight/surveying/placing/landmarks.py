@@ -1,4 +1,7 @@
-"""A landmark is what may be a sign: its observations, its location and any reason for doubt."""
+"""A landmark is a candidate sign: its observations, its estimated location and any doubts.
+
+Placing makes one landmark of each track, and merging joins the landmarks that show one sign.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,39 +9,55 @@ from typing import NamedTuple
 
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.ingest.drive import Drive
-from signsight.surveying.tracking.observations import Observation, class_shares
+from signsight.surveying.tracking.observations import Observation, class_probabilities
 
-GPS_ERROR = 2.5  # Metres, for a phone or a dashcam under an open sky.
+GPS_ERROR = 2.5  # Metres: the standard deviation of a phone's or dashcam's GPS under an open sky.
+# The reason for review of a sign that could not be triangulated, and has the camera's position.
 AT_THE_CAMERA = "at the camera's place"
 
 
 class Location(NamedTuple):
-    place: Doubles  # Latitude and longitude.
-    covariance: Doubles  # In metres east and north, without the usual error of GPS.
-    facing: float | None = None  # Radians from north.
-    course: float | None = None  # The way that the camera went past it.
-    beside: float = 0  # Metres to the right of the camera's path. GPS drift leaves it be.
+    """A sign's estimated position and orientation.
+
+    Attributes:
+        place: (latitude, longitude) in degrees.
+        covariance: Of (east, north), in square metres. It does not include `GPS_ERROR`.
+        facing: The direction in which the sign's face points, in radians clockwise from north.
+        camera_heading: The camera's direction of travel as it passed, in radians from north.
+        lateral_offset: Metres to the right of the camera's path. GPS drift does not affect it.
+    """
+
+    place: Doubles
+    covariance: Doubles
+    facing: float | None = None
+    camera_heading: float | None = None
+    lateral_offset: float = 0
 
 
 @dataclass(eq=False)
 class Landmark:
+    """All observations of one candidate sign, with its location and its reasons for review."""
+
     observations: list[Observation]
     location: Location | None = None
     doubts: set[str] = field(default_factory=set)
 
     @cached_property
-    def shares(self) -> dict[int, float]:
-        """Each class's probability, by its id."""
-        return class_shares(self.observations)
+    def probabilities(self) -> dict[int, float]:
+        """Each class's probability by class id, as a weighted mean over the observations."""
+        return class_probabilities(self.observations)
 
     @cached_property
     def class_id(self) -> int:
-        return max(self.shares, key=self.shares.__getitem__)
+        """The id of the most likely class."""
+        return max(self.probabilities, key=self.probabilities.__getitem__)
 
     @property
     def confidence(self) -> float:
-        return self.shares[self.class_id]
+        """The probability of the most likely class."""
+        return self.probabilities[self.class_id]
 
     @cached_property
     def drives(self) -> set[Drive]:
+        """The drives in which the sign was observed."""
         return {each.drive for each in self.observations}

@@ -1,4 +1,9 @@
-"""Merge what was seen twice: before and after it was hidden, in two files or on two passes."""
+"""Merge the landmarks that show one physical sign.
+
+A sign gets several tracks if it is hidden for a while, spans two files or is passed twice. Nearby
+landmarks of compatible classes are clustered greedily by the Mahalanobis distance between their
+positions. In a video with no GPS, tracks are joined by their timing and size instead.
+"""
 
 import math
 from collections import defaultdict
@@ -10,135 +15,174 @@ from signsight.surveying.geometry.earth import Plane, in_space, shortest_turn, t
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.placing.landmarks import GPS_ERROR, Landmark, Location
 
-_GATE = 12  # Squared standard deviations.
-_FURTHEST = 100  # Metres by which a sign that was seen only from afar can be misplaced.
-_FURTHEST_BETWEEN_DRIVES = 18  # However vague their places, like signs 25 m apart stay two.
-_STRAY_VIEWS = 0.05  # The share of a sign's views that may really show its neighbour.
-_POSSIBLE_CLASS = 0.25  # Of the likeliest class's share, since two passes may rank them otherwise.
-_SAME_WAY = math.radians(75)
-_LANE_ERROR = 1.8  # Metres by which the paths of two passes lie apart.
-_LONGEST_ABSENCE = 25  # Seconds for which a sign may be hidden, where there is no GPS.
-_SIZE_NOISE = 0.1  # Between two boxes round one sign.
+# Two landmarks merge if the squared Mahalanobis distance between their positions is below this.
+_MAX_MAHALANOBIS_SQ = 12
+# The search radius for duplicates. A sign that was seen only from afar can be misplaced this far.
+_MAX_MERGE_METRES = 100
+# Signs from different drives never merge across more than this, however uncertain their positions
+# are, so that equal signs 25 m apart stay separate.
+_MAX_CROSS_DRIVE_METRES = 18
+# Two tracks may share this fraction of their frames and still be one sign, since a few views of a
+# track may really show its neighbour.
+_MAX_SHARED_FRAME_SHARE = 0.05
+# A class with this fraction of the top class's probability still counts as a match in merging,
+# since two passes may rank a sign's classes differently.
+_MIN_RUNNER_UP_RATIO = 0.25
+_MAX_SAME_DIRECTION_ANGLE = math.radians(75)  # Directions further apart count as different.
+_LANE_ERROR_METRES = 1.8  # The standard deviation of the sideways offset between two passes' paths.
+_MAX_HIDDEN_SECONDS = 25  # With no GPS, a sign that is hidden for longer is listed as a new sign.
+_BOX_HEIGHT_TOLERANCE = 0.1  # The share by which two boxes of one sign may differ from noise alone.
 
 
 def merged(landmarks: list[Landmark]) -> list[Landmark]:
-    """The likeliest pairs first, so that a sign joins its own twin and not its neighbour's."""
-    landmarks = _rejoined(landmarks)
+    """Return the landmarks with the duplicates of each sign merged into one.
+
+    The closest pairs merge first, so that a sign joins its own duplicate and not its neighbour's.
+    """
+    landmarks = _rejoin_unplaced(landmarks)
     groups = {each: [each] for each in landmarks}
     costs = {pair: _mahalanobis_sq(*pair) for pair in _near_pairs(landmarks)}
-    likely = [pair for pair, cost in costs.items() if cost < _GATE]
+    likely = [pair for pair, cost in costs.items() if cost < _MAX_MAHALANOBIS_SQ]
     for first, second in sorted(likely, key=costs.__getitem__):
         one, other = groups[first], groups[second]
-        if one is not other and _mahalanobis_sq(_joined(one), _joined(other)) < _GATE:
+        if one is not other and _mahalanobis_sq(_joined(one), _joined(other)) < _MAX_MAHALANOBIS_SQ:
             one += other
             groups |= dict.fromkeys(other, one)
     return [_joined(group) for first, group in groups.items() if group[0] is first]
 
 
-def _rejoined(landmarks: list[Landmark]) -> list[Landmark]:
-    """In a video with no GPS, a sign that vanished is the one that comes back no smaller."""
+def _rejoin_unplaced(landmarks: list[Landmark]) -> list[Landmark]:
+    """In videos with no GPS, join each track to a recent one of its class that it continues."""
     kept: list[Landmark] = []
     recent: defaultdict[tuple[Drive, int], list[int]] = defaultdict(list)
     for later in landmarks:
         first = later.observations[0]
-        alike = recent[first.drive, later.class_id]
-        since = first.frame.seconds - _LONGEST_ABSENCE
-        alike[:] = [at for at in alike if kept[at].observations[-1].frame.seconds >= since]
-        at = next((at for at in reversed(alike) if _comes_back(kept[at], later)), None)
+        candidates = recent[first.drive, later.class_id]
+        since = first.frame.seconds - _MAX_HIDDEN_SECONDS
+        candidates[:] = [
+            at for at in candidates if kept[at].observations[-1].frame.seconds >= since
+        ]
+        at = next((at for at in reversed(candidates) if _is_reappearance(kept[at], later)), None)
         if at is None:
-            alike.append(len(kept))
+            candidates.append(len(kept))
             kept.append(later)
         else:
             kept[at] = Landmark(kept[at].observations + later.observations, None, later.doubts)
     return kept
 
 
-def _comes_back(earlier: Landmark, later: Landmark) -> bool:
+def _is_reappearance(earlier: Landmark, later: Landmark) -> bool:
+    """Return whether a later track continues an earlier one, in a video with no GPS.
+
+    The camera approaches a hidden sign, so the sign must reappear at least as large as before.
+    """
     last, first = earlier.observations[-1], later.observations[0]
     return (
         first.drive.is_video  # Photos in a folder need not be neighbours.
         and not first.drive.plane
         and first.number > last.number
-        and first.height >= last.height * (1 - _SIZE_NOISE)
+        and first.height >= last.height * (1 - _BOX_HEIGHT_TOLERANCE)
     )
 
 
 def _near_pairs(landmarks: list[Landmark]) -> list[tuple[Landmark, Landmark]]:
+    """Return the pairs of landmarks that are near each other and may be of one class."""
     placed = [each for each in landmarks if each.location]
     tree = KDTree(in_space(np.reshape([_location(each).place for each in placed], (-1, 2))))
-    pairs = [(placed[a], placed[b]) for a, b in sorted(tree.query_pairs(_FURTHEST))]
-    return [pair for pair in pairs if _may_be_alike(*pair)]
+    pairs = [(placed[a], placed[b]) for a, b in sorted(tree.query_pairs(_MAX_MERGE_METRES))]
+    return [pair for pair in pairs if _share_a_class(*pair)]
 
 
-def _may_be_alike(first: Landmark, second: Landmark) -> bool:
+def _share_a_class(first: Landmark, second: Landmark) -> bool:
+    """Return whether some class is plausible for both landmarks."""
     one, other = (
-        {key for key, share in each.shares.items() if share >= _POSSIBLE_CLASS * each.confidence}
+        {
+            key
+            for key, share in each.probabilities.items()
+            if share >= _MIN_RUNNER_UP_RATIO * each.confidence
+        }
         for each in (first, second)
     )
     return bool(one & other)
 
 
 def _mahalanobis_sq(first: Landmark, second: Landmark) -> float:
-    """Between their places, or infinite if they are surely two."""
+    """Return the squared Mahalanobis distance between two landmarks' positions.
+
+    The result is infinite if they are too far apart, face different ways or were seen together.
+    """
     one, other = _location(first), _location(second)
-    miss = Plane(*one.place).points(other.place)
-    furthest = _FURTHEST if first.drives & second.drives else _FURTHEST_BETWEEN_DRIVES
+    offset = Plane(*one.place).points(other.place)
+    max_metres = _MAX_MERGE_METRES if first.drives & second.drives else _MAX_CROSS_DRIVE_METRES
     if (
-        math.hypot(*miss) > furthest
-        or _differ(one.facing, other.facing)
+        math.hypot(*offset) > max_metres
+        or _directions_differ(one.facing, other.facing)
         or _seen_together(first, second)
     ):
         return math.inf
-    spread = one.covariance + other.covariance
-    cost = float(miss @ np.linalg.solve(spread + np.eye(2) * 2 * GPS_ERROR**2, miss))
+    covariance = one.covariance + other.covariance
+    cost = float(offset @ np.linalg.solve(covariance + np.eye(2) * 2 * GPS_ERROR**2, offset))
     if (
-        one.course is not None
-        and other.course is not None
-        and not _differ(one.course, other.course)
+        one.camera_heading is not None
+        and other.camera_heading is not None
+        and not _directions_differ(one.camera_heading, other.camera_heading)
     ):
-        # The GPS may be off by the road's width, but left and right of the camera stay apart.
-        right = towards(one.course + math.pi / 2)
-        cost += (one.beside - other.beside) ** 2 / float(right @ spread @ right + _LANE_ERROR**2)
+        # GPS may be off by the road's width, but the offset from the camera's own path is not.
+        # That offset keeps the signs on the left and the right of the road apart.
+        right = towards(one.camera_heading + math.pi / 2)
+        cost += (one.lateral_offset - other.lateral_offset) ** 2 / float(
+            right @ covariance @ right + _LANE_ERROR_METRES**2
+        )
     return cost
 
 
 def _seen_together(first: Landmark, second: Landmark) -> bool:
-    """Two signs in one picture are two signs."""
+    """Return whether two landmarks appear in the same frames, which proves them two signs."""
     one, other = ({id(each.frame) for each in own.observations} for own in (first, second))
-    return len(one & other) > _STRAY_VIEWS * len(one | other)
+    return len(one & other) > _MAX_SHARED_FRAME_SHARE * len(one | other)
 
 
-def _differ(one: float | None, other: float | None) -> bool:
-    return one is not None and other is not None and abs(shortest_turn(one - other)) > _SAME_WAY
+def _directions_differ(one: float | None, other: float | None) -> bool:
+    """Return whether two directions, in radians, are both known and clearly different."""
+    return (
+        one is not None
+        and other is not None
+        and abs(shortest_turn(one - other)) > _MAX_SAME_DIRECTION_ANGLE
+    )
 
 
 def _joined(group: list[Landmark]) -> Landmark:
+    """Combine a group of landmarks into one, with the doubts of its least doubtful member."""
     if len(group) == 1:
         return group[0]
     ranked = sorted(
         group, key=lambda each: (len(each.doubts), np.trace(_location(each).covariance))
     )
-    # A doubtful place must not move one that is listed as sure.
+    # Members with further doubts are not averaged in, or they would move a trusted position.
     locations = [_location(each) for each in ranked if each.doubts <= ranked[0].doubts]
     observations = [each for member in group for each in member.observations]
     return Landmark(observations, _mean_location(locations), ranked[0].doubts)
 
 
 def _mean_location(locations: list[Location]) -> Location:
-    """The first is the best."""
+    """Average positions by their inverse covariances.
+
+    The locations are sorted best first. The other fields come from the best one that has them.
+    """
     plane = Plane(*locations[0].place)
     weights = [
         np.linalg.inv(location.covariance + np.eye(2) * GPS_ERROR**2) for location in locations
     ]
-    pulls = [
+    weighted_points = [
         each @ plane.points(location.place)
         for each, location in zip(weights, locations, strict=True)
     ]
-    point = np.linalg.solve(np.sum(weights, axis=0), np.sum(pulls, axis=0))
+    point = np.linalg.solve(np.sum(weights, axis=0), np.sum(weighted_points, axis=0))
     facing = next((location.facing for location in locations if location.facing is not None), None)
     return locations[0]._replace(place=plane.places(point), facing=facing)
 
 
 def _location(landmark: Landmark) -> Location:
+    """Return the location of a landmark that is known to have one."""
     assert landmark.location
     return landmark.location

@@ -1,4 +1,8 @@
-"""The signs of one drive, each in its place, before those that were seen twice are merged."""
+"""Turn the detections of one drive into located signs.
+
+The stages are camera calibration, tracking, rejection of false positives, and triangulation with
+an estimate of its uncertainty. Duplicates within and across drives are merged afterwards.
+"""
 
 import math
 from collections import Counter
@@ -26,83 +30,114 @@ from signsight.surveying.placing.trajectory import Trajectory, trajectory_of
 from signsight.surveying.placing.triangulation import Track, triangulate
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.observations import Observation
-from signsight.surveying.tracking.odometry import Odometry, odometry
+from signsight.surveying.tracking.odometry import Odometry, estimate_odometry
 from signsight.surveying.tracking.tracker import track_signs
 
-_RANGE_ERROR = 0.05  # What views share, and so do not average out: the speed, the outlines' bias.
-_LINKED_HEADING_ERROR = math.radians(2)  # At most, where the pictures steady the heading.
-_TURN_ERROR = 0.05  # As a share of a turn that the pictures give, even with the right lens.
-_PASSING = 80  # Metres of travel after its nearest view within which a sign is passed.
-_SAME_SIDE = math.radians(20)  # From its best view, within which a sign still shows its face.
-_WRONG_YAW = math.radians(15)  # With a camera turned further than was thought, tracks fall apart.
+# The relative error in distance that all views of a sign share, and that therefore does not average
+# out. It comes from the GPS speed and from bias in the bounding boxes.
+_SHARED_RANGE_ERROR = 0.05
+# The cap on the standard deviation of the camera's heading, where visual odometry steadies it.
+_MAX_LINKED_HEADING_ERROR = math.radians(2)
+# The relative error of a turn from visual odometry that remains even with the true focal length.
+_ODOMETRY_TURN_ERROR = 0.05
+# Metres of the path, before and after a sign's best view, that are searched for its closest point.
+_PATH_SEARCH_METRES = 80
+# In a panorama, a view within this angle of a sign's best view is taken to show the sign's front.
+_MAX_FRONT_VIEW_ANGLE = math.radians(20)
+# If calibration changes the yaw by more than this, the tracks are unreliable and are made again.
+_MAX_YAW_CORRECTION = math.radians(15)
 
 
 class PlacedDrive(NamedTuple):
+    """A drive with its calibrated camera, its refined poses and its located signs.
+
+    Attributes:
+        drive: The frames.
+        camera: The calibrated camera.
+        poses: The camera's pose in each frame.
+        landmarks: The tracks that were accepted as signs.
+        unrecognized: The tracks that were left out as not recognized. They are located too,
+            because a reviewer may add them.
+    """
+
     drive: Drive
     camera: Camera
     poses: Poses
     landmarks: list[Landmark]
-    unrecognized: list[Landmark]  # Left out, but placed too, since a reviewer may add them.
+    unrecognized: list[Landmark]
 
 
 def place_signs(
     drive: Drive, classes: Mapping[int, SignClass], left_out: Counter[str]
 ) -> PlacedDrive:
-    """`left_out` counts what was followed but is no sign, by the reason."""
-    known, path, landmarks = _calibrated(drive, classes)
-    standing: list[Landmark] = []
+    """Track, check and locate the signs of one drive.
+
+    Args:
+        drive: The frames with their detections and GPS poses.
+        classes: The model's classes by id.
+        left_out: A counter that is incremented for each rejected track, under its reason.
+    """
+    calibration, trajectory, landmarks = _calibrate_and_track(drive, classes)
+    accepted: list[Landmark] = []
     unrecognized: list[Landmark] = []
     for landmark in landmarks:
         sign = classes[landmark.class_id]
-        track = Track.of(landmark.observations, path, known.camera, usual_height(sign))
-        objections = objections_to(landmark, sign, track, known)
+        track = Track.of(landmark.observations, trajectory, calibration.camera, usual_height(sign))
+        objections = objections_to(landmark, sign, track, calibration)
         if final := [each for each in objections if not each.doubt]:
             left_out[final[0].left_out_as] += 1
             if final[0] != NOT_RECOGNIZED:
                 continue
         landmark.doubts |= {each.doubt for each in objections if each.doubt}
         if drive.plane and track:
-            _place(landmark, sign, track, path.poses, known)
+            _place(landmark, sign, track, trajectory.poses, calibration)
         elif drive.plane:
-            _place_at_camera(landmark, sign, known.camera)
-        (unrecognized if final else standing).append(landmark)
-    return PlacedDrive(drive, known.camera, path.poses, standing, unrecognized)
+            _place_at_camera(landmark, sign, calibration.camera)
+        (unrecognized if final else accepted).append(landmark)
+    return PlacedDrive(drive, calibration.camera, trajectory.poses, accepted, unrecognized)
 
 
-def _calibrated(
+def _calibrate_and_track(
     drive: Drive, classes: Mapping[int, SignClass]
 ) -> tuple[CameraCalibration, Trajectory, list[Landmark]]:
-    """Calibrate on the tracked signs. If that turns the camera far, track them again."""
-    known = CameraCalibration.by_scenery(drive)
+    """Track the signs, and refine the camera's calibration on them.
+
+    If that changes the yaw a lot, the signs are tracked once more with the corrected camera.
+    """
+    calibration = CameraCalibration.from_scenery(drive)
     for _ in range(2):
-        seen = _odometry(drive, known)
-        followed = (Landmark(_fronts(each)) for each in track_signs(drive, known.camera, seen))
-        landmarks = [each for each in followed if each.shares]
-        path = trajectory_of(drive, seen)
+        camera, odometry = calibration.camera, _odometry(drive, calibration)
+        tracked = (Landmark(_front_views(each)) for each in track_signs(drive, camera, odometry))
+        landmarks = [each for each in tracked if each.probabilities]
+        trajectory = trajectory_of(drive, odometry)
         tracks = (
-            Track.of(each.observations, path, known.camera, usual_height(classes[each.class_id]))
+            Track.of(each.observations, trajectory, camera, usual_height(classes[each.class_id]))
             for each in landmarks
             if len(each.observations) > 1 and is_recognized(each, classes[each.class_id])
         )
-        if not (drive.plane and (telling := list(filter(None, tracks)))):
-            return known, path, landmarks
-        # To a camera that looks another way than was thought, nothing seems to stand.
-        standing = [each for each in telling if not moves_with_traffic(each, known.camera)]
-        enough = known.mounting or 2 * len(standing) > len(telling)
-        assumed, known = known.camera, known.refined(standing if enough else telling)
-        if math.cos(known.camera.yaw - assumed.yaw) > math.cos(_WRONG_YAW):
+        if not (drive.plane and (usable := list(filter(None, tracks)))):
+            return calibration, trajectory, landmarks
+        # Moving objects are kept out of the calibration. But if the assumed yaw is far off, most
+        # signs seem to move, and then all tracks are needed to correct it.
+        static = [each for each in usable if not moves_with_traffic(each, camera)]
+        is_yaw_trusted = calibration.mounting or 2 * len(static) > len(usable)
+        calibration = calibration.refined(static if is_yaw_trusted else usable)
+        if math.cos(calibration.camera.yaw - camera.yaw) > math.cos(_MAX_YAW_CORRECTION):
             break
-    return known, trajectory_of(drive, _odometry(drive, known)), landmarks
+    return calibration, trajectory_of(drive, _odometry(drive, calibration)), landmarks
 
 
-def _odometry(drive: Drive, known: CameraCalibration) -> Odometry:
-    """Unknown throughout, unless the camera is fixed to its vehicle."""
-    motions = [each.motion if known.mounting else None for each in drive.frames]
-    return odometry(motions, known.camera)
+def _odometry(drive: Drive, calibration: CameraCalibration) -> Odometry:
+    """Run visual odometry. Its results are all NaN unless the camera is fixed to the vehicle."""
+    motions = [each.motion if calibration.mounting else None for each in drive.frames]
+    return estimate_odometry(motions, calibration.camera)
 
 
-def _fronts(observations: list[Observation]) -> list[Observation]:
-    """A panorama follows a sign all the way past, and its back says nothing of its class."""
+def _front_views(observations: list[Observation]) -> list[Observation]:
+    """Drop the views of a sign's back from a track in a panorama.
+
+    A panorama follows a sign all the way past, and the back would dilute the vote on its class.
+    """
     if not observations[0].drive.is_panorama:
         return observations
     best = max(observations, key=lambda each: each.weight * each.probability)
@@ -110,56 +145,68 @@ def _fronts(observations: list[Observation]) -> list[Observation]:
         each
         for each in observations
         if each.probability >= RECOGNIZED
-        or math.cos(math.tau * (each.outline[0] - best.outline[0])) > math.cos(_SAME_SIDE)
+        or math.cos(math.tau * (each.box[0] - best.box[0])) > math.cos(_MAX_FRONT_VIEW_ANGLE)
     ]
 
 
 def _place(
-    landmark: Landmark, sign: SignClass, track: Track, poses: Poses, known: CameraCalibration
+    landmark: Landmark, sign: SignClass, track: Track, poses: Poses, calibration: CameraCalibration
 ) -> None:
-    nearest, meaning = track.observations[track.nearest], meaning_of(sign)
-    assert nearest.drive.plane
-    fit = triangulate(track, known.camera)
+    """Set a landmark's location by triangulation, and add any doubt about its frame's GPS."""
+    best, meaning = track.observations[track.best], meaning_of(sign)
+    assert best.drive.plane
+    fit = triangulate(track, calibration.camera)
     landmark.location = Location(
-        place=nearest.drive.plane.places(fit.point),
-        covariance=fit.covariance + _shared_covariance(track, fit.point, known),
-        facing=facing_of(track, known.camera, meaning.aspect if meaning else None),
-        course=float(poses.headings[nearest.number]),
-        beside=_beside_the_path(fit.point, poses, nearest.number),
+        place=best.drive.plane.places(fit.point),
+        covariance=fit.covariance + _shared_covariance(track, fit.point, calibration),
+        facing=facing_of(track, calibration.camera, meaning.aspect if meaning else None),
+        camera_heading=float(poses.headings[best.number]),
+        lateral_offset=_lateral_offset(fit.point, poses, best.number),
     )
-    if nearest.frame.doubt:
-        landmark.doubts.add(nearest.frame.doubt)
+    if best.frame.doubt:
+        landmark.doubts.add(best.frame.doubt)
 
 
-def _shared_covariance(track: Track, point: Doubles, known: CameraCalibration) -> Doubles:
-    """Of the errors that move all the views alike: range, heading, clock and lens."""
-    camera_point, heading, heading_error, _ = (each[track.nearest] for each in track.poses)
+def _shared_covariance(track: Track, point: Doubles, calibration: CameraCalibration) -> Doubles:
+    """Return the covariance of a sign's position from the errors that all its views share.
+
+    These are errors in range, heading, clock and calibration. Each is expressed as the shift of
+    the sign's `point`, in metres, that one standard deviation causes.
+    """
+    camera_point, heading, heading_error, _ = (each[track.best] for each in track.poses)
     if track.is_linked:
-        heading_error = min(heading_error, _LINKED_HEADING_ERROR)
+        heading_error = min(heading_error, _MAX_LINKED_HEADING_ERROR)
     offset = point - camera_point
     shifts = [
-        offset * _RANGE_ERROR,
+        offset * _SHARED_RANGE_ERROR,
         offset[::-1] * (1, -1) * heading_error,
-        towards(heading) * track.observations[track.nearest].frame.position_error,
+        towards(heading) * track.observations[track.best].frame.position_error,
     ]
-    if track.is_linked:  # A turn that is misjudged looks like parallax.
-        turns = (track.poses.headings - heading) * (1 + math.hypot(known.focal_error, _TURN_ERROR))
+    if track.is_linked:  # An error in the odometry's turn looks like parallax, and moves the sign.
+        turn_error = math.hypot(calibration.focal_error, _ODOMETRY_TURN_ERROR)
+        turns = (track.poses.headings - heading) * (1 + turn_error)
         turned = replace(track, poses=track.poses._replace(headings=heading + turns))
-        shifts.append(triangulate(turned, known.camera).point - point)
-    shifts += [triangulate(track, camera).point - point for camera in known.alternatives()]
+        shifts.append(triangulate(turned, calibration.camera).point - point)
+    shifts += [
+        triangulate(track, camera).point - point for camera in calibration.perturbed_cameras()
+    ]
     return np.array(shifts).T @ np.array(shifts)
 
 
-def _beside_the_path(point: Doubles, poses: Poses, number: int) -> float:
-    """How far to the right of the camera's path the point lies, near that frame."""
+def _lateral_offset(point: Doubles, poses: Poses, number: int) -> float:
+    """Return how many metres to the right of the camera's path a point lies, near a given frame."""
     points, headings, _, travel = poses
-    first, last = np.searchsorted(travel, travel[number] + np.array([-_PASSING, _PASSING]))
+    window = travel[number] + np.array([-_PATH_SEARCH_METRES, _PATH_SEARCH_METRES])
+    first, last = np.searchsorted(travel, window)
     closest = first + int(np.nanargmin(length_of(points[first:last] - point)))
     return float(towards(headings[closest] + math.pi / 2) @ (point - points[closest]))
 
 
 def _place_at_camera(landmark: Landmark, sign: SignClass, camera: Camera) -> None:
-    """For a camera that has no compass and never moved, and so has no heading."""
+    """Give a landmark the camera's own position, with the sign's distance as its uncertainty.
+
+    This is the fallback for a camera with no heading: it has no compass and never moved.
+    """
     (drive,) = landmark.drives
     assert drive.plane
     points = drive.poses.points
@@ -167,10 +214,8 @@ def _place_at_camera(landmark: Landmark, sign: SignClass, camera: Camera) -> Non
     if not placed:
         landmark.doubts.add("no GPS at that time")
         return
-    nearest = max(placed, key=lambda each: each.height)
-    distance = usual_height(sign).metres / camera.appearance(np.array([nearest.outline])).heights[0]
-    variance = distance**2 + nearest.frame.position_error**2
-    landmark.location = Location(
-        drive.plane.places(points[nearest.number]), np.eye(2) * variance / 2
-    )
-    landmark.doubts |= {AT_THE_CAMERA, *filter(None, [nearest.frame.doubt])}
+    best = max(placed, key=lambda each: each.height)
+    distance = usual_height(sign).metres / camera.angular_boxes(np.array([best.box])).heights[0]
+    variance = distance**2 + best.frame.position_error**2
+    landmark.location = Location(drive.plane.places(points[best.number]), np.eye(2) * variance / 2)
+    landmark.doubts |= {AT_THE_CAMERA, *filter(None, [best.frame.doubt])}

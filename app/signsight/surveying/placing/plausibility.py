@@ -1,4 +1,9 @@
-"""Tell signs from what only looks like one: that lies on the road, moves, or has no sign's size."""
+"""Reject false positives among the tracks, by their class votes and their geometry.
+
+A real sign is recognized in some view, stands still, has about its class's size and is mounted
+above the road. A track that fails a check is left out, or marked for review if its class is very
+sure. A track that no view recognizes is kept only if triangulation shows it to be like a sign.
+"""
 
 import math
 from typing import NamedTuple
@@ -9,28 +14,53 @@ from signsight.catalogue import MINOR_CATEGORIES, PLATE, SignClass
 from signsight.model.results.query import RECOGNIZED
 from signsight.surveying.placing.calibration import CameraCalibration
 from signsight.surveying.placing.landmarks import Landmark
-from signsight.surveying.placing.triangulation import ANY_HEIGHT, Track, triangulate
+from signsight.surveying.placing.triangulation import NO_HEIGHT_PRIOR, Track, triangulate
 from signsight.surveying.tracking.camera import Camera
-from signsight.surveying.tracking.observations import Observation, outline_of, searched_width
+from signsight.surveying.tracking.observations import Observation, normalized_box, searched_width
 
-_LEAST_CONFIDENCE = 0.15  # A sign's back or a window fits no class even this well.
-_BEYOND_DOUBT = 0.9  # What is recognized so surely is left to a person, where geometry objects.
-_GLIMPSE_PIXELS = 32  # A video shows a real sign many times, so a single view must be this large.
-_USUAL, _ODD, _IMPOSSIBLE = 2, 3, 4.5  # Standard deviations.
-_FAINT = 0.1  # From this confidence, geometry may confirm what no view recognizes.
-_MEASURED = 0.3
-_USUAL_RISE = (-0.3, 7)  # Metres above the camera, up to the top of a gantry.
-_LOW = 0.8  # Metres below the camera, where wheels and manhole covers are.
-_PITCH_ERROR, _UNKNOWN_PITCH_ERROR = math.radians(1.5), math.radians(8)
-_LANE = 4.5  # Heights beside the camera's path: about a metre for a sticker, three for a sign.
-_LOW_CATEGORIES = ("mandatory", "device")  # Traffic islands and bends carry these near the ground.
-_NUMBER_PLATE_ASPECT = 2.4  # It is 4.7, and half of that from the side. Plates of signs are less.
-_NUMBER_PLATE_DEPTH = 2  # Its own heights below the camera, at the least. Street names hang above.
+# The least mean class probability of a recognized track. Windows and sign backs score lower.
+_MIN_CONFIDENCE = 0.15
+# From this class probability, a track that fails a mild geometric check is marked, not dropped.
+_SURE_CONFIDENCE = 0.9
+# The least height of a sign that a video recognizes in only one frame. Real signs appear in many.
+_MIN_SINGLE_VIEW_PIXELS = 32
+_MAX_USUAL_DEVIATION = 2  # Standard deviations within which a size or a residual is typical.
+_MAX_PLAUSIBLE_DEVIATION = 3  # Standard deviations beyond which a size or a residual is suspect.
+_MAX_POSSIBLE_DEVIATION = 4.5  # Standard deviations beyond which a size rules out a sign.
+# The class probability from which triangulation may confirm a track that no view recognizes.
+_MIN_WEAK_CONFIDENCE = 0.1
+# The relative error up to which a triangulated size counts as measured. So small an error takes
+# parallax, and so views from at least two places.
+_MAX_MEASURED_SIZE_ERROR = 0.3
+_MIN_SIGN_ELEVATION = -0.3  # Metres above the camera: about the lowest that a sign on a pole hangs.
+_MAX_SIGN_ELEVATION = 7  # Metres above the camera: about the top of a gantry.
+_ROAD_LEVEL_ELEVATION = -0.8  # Metres above the camera. Wheels and manhole covers lie below this.
+_CALIBRATED_PITCH_ERROR = math.radians(1.5)  # The error of a camera pitch from optical flow.
+_UNKNOWN_PITCH_ERROR = math.radians(8)  # The error of a camera pitch that is assumed level.
+# An object within this many of its own heights of the camera's path is in the lane. That is about
+# one metre for a sticker on a lorry, and three for a real sign.
+_LANE_HALF_WIDTH_HEIGHTS = 4.5
+# The categories of signs that traffic islands and bends carry near the ground.
+_LOW_MOUNTED_CATEGORIES = ("mandatory", "device")
+# An object that is seen from no more viewpoints than this is not trusted to be a low-mounted sign.
+_MAX_GLIMPSE_VIEWPOINTS = 2
+# The width over height from which a box may be a vehicle's number plate. A number plate has 4.7,
+# and half of that from the side. Supplementary plates have less.
+_MIN_NUMBER_PLATE_ASPECT = 2.4
+# A number plate is at least this many of its own heights below the camera. Street names are not.
+_MIN_NUMBER_PLATE_DROP = 2
 
 
 class Objection(NamedTuple):
+    """A reason to think that a track is not a real sign.
+
+    Attributes:
+        left_out_as: The heading under which the track is counted if it is left out.
+        doubt: The reason for review if the track is kept. None makes the objection final.
+    """
+
     left_out_as: str
-    doubt: str | None = None  # The reason for a review, if a sure class may outweigh it.
+    doubt: str | None = None
 
 
 NOT_RECOGNIZED = Objection("not recognized")
@@ -45,101 +75,141 @@ _ON_THE_ROAD = Objection("on the road", "near the ground")
 
 
 def is_recognized(landmark: Landmark, sign: SignClass) -> bool:
-    """Being seen often makes nothing a sign: some views must recognize it."""
+    """Return whether enough views of a track recognize its class on their own.
+
+    Many low-confidence views do not add up to a recognition. A video needs two recognized views,
+    or one of a main sign that is large and sure. Photos need one.
+    """
     observations, drive = landmark.observations, landmark.observations[0].drive
     views = sum(each.detection.classes.get(sign.class_id, 0) >= RECOGNIZED for each in observations)
     if drive.is_video and len(drive.frames) > 1 and views == 1:
         pixels = max(each.height for each in observations) * searched_width(drive)
-        is_clear = landmark.confidence >= _BEYOND_DOUBT and pixels >= _GLIMPSE_PIXELS
+        is_clear = landmark.confidence >= _SURE_CONFIDENCE and pixels >= _MIN_SINGLE_VIEW_PIXELS
         return is_clear and sign.category not in MINOR_CATEGORIES
-    return views > 0 and landmark.confidence >= _LEAST_CONFIDENCE
+    return views > 0 and landmark.confidence >= _MIN_CONFIDENCE
 
 
 def objections_to(
-    landmark: Landmark, sign: SignClass, track: Track | None, known: CameraCalibration
+    landmark: Landmark, sign: SignClass, track: Track | None, calibration: CameraCalibration
 ) -> list[Objection]:
-    """Those with no doubt are final."""
-    if not (is_recognized(landmark, sign) or _is_confirmed(landmark, sign, track, known)):
+    """Return the reasons to think that a track is not a real sign.
+
+    Args:
+        landmark: The track's observations.
+        sign: Its most likely class.
+        track: Its views that have camera poses, if any.
+        calibration: The drive's camera.
+
+    Returns:
+        The objections. If any of them has no `doubt`, the track is to be left out.
+    """
+    if not (
+        is_recognized(landmark, sign)
+        or _is_confirmed_by_geometry(landmark, sign, track, calibration)
+    ):
         return [NOT_RECOGNIZED]
     if sign.category == PLATE:
         return [_LONE_PLATE]
-    found = [] if track is None else _track_objections(track, sign, known)
-    is_sure = landmark.confidence >= _BEYOND_DOUBT
-    is_a_sign = is_sure and sign.category not in MINOR_CATEGORIES
-    if _shows_number_plate(landmark, is_a_sign, known.camera):
+    found = [] if track is None else _geometric_objections(track, sign, calibration)
+    is_sure = landmark.confidence >= _SURE_CONFIDENCE
+    is_main_sign = is_sure and sign.category not in MINOR_CATEGORIES
+    if _shows_number_plate(landmark, is_main_sign, calibration.camera):
         found.append(_NUMBER_PLATE)
     return found if is_sure else [Objection(each.left_out_as) for each in found]
 
 
 def moves_with_traffic(track: Track, camera: Camera) -> bool:
-    """Whether it nears so slowly that it would have to be far larger than any such sign."""
-    free = triangulate(track, camera, ANY_HEIGHT)
-    return free.scale + 2 * free.scale_error < math.exp(-_IMPOSSIBLE * track.usual.spread)
+    """Return whether an object nears too slowly to be a static sign of any possible size."""
+    measured = triangulate(track, camera, NO_HEIGHT_PRIOR)
+    min_static_scale = math.exp(-_MAX_POSSIBLE_DEVIATION * track.usual_height.spread)
+    return measured.scale + _MAX_USUAL_DEVIATION * measured.scale_error < min_static_scale
 
 
-def _is_confirmed(
-    landmark: Landmark, sign: SignClass, track: Track | None, known: CameraCalibration
+def _is_confirmed_by_geometry(
+    landmark: Landmark, sign: SignClass, track: Track | None, calibration: CameraCalibration
 ) -> bool:
-    """Whether a faint thing is measured to have its class's size, and to hang where signs do."""
+    """Return whether triangulation confirms a track that no view recognizes.
+
+    The model must see some evidence of a sign: a weak class, or a sure detection whose class is
+    unclear, as when a small sign is seen obliquely. The object must then be measured to stand
+    still, to have its class's size, and to hang at a sign's height.
+    """
     is_located = any(each.detection.sign_found for each in landmark.observations)
-    if not track or not (is_located or landmark.confidence >= _FAINT):
+    if not track or not (is_located or landmark.confidence >= _MIN_WEAK_CONFIDENCE):
         return False
-    nearest = track.observations[track.nearest]
-    if sign.category in MINOR_CATEGORIES or nearest.frame.doubt or not nearest.drive.plane:
+    best = track.observations[track.best]
+    if sign.category in MINOR_CATEGORIES or best.frame.doubt or not best.drive.plane:
         return False
-    free = triangulate(track, known.camera, ANY_HEIGHT)
-    if free.scale_error > _MEASURED * free.scale or free.scatter > _USUAL:
+    measured = triangulate(track, calibration.camera, NO_HEIGHT_PRIOR)
+    if (
+        measured.scale_error > _MAX_MEASURED_SIZE_ERROR * measured.scale
+        or measured.rms_residual > _MAX_USUAL_DEVIATION
+    ):
         return False
-    rise = known.camera.appearance(track.outlines).rises[track.nearest]
-    above = rise * math.dist(free.point, track.poses.points[track.nearest])
-    has_its_size = abs(math.log(free.scale)) < _USUAL * track.usual.spread
-    return has_its_size and bool(_USUAL_RISE[0] < above < _USUAL_RISE[1])
+    elevation = calibration.camera.angular_boxes(track.boxes).elevations[track.best]
+    above = elevation * math.dist(measured.point, track.poses.points[track.best])
+    has_its_size = abs(math.log(measured.scale)) < _MAX_USUAL_DEVIATION * track.usual_height.spread
+    return has_its_size and bool(_MIN_SIGN_ELEVATION < above < _MAX_SIGN_ELEVATION)
 
 
-def _track_objections(track: Track, sign: SignClass, known: CameraCalibration) -> list[Objection]:
-    nearest, usual = track.observations[track.nearest], track.usual
-    if nearest.frame.doubt:  # Its poses may be wrong, and the sign is marked for that already.
+def _geometric_objections(
+    track: Track, sign: SignClass, calibration: CameraCalibration
+) -> list[Objection]:
+    """Check that a track stands still, has a sign's size, and is off the road and the lane."""
+    best, usual = track.observations[track.best], track.usual_height
+    if best.frame.doubt:  # The camera's poses may be wrong, and the sign is already marked for it.
         return []
-    if moves_with_traffic(track, known.camera):
+    if moves_with_traffic(track, calibration.camera):
         return [_MOVES_WITH_TRAFFIC]
-    if not nearest.drive.plane:  # Reckoned travel is only a lower bound.
+    if not best.drive.plane:  # With no GPS, sizes and heights cannot be measured.
         return []
-    # In spreads, from the usual size to the nearest that the views allow.
-    free = triangulate(track, known.camera, ANY_HEIGHT)
-    spread = math.hypot(usual.spread, known.focal_error / 2)
-    likeliest = np.clip(1, free.scale - free.scale_error, free.scale + free.scale_error)
-    size_deviation = abs(math.log(likeliest)) / spread
-    fit = triangulate(track, known.camera)
-    azimuth, rise, height, _ = np.array(known.camera.appearance(track.outlines))[:, track.nearest]
-    distance = math.dist(fit.point, track.poses.points[track.nearest])
-    highest = distance * (rise + (_PITCH_ERROR if known.mounting else _UNKNOWN_PITCH_ERROR))
-    is_in_lane = rise < 0 and abs(math.sin(azimuth)) < _LANE * height
-    may_be_low = sign.category in _LOW_CATEGORIES and track.shares.sum() > 2
+    # The size's deviation is taken at the end of its error bar that is nearest to the usual size.
+    measured = triangulate(track, calibration.camera, NO_HEIGHT_PRIOR)
+    spread = math.hypot(usual.spread, calibration.focal_error / 2)
+    scale, error = measured.scale, measured.scale_error
+    size_deviation = abs(math.log(np.clip(1, scale - error, scale + error))) / spread
+    fit = triangulate(track, calibration.camera)
+    angular = calibration.camera.angular_boxes(track.boxes)
+    azimuth, elevation, height, _ = np.array(angular)[:, track.best]
+    distance = math.dist(fit.point, track.poses.points[track.best])
+    pitch_error = _CALIBRATED_PITCH_ERROR if calibration.mounting else _UNKNOWN_PITCH_ERROR
+    highest = distance * (elevation + pitch_error)
+    is_in_lane = elevation < 0 and abs(math.sin(azimuth)) < _LANE_HALF_WIDTH_HEIGHTS * height
+    is_well_seen = track.view_weights.sum() > _MAX_GLIMPSE_VIEWPOINTS
+    may_be_low = sign.category in _LOW_MOUNTED_CATEGORIES and is_well_seen
     objections = {
-        _WRONG_SIZE: size_deviation > _IMPOSSIBLE,
-        _ODD_SIZE: size_deviation > _ODD,
-        _MOVES: fit.scatter > _ODD,
-        _ON_THE_ROAD: highest < -_LOW and not may_be_low,
-        # A sticker on a lorry that we catch up with nears just as a larger sign does, but there.
+        _WRONG_SIZE: size_deviation > _MAX_POSSIBLE_DEVIATION,
+        _ODD_SIZE: size_deviation > _MAX_PLAUSIBLE_DEVIATION,
+        _MOVES: fit.rms_residual > _MAX_PLAUSIBLE_DEVIATION,
+        _ON_THE_ROAD: highest < _ROAD_LEVEL_ELEVATION and not may_be_low,
+        # A speed sticker on a slower lorry approaches just as a larger static sign would, so only
+        # its position in the lane gives it away.
         _IN_THE_LANE: sign.category == "prohibitory" and is_in_lane,
     }
     return [objection for objection, holds in objections.items() if holds]
 
 
-def _shows_number_plate(landmark: Landmark, is_a_sign: bool, camera: Camera) -> bool:
-    """Whether it, or what hangs below it, has that shape and lies that low in most views."""
+def _shows_number_plate(landmark: Landmark, is_main_sign: bool, camera: Camera) -> bool:
+    """Return whether most views, by weight, show something like a vehicle's number plate."""
     votes = [
-        _is_like_number_plate(each, is_a_sign, camera) * each.weight
+        _is_like_number_plate(each, is_main_sign, camera) * each.weight
         for each in landmark.observations
     ]
     return 2 * sum(votes) >= sum(each.weight for each in landmark.observations)
 
 
-def _is_like_number_plate(observation: Observation, is_a_sign: bool, camera: Camera) -> bool:
+def _is_like_number_plate(observation: Observation, is_main_sign: bool, camera: Camera) -> bool:
+    """Return whether a view has a box as wide and as low as a vehicle's number plate.
+
+    The boxes of its supplementary plates are checked, and its own box unless it is surely a main
+    sign.
+    """
     detection = observation.detection
-    boxes = [plate.box for plate in detection.plates] + ([] if is_a_sign else [detection.box])
-    wide = [box for box in boxes if box.width >= _NUMBER_PLATE_ASPECT * box.height]
+    boxes = [plate.box for plate in detection.plates] + ([] if is_main_sign else [detection.box])
+    wide = [box for box in boxes if box.width >= _MIN_NUMBER_PLATE_ASPECT * box.height]
     if not wide:
         return False
-    seen = camera.appearance(np.array([outline_of(box, observation.drive) for box in wide]))
-    return bool((seen.rises < -_NUMBER_PLATE_DEPTH * seen.heights).any())
+    angular = camera.angular_boxes(
+        np.array([normalized_box(box, observation.drive) for box in wide])
+    )
+    return bool((angular.elevations < -_MIN_NUMBER_PLATE_DROP * angular.heights).any())

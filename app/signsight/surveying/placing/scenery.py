@@ -1,7 +1,8 @@
-"""What the whole scene's motion says of the camera.
+"""Estimate the camera's mounting and lens from the optical flow of the scenery.
 
-The scenery flows away from the point towards which the camera travels, which shows how it is
-mounted. In a bend it pans by as much as the GPS turns, which shows the focal length.
+The scenery flows away from the point towards which the camera travels, which gives the camera's yaw
+and pitch. In a bend, the picture must pan as far as the GPS heading turns, which gives the focal
+length. The lens distortion is that with which the keypoints in bends fit best.
 """
 
 import itertools
@@ -12,122 +13,176 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.surveying.geometry.earth import Doubles
-from signsight.surveying.geometry.lens import INNER_RADIUS, FlatLens, LensGuess
+from signsight.surveying.geometry.lens import REFERENCE_RADIUS, FlatLens, LensGuess
 from signsight.surveying.geometry.motion import Motion
 from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.tracking.camera import Camera, rotation
-from signsight.surveying.tracking.odometry import odometry
+from signsight.surveying.tracking.odometry import estimate_odometry
 
-_SAMPLE, _FEWEST_FRAMES = 96, 8  # Pairs of frames from which the mounting is learned.
-_FREE_SLIP, _ROUNDS = math.radians(15), 3
-_TRIAL_YAWS = np.radians([0, 45, 90, 135])  # Each also finds the opposite way.
-_LEAST_YAW_ERROR, _MOST_YAW_ERROR = math.radians(0.3), math.radians(3)
-_LEG_METRES, _MOST_BENDS = 35, 4
-_LEAST_KNOWN = 0.75  # The share of a bend's frames whose turn the pictures must give.
-_LEAST_PAN_ERROR = 0.03
-_CLEAR_PAN = 0.01  # Widths of the picture from one frame to the next.
-_TRIAL_STRAIGHTNESSES, _CLEAR_MISFIT = (1, 0.85, 0.65, 0.3), 0.05
+_MAX_SAMPLE_FRAMES = 96  # Frame pairs that are sampled for one estimate, which bounds its cost.
+_MIN_SAMPLE_FRAMES = 8  # With fewer usable frame pairs, the scenery gives no estimate.
+# A wide prior on the direction of travel, so that optical flow determines it during calibration.
+_FREE_SLIP_ERROR = math.radians(15)
+_MOUNTING_ITERATIONS = 3  # Rounds of measuring the direction of travel and aiming the camera anew.
+# Starting yaws for the search of the mounting. Each also finds the camera that faces the other way.
+_TRIAL_YAWS = np.radians([0, 45, 90, 135])
+_TRIAL_STRIDE = 4  # Each starting yaw is scored on one in this many sampled frames, to save time.
+# Odometry must find the direction of travel in this share of the sampled frames to give a mounting.
+_MIN_DIRECTION_SHARE = 1 / 3
+_MIN_YAW_ERROR = math.radians(0.3)  # The floor of the standard deviation of an estimated yaw.
+# If the yaw is less certain than this, the camera is taken to be hand-held rather than mounted.
+_MAX_YAW_ERROR = math.radians(3)
+_LEG_METRES = 35  # The length of road over which the heading is averaged before and after a bend.
+_MAX_BENDS = 4  # Only this many of the clearest bends calibrate the lens, which bounds the cost.
+_MIN_ODOMETRY_SHARE = 0.75  # A bend is used only if odometry succeeds in this share of its frames.
+_MIN_FOCAL_ERROR = 0.03  # The floor of the relative error of a focal length estimated from bends.
+_MIN_BEND_PAN = 0.01  # Picture widths of sideways shift per frame, from which a frame is in a bend.
+_TRIAL_STRAIGHTNESSES = (1, 0.85, 0.65, 0.3)  # Lens distortions to try, from pinhole to fisheye.
+# The trial lenses' shares of outlier keypoints must differ by this much for the best to be chosen.
+_MIN_OUTLIER_SHARE_RANGE = 0.05
 
 
 class Mounting(NamedTuple):
+    """A camera whose yaw and pitch were estimated from optical flow, and the yaw's error."""
+
     camera: Camera
     yaw_error: float
 
     def with_lens(self, lens: FlatLens) -> Camera:
-        """The scenery showed a point of the picture, whose angle depends on the lens."""
+        """Return the camera with another lens, and with its yaw and pitch rescaled to suit.
+
+        The direction of travel was measured as an image point, whose angle depends on the lens.
+        """
         _, yaw, pitch = self.camera
         zoom = self.camera.lens.focal_length / lens.focal_length
         return Camera(lens, yaw + math.remainder(yaw, math.pi / 2) * (zoom - 1), pitch * zoom)
 
 
 class _Bend(NamedTuple):
-    """Three legs of the road. Its turn is from the first's mean heading to the third's."""
+    """Three consecutive legs of the road, over which the heading changes.
+
+    Attributes:
+        frames: The frames of all three legs.
+        coefficients: Weights on the frames' headings whose sum gives the third leg's mean heading
+            minus the first leg's.
+        turn: That difference according to GPS, in radians.
+        error: The standard deviation of the turn, in radians.
+    """
 
     frames: list[PosedFrame]
-    shares: Doubles  # Of each frame's heading in that difference.
-    turn: float  # By the GPS.
+    coefficients: Doubles
+    turn: float
     error: float
 
 
-def mounting_of(drive: Drive, camera: Camera) -> Mounting | None:
-    """None if the pictures have too little in common, or the camera is held by hand."""
+def estimate_mounting(drive: Drive, camera: Camera) -> Mounting | None:
+    """Estimate the camera's yaw and pitch on the vehicle from its median direction of travel.
+
+    Returns:
+        The mounting, or None if too few frames match or the camera is held by hand.
+    """
     moving = [each.motion for each in drive.frames if each.motion and not each.motion.stands]
-    sample = moving[:: math.ceil(len(moving) / _SAMPLE) or 1]
-    if len(sample) < _FEWEST_FRAMES:
+    sample = moving[:: math.ceil(len(moving) / _MAX_SAMPLE_FRAMES) or 1]
+    if len(sample) < _MIN_SAMPLE_FRAMES:
         return None
     trials = (camera._replace(yaw=camera.yaw + yaw) for yaw in _TRIAL_YAWS.tolist())
-    camera = min(trials, key=lambda each: odometry(sample[::4], each, _FREE_SLIP).misfits.mean())
-    for _ in range(_ROUNDS):
-        courses = _courses(sample, camera)
-        if len(courses) < max(_FEWEST_FRAMES, len(sample) / 3):
+    camera = min(trials, key=lambda each: _outlier_share(sample[::_TRIAL_STRIDE], each))
+    for _ in range(_MOUNTING_ITERATIONS):
+        directions = _travel_directions(sample, camera)
+        if len(directions) < max(_MIN_SAMPLE_FRAMES, _MIN_DIRECTION_SHARE * len(sample)):
             return None
-        course = np.median(courses, axis=0)
-        camera = _aimed_along(course @ rotation(camera.yaw, camera.pitch), camera)
-    error = 2 * np.median(abs(courses[:, 0] - course[0])) / math.sqrt(len(courses))
-    return (
-        Mounting(camera, math.hypot(error, _LEAST_YAW_ERROR)) if error < _MOST_YAW_ERROR else None
-    )
+        direction = np.median(directions, axis=0)
+        camera = _aimed_along(direction @ rotation(camera.yaw, camera.pitch), camera)
+    error = 2 * np.median(abs(directions[:, 0] - direction[0])) / math.sqrt(len(directions))
+    return Mounting(camera, math.hypot(error, _MIN_YAW_ERROR)) if error < _MAX_YAW_ERROR else None
 
 
-def lens_by_bends(drive: Drive, camera: Camera) -> LensGuess | None:
-    """The lens with which the pictures turn as far as the GPS does. None on a straight road."""
+def lens_from_bends(drive: Drive, camera: Camera) -> LensGuess | None:
+    """Estimate the focal length with which visual odometry turns as far as the GPS does.
+
+    Returns:
+        The estimate, or None if the drive has no usable bend.
+    """
     assert isinstance(camera.lens, FlatLens)
     log_ratios, weights = [], []
-    for frames, shares, driven, error in _bends(drive):
-        turns = odometry([frame.motion for frame in frames], camera).turns
+    for frames, coefficients, gps_turn, error in _clearest_bends(drive):
+        turns = estimate_odometry([frame.motion for frame in frames], camera).turns
         known = np.flatnonzero(np.isfinite(turns))
-        if len(known) >= _LEAST_KNOWN * len(turns):
-            seen = shares @ np.interp(np.arange(len(turns)), known, turns[known]).cumsum()
-            if seen * driven > error**2:
-                log_ratios.append(math.log(seen / driven))
-                weights.append((min(abs(seen), abs(driven)) / error) ** 2)
+        if len(known) >= _MIN_ODOMETRY_SHARE * len(turns):
+            headings = np.interp(np.arange(len(turns)), known, turns[known]).cumsum()
+            visual_turn = coefficients @ headings
+            if visual_turn * gps_turn > error**2:
+                log_ratios.append(math.log(visual_turn / gps_turn))
+                weights.append((min(abs(visual_turn), abs(gps_turn)) / error) ** 2)
     if not weights:
         return None
     ratio = math.exp(np.average(log_ratios, weights=weights))
-    lens = FlatLens(camera.lens.straightened(INNER_RADIUS).focal_length * ratio)
-    return LensGuess(lens.fov, math.hypot(sum(weights) ** -0.5, _LEAST_PAN_ERROR))
+    lens = FlatLens(camera.lens.as_pinhole(REFERENCE_RADIUS).focal_length * ratio)
+    return LensGuess(lens.fov, math.hypot(sum(weights) ** -0.5, _MIN_FOCAL_ERROR))
 
 
-def straightness_by_bends(drive: Drive, camera: Camera) -> float | None:
-    """In a bend, the edges of a straight lens's picture race, and a fisheye's do not."""
+def straightness_from_bends(drive: Drive, camera: Camera) -> float | None:
+    """Return the trial lens distortion that fits the flow in bends best, or None if unclear.
+
+    In a bend, a pinhole picture moves faster at its edges than at its centre. A fisheye's does not.
+    """
     assert isinstance(camera.lens, FlatLens)
     motions = [each.motion for each in drive.frames if each.motion]
-    panning = [each for each in motions if abs(each.right) > _CLEAR_PAN]
-    sample = sorted(panning, key=lambda each: -abs(each.right))[:_SAMPLE]
-    if len(sample) < _FEWEST_FRAMES:
+    panning = [each for each in motions if abs(each.right) > _MIN_BEND_PAN]
+    sample = sorted(panning, key=lambda each: -abs(each.right))[:_MAX_SAMPLE_FRAMES]
+    if len(sample) < _MIN_SAMPLE_FRAMES:
         return None
-    cameras = [camera._replace(lens=camera.lens.bent(each)) for each in _TRIAL_STRAIGHTNESSES]
-    misfits = np.array([odometry(sample, each).misfits.mean() for each in cameras])
-    return _TRIAL_STRAIGHTNESSES[misfits.argmin()] if np.ptp(misfits) > _CLEAR_MISFIT else None
+    cameras = [
+        camera._replace(lens=camera.lens.with_straightness(each)) for each in _TRIAL_STRAIGHTNESSES
+    ]
+    outlier_shares = np.array(
+        [estimate_odometry(sample, each).outlier_shares.mean() for each in cameras]
+    )
+    return (
+        _TRIAL_STRAIGHTNESSES[outlier_shares.argmin()]
+        if np.ptp(outlier_shares) > _MIN_OUTLIER_SHARE_RANGE
+        else None
+    )
 
 
-def _courses(motions: Sequence[Motion], camera: Camera) -> Doubles:
-    courses = odometry(motions, camera, _FREE_SLIP).courses
-    return courses[np.isfinite(courses[:, 0])]
+def _outlier_share(motions: Sequence[Motion], camera: Camera) -> float:
+    """Return the mean share of keypoints that do not fit visual odometry with this camera."""
+    return float(estimate_odometry(motions, camera, _FREE_SLIP_ERROR).outlier_shares.mean())
 
 
-def _aimed_along(course: Doubles, camera: Camera) -> Camera:
-    """`course` is the way ahead as a bearing of the lens."""
-    right, down, ahead = course.tolist()
-    # A camera that looks to the side travels along the axis of its pitch, and cannot tell it.
+def _travel_directions(motions: Sequence[Motion], camera: Camera) -> Doubles:
+    """Return the unit vector of travel for each frame in which visual odometry finds it."""
+    directions = estimate_odometry(motions, camera, _FREE_SLIP_ERROR).directions
+    return directions[np.isfinite(directions[:, 0])]
+
+
+def _aimed_along(direction: Doubles, camera: Camera) -> Camera:
+    """Return the camera with the yaw and pitch that a direction of travel implies.
+
+    Args:
+        direction: The vehicle's travel as (right, down, ahead), in camera coordinates.
+        camera: The camera whose lens is kept.
+    """
+    right, down, ahead = direction.tolist()
+    # A sideways camera travels along its pitch axis, so its pitch is unobservable and shrinks to 0.
     pitch = math.atan(down * ahead / (ahead**2 + (right / 2) ** 2))
     return camera._replace(yaw=-math.atan2(right, ahead / math.cos(pitch)), pitch=pitch)
 
 
-def _bends(drive: Drive) -> list[_Bend]:
-    """Those whose turn the GPS knows best."""
+def _clearest_bends(drive: Drive) -> list[_Bend]:
+    """Return the bends whose GPS turn is largest relative to its error, the clearest first."""
     _, headings, errors, travel = drive.poses
     starts = np.flatnonzero(np.diff(travel // _LEG_METRES) > 0) + 1
     legs = [slice(*each) for each in itertools.pairwise([0, *starts, len(travel)])]
-    strides = np.diff(travel, prepend=travel[0]).clip(1e-6)
+    distances = np.diff(travel, prepend=travel[0]).clip(1e-6)
     bends = []
     for before, after in zip(legs, legs[2:], strict=False):
         whole = slice(before.start, after.stop)
-        shares = np.zeros(whole.stop - whole.start)
-        shares[: before.stop - whole.start] = -strides[before] / strides[before].sum()
-        shares[after.start - whole.start :] = strides[after] / strides[after].sum()
-        turn = float(shares @ np.unwrap(headings[whole]))
+        coefficients = np.zeros(whole.stop - whole.start)
+        coefficients[: before.stop - whole.start] = -distances[before] / distances[before].sum()
+        coefficients[after.start - whole.start :] = distances[after] / distances[after].sum()
+        turn = float(coefficients @ np.unwrap(headings[whole]))
         error = math.hypot(np.median(errors[before]), np.median(errors[after]))
         if abs(turn) > error and not any(frame.doubt for frame in drive.frames[whole]):
-            bends.append(_Bend(drive.frames[whole], shares, turn, error))
-    return sorted(bends, key=lambda bend: -abs(bend.turn) / bend.error)[:_MOST_BENDS]
+            bends.append(_Bend(drive.frames[whole], coefficients, turn, error))
+    return sorted(bends, key=lambda bend: -abs(bend.turn) / bend.error)[:_MAX_BENDS]

@@ -1,7 +1,8 @@
-"""The camera's path, as finely as GPS and pictures together give it.
+"""Fuse GPS with visual odometry into the camera's trajectory.
 
-GPS knows the heading over a hundred metres, and the pictures know how it changes from one frame
-to the next. A sign is placed by bearings that differ by a few degrees, so it needs both.
+GPS gives the heading well over a hundred metres, and odometry gives its change from frame to frame.
+Triangulation uses bearings that differ by a few degrees, so it needs both. Headings, and then
+positions, are smoothed by linear least squares. With no GPS, the path is dead-reckoned.
 """
 
 import math
@@ -16,46 +17,72 @@ from signsight.surveying.gps.route import Poses
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.tracking.odometry import Odometry
 
-_FIX_SPACING, _FIX_ERROR = 20, 1.0  # Metres between fixes with errors of their own, and the error.
-_TURN_DRIFT, _TURN_SCALE_ERROR = math.radians(0.1), 0.03  # Of each turn that the pictures give.
-_BLUNDER = 3  # Heading errors of the GPS by which the pictures' turn may differ from its own.
-_CREEPING_TURN = math.radians(1)  # In one frame, while the GPS seems to stand.
-_STRIDE_DRIFT = 0.1  # Metres by which a reckoned path strays in its first metre.
-_OVERHANG = 1.5  # Metres by which a camera may stand ahead of the point on which a vehicle turns.
-_NEAREST_SCENERY = 10  # Metres. Taking it to be so near never overstates the travel.
-_RECKONING_ERROR = math.radians(20)
+_INDEPENDENT_FIX_METRES = 20  # GPS errors count as independent between frames this far apart.
+_FIX_ERROR_METRES = 1.0  # The standard deviation of a GPS position against its neighbours.
+_TURN_DRIFT = math.radians(0.1)  # A constant error added to each frame's turn from visual odometry.
+_TURN_SCALE_ERROR = 0.03  # The relative error of each frame's turn from visual odometry.
+# A turn from visual odometry is an outlier if it differs from the GPS's turn by this many standard
+# deviations of the GPS heading.
+_MAX_TURN_DISAGREEMENT = 3
+# The largest turn in one frame that is accepted from visual odometry while the GPS shows no travel.
+_MAX_STATIONARY_TURN = math.radians(1)
+# Metres by which a dead-reckoned path strays over one metre. The error grows as a random walk.
+_POSITION_DRIFT = 0.1
+# How far a camera may sit ahead of the vehicle's turning centre, and so slip sideways in bends.
+_LEVER_ARM_METRES = 1.5
+# The depth assumed for the scenery when travel is estimated from its zoom, with no GPS. Real
+# scenery is further away, so the travel is never overstated.
+_MIN_SCENERY_METRES = 10
+_DEAD_RECKONING_HEADING_ERROR = math.radians(20)  # The standard deviation of a heading with no GPS.
 
 
 class Trajectory(NamedTuple):
+    """The camera's path through a drive.
+
+    Attributes:
+        poses: The camera's pose in each frame.
+        segments: A label for each frame. Visual odometry links the frames that share a label, so
+            their relative poses are much more exact than GPS alone makes them.
+    """
+
     poses: Poses
-    stretches: NDArray[np.intp]  # Frames of one number are linked by the pictures' own motion.
+    segments: NDArray[np.intp]
 
 
-def trajectory_of(drive: Drive, seen: Odometry) -> Trajectory:
+def trajectory_of(drive: Drive, odometry: Odometry) -> Trajectory:
+    """Return a drive's camera poses, refined by visual odometry wherever it agrees with GPS."""
     if not drive.plane:
-        return Trajectory(_reckoned(drive, seen), np.arange(len(drive.frames)))
+        return Trajectory(_dead_reckoned(drive, odometry), np.arange(len(drive.frames)))
     points, headings, heading_errors, travel = drive.poses
     is_placed = np.isfinite(points[:, 0] + headings)
     if not is_placed.any():
         return Trajectory(drive.poses, np.arange(len(drive.frames)))
     stands = np.array([bool(frame.motion and frame.motion.stands) for frame in drive.frames])
-    strides, gps_turns = _changes(travel), np.angle(np.exp(1j * _changes(headings)))
-    # A bus that crosses the picture at a halt looks like a turn.
-    tolerances = np.where(strides > 0, _BLUNDER * heading_errors, _CREEPING_TURN)
-    is_linked = abs(seen.turns - gps_turns) < tolerances
+    distances, gps_turns = _changes(travel), np.angle(np.exp(1j * _changes(headings)))
+    # The tolerance is tight at a halt, where a bus that crosses the picture looks like a turn.
+    tolerances = np.where(
+        distances > 0, _MAX_TURN_DISAGREEMENT * heading_errors, _MAX_STATIONARY_TURN
+    )
+    is_linked = abs(odometry.turns - gps_turns) < tolerances
     is_linked &= is_placed & np.roll(is_placed, 1)
-    # Frames that are close together share the errors of their fixes.
+    # Nearby frames have the same GPS error, so each gets only a part of one fix's weight.
     is_alone = ~is_linked & ~np.roll(is_linked, -1)
-    shares = np.where(is_alone, 1, (strides / _FIX_SPACING).clip(1e-3, 1))
-    turn_variances = seen.turn_errors**2 + _TURN_DRIFT**2 + (_TURN_SCALE_ERROR * seen.turns) ** 2
+    fix_weights = np.where(is_alone, 1, (distances / _INDEPENDENT_FIX_METRES).clip(1e-3, 1))
+    turn_variances = (
+        odometry.turn_errors**2 + _TURN_DRIFT**2 + (_TURN_SCALE_ERROR * odometry.turns) ** 2
+    )
     unwrapped = np.unwrap(np.nan_to_num(headings))
-    headings = _fused(unwrapped, heading_errors**2 / shares, seen.turns, turn_variances, is_linked)
+    headings = _fuse(
+        unwrapped, heading_errors**2 / fix_weights, odometry.turns, turn_variances, is_linked
+    )
     ahead = towards(headings - _changes(headings) / 2)
-    strides = np.vecdot(_changes(points), ahead) * ~stands
-    stride_variances = _STRIDE_DRIFT**2 * abs(strides).clip(0.01) + (_OVERHANG * seen.turns) ** 2
+    distances = np.vecdot(_changes(points), ahead) * ~stands
+    distance_variances = (
+        _POSITION_DRIFT**2 * abs(distances).clip(0.01) + (_LEVER_ARM_METRES * odometry.turns) ** 2
+    )
     axes = [
-        _fused(fixes, _FIX_ERROR**2 / shares, steps, stride_variances, is_linked)
-        for fixes, steps in zip(points.T, ahead.T * strides, strict=True)
+        _fuse(fixes, _FIX_ERROR_METRES**2 / fix_weights, steps, distance_variances, is_linked)
+        for fixes, steps in zip(points.T, ahead.T * distances, strict=True)
     ]
     poses = Poses(np.column_stack(axes), headings, heading_errors, travel)
     poses.points[~is_placed], poses.headings[~is_placed] = points[~is_placed], np.nan
@@ -63,32 +90,48 @@ def trajectory_of(drive: Drive, seen: Odometry) -> Trajectory:
 
 
 def _changes(values: Doubles) -> Doubles:
+    """Return each value's difference from the previous one, with 0 for the first."""
     return np.diff(values, axis=0, prepend=values[:1])
 
 
-def _fused(
+def _fuse(
     values: Doubles,
     variances: Doubles,
     changes: Doubles,
     change_variances: Doubles,
     is_linked: NDArray[np.bool],
 ) -> Doubles:
-    """The series that best fits its measured values, and its measured changes where linked."""
+    """Return the series that best fits both absolute measurements and measured changes.
+
+    This is weighted least squares, whose normal equations are tridiagonal.
+
+    Args:
+        values: The absolute measurement for each frame, from GPS.
+        variances: The variances of those values.
+        changes: The measured change since the previous frame.
+        change_variances: The variances of those changes.
+        is_linked: Which of the changes are valid.
+    """
     weights = np.nan_to_num(1 / variances, nan=1)
     links = np.append(np.where(is_linked, 1 / change_variances, 0), 0)
-    pulls = links * np.append(np.where(is_linked, changes, 0), 0)
-    links[0] = pulls[0] = 0
+    weighted_changes = links * np.append(np.where(is_linked, changes, 0), 0)
+    links[0] = weighted_changes[0] = 0
     bands = np.array([-links[:-1], weights + links[:-1] + links[1:], -links[1:]])
-    return np.asarray(solve_banded((1, 1), bands, weights * np.nan_to_num(values) - np.diff(pulls)))
+    return np.asarray(
+        solve_banded((1, 1), bands, weights * np.nan_to_num(values) - np.diff(weighted_changes))
+    )
 
 
-def _reckoned(drive: Drive, seen: Odometry) -> Poses:
-    """With no GPS, the scenery's growth still tells what stands and what drives along."""
+def _dead_reckoned(drive: Drive, odometry: Odometry) -> Poses:
+    """Estimate rough poses with no GPS, from the odometry's turns and the scenery's zoom.
+
+    The distances are lower bounds. They suffice to tell a fixed sign from a sticker on a lorry.
+    """
     growths = np.array([frame.motion.growth if frame.motion else 0 for frame in drive.frames])
-    advances = growths * _NEAREST_SCENERY * math.copysign(1, math.cos(drive.yaw))
-    headings = np.cumsum(np.nan_to_num(seen.turns))
+    advances = growths * _MIN_SCENERY_METRES * math.copysign(1, math.cos(drive.yaw))
+    headings = np.cumsum(np.nan_to_num(odometry.turns))
     points = np.cumsum(towards(headings) * advances[:, None], axis=0)
     if not drive.is_video:  # Photos in a folder need not be neighbours.
         points *= np.nan
-    errors = np.full(len(headings), _RECKONING_ERROR)
+    errors = np.full(len(headings), _DEAD_RECKONING_HEADING_ERROR)
     return Poses(points, headings, errors, np.cumsum(abs(advances)))

@@ -1,9 +1,9 @@
-"""Where a sign stands, from its observations and the camera's poses.
+"""Triangulate a sign's position from its bounding boxes and the camera's poses.
 
-An observation tells where the sign is from the camera, in heights of the sign. So for a sign at S
-that is h metres tall, one from C reads (S - C) / h. That is linear in S / h and 1 / h, which one
-least squares fit finds. Bearings are far finer than sizes, so they decide wherever they cross.
-The usual height helps out where the camera hardly moved.
+A box gives the sign's offset from the camera in units of the sign's height. For a sign at S that
+is h metres tall, a camera at C measures (S - C) / h. That is linear in S / h and 1 / h, so robust
+least squares finds both. Bearings are far more exact than box sizes, so they dominate wherever
+there is parallax. Without parallax, a prior on h from the catalogue sets the distance.
 """
 
 import math
@@ -20,139 +20,199 @@ from signsight.surveying.placing.trajectory import Trajectory
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.observations import Observation
 
-ANY_HEIGHT = 20  # A spread so wide that the usual height has no say.
+# A relative standard deviation so large that the prior on a sign's height has no effect.
+NO_HEIGHT_PRIOR = 20
 
-# Metres by which one pose is off against another: by GPS alone, and if the pictures link them.
-_POINT_ERROR, _LINKED_POINT_ERROR = 0.4, 0.15
-_LINKED_HEADING_ERROR, _LINKED_TURN_ERROR = math.radians(0.25), 0.08  # The second is of the turn.
-_LINKED_DRIFT = math.radians(0.025)  # For each metre.
-_SAME_SPOT = 1.5  # Metres of travel within which views count as one, or a halt would outvote all.
-_FURTHEST_VIEW = 4  # Times the best view's distance. Further ones add little but their bias.
-_OUTLIER = 2.5  # Standard deviations from which a view loses its say, as when half hidden.
-_GROSS = 5  # Standard deviations. A view that misses by more is no worse.
-_ROUNDS = 4
+# The floor of the usual height over the fitted one. It keeps the position finite for an object
+# that never comes nearer.
+_MIN_SCALE = 0.05
+# Metres by which one camera position is off against another, if only GPS relates the two.
+_GPS_POSITION_ERROR = 0.4
+# Metres by which one camera position is off against another, if visual odometry links the two.
+_LINKED_POSITION_ERROR = 0.15
+# The least standard deviation of the heading between two frames that visual odometry links.
+_LINKED_HEADING_ERROR = math.radians(0.25)
+_LINKED_TURN_ERROR = 0.08  # The relative standard deviation of a turn from visual odometry.
+_LINKED_DRIFT_PER_METRE = math.radians(0.025)  # How fast the heading from visual odometry drifts.
+# Views within this much travel share one vote. Otherwise a halt would outvote all other views.
+_SAME_VIEWPOINT_METRES = 1.5
+# Views from more than this many times the best view's distance are dropped: they add mostly bias.
+_MAX_DISTANCE_RATIO = 4
+# The scale of the Cauchy loss, in standard deviations. A view with a larger residual, such as
+# a half-hidden sign, loses most of its weight.
+_CAUCHY_SCALE = 2.5
+# Residuals are clipped at this many standard deviations, so one outlier cannot dominate their RMS.
+_MAX_RESIDUAL = 5
+_ITERATIONS = 4  # Gauss-Newton iterations. The problem is nearly linear, so a few suffice.
 
 
-class Fit(NamedTuple):
+class Triangulation(NamedTuple):
+    """A sign's fitted position and size.
+
+    Attributes:
+        point: (east, north) in metres, on the drive's plane.
+        covariance: Of the point, in square metres. Errors that all views share are not included.
+        scale: The usual height divided by the fitted one. It is 0 if the object never nears.
+        scale_error: The standard deviation of the scale.
+        cost: Twice the negative log-likelihood of the fit.
+        rms_residual: The typical residual of a view, in standard deviations.
+    """
+
     point: Doubles
     covariance: Doubles
-    scale: float  # The usual height over the one found: 0 for what never comes nearer.
+    scale: float
     scale_error: float
-    misfit: float  # Twice the negative log-likelihood.
-    scatter: float  # The usual miss of a view, in standard deviations.
+    cost: float
+    rms_residual: float
 
 
 @dataclass(frozen=True)
 class Track:
-    """One sign's observations that have a pose, as arrays.
+    """The views of one sign that have a camera pose, as parallel arrays for triangulation.
 
-    Their errors are in the picture's terms, or a wrong lens could win by blurring them.
+    Errors are relative to the bounding box and not angles, so that calibration cannot lower its
+    cost by choosing a lens that inflates them.
+
+    Attributes:
+        observations: The views.
+        best: The index of the largest and most exact view.
+        poses: The camera's pose for each view.
+        usual_height: The catalogue's height for the sign's class.
+        is_linked: Whether visual odometry links the best view to any other.
+        boxes: Rows of (left, top, right, bottom), in picture widths from the picture's centre.
+        size_errors: The relative standard deviation of each view's distance.
+        lateral_errors: The standard deviation across each line of sight, in box heights.
+        view_weights: 1 divided by the number of views from the same viewpoint. Their sum is the
+            number of distinct viewpoints.
     """
 
     observations: list[Observation]
-    nearest: int  # The one that shows it best.
+    best: int
     poses: Poses
-    usual: Height
-    is_linked: bool  # Whether the pictures' own motion links others to the nearest.
-    outlines: Doubles
-    size_errors: Doubles  # As shares of the size.
-    across_errors: Doubles  # In heights of the box.
-    shares: Doubles
+    usual_height: Height
+    is_linked: bool
+    boxes: Doubles
+    size_errors: Doubles
+    lateral_errors: Doubles
+    view_weights: Doubles
 
     @classmethod
     def of(
-        cls, observations: list[Observation], path: Trajectory, camera: Camera, usual: Height
+        cls, observations: list[Observation], trajectory: Trajectory, camera: Camera, usual: Height
     ) -> "Track | None":
-        points, headings = path.poses[:2]
+        """Pair a sign's observations with their poses, and estimate each view's errors.
+
+        Returns:
+            The track, or None if the camera's pose is unknown for every observation.
+        """
+        points, headings = trajectory.poses[:2]
         posed = [o for o in observations if math.isfinite(points[o.number, 0] + headings[o.number])]
         if not posed:
             return None
         best = max(posed, key=lambda each: each.height / each.size_error)
-        near = [each for each in posed if each.height * _FURTHEST_VIEW >= best.height]
+        near = [each for each in posed if each.height * _MAX_DISTANCE_RATIO >= best.height]
         numbers = [each.number for each in near]
-        poses, outlines = path.poses.at(numbers), np.array([each.outline for each in near])
-        is_linked = path.stretches[numbers] == path.stretches[best.number]
+        poses, boxes = trajectory.poses.at(numbers), np.array([each.box for each in near])
+        is_linked = trajectory.segments[numbers] == trajectory.segments[best.number]
         is_linked &= is_linked.sum() > 1
         turns = (poses.headings - headings[best.number]) * _LINKED_TURN_ERROR
-        drifts = (poses.travel - path.poses.travel[best.number]) * _LINKED_DRIFT
+        drifts = (poses.travel - trajectory.poses.travel[best.number]) * _LINKED_DRIFT_PER_METRE
         linked_errors = np.sqrt(_LINKED_HEADING_ERROR**2 + turns**2 + drifts**2)
         heading_errors = np.where(is_linked, linked_errors, poses.heading_errors)
-        point_errors = np.where(is_linked, _LINKED_POINT_ERROR, _POINT_ERROR) / usual.metres
+        point_errors = (
+            np.where(is_linked, _LINKED_POSITION_ERROR, _GPS_POSITION_ERROR) / usual.metres
+        )
         box_errors = np.array([each.size_error for each in near])
-        _, _, heights, widths = camera.appearance(outlines)
-        heading_errors = heading_errors / _turned_heights(outlines, widths)
-        _, spot, counts = np.unique(
-            poses.travel // _SAME_SPOT, return_inverse=True, return_counts=True
+        _, _, heights, widths = camera.angular_boxes(boxes)
+        heading_errors = heading_errors / _angular_heights(boxes, widths)
+        _, viewpoints, counts = np.unique(
+            poses.travel // _SAME_VIEWPOINT_METRES, return_inverse=True, return_counts=True
         )
         return cls(
             observations=near,
-            nearest=numbers.index(best.number),
+            best=numbers.index(best.number),
             poses=poses,
-            usual=usual,
+            usual_height=usual,
             is_linked=bool(is_linked.any()),
-            outlines=outlines,
+            boxes=boxes,
             size_errors=np.hypot(box_errors, point_errors * heights),
-            across_errors=np.sqrt(box_errors**2 + point_errors**2 + heading_errors**2),
-            shares=1 / counts[spot],
+            lateral_errors=np.sqrt(box_errors**2 + point_errors**2 + heading_errors**2),
+            view_weights=1 / counts[viewpoints],
         )
 
 
-def triangulate(track: Track, camera: Camera, spread: float | None = None) -> Fit:
-    """Gauss-Newton, on the errors in bearing and in the logarithm of the distance.
+def triangulate(track: Track, camera: Camera, height_error: float | None = None) -> Triangulation:
+    """Fit a sign's position and height to its views.
 
-    `spread` replaces that of the usual height. The covariance lacks what all views share.
+    Gauss-Newton iterations with Cauchy weights minimize the errors in bearing and in log distance.
+
+    Args:
+        track: The sign's views.
+        camera: The camera model that converts boxes to directions.
+        height_error: The relative standard deviation of the prior on the sign's height. By
+            default, the catalogue's.
     """
-    spread = spread or track.usual.spread
-    origin = track.poses.points[track.nearest]
-    cameras = _complex(track.poses.points - origin)
-    azimuths, _, heights, widths = camera.appearance(track.outlines)
-    seen = 1j * np.exp(-1j * (track.poses.headings + azimuths)) * track.usual.metres / heights
-    bearing_errors = track.across_errors * _turned_heights(track.outlines, widths)
+    height_error = height_error or track.usual_height.spread
+    origin = track.poses.points[track.best]
+    cameras = _as_complex(track.poses.points - origin)
+    azimuths, _, heights, widths = camera.angular_boxes(track.boxes)
+    # Offsets are complex numbers, east + i north. The logarithm of the ratio of two offsets has
+    # the error in log distance as its real part, and the error in bearing as its imaginary part.
+    lines_of_sight = 1j * np.exp(-1j * (track.poses.headings + azimuths))
+    measured = lines_of_sight * track.usual_height.metres / heights
+    bearing_errors = track.lateral_errors * _angular_heights(track.boxes, widths)
     variances = np.concatenate([track.size_errors, bearing_errors]) ** 2
-    shares, prior = np.concatenate([track.shares] * 2), np.array([0, 0, 1 / spread**2])
-    # The unknowns are east, north and the scale. The first two come multiplied by the third.
-    slopes = np.column_stack([np.ones(len(seen)), np.full(len(seen), 1j), -cameras])
-    expected, weights, prior_weight = seen, np.ones(len(shares)), 1.0
-    for _ in range(_ROUNDS):
-        # For each view, a row for its distance and one for its bearing.
-        rows, readings = _parts(slopes / expected[:, None]), _parts(1 + np.log(seen / expected))
-        weighted = rows.T * (shares * weights / variances)
+    view_weights = np.concatenate([track.view_weights] * 2)
+    prior = np.array([0, 0, 1 / height_error**2])
+    # The unknowns are (east * scale, north * scale, scale), in which the model is linear.
+    design = np.column_stack([np.ones(len(measured)), np.full(len(measured), 1j), -cameras])
+    expected, weights, prior_weight = measured, np.ones(len(view_weights)), 1.0
+    for _ in range(_ITERATIONS):
+        # Each view gives one equation for its distance and one for its bearing.
+        rows = _real_then_imaginary(design / expected[:, None])
+        targets = _real_then_imaginary(1 + np.log(measured / expected))
+        weighted = rows.T * (view_weights * weights / variances)
         covariance = np.linalg.inv(weighted @ rows + np.diag(prior * prior_weight))
-        solution = covariance @ (weighted @ readings + prior * prior_weight)
-        expected, scale = slopes @ solution, max(solution[2], 1 / ANY_HEIGHT)
-        deviations = _parts(np.log(seen / expected)) ** 2 / variances
-        prior_deviation = (math.log(scale) / spread) ** 2
-        weights, prior_weight = _cauchy_weight(deviations), float(_cauchy_weight(prior_deviation))
+        solution = covariance @ (weighted @ targets + prior * prior_weight)
+        expected, scale = design @ solution, max(solution[2], _MIN_SCALE)
+        residuals_sq = _real_then_imaginary(np.log(measured / expected)) ** 2 / variances
+        prior_residual_sq = (math.log(scale) / height_error) ** 2
+        weights = _cauchy_weight(residuals_sq)
+        prior_weight = float(_cauchy_weight(prior_residual_sq))
     offset = solution[:2] / scale
-    change = np.column_stack([np.eye(2), -offset]) / scale
-    return Fit(
+    jacobian = np.column_stack([np.eye(2), -offset]) / scale
+    return Triangulation(
         point=origin + offset,
-        covariance=change @ covariance @ change.T,
+        covariance=jacobian @ covariance @ jacobian.T,
         scale=solution[2],
         scale_error=math.sqrt(covariance[2, 2]),
-        misfit=float(shares @ _cauchy_loss(deviations) + _cauchy_loss(prior_deviation)),
-        scatter=math.sqrt(shares @ deviations.clip(max=_GROSS**2) / track.shares.sum()),
+        cost=float(view_weights @ _cauchy_loss(residuals_sq) + _cauchy_loss(prior_residual_sq)),
+        rms_residual=math.sqrt(
+            view_weights @ residuals_sq.clip(max=_MAX_RESIDUAL**2) / track.view_weights.sum()
+        ),
     )
 
 
-def _turned_heights(outlines: Doubles, widths: Doubles) -> Doubles:
-    """The angle that each box's height would span if it lay across the picture."""
-    left, top, right, bottom = outlines.T
+def _angular_heights(boxes: Doubles, widths: Doubles) -> Doubles:
+    """Return each box's height as a horizontal angle, using the radians per pixel of its width."""
+    left, top, right, bottom = boxes.T
     return np.asarray(widths * (bottom - top) / (right - left))
 
 
-def _complex(points: Doubles) -> NDArray[np.complex128]:
-    """The logarithm of two such numbers' ratio holds both errors at once."""
+def _as_complex(points: Doubles) -> NDArray[np.complex128]:
+    """Convert rows of (east, north) to the complex numbers east + i north."""
     return points[:, 0] + 1j * points[:, 1]
 
 
-def _parts(numbers: NDArray[np.complex128]) -> Doubles:
+def _real_then_imaginary(numbers: NDArray[np.complex128]) -> Doubles:
     return np.concatenate([numbers.real, numbers.imag])
 
 
-def _cauchy_weight(squared_deviations: Doubles | float) -> Doubles:
-    return np.asarray(1 / (1 + squared_deviations / _OUTLIER**2))
+def _cauchy_weight(residuals_sq: Doubles | float) -> Doubles:
+    """Return the weight of squared, standardized residuals in a fit with the Cauchy loss."""
+    return np.asarray(1 / (1 + residuals_sq / _CAUCHY_SCALE**2))
 
 
-def _cauchy_loss(squared_deviations: Doubles | float) -> Doubles:
-    return np.asarray(_OUTLIER**2 * np.log1p(squared_deviations / _OUTLIER**2))
+def _cauchy_loss(residuals_sq: Doubles | float) -> Doubles:
+    """Return the Cauchy loss of squared, standardized residuals."""
+    return np.asarray(_CAUCHY_SCALE**2 * np.log1p(residuals_sq / _CAUCHY_SCALE**2))

@@ -1,1 +1,1 @@
-"""Run the detector over every frame of a video or photo, and cache what it finds."""
+"""Run the sign detector over the frames of each video and photo, and cache what it finds."""

@@ -1,4 +1,7 @@
-"""The piece of a picture that is kept of a sign: enough to read it, and little else."""
+"""Cut each detected sign out of its frame as a small JPEG.
+
+The frames are not kept after the scan, so OCR and the review page work from these crops.
+"""
 
 import io
 from collections.abc import Sequence
@@ -9,25 +12,29 @@ from PIL import Image
 from signsight.picture import Picture
 from signsight.primitives.box import Box
 
-_MARGIN = 1.3
-_DETAIL = 192  # Pixels along the shorter side. Small print on a plate needs about a third.
-_LONGEST_SIDE = 640
+_MARGIN_FACTOR = 1.3  # Each bounding box is enlarged by this factor, to keep some background.
+# Pixels along a stored crop's shorter side. OCR of a plate's small print needs about a third.
+_MAX_SHORT_SIDE = 192
+_MAX_LONG_SIDE = 640  # Pixels along a stored crop's longer side, to bound the size of the file.
+_JPEG_QUALITY = 92  # On Pillow's scale up to 100. It is high because the crop is classified again.
 
 
 class Crop(NamedTuple):
-    region: Box  # Of the picture.
+    """A JPEG of one sign with its supplementary plates."""
+
+    region: Box  # The part of the frame that the JPEG shows, in the frame's pixels.
     jpeg: bytes
 
     @classmethod
     def of(cls, picture: Picture, boxes: Sequence[Box]) -> "Crop":
-        """Round a sign and its plates."""
-        grown = [box.grown(_MARGIN) for box in boxes]
+        """Cut out the region that encloses the boxes of a sign and its plates, with a margin."""
+        grown = [box.grown(_MARGIN_FACTOR) for box in boxes]
         left, top = min(box.x for box in grown), min(box.y for box in grown)
         right, bottom = max(box.right for box in grown), max(box.bottom for box in grown)
         region = Box(left, top, right - left, bottom - top).rounded()
-        image = Image.fromarray(picture.crop(region, _DETAIL))
-        side = min(_DETAIL * max(image.size) / min(image.size), _LONGEST_SIDE)
-        image.thumbnail((side, side))
+        image = Image.fromarray(picture.crop(region, _MAX_SHORT_SIDE))
+        long_side = min(_MAX_SHORT_SIDE * max(image.size) / min(image.size), _MAX_LONG_SIDE)
+        image.thumbnail((long_side, long_side))
         file = io.BytesIO()
-        image.save(file, "JPEG", quality=92, subsampling=0)
+        image.save(file, "JPEG", quality=_JPEG_QUALITY, subsampling=0)
         return cls(region, file.getvalue())

@@ -1,4 +1,7 @@
-"""What the scan of a video or photo found."""
+"""The records that a scan produces: the detections and the scene's motion in each frame.
+
+The store saves them as JSON, so that an interrupted survey can resume.
+"""
 
 from typing import NamedTuple
 
@@ -6,38 +9,63 @@ from signsight.picture.geotag import Geotag
 from signsight.primitives.box import Box
 from signsight.surveying.geometry.motion import Motion
 
-SCAN_FORMAT = 4  # Raise it when these records change, so that no older scan is resumed.
+# The version of the stored scan records. Raise it when they change: a cached scan of another
+# version is ignored, and its file is scanned again.
+SCAN_FORMAT = 4
 
 
 class PlateDetection(NamedTuple):
+    """A supplementary plate that was detected below a sign."""
+
     box: Box
-    class_id: int | None  # None if it was not recognized.
+    class_id: int | None  # None if the plate was not recognized.
 
 
 class Detection(NamedTuple):
+    """One detected sign in one frame.
+
+    Attributes:
+        box: The bounding box, in the frame's pixels.
+        classes: The probability of each likely class, by class id. The remainder up to 1 is the
+            probability that the box shows no known sign.
+        plates: The supplementary plates below the sign, from the top down.
+        crop: The id of the sign's JPEG crop in the store.
+        sign_found: Whether the model is sure that the box holds a sign, whatever its class.
+    """
+
     box: Box
-    classes: dict[int, float]  # Probability by class id. What is missing to 1 is "none of these".
-    plates: list[PlateDetection]  # From the top down.
-    crop: int  # Its number in the store.
-    sign_found: bool = False  # Whether the locator is sure of a sign here, whatever its class.
+    classes: dict[int, float]
+    plates: list[PlateDetection]
+    crop: int
+    sign_found: bool = False
 
 
 class FrameResult(NamedTuple):
-    """A photo, or one of the frames that were taken from a video."""
+    """What the scan found in one photo, or in one sampled frame of a video.
+
+    Attributes:
+        seconds: The time from the start of the video, and 0 for a photo.
+        motion: The scene's motion since the previous frame, if it could be measured.
+        detections: The signs. Most frames are skipped while the camera stands, and have none.
+        truncated: Whether the frame was too crowded for the detector to list every sign.
+    """
 
     seconds: float
-    motion: Motion | None  # Since the frame before.
-    detections: list[Detection]  # Most frames of a halt are not searched, and have none.
-    truncated: bool = False  # It was too crowded to search in full.
+    motion: Motion | None
+    detections: list[Detection]
+    truncated: bool = False
 
 
 class Scan(NamedTuple):
+    """The result of scanning one video or photo."""
+
     width: int
     height: int
     frames: list[FrameResult]
     geotag: Geotag = Geotag()
-    damage: str | None = None
+    damage: str | None = None  # A message for the user if the video could be read only in part.
 
     @property
     def size(self) -> tuple[int, int]:
+        """The frames' (width, height) in pixels."""
         return self.width, self.height

@@ -1,1 +1,1 @@
-"""Find the signs in each frame, and follow them from frame to frame."""
+"""Link the detections of each sign across frames, and estimate how the camera moved."""

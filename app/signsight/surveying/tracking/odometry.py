@@ -1,8 +1,9 @@
-"""Visual odometry: how the camera turned from frame to frame, by the scene's matched corners.
+"""Visual odometry: estimate the camera's rotation between frames from keypoint matches.
 
-Once the turn is taken out, every corner that stands still flows straight away from the point
-towards which the camera travels, however near it is. That is the epipolar constraint. A vehicle
-travels nearly straight ahead, which leaves a small fit for each pair of frames.
+Once the rotation is removed, every static keypoint flows straight away from the point towards
+which the camera travels, whatever its depth. That is the epipolar constraint. A vehicle travels
+nearly straight ahead, so each pair of frames needs only a small robust fit: three angles of
+rotation, and two of slip, which is the travel's deviation from straight ahead.
 """
 
 import math
@@ -13,64 +14,98 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from signsight.surveying.geometry.earth import Doubles
-from signsight.surveying.geometry.motion import FEWEST_MATCHES, MOST_MATCHES, Motion
+from signsight.surveying.geometry.motion import MAX_MATCHES, MIN_MATCHES, Motion
 from signsight.surveying.tracking.camera import Camera
 
-_MATCH_ERROR = 0.0007  # Widths of the picture: a third of a thumbnail's pixel.
-_TOLERANCES = (16, 8, 4, 2, 1.5, 1.5)  # In match errors. They narrow, as the fit finds its inliers.
-_SLIP = math.radians(1)  # By which the travel strays from straight ahead, as the body sways.
-_SLIP_PER_TURN = 2  # A camera ahead of the rear axle also swings sideways in a bend.
-_LARGEST_ROTATION = math.radians(10)
-_INLIER, _INLIER_SHARE = 2.5, 0.5  # Match errors, and the share of the corners within that many.
-_CHUNK = 256  # Frames that are fitted together, which bounds the memory.
+# The standard deviation of a keypoint match, in picture widths: a third of a thumbnail's pixel.
+_MATCH_ERROR = 0.0007
+# The scale of the Cauchy loss in each iteration, in standard deviations of a keypoint match. The
+# scale shrinks as the fit converges on its inliers.
+_CAUCHY_SCALES = (16, 8, 4, 2, 1.5, 1.5)
+# The standard deviation of the direction of travel around straight ahead, as the body sways.
+_SLIP_ERROR = math.radians(1)
+# Radians of extra sideways slip for each radian of turn: a camera ahead of the rear axle swings
+# sideways in a bend.
+_SLIP_PER_TURN = 2
+_ROTATION_PRIOR_ERROR = math.radians(10)  # A wide prior on the rotation between two frames.
+_MAX_INLIER_RESIDUAL = 2.5  # Standard deviations. A keypoint with a larger residual is an outlier.
+_MIN_INLIER_SHARE = 0.5  # With a smaller share of inlier keypoints, the rotation counts as unknown.
+_BATCH_FRAMES = 256  # Frames that are fitted in one vectorized batch, which bounds the memory.
 
 
 class Odometry(NamedTuple):
-    """For each frame, since the one before. NaN where the pictures do not tell."""
+    """The camera's motion since the previous frame, with one entry for each frame.
 
-    turns: Doubles  # Radians to the right.
+    Attributes:
+        turns: The change in yaw, in radians to the right. NaN where the fit failed.
+        turn_errors: The standard deviations of the turns. NaN where the fit failed.
+        tilts: The change in pitch, in radians upwards. NaN where the fit failed.
+        directions: Unit vectors (right, down, ahead) of travel. NaN where the fit failed.
+        outlier_shares: A soft share of outliers, from 0 if all keypoints fit to 1 if none does.
+    """
+
+    turns: Doubles
     turn_errors: Doubles
-    tilts: Doubles  # Radians up.
-    courses: Doubles  # (frames, 3): the bearing along which the camera travelled.
-    misfits: Doubles  # From 0 if all corners fit, to 1 if none does. Never NaN.
+    tilts: Doubles
+    directions: Doubles
+    outlier_shares: Doubles
 
 
-def odometry(motions: Sequence[Motion | None], camera: Camera, slip: float = _SLIP) -> Odometry:
-    """A wide `slip` lets the pictures say which way the camera travels."""
-    chunks = [
-        _fit(motions[at : at + _CHUNK], camera, slip) for at in range(0, len(motions), _CHUNK)
+def estimate_odometry(
+    motions: Sequence[Motion | None], camera: Camera, slip_error: float = _SLIP_ERROR
+) -> Odometry:
+    """Estimate the camera's rotation and direction of travel for each frame.
+
+    Args:
+        motions: Each frame's keypoint matches with the previous frame, or None if it has none.
+        camera: The lens and its mounting.
+        slip_error: The prior standard deviation of the direction of travel, in radians. A large
+            value lets the keypoints determine that direction.
+    """
+    batches = [
+        _fit(motions[at : at + _BATCH_FRAMES], camera, slip_error)
+        for at in range(0, len(motions), _BATCH_FRAMES)
     ]
-    return Odometry(*map(np.concatenate, zip(*chunks, strict=True)))
+    return Odometry(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _fit(motions: Sequence[Motion | None], camera: Camera, slip: float) -> Odometry:
-    """Gauss-Newton with Cauchy weights, on the tilt, turn and roll, and the slip right and down."""
-    points, is_match = _padded(motions)
-    bearings = camera.bearings(points)  # (frames, corners, 2, 3)
+def _fit(motions: Sequence[Motion | None], camera: Camera, slip_error: float) -> Odometry:
+    """Fit the motion of a batch of frames by Gauss-Newton iterations with Cauchy weights.
+
+    Each frame's state is (tilt, turn, roll, slip to the right, slip downwards), in radians.
+    """
+    points, is_match = _padded_matches(motions)
+    bearings = camera.bearings(points)  # The axes are frame, keypoint, before/after and xyz.
     noise = _MATCH_ERROR / camera.lens.focal_length
     state = np.zeros((len(motions), 5))
     state[:, 1] = [-each.right / camera.lens.focal_length if each else 0 for each in motions]
-    spreads = np.tile([*[_LARGEST_ROTATION] * 3, slip, slip], (len(motions), 1))
-    for tolerance in _TOLERANCES:
-        misses, slopes, outflows = _epipolar_misses(bearings, state)
-        weights = is_match / (1 + (misses / (tolerance * noise)) ** 2) / noise**2
-        spreads[:, 3] = slip + _SLIP_PER_TURN * abs(state[:, 1])
-        weighted = (slopes * weights[..., None]).swapaxes(1, 2)
-        covariances = np.linalg.inv(weighted @ slopes + np.eye(5) / spreads[:, None] ** 2)
-        pulls = weighted @ misses[..., None] + (state / spreads**2)[..., None]
-        state -= (covariances @ pulls)[..., 0]
-    inliers = (is_match * (abs(misses) < _INLIER * noise)).sum(axis=1)
+    prior_errors = np.tile(
+        [*[_ROTATION_PRIOR_ERROR] * 3, slip_error, slip_error], (len(motions), 1)
+    )
+    for scale in _CAUCHY_SCALES:
+        residuals, jacobians, outflows = _epipolar_residuals(bearings, state)
+        weights = is_match / (1 + (residuals / (scale * noise)) ** 2) / noise**2
+        prior_errors[:, 3] = slip_error + _SLIP_PER_TURN * abs(state[:, 1])
+        weighted = (jacobians * weights[..., None]).swapaxes(1, 2)
+        covariances = np.linalg.inv(weighted @ jacobians + np.eye(5) / prior_errors[:, None] ** 2)
+        gradients = weighted @ residuals[..., None] + (state / prior_errors**2)[..., None]
+        state -= (covariances @ gradients)[..., 0]
+    inliers = (is_match * (abs(residuals) < _MAX_INLIER_RESIDUAL * noise)).sum(axis=1)
     counts = is_match.sum(axis=1).clip(1)
-    is_known = (inliers >= FEWEST_MATCHES) & (inliers >= _INLIER_SHARE * counts)
+    is_known = (inliers >= MIN_MATCHES) & (inliers >= _MIN_INLIER_SHARE * counts)
     state[~is_known] = covariances[~is_known] = np.nan
-    # If the corners flow towards that point, the camera travels away from it.
-    courses = _courses(state) * np.sign((np.sign(outflows) * is_match).sum(axis=1))[:, None]
-    misfits = 1 - (weights * noise**2).sum(axis=1) / counts
-    return Odometry(state[:, 1], np.sqrt(covariances[:, 1, 1]), state[:, 0], courses, misfits)
+    # If the keypoints converge on the epipole instead of leaving it, the camera moves backwards.
+    forwards = np.sign((np.sign(outflows) * is_match).sum(axis=1))
+    directions = _travel_directions(state) * forwards[:, None]
+    outlier_shares = 1 - (weights * noise**2).sum(axis=1) / counts
+    return Odometry(
+        state[:, 1], np.sqrt(covariances[:, 1, 1]), state[:, 0], directions, outlier_shares
+    )
 
 
-def _padded(motions: Sequence[Motion | None]) -> tuple[Doubles, Doubles]:
-    points = np.zeros((len(motions), MOST_MATCHES, 2, 2))
+def _padded_matches(motions: Sequence[Motion | None]) -> tuple[Doubles, Doubles]:
+    """Stack the frames' keypoint matches in one zero-padded array, with a mask of the real ones."""
+    points = np.zeros((len(motions), MAX_MATCHES, 2, 2))
     is_match = np.zeros(points.shape[:2])
     for row, motion in enumerate(motions):
         if motion:
@@ -79,18 +114,23 @@ def _padded(motions: Sequence[Motion | None]) -> tuple[Doubles, Doubles]:
     return points, is_match
 
 
-def _epipolar_misses(bearings: Doubles, state: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    """Each corner's flow across its epipolar line, the Jacobian of that, and its flow along it."""
+def _epipolar_residuals(bearings: Doubles, state: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """Return each keypoint's epipolar residual, its Jacobian, and its flow along the line.
+
+    The residual is the keypoint's flow across its epipolar line, once the rotation in `state` is
+    removed. The flow along the line is positive away from the direction of travel.
+    """
     half_turns = Rotation.from_rotvec(state[:, :3] / 2).as_matrix()
     before, after = bearings[:, :, 0] @ half_turns, bearings[:, :, 1] @ half_turns.swapaxes(1, 2)
-    course, middle = _courses(state)[:, None], (before + after) / 2
-    inwards = course - middle * np.vecdot(middle, course)[..., None]
+    direction, middle = _travel_directions(state)[:, None], (before + after) / 2
+    inwards = direction - middle * np.vecdot(middle, direction)[..., None]
     lengths = np.sqrt(np.vecdot(inwards, inwards)).clip(0.01)
     normals = np.cross(before, after)
-    slopes = np.concatenate([inwards, normals[..., :2]], axis=-1) / lengths[..., None]
-    return np.vecdot(normals, course) / lengths, slopes, np.vecdot(before - after, inwards)
+    jacobians = np.concatenate([inwards, normals[..., :2]], axis=-1) / lengths[..., None]
+    return np.vecdot(normals, direction) / lengths, jacobians, np.vecdot(before - after, inwards)
 
 
-def _courses(state: Doubles) -> Doubles:
-    courses = np.column_stack([state[:, 3:], np.ones(len(state))])
-    return np.asarray(courses / np.linalg.norm(courses, axis=1, keepdims=True))
+def _travel_directions(state: Doubles) -> Doubles:
+    """Convert the two slip angles of each state to a unit vector (right, down, ahead)."""
+    directions = np.column_stack([state[:, 3:], np.ones(len(state))])
+    return np.asarray(directions / np.linalg.norm(directions, axis=1, keepdims=True))

@@ -1,4 +1,8 @@
-"""How the camera moved from frame to frame, as far as following a sign needs it."""
+"""Estimate the camera's motion between frames, as the control input of the sign tracker.
+
+A video's steps come from optical flow and an assumed speed, so that tracking works even if the GPS
+is missing or its clock is off. The steps between photos come from their GPS positions.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,15 +14,27 @@ from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.odometry import Odometry
 
-_USUAL_SPEED = 10  # Metres a second. A video's signs are followed without GPS, which may be off.
-_STEADY_ERROR, _UNKNOWN_TURN = math.radians(0.6), math.radians(20)  # The second is per second.
-_PAN_ERROR, _ODOMETRY_ERROR = 0.3, 0.15  # Of a turn, since the lens is only roughly known.
-_SEAM_ERROR = 0.25  # Seconds. A file's start is known only to the second.
-_USUAL_STRIDE, _STRIDE_ERROR = 7, 0.7  # Metres between photos with no place, and with one.
+# Metres per second that the tracker assumes in a video. Each track then learns the real rate.
+_ASSUMED_SPEED = 10
+_MIN_TURN_ERROR = math.radians(0.6)  # The standard deviation of a measured turn on a straight road.
+# The standard deviation of the rate of turn, per second, where optical flow gives no measurement.
+_UNKNOWN_TURN_RATE = math.radians(20)
+# The relative standard deviation of a turn that is derived from the picture's sideways shift,
+# given that the focal length is only roughly known.
+_RELATIVE_PAN_ERROR = 0.3
+# The relative standard deviation of a turn from visual odometry, with a roughly known lens.
+_RELATIVE_ODOMETRY_ERROR = 0.15
+# The standard deviation of the gap between two video files, whose starts are stamped in seconds.
+_FILE_GAP_ERROR_SECONDS = 0.25
+_ASSUMED_PHOTO_SPACING = 7  # Metres that are assumed between two photos that have no GPS position.
+_PHOTO_SPACING_ERROR = 0.7  # Metres: the standard deviation of the GPS distance between two photos.
+# The standard deviation of the turn between two photos whose headings are unknown.
 _UNKNOWN_PHOTO_TURN = math.radians(12)
 
 
 class Step(NamedTuple):
+    """The camera's motion from one frame to the next. The errors are standard deviations."""
+
     metres: float
     metres_error: float
     turn: float  # Radians to the right.
@@ -26,47 +42,61 @@ class Step(NamedTuple):
     tilt: float = 0  # Radians up.
 
 
-STANDING = Step(0, 0, 0, 0)
+STATIONARY = Step(0, 0, 0, 0)  # The step of a camera that did not move. Compare it with `is`.
 
 
-def steps_of(drive: Drive, camera: Camera, seen: Odometry | None = None) -> list[Step]:
-    """For each frame, since the one before."""
+def steps_of(drive: Drive, camera: Camera, odometry: Odometry | None = None) -> list[Step]:
+    """Return the camera's motion since the previous frame, for each frame of a drive."""
     if not drive.is_video:
         return _photo_steps(drive)
     pairs = zip(drive.frames[:1] + drive.frames, drive.frames, strict=False)
     steps = [_video_step(*pair, camera.lens.focal_length) for pair in pairs]
-    if not seen:
+    if not odometry:
         return steps
-    return [_refined(*each) for each in zip(steps, seen.turns, seen.tilts, strict=True)]
+    return [
+        _with_odometry(*each) for each in zip(steps, odometry.turns, odometry.tilts, strict=True)
+    ]
 
 
 def _video_step(before: PosedFrame, frame: PosedFrame, focal_length: float) -> Step:
+    """Estimate the step between two video frames from the picture's overall shift."""
     seconds, motion = frame.seconds - before.seconds, frame.motion
-    metres = _USUAL_SPEED * seconds
+    metres = _ASSUMED_SPEED * seconds
     if frame.source != before.source:
-        return Step(metres, _USUAL_SPEED, 0, _UNKNOWN_TURN * math.hypot(seconds, _SEAM_ERROR))
+        return Step(
+            metres,
+            _ASSUMED_SPEED,
+            0,
+            _UNKNOWN_TURN_RATE * math.hypot(seconds, _FILE_GAP_ERROR_SECONDS),
+        )
     if motion is None:
-        return Step(metres, 0, 0, _UNKNOWN_TURN * seconds)
+        return Step(metres, 0, 0, _UNKNOWN_TURN_RATE * seconds)
     if motion.stands:
-        return STANDING
+        return STATIONARY
     turn, tilt = math.atan(-motion.right / focal_length), math.atan(motion.down / focal_length)
-    return Step(metres, 0, turn, _STEADY_ERROR + _PAN_ERROR * abs(turn), tilt)
+    return Step(metres, 0, turn, _MIN_TURN_ERROR + _RELATIVE_PAN_ERROR * abs(turn), tilt)
 
 
-def _refined(step: Step, turn: float, tilt: float) -> Step:
-    if step is STANDING or math.isnan(turn):
+def _with_odometry(step: Step, turn: float, tilt: float) -> Step:
+    """Replace a step's rotation with the finer one from visual odometry, if that is known."""
+    if step is STATIONARY or math.isnan(turn):
         return step
-    error = _STEADY_ERROR + _ODOMETRY_ERROR * abs(turn)
+    error = _MIN_TURN_ERROR + _RELATIVE_ODOMETRY_ERROR * abs(turn)
     return step._replace(turn=turn, turn_error=error, tilt=tilt)
 
 
 def _photo_steps(drive: Drive) -> list[Step]:
+    """Derive the steps between photos from their GPS poses, or assume them if there are none."""
     points, headings, errors, travel = drive.poses
-    strides, turns = np.diff(travel, prepend=travel[0]), np.diff(headings, prepend=headings[0])
-    is_placed = np.isfinite(points[:, 0] + strides)
+    distances, turns = np.diff(travel, prepend=travel[0]), np.diff(headings, prepend=headings[0])
+    is_placed = np.isfinite(points[:, 0] + distances)
     steps = []
-    for placed, stride, turn, error in zip(is_placed, strides, turns, errors, strict=True):
-        metres = (stride, _STRIDE_ERROR) if placed else (_USUAL_STRIDE, _USUAL_STRIDE / 2)
+    for placed, distance, turn, error in zip(is_placed, distances, turns, errors, strict=True):
+        metres = (
+            (distance, _PHOTO_SPACING_ERROR)
+            if placed
+            else (_ASSUMED_PHOTO_SPACING, _ASSUMED_PHOTO_SPACING / 2)
+        )
         bend = (shortest_turn(turn), error) if math.isfinite(turn) else (0, _UNKNOWN_PHOTO_TURN)
         steps.append(Step(*metres, *bend))
     return steps

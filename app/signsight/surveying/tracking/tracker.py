@@ -1,8 +1,8 @@
-"""Follow each sign from frame to frame.
+"""Multi-object tracking of signs, with a Kalman filter for each and Hungarian assignment.
 
-In the picture, a sign that nears grows and speeds up. Measured in its own heights, though, it
-just moves along a straight line: right, down and ahead of the vehicle. A Kalman filter follows it
-there, whatever the lens.
+In the picture, an approaching sign grows and accelerates. The tracker therefore divides the sign's
+offset from the camera by its height, which a bounding box gives without knowing the distance. In
+these coordinates (right, down and ahead, in sign heights) the motion is linear for every lens.
 """
 
 import math
@@ -14,36 +14,61 @@ from scipy.optimize import linear_sum_assignment
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.tracking.camera import Camera, rotation
-from signsight.surveying.tracking.observations import CUT_ERROR, Observation, class_shares
+from signsight.surveying.tracking.observations import (
+    CUT_BOX_ERROR,
+    Observation,
+    class_probabilities,
+)
 from signsight.surveying.tracking.odometry import Odometry
-from signsight.surveying.tracking.steps import STANDING, Step, steps_of
+from signsight.surveying.tracking.steps import STATIONARY, Step, steps_of
 
-_MOST_DEPTH_ERROR = 0.15  # With more, a far sign would pass for the near one that has just left.
-_CENTRE_ERROR = 0.12  # In heights of the sign.
-_USUAL_HEIGHT = 0.65  # Metres.
-# The sign's motion for each metre driven: towards us, unless it drives too or the yaw is wrong.
-_APPROACH = np.array([0, 0, -1]) / _USUAL_HEIGHT
-_APPROACH_ERROR = np.array([0.4, 0.15, 1]) / _USUAL_HEIGHT
-_APPROACH_DRIFT = np.array([0.03, 0.015, 0.1]) / _USUAL_HEIGHT
-_DRIFT_METRES = 3  # Longer steps are between photos, and there the GPS knows the speed.
-_TILT_ERROR = math.radians(0.6)
-_GATE = 16  # Squared standard deviations: a sign's own view lies within it 999 times in 1,000.
-_NEW_TRACK_COST = 13  # A match that is less likely than this starts a track of its own.
-_MISREAD, _UNREAD = 0.005, 0.3  # How likely a view is to show another class, or none.
-_RECENT_VIEWS = 5
-_MOST_SHRINKING = 1.4  # Beyond what was expected. What is smaller still is a sign further on.
-_BEYOND_THE_EDGE = math.radians(10)  # Room for a wrong turn, before a sign has left the picture.
-_LOST_AFTER = 30  # Metres without a view.
+# The largest relative standard deviation of a measured distance. With a larger one, a distant
+# sign would be matched to the track of a near sign that has just left the picture.
+_MAX_DEPTH_ERROR = 0.15
+_CENTRE_ERROR = 0.12  # The standard deviation of a bounding box's centre, in box heights.
+_TYPICAL_SIGN_METRES = 0.65  # The height of a typical sign, which converts metres to sign heights.
+# A new track's velocity (right, down, ahead), in sign heights per metre driven: towards the camera.
+_INITIAL_VELOCITY = np.array([0, 0, -1]) / _TYPICAL_SIGN_METRES
+# The standard deviations of a new track's velocity (right, down, ahead), in sign heights per metre
+# driven. They are wide, since the object may move or the camera's yaw may be wrong.
+_INITIAL_VELOCITY_ERROR = np.array([0.4, 0.15, 1]) / _TYPICAL_SIGN_METRES
+# Process noise: the random walk of a track's velocity (right, down, ahead) over one metre driven.
+_VELOCITY_DRIFT = np.array([0.03, 0.015, 0.1]) / _TYPICAL_SIGN_METRES
+# Process noise stops growing beyond a step of this length. Longer steps lie between photos, and
+# there the GPS measures the distance.
+_MAX_DRIFT_METRES = 3
+_TILT_ERROR = math.radians(0.6)  # The standard deviation of the change in pitch between two frames.
+# The gate on the squared Mahalanobis distance. A true match passes it 999 times in 1,000.
+_MAX_MAHALANOBIS_SQ = 16
+# The negative log-likelihood above which a detection starts a new track instead of joining one.
+_NEW_TRACK_COST = 13
+_MISCLASSIFIED_LIKELIHOOD = 0.005  # The chance that a view of a sign gets another class.
+_UNRECOGNIZED_LIKELIHOOD = 0.3  # The chance that a view of a sign gets no class at all.
+_RECENT_VIEWS = 5  # The number of latest views from which a track's class is estimated.
+# A detection that is this many times further away than expected is another sign down the road.
+_MAX_DISTANCE_RATIO = 1.4
+# A track ends once it is predicted this far outside the field of view. This allows for turn errors.
+_FOV_MARGIN = math.radians(10)
+_MAX_UNSEEN_METRES = 30  # A track ends when the camera has travelled this far without a match.
 
 
 def track_signs(
-    drive: Drive, camera: Camera | None = None, seen: Odometry | None = None
+    drive: Drive, camera: Camera | None = None, odometry: Odometry | None = None
 ) -> list[list[Observation]]:
-    """The observations of each sign. One that is hidden for long may come out as two."""
+    """Group a drive's detections into tracks, ideally one for each physical sign.
+
+    Args:
+        drive: The frames with their detections.
+        camera: The calibrated camera. By default, the initial guess for the drive.
+        odometry: Visual odometry, which refines a video's turns.
+
+    Returns:
+        Each track's observations in frame order. A sign that is hidden for long may give two.
+    """
     camera = camera or Camera.assumed_for(drive)
     found: list[list[Observation]] = []
     tracks: list[KalmanTrack] = []
-    for number, step in enumerate(steps_of(drive, camera, seen)):
+    for number, step in enumerate(steps_of(drive, camera, odometry)):
         for track in tracks:
             track.predict(step)
         tracks = [track for track in tracks if not track.is_lost(camera)]
@@ -59,103 +84,135 @@ def track_signs(
 
 
 class Measurement(NamedTuple):
+    """An observation converted to the Kalman filter's coordinates."""
+
     observation: Observation
-    place: Doubles  # Right, down and ahead, in heights of the sign.
+    position: Doubles  # (right, down, ahead) from the camera, in sign heights.
     covariance: Doubles
 
 
 class KalmanTrack:
-    """The state is the sign's place, and its motion for each metre driven."""
+    """A Kalman filter that follows one sign.
+
+    The state is the sign's position (right, down, ahead) in sign heights, followed by the change
+    of that position per metre driven.
+    """
 
     def __init__(self, first: Measurement) -> None:
         self.observations = [first.observation]
-        self._last_distance = _distance(first.place)
-        self._state = np.concatenate([first.place, _APPROACH])
-        self._covariance = np.diag(np.concatenate([np.zeros(3), _APPROACH_ERROR**2]))
+        self._last_distance = _distance(first.position)
+        self._state = np.concatenate([first.position, _INITIAL_VELOCITY])
+        self._covariance = np.diag(np.concatenate([np.zeros(3), _INITIAL_VELOCITY_ERROR**2]))
         self._covariance[:3, :3] = first.covariance
-        self._classes = class_shares(self.observations)
+        self._classes = class_probabilities(self.observations)
         self._unseen_metres, self._unseen_frames = 0.0, 0
 
     def is_lost(self, camera: Camera) -> bool:
+        """Return whether the track should end: its sign is out of view or has long been missing."""
         right, _, ahead = self._state[:3] @ rotation(camera.yaw, 0)
-        doubt = 0 if self._unseen_frames > 1 else math.sqrt(self._covariance[2, 2])
-        has_left = math.atan2(abs(right), ahead + doubt) > camera.lens.fov / 2 + _BEYOND_THE_EDGE
-        was_a_flicker = self._unseen_frames > 2 * len(self.observations) + 1
-        return has_left or was_a_flicker or self._unseen_metres > _LOST_AFTER
+        depth_error = 0 if self._unseen_frames > 1 else math.sqrt(self._covariance[2, 2])
+        has_left = math.atan2(abs(right), ahead + depth_error) > camera.lens.fov / 2 + _FOV_MARGIN
+        # A track that has been missing for twice as long as it was seen was a false positive.
+        was_spurious = self._unseen_frames > 2 * len(self.observations) + 1
+        return has_left or was_spurious or self._unseen_metres > _MAX_UNSEEN_METRES
 
     def predict(self, step: Step) -> None:
-        if step is STANDING:  # What is hidden while we wait at a junction is there afterwards.
+        """Advance the state by the camera's motion to the next frame."""
+        # Tracks do not age while the camera stands, so a sign that a bus hides keeps its track.
+        if step is STATIONARY:
             return
         self._unseen_frames += 1
         self._unseen_metres += abs(step.metres)
         half_turn = rotation(step.turn / 2, step.tilt / 2).T
-        change = np.eye(6)
-        change[:3, :3], change[:3, 3:] = half_turn @ half_turn, half_turn * step.metres
-        self._state = change @ self._state
-        self._covariance = change @ self._covariance @ change.T + self._process_noise(step)
+        transition = np.eye(6)
+        transition[:3, :3], transition[:3, 3:] = half_turn @ half_turn, half_turn * step.metres
+        self._state = transition @ self._state
+        self._covariance = transition @ self._covariance @ transition.T + self._process_noise(step)
 
     def costs(self, measurements: list[Measurement]) -> Doubles:
-        """How unlikely it is that each shows this sign, as a negative logarithm."""
-        places = np.array([each.place for each in measurements])
+        """Return each measurement's cost of joining this track.
+
+        The cost is a negative log-likelihood of position and class, and infinite outside the gate.
+        """
+        positions = np.array([each.position for each in measurements])
         noises = np.array([each.covariance for each in measurements])
-        misses, spreads = places - self._state[:3], self._covariance[:3, :3] + noises
-        mahalanobis_sq = np.vecdot(misses, np.linalg.solve(spreads, misses[..., None])[..., 0])
-        log_det_ratio = np.log(np.linalg.det(spreads) / np.linalg.det(noises))
+        innovations, covariances = positions - self._state[:3], self._covariance[:3, :3] + noises
+        mahalanobis_sq = np.vecdot(
+            innovations, np.linalg.solve(covariances, innovations[..., None])[..., 0]
+        )
+        log_det_ratio = np.log(np.linalg.det(covariances) / np.linalg.det(noises))
         affinities = [_class_affinity(self._classes, each.observation) for each in measurements]
-        furthest = _MOST_SHRINKING * max(self._last_distance, _distance(self._state[:3]))
-        fits = (mahalanobis_sq < _GATE) & (np.linalg.norm(places, axis=1) < furthest)
+        max_distance = _MAX_DISTANCE_RATIO * max(self._last_distance, _distance(self._state[:3]))
+        fits = (mahalanobis_sq < _MAX_MAHALANOBIS_SQ) & (
+            np.linalg.norm(positions, axis=1) < max_distance
+        )
         return np.where(fits, (mahalanobis_sq + log_det_ratio) / 2 - np.log(affinities), np.inf)
 
     def update(self, measurement: Measurement) -> None:
-        spread = self._covariance[:3, :3] + measurement.covariance
-        gain = self._covariance[:, :3] @ np.linalg.inv(spread)
-        self._state = self._state + gain @ (measurement.place - self._state[:3])
-        self._covariance = self._covariance - gain @ spread @ gain.T
+        """Correct the state with a matched measurement, and add its observation to the track."""
+        innovation_covariance = self._covariance[:3, :3] + measurement.covariance
+        gain = self._covariance[:, :3] @ np.linalg.inv(innovation_covariance)
+        self._state = self._state + gain @ (measurement.position - self._state[:3])
+        self._covariance = self._covariance - gain @ innovation_covariance @ gain.T
         self.observations.append(measurement.observation)
-        self._last_distance = max(_distance(self._state[:3]), _distance(measurement.place))
-        self._classes = class_shares(self.observations[-_RECENT_VIEWS:])
+        self._last_distance = max(_distance(self._state[:3]), _distance(measurement.position))
+        self._classes = class_probabilities(self.observations[-_RECENT_VIEWS:])
         self._unseen_metres, self._unseen_frames = 0, 0
 
     def _process_noise(self, step: Step) -> Doubles:
+        """Return the covariance that one step adds to the state: turn, tilt, distance and drift."""
         right, _, ahead = self._state[:3]
         errors = np.zeros((6, 6))  # Each row is one independent source of error.
         errors[0, :3] = np.array([ahead, 0, -right]) * step.turn_error
         errors[1, 1] = math.hypot(right, ahead) * _TILT_ERROR
         errors[2, :3] = self._state[3:] * step.metres_error
-        errors[3:, 3:] = np.diag(_APPROACH_DRIFT) * math.sqrt(min(abs(step.metres), _DRIFT_METRES))
+        errors[3:, 3:] = np.diag(_VELOCITY_DRIFT) * math.sqrt(
+            min(abs(step.metres), _MAX_DRIFT_METRES)
+        )
         errors[3:, :3] = errors[3:, 3:] * step.metres / 2
         return errors.T @ errors
 
 
 def _measurements(drive: Drive, number: int, camera: Camera) -> list[Measurement]:
+    """Convert the detections of one frame to measurements for the Kalman filters."""
     observations = [Observation.of(drive, number, each) for each in drive.frames[number].detections]
     if not observations:
         return []
-    azimuths, rises, heights, _ = camera.appearance(np.array([o.outline for o in observations]))
-    places = np.column_stack([np.sin(azimuths), -rises, np.cos(azimuths)]) / heights[:, None]
-    return [_measurement(*each) for each in zip(observations, places, strict=True)]
+    azimuths, elevations, heights, _ = camera.angular_boxes(np.array([o.box for o in observations]))
+    positions = (
+        np.column_stack([np.sin(azimuths), -elevations, np.cos(azimuths)]) / heights[:, None]
+    )
+    return [_measurement(*each) for each in zip(observations, positions, strict=True)]
 
 
-def _measurement(observation: Observation, place: Doubles) -> Measurement:
-    across = CUT_ERROR if observation.is_cut else _CENTRE_ERROR
-    # A wrong height moves the sign along its line of sight.
-    along = np.outer(place, place) * min(observation.size_error, _MOST_DEPTH_ERROR) ** 2
-    return Measurement(observation, place, along + np.eye(3) * across**2)
+def _measurement(observation: Observation, position: Doubles) -> Measurement:
+    """Attach a covariance to an observation's position, which is in sign heights."""
+    across = CUT_BOX_ERROR if observation.is_cut else _CENTRE_ERROR
+    # An error in the box's height moves the position along the line of sight.
+    along = np.outer(position, position) * min(observation.size_error, _MAX_DEPTH_ERROR) ** 2
+    return Measurement(observation, position, along + np.eye(3) * across**2)
 
 
-def _distance(place: Doubles) -> float:
-    return math.hypot(*place)
+def _distance(position: Doubles) -> float:
+    return math.hypot(*position)
 
 
-def _class_affinity(known: dict[int, float], observation: Observation) -> float:
+def _class_affinity(track_classes: dict[int, float], observation: Observation) -> float:
+    """Return the likelihood of an observation's classes, given a track's class probabilities."""
     classes = observation.detection.classes
-    same = sum(known.get(class_id, 0) * probability for class_id, probability in classes.items())
-    unread = 1 - sum(known.values()) * sum(classes.values())
-    return same + _UNREAD * unread + _MISREAD
+    same = sum(
+        track_classes.get(class_id, 0) * probability for class_id, probability in classes.items()
+    )
+    unrecognized = 1 - sum(track_classes.values()) * sum(classes.values())
+    return same + _UNRECOGNIZED_LIKELIHOOD * unrecognized + _MISCLASSIFIED_LIKELIHOOD
 
 
 def _assign(measurements: list[Measurement], tracks: list[KalmanTrack]) -> dict[int, KalmanTrack]:
-    """The track that each measurement continues, by its index. The others start their own."""
+    """Match measurements to tracks at the least total cost, with the Hungarian algorithm.
+
+    Returns:
+        The track of each matched measurement, by the measurement's index.
+    """
     if not measurements or not tracks:
         return {}
     costs = np.array([track.costs(measurements) for track in tracks]).clip(max=_NEW_TRACK_COST)
