@@ -231,6 +231,7 @@ def collection(*properties, coordinates=(10, 51), **members):
     [
         ("a.geojson", None, "No such file"),
         ("a.csv", "id,latitude\n1,51", "Give a survey's signs.geojson"),
+        ("a.osm", "", "It is empty"),
         ("a.geojson", "[1]", "no list of signs"),
         ("a.geojson", collection(format_version=3), "format 3.*Upgrade"),
         ("a.geojson", collection({"direction": "up"}, format_version=2), "1 has a wrong `direc"),
@@ -243,7 +244,7 @@ def collection(*properties, coordinates=(10, 51), **members):
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_with_its_cause(tmp_path, name, content, cause):
-    if content:
+    if content is not None:
         (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=cause) as refusal:
         read_previous(tmp_path / name, None, print)

@@ -106,7 +106,7 @@ class _Collector:
     def add_element(self, element: Json) -> None:
         """Add a node, way or relation that has the form of Overpass's JSON."""
         tags = element.get("tags", {})
-        if element["type"] != "node":
+        if element["type"] != "node" and "lat" not in element:
             if points := element.get("geometry"):
                 # Overpass leaves out the coordinates of the points outside a bounding box.
                 line = [_place(point) if point else (np.nan, np.nan) for point in points]

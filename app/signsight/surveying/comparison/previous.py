@@ -52,6 +52,8 @@ def read_previous(path: Path, out: Path | None, note: Note) -> Inventory:
     if path.is_dir():
         return _current_survey(path, note)
     with _errors_explained(path):
+        if path.is_file() and not path.stat().st_size:
+            raise InputError("It is empty. Download or save it again.")
         if _is_xml(path):
             _check_size(path, MAX_XML_MEGABYTES, "an .osm file")
             return mapped_signs(osm_files.from_xml(path), note)

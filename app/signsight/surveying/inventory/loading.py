@@ -51,7 +51,7 @@ def inventory_of(collection: Json) -> Inventory:
     Raises:
         InputError: If a value is wrong, or the file has lost something that a comparison needs.
     """
-    if collection.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    if gis.as_text(collection.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise InputError(
             f"It has format {collection['format_version']}, and this SignSight reads formats up "
             f"to {FORMAT_VERSION}. Upgrade SignSight."
