@@ -76,6 +76,18 @@ def test_a_plate_that_was_not_seen_again_asks_for_review(surveys):
     assert sign.reason == "a plate was not seen this time"
 
 
+def test_a_direction_that_was_not_measured_again_is_kept(surveys):
+    (sign,) = surveys([found("stop", 50, direction=170)], [found("stop", 50, direction=None)])
+    assert sign.direction == 170
+
+
+def test_a_sign_that_the_drive_could_not_see_is_not_replaced_by_its_neighbour(surveys):
+    assert changes(surveys([found("stop", 600)], [found("yield", 600)])) == {
+        2: "new",
+        1: "not_passed",
+    }
+
+
 def test_like_signs_in_a_row_keep_their_ids_though_the_gps_has_drifted(surveys):
     posts = [(north, east) for north in (50, 59, 68) for east in (3.5, -4)]
     before = [found("no_stopping", north, east) for north, east in posts]
