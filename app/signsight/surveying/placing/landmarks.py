@@ -23,15 +23,15 @@ class Location(NamedTuple):
         place: (latitude, longitude) in degrees.
         covariance: Of (east, north), in square metres. It does not include `GPS_ERROR`.
         facing: The direction in which the sign's face points, in radians clockwise from north.
-        camera_heading: The camera's direction of travel as it passed, in radians from north.
-        lateral_offset: Metres to the right of the camera's path. GPS drift does not affect it.
+        course: The camera's direction of travel as it passed, in radians from north.
+        beside: Metres to the right of the camera's path. GPS drift does not affect it.
     """
 
     place: Doubles
     covariance: Doubles
     facing: float | None = None
-    camera_heading: float | None = None
-    lateral_offset: float = 0
+    course: float | None = None
+    beside: float = 0
 
 
 @dataclass(eq=False)

@@ -123,14 +123,14 @@ def _mahalanobis_sq(first: Landmark, second: Landmark) -> float:
     covariance = one.covariance + other.covariance
     cost = float(offset @ np.linalg.solve(covariance + np.eye(2) * 2 * GPS_ERROR**2, offset))
     if (
-        one.camera_heading is not None
-        and other.camera_heading is not None
-        and not _directions_differ(one.camera_heading, other.camera_heading)
+        one.course is not None
+        and other.course is not None
+        and not _directions_differ(one.course, other.course)
     ):
         # GPS may be off by the road's width, but the offset from the camera's own path is not.
         # That offset keeps the signs on the left and the right of the road apart.
-        right = towards(one.camera_heading + math.pi / 2)
-        cost += (one.lateral_offset - other.lateral_offset) ** 2 / float(
+        right = towards(one.course + math.pi / 2)
+        cost += (one.beside - other.beside) ** 2 / float(
             right @ covariance @ right + _LANE_ERROR_METRES**2
         )
     return cost

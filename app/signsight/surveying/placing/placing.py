@@ -160,8 +160,8 @@ def _place(
         place=best.drive.plane.places(fit.point),
         covariance=fit.covariance + _shared_covariance(track, fit.point, calibration),
         facing=facing_of(track, calibration.camera, meaning.aspect if meaning else None),
-        camera_heading=float(poses.headings[best.number]),
-        lateral_offset=_lateral_offset(fit.point, poses, best.number),
+        course=float(poses.headings[best.number]),
+        beside=_lateral_offset(fit.point, poses, best.number),
     )
     if best.frame.doubt:
         landmark.doubts.add(best.frame.doubt)
