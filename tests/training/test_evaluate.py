@@ -261,6 +261,40 @@ def test_an_export_is_scored_alike_here_and_over_http(tmp_path, scores):
     }
 
 
+def test_a_category_without_any_box_is_not_counted_against_the_model(tmp_path, scores, model):
+    """The street photo shows a stop sign that has no box. The close-up has a yield sign's box."""
+    (data := tmp_path / "set").mkdir()
+    photo().save(data / "street.jpg")
+    crop("yield", 300).save(data / "close.jpg")
+    box = list(model.detect(data / "close.jpg")[0].box)
+    categories = [{"id": each.class_id, "name": each.name} for each in model.classes]
+
+    def write_part(part, file, boxes):
+        annotations = [{"image_id": 1, "category_id": n, "bbox": box} for n in boxes]
+        images = [{"id": 1, "file_name": file}]
+        table = {"categories": categories, "images": images, "annotations": annotations}
+        (data / f"{part}.json").write_text(json.dumps(table))
+
+    write_part("test_close", "close.jpg", [YIELD])
+    write_part("test_street", "street.jpg", [])
+    figures = scores(data)["sets"]["set"]
+    assert (figures["scenes"], figures["recall"], figures["precision"]) == (2, 1, 1)
+    assert "not counted" in figures["about"]
+
+    # One box in any part shows that stop signs were annotated, so the detection is then false.
+    crop("stop", 300).save(data / "other.jpg")
+    write_part("train", "other.jpg", [STOP])
+    assert scores(data)["sets"]["set"]["precision"] == 0.5
+
+
+def test_gtsdb_counts_false_positives_of_all_its_classes(tmp_path, scores):
+    (data := tmp_path / "set").mkdir()
+    photo().save(data / "00600.jpg")
+    (data / "gt.txt").write_text(f"00600.jpg;10;10;50;50;{YIELD}")
+    scores(data)
+    assert ("false box", "Stop") in {(row["mistake"], row["answer"]) for row in mistakes(tmp_path)}
+
+
 @pytest.mark.parametrize("damaged", ["set.zip", "model/metrics.json"])
 def test_a_damaged_file_gives_one_line(tmp_path, damaged):
     shutil.make_archive(tmp_path / "set", "zip", signs(tmp_path / "set", {"Stop/a.png": "stop"}))

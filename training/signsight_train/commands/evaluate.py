@@ -26,7 +26,7 @@ from signsight_train.scoring.false_alarms import is_photo, score_empty_photos
 from signsight_train.scoring.figures import ScoredSet
 from signsight_train.scoring.predictors import LocalPredictor, Predictor, ServerPredictor
 from signsight_train.scoring.readings import score_readings
-from signsight_train.scoring.scenes import score_scenes
+from signsight_train.scoring.scenes import score_scenes, scored_labels
 from signsight_train.scoring.selection import Selection
 from signsight_train.skips import noting_skips
 
@@ -127,6 +127,7 @@ class _Scorer:
         part = self._selection.part_of(scenes.train, scenes.validation, scenes.test)
         photos, about = self._selection.sample_of(*part)
         labels = translate(scenes.classes, self._classes, path, self._task.country)
+        labels = scored_labels(scenes, labels)
         for scored in score_scenes(name, about, photos, labels, self._classes, self._predictor):
             self._add(scored)
 

@@ -14,7 +14,7 @@ from signsight_train.datasets.scenes import Scene
 from signsight_train.scoring.crops import Outcome, ScoredCrops, score
 from signsight_train.scoring.figures import ScoredSet, share
 from signsight_train.scoring.predictors import LocalPredictor
-from signsight_train.scoring.scenes import score_scenes
+from signsight_train.scoring.scenes import score_scenes, scored_labels
 
 _LEAST_OF_USE = 0.5  # A model that misses most of its own signs should not be served.
 _OWN_SETS = ("validation", "validation_before_refit", "validation_made_up", "test")
@@ -25,7 +25,7 @@ def score_trained(
 ) -> list[ScoredSet]:
     say("Scoring the saved model.")
     predictor = LocalPredictor(model, run.country.code if run.country else None)
-    labels = list(range(len(model.classes)))
+    labels = scored_labels(dataset.scenes, list(range(len(dataset.scenes.classes))))
     refitted = run.recipe.training.refit_epochs > 0
     sets: list[ScoredSet] = [
         _before_refit(run, trained, model) if refitted else _validation(run, trained, predictor)

@@ -88,8 +88,7 @@ def read_negatives(path: Path) -> list[Sample]:
 
 def _of_boxes(scenes: Scenes) -> Dataset:
     """Tools list every label of a project, and Roboflow even a heading, whether used or not."""
-    photos = scenes.train + scenes.validation + scenes.test
-    used = {label for scene in photos for _, label in scene.signs}
+    used = scenes.boxed_labels
     if unused := [each.name for each in scenes.classes if each.class_id not in used]:
         say(f"Left out classes that have no box: {some_of(unused)}.")
     classes, labels = kept_classes(scenes.classes, used)

@@ -42,6 +42,23 @@ class Scenes:
     train: list[Scene]
     validation: list[Scene] = field(default_factory=list)  # Only where the layout has its own.
     test: list[Scene] = field(default_factory=list)
+    # True if the annotators looked for every listed class, even for one that has no box here.
+    annotates_all_classes: bool = False
+
+    @property
+    def boxed_labels(self) -> set[int]:
+        """The labels of the classes that have a bounding box in any of the three parts."""
+        photos = self.train + self.validation + self.test
+        return {label for scene in photos for _, label in scene.signs}
+
+    def is_annotated(self) -> list[bool]:
+        """Tell for each class whether its signs were annotated, so that it can be scored.
+
+        Labelling tools list every class of a project, used or not. A detection of a class that
+        nobody annotated may well be right, so it must not count as a false positive.
+        """
+        boxed = self.boxed_labels
+        return [self.annotates_all_classes or each.class_id in boxed for each in self.classes]
 
     def relabelled(self, labels: list[int]) -> "Scenes":
         """The same photos in another numbering, in which class n is `labels[n]`."""

@@ -4,7 +4,7 @@ from signsight.catalogue import MINOR_CATEGORIES, PLATE, SignClass
 from signsight.picture.picture import Picture
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Case
-from signsight_train.datasets.scenes import NO_SIGNS, Scene
+from signsight_train.datasets.scenes import NO_SIGNS, Scene, Scenes
 from signsight_train.scoring.detections import ScoredScenes, Truth, detections_in
 from signsight_train.scoring.figures import ScoredSet
 from signsight_train.scoring.plates import ScoredPlates
@@ -61,6 +61,12 @@ def score_scenes(
     sets: list[ScoredSet] = [own, other] if other.figures()["signs"] else [own]
     knows_plates = any(each.category == PLATE for each in classes)
     return [*sets, plates] if knows_plates and plates.figures()["plates"] else sets
+
+
+def scored_labels(scenes: Scenes, labels: list[int]) -> list[int]:
+    """Return the model's label for each class of `scenes`, or UNKNOWN if nobody annotated it."""
+    pairs = zip(labels, scenes.is_annotated(), strict=True)
+    return [label if is_annotated else UNKNOWN for label, is_annotated in pairs]
 
 
 def main_signs(classes: list[SignClass]) -> set[int]:

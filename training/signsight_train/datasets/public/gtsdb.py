@@ -58,6 +58,7 @@ def read_scenes(folder: Path) -> Scenes:
         train=[scene for index, scene in enumerate(early) if index % _VALIDATION_STEP],
         validation=early[::_VALIDATION_STEP],
         test=[scene for scene in scenes.values() if _TEST_SCENE.fullmatch(scene.file.stem)],
+        annotates_all_classes=True,
     )
 
 
