@@ -11,7 +11,7 @@ KINDS = {"Halt <b>!": "stop", "yield": "yield", "Vorfahrtstraße": "priority"}
 
 @pytest.fixture(scope="session")
 def own_signs(tmp_path_factory):
-    """Three classes of drawn signs, in train and test folders."""
+    """Return a data set of three classes of synthetic signs, in train and test folders."""
     root = tmp_path_factory.mktemp("my-signs")
     for part, sides in (("train", range(36, 96, 3)), ("test", (50, 70))):
         for name, kind in KINDS.items():
@@ -23,7 +23,7 @@ def own_signs(tmp_path_factory):
 
 @pytest.fixture
 def write():
-    """Write a picture that is like no other, and the folders above it."""
+    """Return a function that writes a unique random picture to a path, creating its folders."""
 
     def write(path, size=(48, 48), kind="PNG", **options):
         blotches = np.random.default_rng(next(seeds)).integers(0, 256, (6, 6, 3), np.uint8)

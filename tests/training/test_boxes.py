@@ -1,4 +1,4 @@
-"""`fit` on photos with boxes, and `fit --from`."""
+"""Tests of `fit` on photos with bounding boxes, and of `fit --from`."""
 
 import json
 import random
@@ -13,9 +13,9 @@ from examples.draw import street
 from signsight import Box
 from signsight.model.folder import MANIFEST
 from signsight_train.commands.fit import fit
-from signsight_train.commands.run import Run, with_parent
+from signsight_train.commands.run import Run, load_recipe_and_parent
 from signsight_train.commands.workspace import Workspace, stamps_of
-from signsight_train.datasets.boxes import marked_crops, split_scenes
+from signsight_train.datasets.boxes import split_scenes, validation_crops
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.scenes import Scene
 from signsight_train.datasets.sources import Sources
@@ -30,7 +30,7 @@ NAMES = ["止まれ", "star"]
 
 
 def star(picture, x, y, side):
-    """No sign looks like it, so a shipped locator has to learn it."""
+    """Draw a magenta star. It resembles no sign, so the locator finds it only after fine-tuning."""
     turns = np.arange(10) * np.pi / 5
     points = np.array([np.sin(turns), -np.cos(turns)]) * np.tile([0.5, 0.22], 5) * side
     points = points.T + np.array([x, y]) + side / 2
@@ -39,7 +39,7 @@ def star(picture, x, y, side):
 
 
 def scene(seed):
-    """A stop sign and a star with their boxes, and a yield sign that nobody marks."""
+    """Draw a street with a stop sign, a star and a yield sign, and return it with their boxes."""
     rng = random.Random(seed)
     stop, other, starred = (
         (x + rng.randint(0, 30), rng.randint(10, 160), rng.randint(40, 64))
@@ -57,9 +57,8 @@ def write_export(root, count):
         picture.save(root / f"{seed}.jpg")
         shares = [box.scaled(1 / SIZE[0], 1 / SIZE[1]) for box in boxes[:2]]
         rows = [" ".join(map(str, (n, *b.centre, b.width, b.height))) for n, b in enumerate(shares)]
-        (root / f"{seed}.txt").write_text(
-            "\n".join(rows[seed % 4 == 0 :])
-        )  # Some stops lack a box.
+        # The yield sign is never annotated, and every fourth photo lacks the stop sign's box too.
+        (root / f"{seed}.txt").write_text("\n".join(rows[seed % 4 == 0 :]))
     return root
 
 
@@ -98,10 +97,10 @@ def test_copies_of_a_photo_are_not_validated_on_and_damaged_ones_are_left_out(tm
 
 
 def test_crops_have_a_cap_that_spares_rare_classes(tmp_path, write, monkeypatch):
-    monkeypatch.setattr("signsight_train.datasets.boxes._MOST_HELD_OUT", 5)
+    monkeypatch.setattr("signsight_train.datasets.boxes._MAX_VALIDATION_CROPS", 5)
     signs = [(Box(x, 0, 9, 9), int(x == 0)) for x in range(8)]
     scenes = [Scene(write(tmp_path / f"{name}.png"), signs) for name in "ab"]
-    crops = marked_crops(scenes, load_recipe("transfer"))
+    crops = validation_crops(scenes, load_recipe("transfer"))
     assert sorted(each.label for each in crops) == [0, 0, 0, 1, 1]
 
 
@@ -143,7 +142,9 @@ def test_added_signs_leave_the_old_classes_as_they_were(tmp_path, model):
 
 def test_a_run_that_would_forget_old_classes_is_refused(tmp_path, own_signs):
     def extend(folder, recipe):
-        plan, parent = with_parent(recipe, {}, ParentModel.named(str(folder), keeps_classes=True))
+        plan, parent = load_recipe_and_parent(
+            recipe, {}, ParentModel.named(str(folder), keeps_classes=True)
+        )
         dataset = read_datasets([own_signs], known=parent.folder.manifest.classes)
         workspace = Workspace(tmp_path / "out", False, MANIFEST)
         fit(Run(plan, Sources([own_signs]), "", "", parent), dataset, workspace)

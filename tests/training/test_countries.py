@@ -1,4 +1,4 @@
-"""Adding a country. Its drawings here are the shipped model's class pictures, and our own."""
+"""Tests of `fit --country`. The drawings are a shipped model's class pictures, and our own."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 import signsight
 from signsight.catalogue import GERMANY, NationalSign, classes_of, signs_of
-from signsight_train.commands.run import with_parent
+from signsight_train.commands.run import load_recipe_and_parent
 from signsight_train.countries.adding import AddedCountry
 from signsight_train.countries.catalogued import read_countries, with_countries
 from signsight_train.countries.edits import edited
@@ -57,7 +57,7 @@ def drawings(tmp_path, picture_of):
 
 @pytest.fixture
 def add(parent, drawings):
-    recipe, _ = with_parent("country", {}, parent)
+    recipe, _ = load_recipe_and_parent("country", {}, parent)
     return lambda photos=None: AddedCountry.read("CZ", drawings, photos, parent, recipe)
 
 
@@ -85,7 +85,7 @@ def test_a_sign_with_its_own_drawing_keeps_its_own_code(add, drawings, picture_o
     picture_of("speed_limit_30").save(drawings / "B20-30.png")
     given = codes(add())
     assert (given["curve_left"], given["speed_limit_30"]) == ("A1b", "B20-30")
-    assert given["speed_limit_90"] == ""  # Its code cannot be told.
+    assert given["speed_limit_90"] == ""  # The code of an undrawn speed is unknown.
 
 
 def test_identical_drawings_are_merged_and_unusable_files_named(drawings, picture_of):
@@ -160,7 +160,7 @@ def test_photos_are_named_by_code_and_make_their_class_learn(add, tmp_path, pict
     classes = added.dataset.classes
     names = [{classes[label].name for label in each.variants} for each in added.dataset.train]
     assert {"Stop"} in names
-    assert {"206"} in names  # It is Czech, and not Germany's stop sign.
+    assert {"206"} in names  # This 206 is a Czech code, and not Germany's stop sign.
     assert any({"Speed limit (30 km/h)", "Speed limit (70 km/h)"} < each for each in names)
     assert 14 not in added.data.settled
     assert 17 in added.data.settled

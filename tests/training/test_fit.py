@@ -148,7 +148,7 @@ def test_compare_runs_a_grid_with_repeats_and_resumes(own_signs, tmp_path):
 
 @pytest.fixture
 def sources(tmp_path, write):
-    """The options that name a miniature of the shipped models' data."""
+    """Write a miniature of the shipped models' training data, and return the options for it."""
     for label in range(43):
         for track in range(2):
             write(tmp_path / f"gtsrb/{label}/{track:05}_00000.png")

@@ -7,7 +7,7 @@ import signsight
 from signsight.model.folder import MANIFEST
 from signsight_train.classifier.network import build_classifier
 from signsight_train.commands.fit import fit
-from signsight_train.commands.run import Run, with_parent
+from signsight_train.commands.run import Run, load_recipe_and_parent
 from signsight_train.commands.workspace import Workspace
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.sources import Sources
@@ -56,7 +56,7 @@ def test_fewer_epochs_shorten_the_refit_too_unless_that_is_set():
 
 def test_a_recipe_that_adds_to_a_model_needs_one():
     with pytest.raises(TrainingError, match="Name one with --from"):
-        with_parent("extend", {})
+        load_recipe_and_parent("extend", {})
 
 
 @pytest.mark.parametrize(

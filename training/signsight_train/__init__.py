@@ -1,3 +1,8 @@
-"""Train, export and score models for SignSight. Needs the extra `train`."""
+"""Train, export and score models for SignSight. This package needs the extra `train`.
 
-import signsight  # noqa: F401  It turns telemetry off before anything imports onnxruntime.
+`cli` defines the `signsight-train` command. Pictures are decoded and preprocessed by the
+`signsight` library itself, so a model is trained on the same pixels that it is served.
+"""
+
+# Importing `signsight` turns onnxruntime's telemetry off, which must precede its first import.
+import signsight  # noqa: F401

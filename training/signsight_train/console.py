@@ -1,4 +1,7 @@
-"""Progress and messages, on standard error."""
+"""Print messages and progress bars on standard error.
+
+Control characters are escaped and Rich's markup is off, so file and class names stay plain text.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
@@ -12,27 +15,30 @@ from signsight.runtime.parallel import thread_map
 from signsight.text.escaping import printable
 
 Item = TypeVar("Item")
-Made = TypeVar("Made")
+Output = TypeVar("Output")
 
-_MOST_THREADS = 4  # Each holds a decoded photo.
+_MAX_THREADS = 4  # Each thread holds a decoded photo, so this limit bounds memory use.
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def say(message: str) -> None:
+    """Print a message on standard error, with its control characters escaped."""
     _console.print(printable(message))
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    """Iterate over `items`, showing a progress bar if standard error is a terminal."""
     hidden = not _console.is_terminal
     return track(items, description, total, console=_console, transient=True, disable=hidden)
 
 
 def in_parallel(
-    work: Callable[[Item], Made], items: Sequence[Item], description: str
-) -> list[Made]:
-    """The results in order, made under a progress bar."""
-    threads = min(usable_cores(), _MOST_THREADS)
+    work: Callable[[Item], Output], items: Sequence[Item], description: str
+) -> list[Output]:
+    """Apply `work` to all items on a few threads, with a progress bar, and keep their order."""
+    threads = min(usable_cores(), _MAX_THREADS)
     results = list(progress(thread_map(work, items, threads), description, len(items)))
-    release_freed_memory()  # The threads are gone, but their heaps would keep the photos' pages.
+    # The heaps of the finished threads would otherwise keep the memory of their decoded photos.
+    release_freed_memory()
     return results

@@ -1,3 +1,5 @@
+"""The error that `signsight-train` shows as a one-line message, without a traceback."""
+
 from signsight.errors import SignSightError
 
 

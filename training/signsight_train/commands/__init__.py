@@ -1,1 +1,1 @@
-"""The commands of `signsight-train`, and the steps that only they take."""
+"""The implementations of the `signsight-train` commands, and the steps that only they need."""

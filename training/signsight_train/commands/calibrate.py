@@ -1,4 +1,8 @@
-"""`signsight-train calibrate`: fit a model folder's decision again, as `fit` does at its end."""
+"""`signsight-train calibrate`: refit the gate of an existing model folder.
+
+The gate combines the locator's objectness with the classifier's confidence. It is fitted on
+validation scenes and photos without signs, exactly as at the end of `fit`.
+"""
 
 import shutil
 import tempfile
@@ -6,7 +10,7 @@ from pathlib import Path
 
 from signsight import load
 from signsight.model.folder import LOCATOR, MANIFEST, ModelFolder, checksum
-from signsight_train.commands.cards import pass_on_cards
+from signsight_train.commands.cards import copy_parent_cards
 from signsight_train.console import say
 from signsight_train.datasets.sources import Sources, gather
 from signsight_train.decision.fit import fit_decision
@@ -17,25 +21,36 @@ from signsight_train.locator.saved import OPTIONAL_FILES, SavedLocator
 def calibrate(
     folder: Path, scenes: Path, negatives: list[Path], locator: SavedLocator | None
 ) -> None:
+    """Refit the gate and the objectness threshold, and rewrite the folder's model.json.
+
+    Args:
+        folder: The model folder, which is changed in place.
+        scenes: GTSDB's folder, whose validation scenes are used.
+        negatives: Folders of pictures without signs.
+        locator: A locator that replaces the model's own first, or None to keep that.
+    """
     model = ModelFolder(folder)
     if not (locator or model.has(LOCATOR)):
         raise TrainingError(f"{folder} has no locator, so there is nothing to weigh.")
     _, held_out = gather(Sources([], None, scenes, negatives), model.manifest.classes, ([], []))
-    # On a copy, so that a run which fails leaves no new locator with the old one's thresholds.
+    # The fit runs on a copy, so that a failure cannot leave the new locator in the folder with the
+    # old locator's thresholds.
     with tempfile.TemporaryDirectory() as scratch:
         staged = shutil.copytree(folder, Path(scratch, "model"))
         if locator:
-            _install(locator, staged)
+            _install_locator(locator, staged)
         fit_decision(staged, held_out.scenes, held_out.empty_scenes)
         if locator:
-            _install(locator, folder)
+            _install_locator(locator, folder)
         shutil.copyfile(staged / MANIFEST, folder / MANIFEST)
     say(f"{folder} is now version {load(folder, 'cpu').version}.")
 
 
-def _install(locator: SavedLocator, folder: Path) -> None:
+def _install_locator(locator: SavedLocator, folder: Path) -> None:
+    """Replace the locator in a model folder, and update its checksums and model cards."""
     manifest = ModelFolder(folder).manifest
-    for name in OPTIONAL_FILES:  # Or parts of the old locator would work on with the new one.
+    # Left-over files of the old locator, such as its refiner, would be run with the new one.
+    for name in OPTIONAL_FILES:
         manifest.checksums.pop(name, None)
         (folder / name).unlink(missing_ok=True)
     for name, content in locator.networks.items():
@@ -43,4 +58,4 @@ def _install(locator: SavedLocator, folder: Path) -> None:
         manifest.checksums[name] = checksum(content)
     (folder / MANIFEST).write_text(manifest.as_json(), "utf-8")
     if not locator.folder.samefile(folder):
-        pass_on_cards([locator.folder], folder)
+        copy_parent_cards([locator.folder], folder)

@@ -1,4 +1,7 @@
-"""Pass on the credit and terms of every model whose weights go into another."""
+"""Copy the model cards of parent models into a new model folder.
+
+A model that holds another model's weights must pass on that model's credits and licence terms.
+"""
 
 import shutil
 from collections.abc import Iterable
@@ -6,13 +9,17 @@ from pathlib import Path
 
 from signsight.model.folder import CARD
 
-_STEM = Path(CARD).stem
+_CARD_STEM = Path(CARD).stem
 
 
-def pass_on_cards(parents: Iterable[Path], folder: Path) -> list[str]:
-    """Copy their cards, and those that they inherited. Gives the names of all such in `folder`."""
+def copy_parent_cards(parents: Iterable[Path], folder: Path) -> list[str]:
+    """Copy each parent's model card, and the cards that it inherited, into `folder`.
+
+    Returns:
+        The file names of all inherited cards in `folder`, such as MODEL_CARD.stvo.md.
+    """
     for parent in parents:
-        for card in parent.glob(f"{_STEM}*.md"):
-            name = f"{_STEM}.{parent.resolve().name}.md" if card.name == CARD else card.name
+        for card in parent.glob(f"{_CARD_STEM}*.md"):
+            name = f"{_CARD_STEM}.{parent.resolve().name}.md" if card.name == CARD else card.name
             shutil.copyfile(card, folder / name)
-    return sorted(card.name for card in folder.glob(f"{_STEM}.*.md"))
+    return sorted(card.name for card in folder.glob(f"{_CARD_STEM}.*.md"))

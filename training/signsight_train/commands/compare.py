@@ -1,4 +1,8 @@
-"""`signsight-train compare`: several recipes, or a grid of settings, side by side."""
+"""`signsight-train compare`: train several recipes, or a grid of settings, and rank them.
+
+Each variant is trained with several seeds. Finished runs are reused, so an interrupted comparison
+resumes. The results are written as comparison.csv and comparison.html.
+"""
 
 import csv
 import itertools
@@ -16,7 +20,7 @@ from signsight.model.folder import CLASSIFIER, MANIFEST, ModelFolder, checksum
 from signsight.runtime.session import Session
 from signsight.text.escaping import spreadsheet_cell
 from signsight_train.commands.fit import fit
-from signsight_train.commands.run import Run, default_locator, with_parent
+from signsight_train.commands.run import Run, default_locator, load_recipe_and_parent
 from signsight_train.commands.workspace import Workspace, dataset_fingerprint
 from signsight_train.console import say
 from signsight_train.datasets.layouts import read_datasets
@@ -28,37 +32,50 @@ from signsight_train.report.findings import read_metrics
 from signsight_train.report.pages import render
 from signsight_train.scoring.ranking import Estimate, verdicts
 
-_REFIT = "training.refit_epochs"
+_REFIT_KEY = "training.refit_epochs"
+_LATENCY_REPEATS = 200  # Timed runs of a network, of which the median is reported.
 
 
 @dataclass
 class Variant:
-    settings: list[str]  # Its point of the grid, as KEY=VALUE.
-    repeats: list[Recipe]  # The same but for the seed.
+    """One recipe at one point of the settings grid: a row of the comparison."""
+
+    settings: list[str]  # The grid point, as KEY=VALUE texts.
+    repeats: list[Recipe]  # One recipe for each run. They differ only in the seed.
     parent: ParentModel | None
 
 
 def plan(
     recipes: list[str], fixed: dict[str, Any], grid: dict[str, Any], repeats: int
 ) -> list[Variant]:
-    """Every recipe at every point of the grid. Mistakes show here, before any training."""
+    """List a variant for each recipe and grid point, validating all before any training.
+
+    Args:
+        recipes: Names of built-in recipes, or TOML files.
+        fixed: Settings that all variants share, by dotted key.
+        grid: The list of values to try for each dotted key.
+        repeats: How many seeds each variant is trained with.
+    """
     for key, values in grid.items():
         if not isinstance(values, list) or not values:
             raise TrainingError(f"--grid {key} needs a list of values, as in '{key}=[1, 2]'.")
-    if fixed.get(_REFIT) or any(grid.get(_REFIT, [])):
+    if fixed.get(_REFIT_KEY) or any(grid.get(_REFIT_KEY, [])):
         raise TrainingError(
-            f"{_REFIT} trains on the validation pictures, by which `compare` ranks. "
+            f"{_REFIT_KEY} trains on the validation pictures, by which `compare` ranks. "
             "Compare without it, then `fit` the winner."
         )
-    fixed, variants = fixed | {_REFIT: 0}, []
+    fixed, variants = fixed | {_REFIT_KEY: 0}, []
     for name, values in itertools.product(recipes, itertools.product(*grid.values())):
         point = dict(zip(grid, values, strict=True))
-        first, parent = with_parent(name, fixed | point)
+        first, parent = load_recipe_and_parent(name, fixed | point)
         seeds = range(first.training.seed, first.training.seed + repeats)
         variants.append(
             Variant(
                 [f"{key}={json.dumps(value)}" for key, value in point.items()],
-                [with_parent(name, fixed | point | {"training.seed": n})[0] for n in seeds],
+                [
+                    load_recipe_and_parent(name, fixed | point | {"training.seed": n})[0]
+                    for n in seeds
+                ],
                 parent,
             )
         )
@@ -66,12 +83,20 @@ def plan(
 
 
 def compare(variants: list[Variant], data: list[Path], out: Path, command: str) -> None:
-    dataset = read_datasets(data)
-    pictures, locator = dataset_fingerprint(dataset), default_locator(None, dataset)
+    """Train all variants on `data`, rank them by validation accuracy, and write the tables.
 
-    def trained(recipe: Recipe, parent: ParentModel | None) -> Path:
-        """Named by its settings and data, so that a finished run is found again, and no other."""
-        folder = out / "runs" / checksum(f"{recipe!r}{pictures}".encode())[:12]
+    `command` is the command line that the model cards quote.
+    """
+    dataset = read_datasets(data)
+    data_hash, locator = dataset_fingerprint(dataset), default_locator(None, dataset)
+
+    def train_or_reuse(recipe: Recipe, parent: ParentModel | None) -> Path:
+        """Return the model folder of one run, training the model unless the folder exists.
+
+        The folder is named by a hash of the recipe and the data, so only an identical run is
+        reused.
+        """
+        folder = out / "runs" / checksum(f"{recipe!r}{data_hash}".encode())[:12]
         if not (folder / MANIFEST).exists():
             keras.utils.clear_session()
             run = Run(recipe, Sources(data), recipe.name, command, parent, locator)
@@ -82,7 +107,11 @@ def compare(variants: list[Variant], data: list[Path], out: Path, command: str) 
     for number, variant in enumerate(variants, 1):
         title = " ".join((variant.repeats[0].name, *variant.settings))
         say(f"Variant {number} of {len(variants)}: {title}")
-        rows.append(_row(variant, [trained(recipe, variant.parent) for recipe in variant.repeats]))
+        rows.append(
+            _table_row(
+                variant, [train_or_reuse(recipe, variant.parent) for recipe in variant.repeats]
+            )
+        )
     estimates = [
         Estimate(row["validation_accuracy"], row["validation_pictures"], row["validation_spread"])
         for row in rows
@@ -99,7 +128,8 @@ def compare(variants: list[Variant], data: list[Path], out: Path, command: str) 
     say(f"Wrote {out / 'comparison.csv'} and {out / 'comparison.html'}.")
 
 
-def _row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
+def _table_row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
+    """Summarize a variant's runs: mean and standard deviation of accuracy, size and timings."""
     runs = [read_metrics(folder) for folder in folders]
     row: dict[str, Any] = {
         "recipe": variant.repeats[0].name,
@@ -121,7 +151,10 @@ def _row(variant: Variant, folders: list[Path]) -> dict[str, Any]:
 
 
 def _latencies(model: ModelFolder) -> dict[str, float | None]:
-    """Every model is timed in floats, so that the column compares like with like."""
+    """Time the classifier in float32, and also in int8 if the model was quantized.
+
+    Every model gets a float32 time, so that one column is comparable across all recipes.
+    """
     saved, fp32 = model.read(CLASSIFIER), model.fp32_twin(CLASSIFIER)
     shape = model.manifest.preprocessing.shape
     return {
@@ -131,7 +164,7 @@ def _latencies(model: ModelFolder) -> dict[str, float | None]:
 
 
 def _latency_ms(onnx: bytes, shape: tuple[int, ...]) -> float:
-    """The network alone, on one picture and one thread."""
+    """Return the median milliseconds that an ONNX network takes for one input on one thread."""
     network, inputs = Session(onnx, keep_buffers=True), np.zeros((1, *shape), np.float32)
-    times = timeit.repeat(lambda: network(inputs), number=1, repeat=200)
+    times = timeit.repeat(lambda: network(inputs), number=1, repeat=_LATENCY_REPEATS)
     return round(statistics.median(times) * 1000, 3)

@@ -1,4 +1,8 @@
-"""`signsight-train download`: fetch the public data sets that the shipped models learn from."""
+"""`signsight-train download`: fetch the public data sets that the shipped models learn from.
+
+Archives are checked against their MD5 where one is published. A data set is unpacked and prepared
+in NAME.partial and then renamed, so its folder is either complete or absent.
+"""
 
 import shutil
 from collections.abc import Callable
@@ -12,41 +16,51 @@ from signsight_train.datasets.files import unzip
 from signsight_train.datasets.public import repositories
 from signsight_train.errors import TrainingError
 
-_GTSRB = "https://sid.erda.dk/public/archives/daaeac0d7ce1152aea9b61d9f1e19370"
-_GTSDB = "https://sid.erda.dk/public/archives/ff17dc924eba88d5d01a807357d6614c"
-_CIFAR = "https://www.cs.toronto.edu/~kriz"
+_GTSRB_URL = "https://sid.erda.dk/public/archives/daaeac0d7ce1152aea9b61d9f1e19370"
+_GTSDB_URL = "https://sid.erda.dk/public/archives/ff17dc924eba88d5d01a807357d6614c"
+_CIFAR_URL = "https://www.cs.toronto.edu/~kriz"
 
 
 class Archive(NamedTuple):
-    home: str
+    """A file to download from `base_url`/`name`, with its MD5 checksum if one is published."""
+
+    base_url: str
     name: str
     md5: str | None
 
     @classmethod
     def of_commit(cls, repository: str, commit: str) -> "Archive":
-        """GitHub promises the files of such an archive, but not its bytes."""
+        """Return GitHub's ZIP archive of a repository at one commit.
+
+        It has no checksum, because GitHub keeps such an archive's content stable but not its bytes.
+        """
         return cls(f"https://github.com/{repository}/archive", f"{commit}.zip", None)
 
 
 class DataSet(NamedTuple):
+    """The archives of a downloadable data set, and the step that prepares their content."""
+
     archives: list[Archive]
-    prepare: Callable[[Path, Path], object] = Path.rename  # From the unpacked folder, a new one.
+    # Called with the folder of unpacked files and the data set folder to create from them.
+    prepare: Callable[[Path, Path], object] = Path.rename
 
 
 DATA_SETS = {
     "gtsrb": DataSet(
         [
-            Archive(_GTSRB, "GTSRB_Final_Training_Images.zip", "f33fd80ac59bff73c82d25ab499e03a3"),
-            Archive(_GTSRB, "GTSRB_Final_Test_Images.zip", "c7e4e6327067d32654124b0fe9e82185"),
-            Archive(_GTSRB, "GTSRB_Final_Test_GT.zip", "fe31e9c9270bbcd7b84b7f21a9d9d9e5"),
+            Archive(
+                _GTSRB_URL, "GTSRB_Final_Training_Images.zip", "f33fd80ac59bff73c82d25ab499e03a3"
+            ),
+            Archive(_GTSRB_URL, "GTSRB_Final_Test_Images.zip", "c7e4e6327067d32654124b0fe9e82185"),
+            Archive(_GTSRB_URL, "GTSRB_Final_Test_GT.zip", "fe31e9c9270bbcd7b84b7f21a9d9d9e5"),
         ]
     ),
-    "gtsdb": DataSet([Archive(_GTSDB, "FullIJCNN2013.zip", None)]),
+    "gtsdb": DataSet([Archive(_GTSDB_URL, "FullIJCNN2013.zip", None)]),
     "cifar-100": DataSet(
-        [Archive(_CIFAR, "cifar-100-python.tar.gz", "eb9058c3a382ffc7106e4002c42a8d85")]
+        [Archive(_CIFAR_URL, "cifar-100-python.tar.gz", "eb9058c3a382ffc7106e4002c42a8d85")]
     ),
-    # The authors' release is miriamcarnot/GTSIGN-220 on Hugging Face. The catalogue describes
-    # the folders of this earlier copy, which may differ.
+    # GTSIGN-220's authors release it as miriamcarnot/GTSIGN-220 on Hugging Face. We download this
+    # earlier copy, because our catalogue describes its class folders, which may differ.
     "gtsign": DataSet(
         [
             Archive.of_commit(
@@ -88,7 +102,10 @@ DATA_SETS = {
 
 
 def download(name: str, data_set: DataSet, out: Path, mirror: str | None) -> None:
-    """Fetch into `out`/archives, and unpack into `out`/`name`, whole or not at all."""
+    """Download a data set into `out`/archives and unpack it into `out`/`name`, unless that exists.
+
+    `mirror` is a base URL that replaces each archive's own.
+    """
     folder, unfinished = out / name, out / f"{name}.partial"
     if folder.exists():
         return say(f"{folder} is there already.")
@@ -105,7 +122,8 @@ def download(name: str, data_set: DataSet, out: Path, mirror: str | None) -> Non
 
 
 def _fetch(archive: Archive, folder: Path, mirror: str | None) -> Path:
-    url = f"{(mirror or archive.home).rstrip('/')}/{archive.name}"
+    """Download an archive into `folder` unless it is there, verify it, and return its path."""
+    url = f"{(mirror or archive.base_url).rstrip('/')}/{archive.name}"
     if archive.md5 is None:
         say(f"No checksum is published for {archive.name}; only the ZIP file's own are checked.")
     checksum = archive.md5 and f"md5:{archive.md5}"
@@ -116,8 +134,9 @@ def _fetch(archive: Archive, folder: Path, mirror: str | None) -> Path:
 
 
 def _unpack(file: Path, folder: Path) -> None:
+    """Extract a ZIP file into `folder`. Any other file is copied there as it is."""
     if file.suffix != ".zip":
-        shutil.copy(file, folder)  # CIFAR-100 is read from its archive.
+        shutil.copy(file, folder)  # CIFAR-100's reader opens its .tar.gz file directly.
         return
     try:
         unzip(file, folder)

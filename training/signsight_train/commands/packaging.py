@@ -1,4 +1,8 @@
-"""Write a trained classifier and all that goes with it as a model folder."""
+"""Write a trained classifier and its companion files as a model folder.
+
+`write_model` saves the ONNX networks, the class pictures and model.json. Once that model has been
+scored, `write_scores` adds its headline figures and the model card.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +21,7 @@ from signsight.model.folder import (
     checksum,
 )
 from signsight_train.classifier.trainer import Trained
-from signsight_train.commands.cards import pass_on_cards
+from signsight_train.commands.cards import copy_parent_cards
 from signsight_train.commands.run import Run
 from signsight_train.console import say
 from signsight_train.networks.export import feature_maps, to_onnx
@@ -26,10 +30,12 @@ from signsight_train.recipes.recipe import Recipe
 from signsight_train.report.findings import Findings
 from signsight_train.report.pages import render
 
-_HEADLINE_FIGURES = ("accuracy", "recall", "map50")
+_HEADLINE_FIGURES = ("accuracy", "recall", "map50")  # These scores are copied into model.json.
+_EXPLAINER_CHECK_INPUTS = 8  # The feature-map network's ONNX export is checked on this many inputs.
 
 
 def write_model(run: Run, classes: list[SignClass], trained: Trained, folder: Path) -> None:
+    """Write the networks, a picture of each class and model.json into the empty `folder`."""
     say("Exporting to ONNX.")
     trained.model.save(folder / "classifier.keras")
     networks = _classifier_networks(run.recipe, trained) | (
@@ -52,7 +58,7 @@ def write_model(run: Run, classes: list[SignClass], trained: Trained, folder: Pa
 
 
 def write_scores(run: Run, findings: Findings, folder: Path) -> None:
-    """Into the manifest, and as the model card."""
+    """Add the headline scores to the folder's model.json, and write the model card."""
     scores = {
         f"{name}_{key}": figures[key]
         for name, figures in findings.figures.items()
@@ -60,22 +66,32 @@ def write_scores(run: Run, findings: Findings, folder: Path) -> None:
         if key in figures
     }
     _write_manifest(findings.manifest.model_copy(update={"scores": scores}), folder)
-    cards = pass_on_cards(_parents(run), folder)
+    cards = copy_parent_cards(_parents(run), folder)
     card = render("card.md", run=run, manifest=findings.manifest, findings=findings, cards=cards)
     (folder / CARD).write_text(card, "utf-8", "backslashreplace")
 
 
 def _classifier_networks(recipe: Recipe, trained: Trained) -> dict[str, bytes]:
+    """Export the classifier to ONNX, and return the files' contents by file name.
+
+    If int8 quantization is asked for and keeps the answers, the float network is kept as a second
+    file. A convolutional network also gets an explainer, which outputs its feature maps.
+    """
     inputs = trained.typical_inputs
-    networks = {CLASSIFIER: (floats := to_onnx(trained.model, inputs))}
+    networks = {CLASSIFIER: (float_network := to_onnx(trained.model, inputs))}
     if recipe.export.int8:
         held_out = [
             recipe.input.view(each.pixels) for each in trained.validation + trained.replayed
         ]
-        if (small := to_int8(floats, inputs, recipe.input.batch(held_out))) != floats:
-            networks = {CLASSIFIER: small, FP32_TWINS[CLASSIFIER]: stored_in_halves(floats)}
+        if (
+            int8_network := to_int8(float_network, inputs, recipe.input.batch(held_out))
+        ) != float_network:
+            networks = {
+                CLASSIFIER: int8_network,
+                FP32_TWINS[CLASSIFIER]: stored_in_halves(float_network),
+            }
     if layers := feature_maps(trained.model):
-        networks[EXPLAINER] = to_onnx(layers, inputs[:8])
+        networks[EXPLAINER] = to_onnx(layers, inputs[:_EXPLAINER_CHECK_INPUTS])
     return networks
 
 
@@ -84,6 +100,7 @@ def _write_manifest(manifest: Manifest, folder: Path) -> None:
 
 
 def _parents(run: Run) -> Iterator[Path]:
+    """Yield the folders of the models whose classifier or locator weights this run took over."""
     if run.parent:
         yield run.parent.folder.path
     if run.locator:

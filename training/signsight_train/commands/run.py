@@ -1,4 +1,8 @@
-"""What one run of `fit` is to do. It is settled before TensorFlow takes its seconds to load."""
+"""The settings of one `fit` run, and the defaults for its recipe and locator.
+
+This module does not import TensorFlow, so that a wrong option is reported before the seconds that
+loading it takes.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,40 +15,55 @@ from signsight_train.datasets.sources import Sources
 from signsight_train.errors import TrainingError
 from signsight_train.locator.saved import SavedLocator
 from signsight_train.networks.parent import ParentModel
-from signsight_train.recipes.recipe import DEFAULT, FOR_BOXES, FOR_MORE_SIGNS, Recipe, load_recipe
+from signsight_train.recipes.recipe import (
+    BOXES_RECIPE,
+    DEFAULT_RECIPE,
+    EXTEND_RECIPE,
+    Recipe,
+    load_recipe,
+)
 from signsight_train.skips import Skip
 
-_LOCATOR_FOR_BOXES = "stvo"  # It knows signs of every shape.
+# Photos with bounding boxes fine-tune this shipped model's locator by default, because it detects
+# signs of every shape.
+_LOCATOR_FOR_BOXES = "stvo"
 
 
 @dataclass
 class Run:
+    """The settings of one `fit` run: its recipe, its data sources and the models it starts from."""
+
     recipe: Recipe
     sources: Sources
-    name: str
-    command: str  # For the model card.
+    name: str  # The name of the new model.
+    command: str  # The command line, which the model card quotes.
     parent: ParentModel | None = None
     locator: SavedLocator | None = None
     tensorboard: Path | None = None
     skipped: list[Skip] = field(default_factory=list)
-    country: AddedCountry | None = None
+    country: AddedCountry | None = None  # The country that `fit --country` adds.
 
 
 def default_recipe(parent: ParentModel | None, dataset: Dataset) -> str:
-    return FOR_MORE_SIGNS if parent else FOR_BOXES if dataset.scenes.train else DEFAULT
+    """Name the built-in recipe for extending a parent, for bounding boxes, or else for crops."""
+    return EXTEND_RECIPE if parent else BOXES_RECIPE if dataset.scenes.train else DEFAULT_RECIPE
 
 
 def default_locator(parent: ParentModel | None, dataset: Dataset) -> SavedLocator | None:
-    """That of --from's model. Photos with boxes always get one."""
+    """Return the parent model's locator, or else a shipped one if the data has bounding boxes."""
     if parent and parent.folder.has(LOCATOR):
         return SavedLocator.named(str(parent.folder.path.absolute()))
     return SavedLocator.named(_LOCATOR_FOR_BOXES) if dataset.scenes.train else None
 
 
-def with_parent(
+def load_recipe_and_parent(
     name: str, changes: dict[str, Any], parent: ParentModel | None = None
 ) -> tuple[Recipe, ParentModel | None]:
-    """The recipe, and the model that it starts from: that of --from, or its own choice."""
+    """Load the recipe `name` with `changes` applied, and return it with its parent model.
+
+    The parent is the model given with --from, or else the one that the recipe names as
+    `pretrained`, or None. The recipe inherits the parent's input, network and thresholds.
+    """
     recipe = load_recipe(name, changes, parent.settings() if parent else None)
     if recipe.pretrained and not parent:
         parent = ParentModel.named(recipe.pretrained, keeps_classes=False)

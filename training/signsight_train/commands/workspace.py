@@ -1,4 +1,9 @@
-"""Work happens beside the output folder, which appears whole or not at all."""
+"""Keep a run's checkpoints and unfinished result beside its output folder.
+
+Work happens in OUT.partial, and the finished result is renamed to OUT, so the output folder is
+either complete or absent. A fingerprint of the settings and data decides whether an interrupted run
+may resume from the checkpoints.
+"""
 
 import hashlib
 import shutil
@@ -13,15 +18,23 @@ from signsight_train.errors import TrainingError
 
 
 class Workspace:
+    """The working folder OUT.partial of a resumable run, and the step that publishes its result."""
+
     def __init__(self, out: Path, replace: bool, marker: str) -> None:
-        """`marker` is the file by which we know an earlier result of the same command."""
+        """Check that the output folder may be written. Nothing is created yet.
+
+        Args:
+            out: The folder in which the result will appear.
+            replace: Whether an earlier result in `out` may be moved aside.
+            marker: The name of the file that identifies a folder as such an earlier result.
+        """
         self.out = out.resolve()
         self.folder = self.out.with_name(f"{self.out.name}.partial")
         self._replace, self._marker = replace, marker
         self._check_out()
 
     def open(self, fingerprint: str) -> None:
-        """Keep the checkpoints only if they stem from the same settings and data."""
+        """Create the working folder, or resume in it if it was made with the same fingerprint."""
         stamp = self.folder / "fingerprint"
         if stamp.is_file() and stamp.read_text() != fingerprint:
             say(f"The recipe or the data changed since {self.folder} was written; starting over.")
@@ -32,12 +45,17 @@ class Workspace:
         stamp.write_text(fingerprint)
 
     def stage(self) -> Path:
+        """Return an empty folder in which to assemble the result before `publish`."""
         staged = self.folder / "result"
         shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir()
         return staged
 
     def publish(self) -> None:
+        """Rename the staged result to the output folder, and delete the working folder.
+
+        An earlier result is kept as OUT.old1, or under the next free number.
+        """
         self._check_out()
         if self.out.exists() and any(self.out.iterdir()):
             names = (self.out.with_name(f"{self.out.name}.old{n}") for n in range(1, 10_000))
@@ -47,6 +65,7 @@ class Workspace:
         shutil.rmtree(self.folder)
 
     def _check_out(self) -> None:
+        """Raise unless the output folder is absent, empty, or a result that may be replaced."""
         if not self.out.exists() or (self.out.is_dir() and not any(self.out.iterdir())):
             return
         if not (self.out / self._marker).is_file():
@@ -58,11 +77,12 @@ class Workspace:
 
 
 def stamps_of(scenes: list[Scene]) -> list[object]:
-    """Their boxes and their files' checksums."""
+    """Return each scene's bounding boxes and file checksum, as input for `fingerprint`."""
     return [(each.signs, each.others, zlib.crc32(each.file.read_bytes())) for each in scenes]
 
 
 def fingerprint(settings: object, samples: Iterable[Sample]) -> str:
+    """Return a SHA-256 hash of `repr(settings)` and of the samples' pixels and labels."""
     digest = hashlib.sha256(repr(settings).encode())
     for sample in samples:
         digest.update(sample.pixels.tobytes() + repr((sample.label, sample.variants)).encode())
@@ -70,7 +90,7 @@ def fingerprint(settings: object, samples: Iterable[Sample]) -> str:
 
 
 def dataset_fingerprint(dataset: Dataset) -> str:
-    """Changes with whatever a finished run learned from or was scored on."""
+    """Hash a data set's classes and all its parts, so that any change to them is noticed."""
     scenes = dataset.scenes
     photos = [stamps_of(part) for part in (scenes.train, scenes.validation, scenes.test)]
     test = [(case.answers, _checksum_of(case)) for case in dataset.test]
@@ -79,7 +99,8 @@ def dataset_fingerprint(dataset: Dataset) -> str:
 
 
 def _checksum_of(case: Case) -> int | None:
+    """Return the CRC-32 of a test picture, or None if its file cannot be read."""
     try:
         return zlib.crc32(case.read())
-    except OSError:  # Scoring lists it as skipped.
+    except OSError:  # Scoring will report the unreadable file as skipped.
         return None

@@ -1,1 +1,5 @@
-"""Other countries' signs: those of the catalogue, and those that a user brings."""
+"""Teach a model the signs of countries other than Germany, from their official drawings.
+
+`catalogued` reads the countries that the catalogue describes. `adding` implements `fit --country`,
+for which a user supplies the drawings of any other country.
+"""

@@ -1,4 +1,8 @@
-"""The drawings of the countries that the catalogue describes."""
+"""Read the drawings of the countries that the catalogue describes, for `fit --countries`.
+
+The catalogue names the drawing of each national sign, and any edits that derive the sign from a
+similar drawing. `download countries` fetches the files, into one folder for each country.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,11 +23,12 @@ from signsight_train.datasets.drawings import Drawing, read_drawing
 from signsight_train.errors import TrainingError
 from signsight_train.synthesis.rng import Rng
 
-_OWN_DESIGNS = Path(__file__).with_name("designs")  # Common signs that the sources lack.
+# Our own SVG drawings of common signs that the downloaded collections lack.
+_OWN_DESIGNS_FOLDER = Path(__file__).with_name("designs")
 
 
 def countries_in(folder: Path) -> list[str]:
-    """The catalogue's countries that have a folder in this one."""
+    """Return the codes of the catalogue's countries that have a subfolder in `folder`."""
     if found := [country for country in countries() if (folder / country).is_dir()]:
         return found
     raise TrainingError(
@@ -33,7 +38,10 @@ def countries_in(folder: Path) -> list[str]:
 
 
 def with_countries(classes: list[SignClass], folder: Path) -> list[SignClass]:
-    """These classes, and after them the other meanings of the countries in `folder`."""
+    """Return `classes` extended by the signs and the codes of the countries in `folder`.
+
+    The given classes keep their ids, and meanings that they lack are appended.
+    """
     coded = CodedClasses(classes)
     for sign in classes_of(*countries_in(folder)):
         label = coded.label_of(meanings()[str(sign.meaning)])
@@ -43,6 +51,7 @@ def with_countries(classes: list[SignClass], folder: Path) -> list[SignClass]:
 
 
 def read_countries(folder: Path, classes: list[SignClass]) -> list[Drawing]:
+    """Read the drawings of every country in `folder`, labelled with the class of their meaning."""
     labels = {each.meaning: each.class_id for each in classes}
     return [
         drawing._replace(label=labels[drawing.meaning.key]) if drawing.meaning else drawing
@@ -52,7 +61,11 @@ def read_countries(folder: Path, classes: list[SignClass]) -> list[Drawing]:
 
 
 def _drawings_of(country: str, folder: Path) -> Iterable[Drawing]:
-    files = [*(_OWN_DESIGNS / country).glob("*.svg"), *sorted(folder.glob("*.png"))]
+    """Yield one country's drawings with their meanings, still labelled UNKNOWN.
+
+    Drawings that the catalogue lists as negatives come last, and have no meaning.
+    """
+    files = [*(_OWN_DESIGNS_FOLDER / country).glob("*.svg"), *sorted(folder.glob("*.png"))]
     rng = Rng(country)
     used = {file for sign in signs_of(country) for file in _files_of(sign, files, folder)}
     for sign in signs_of(country):
@@ -65,6 +78,7 @@ def _drawings_of(country: str, folder: Path) -> Iterable[Drawing]:
 
 
 def _files_of(sign: NationalSign, files: list[Path], folder: Path) -> list[Path]:
+    """Return the drawing files of a national sign, or raise if it should have some and has none."""
     found = [file for file in files if sign.is_drawn_in(file.stem)]
     if sign.drawings and not found:
         raise TrainingError(

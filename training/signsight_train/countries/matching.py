@@ -1,4 +1,8 @@
-"""Ask a trained classifier which of its classes a new country's drawings show."""
+"""Run a trained classifier on a new country's drawings, to find the classes that they show.
+
+Each drawing is pasted into several synthetic images. Clean frontal views decide which class it
+resembles, and degraded street views measure whether the model already recognizes it.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -18,63 +22,84 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import Shots
 from signsight_train.synthesis.sprites import Sprite
 
-_VIEWS = 16
-_SIDE = 64
-_FILLS = (0.7, 0.95)
-_MOST = 0.5  # Of the classes' odds: what one category needs to be taken for the drawing's.
+_CLEAN_VIEW_COUNT = (
+    16  # A drawing's class probabilities are averaged over this many clean synthetic views.
+)
+_VIEW_SIDE = 64  # The side of a clean synthetic view, in pixels.
+_FILL_RANGE = (0.7, 0.95)  # The fraction of a clean view's side that the sign's longer side fills.
+_VIEW_STEEPNESS = 0.15  # The strength of a clean view's perspective, which keeps it nearly frontal.
+# A drawing gets a category whose classes hold more than this fraction of all classes' probability.
+_MIN_CATEGORY_PROBABILITY = 0.5
 
 
 @dataclass
-class Opinion:
-    """The mean probability of each class, over several views of one drawing."""
+class DrawingPrediction:
+    """The classifier's probabilities for one drawing, averaged over clean frontal views."""
 
-    clear: Floats  # In views from the front, in good light.
+    probabilities: Floats  # One value for each of `classes`, without "none of these".
     classes: list[SignClass]
 
     @property
     def best(self) -> int:
-        return int(self.clear.argmax())
+        """The label of the likeliest class."""
+        return int(self.probabilities.argmax())
 
     @property
     def confidence(self) -> float:
-        return float(self.clear.max())
+        """The probability of the likeliest class."""
+        return float(self.probabilities.max())
 
     @property
     def category(self) -> str | None:
-        """A sign that is none of the classes still resembles those of its own kind."""
-        odds: dict[str | None, float] = defaultdict(float)
-        for sign, probability in zip(self.classes, self.clear.tolist(), strict=True):
-            odds[sign.category] += probability
-        likeliest = max(odds, key=odds.__getitem__)
-        return likeliest if odds[likeliest] > _MOST * self.clear.sum() else None
+        """The category whose classes hold most of the probability, or None if none does.
+
+        This suits a sign that is none of the classes, as it still resembles those of its category.
+        """
+        totals: dict[str | None, float] = defaultdict(float)
+        for sign, probability in zip(self.classes, self.probabilities.tolist(), strict=True):
+            totals[sign.category] += probability
+        likeliest = max(totals, key=totals.__getitem__)
+        return (
+            likeliest
+            if totals[likeliest] > _MIN_CATEGORY_PROBABILITY * self.probabilities.sum()
+            else None
+        )
 
 
 class Matcher:
+    """Classifies synthetic views of drawings with a parent model's classifier."""
+
     def __init__(self, parent: ParentModel, recipe: Recipe) -> None:
         self._classes = parent.folder.manifest.classes
         self._probe = Probe(Session(parent.classifier), recipe.input)
         self._shots = Shots(recipe, Backgrounds(), [])
 
-    def opinion_of(self, rgba: Pixels) -> Opinion:
+    def classify(self, rgba: Pixels) -> DrawingPrediction:
+        """Return the mean class probabilities over clean synthetic views of an RGBA drawing."""
         sprite, rng = Sprite.of(rgba), Rng(0)
-        odds = softmax(self._probe.logits([_clear_view(sprite, rng) for _ in range(_VIEWS)]))
-        return Opinion(odds[:, : len(self._classes)].mean(axis=0), self._classes)
+        probabilities = softmax(
+            self._probe.logits([_clean_view(sprite, rng) for _ in range(_CLEAN_VIEW_COUNT)])
+        )
+        return DrawingPrediction(probabilities[:, : len(self._classes)].mean(axis=0), self._classes)
 
     def street_views(self, drawing: Drawing, count: int, rng: Rng) -> list[Pixels]:
-        """As a camera might see it: small, worn, blurred or from aside."""
+        """Render `count` augmented views of a drawing: small, worn, blurred or seen at an angle."""
         sprite = Sprite.of(drawing.rgba, drawing)
         return [self._shots.drawn(sprite, rng) for _ in range(count)]
 
-    def share_right(self, views: list[Pixels], label: int, rivals: list[int]) -> float:
-        """How many of these views it gives to that class, rather than to a rival or to none."""
+    def accuracy_on(self, views: list[Pixels], label: int, competitors: list[int]) -> float:
+        """Return the fraction of `views` where `label` beats `competitors` and "none of these"."""
         logits = self._probe.logits(views)
-        outputs = [label, *rivals, *range(len(self._classes), logits.shape[1])]
+        outputs = [label, *competitors, *range(len(self._classes), logits.shape[1])]
         return float((logits[:, outputs].argmax(axis=1) == 0).mean())
 
 
-def _clear_view(sprite: Sprite, rng: Rng) -> Pixels:
-    canvas = np.full((_SIDE, _SIDE, 3), rng.near(rng.gray(60, 200), 30), np.uint8)
-    longest = _SIDE * rng.uniform(*_FILLS)
+def _clean_view(sprite: Sprite, rng: Rng) -> Pixels:
+    """Paste a sign almost frontally on a plain, grayish background of random brightness."""
+    canvas = np.full((_VIEW_SIDE, _VIEW_SIDE, 3), rng.near(rng.gray(60, 200), 30), np.uint8)
+    longest = _VIEW_SIDE * rng.uniform(*_FILL_RANGE)
     size = longest * min(sprite.aspect, 1), longest / max(sprite.aspect, 1)
-    sprite.paste(canvas, Box.around(_SIDE / 2, _SIDE / 2, *size), rng, steepness=0.15)
+    sprite.paste(
+        canvas, Box.around(_VIEW_SIDE / 2, _VIEW_SIDE / 2, *size), rng, steepness=_VIEW_STEEPNESS
+    )
     return canvas

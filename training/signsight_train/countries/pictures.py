@@ -1,4 +1,7 @@
-"""Each country's own picture of a class, as pictures/CC/ID.png in the model folder."""
+"""Write each country's own picture of a class, as pictures/CC/ID.png in the model folder.
+
+The service shows these pictures, so that a user sees a sign in the design of their country.
+"""
 
 import shutil
 from pathlib import Path
@@ -12,18 +15,23 @@ from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.networks.parent import ParentModel
 
-_COLOURS = 64  # A palette holds a sign's few paints, and makes the file far smaller.
+# A national class picture is saved with a palette of this size, which is enough for a sign's few
+# colours and makes the file far smaller.
+_PALETTE_COLOURS = 64
 
 
 def write_national_pictures(
     drawings: list[Drawing], parent: ParentModel | None, folder: Path
 ) -> None:
-    """Germany's are the classes' general pictures. The parent's countries keep theirs."""
+    """Write the class pictures of each country in `drawings`, and copy the parent model's.
+
+    Germany gets no folder, because its designs are the classes' default pictures.
+    """
     for country in {each.country for each in drawings} - {GERMANY}:
         own = TrainingData([], drawings=[each for each in drawings if each.country == country])
         (folder / PICTURES / country).mkdir()
         for label, rgba in class_pictures(own).items():
-            picture = Image.fromarray(rgba).quantize(_COLOURS)
+            picture = Image.fromarray(rgba).quantize(_PALETTE_COLOURS)
             picture.save(folder / PICTURES / country / f"{label}.png", optimize=True)
     if parent and parent.keeps_classes:
         for national in (parent.folder.path / PICTURES).glob("*/"):

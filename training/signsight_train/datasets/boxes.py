@@ -1,4 +1,9 @@
-"""Turn photos with boxes into what a classifier learns from. No photo stays in memory."""
+"""Split photos with bounding boxes, and cut classifier crops out of them.
+
+Besides the annotated signs, training gets the locator's own boxes around them, its unannotated
+proposals, and random background patches. Photos are decoded one at a time on each thread, and the
+number of crops is capped, so a large export fits in memory.
+"""
 
 import heapq
 from collections import Counter
@@ -13,37 +18,68 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats, Pixels, resize
 from signsight.primitives.box import Box
 from signsight_train.console import in_parallel
-from signsight_train.datasets.copies import descriptor
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.scenes import Scene, Scenes
-from signsight_train.datasets.splitting import families_of, held_out, source_of
 from signsight_train.datasets.training_data import TrainingData
+from signsight_train.datasets.validation.duplicates import descriptor
+from signsight_train.datasets.validation.splitting import (
+    choose_held_out,
+    cluster_pictures,
+    source_key,
+)
 from signsight_train.errors import TrainingError
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.skips import skip
 from signsight_train.synthesis.rng import Rng
 
-# Crops of all photos together. Each takes about 15 kB, and no recipe draws many more.
-_MOST_SIGNS, _MOST_UNMARKED, _MOST_BACKGROUNDS = 20_000, 10_000, 4000
-_MOST_HELD_OUT = 5000
-_MOST_BACKGROUNDS_EACH = 6
-_THUMBNAIL = 64
-_SAME_SIGN = 0.6  # IoU from which the locator's box is another outline of a marked sign.
-_TOUCHING = 0.2  # Of the smaller box. From here, a box shows a part of a sign, or holds one.
+# The cap on training crops of annotated signs, over all photos. Each crop takes about 15 kB, and no
+# recipe samples many more.
+_MAX_SIGN_CROPS = 20_000
+# The cap on crops of locator proposals that have no annotation, over all photos, to bound memory.
+_MAX_UNANNOTATED_CROPS = 10_000
+_MAX_BACKGROUND_CROPS = 4000  # The cap on random background crops over all photos, to bound memory.
+_MAX_VALIDATION_CROPS = 5000  # The cap on validation crops over all photos, to bound memory.
+_MAX_BACKGROUNDS_PER_PHOTO = 6  # The cap on random background crops from one photo.
+# The side of a background crop, as a fraction of the photo's shorter side.
+_BACKGROUND_SIDE_RANGE = (0.03, 0.5)
+_THUMBNAIL_SIDE = (
+    64  # In pixels. A photo is decoded at about this size to look for near-duplicates.
+)
+_MIN_PROPOSAL_IOU = (
+    0.6  # A proposal with a higher IoU with an annotated box is another crop of that sign.
+)
+# A negative crop may overlap a sign by at most this fraction of the smaller box's area. With more,
+# it would show a part of the sign or contain it.
+_MAX_NEGATIVE_OVERLAP = 0.2
 
 
 def split_scenes(scenes: Scenes, recipe: Recipe) -> tuple[list[Scene], list[Scene]]:
-    """The readable photos to train on, and to validate with. Copies stay together."""
+    """Split the readable photos into training and validation, keeping near-duplicates together.
+
+    The data's own validation part is preferred. If it is missing or unusable, the recipe's fraction
+    of each class is held out.
+
+    Raises:
+        TrainingError: If no split leaves a bounding box on both sides.
+    """
     descriptors = _descriptors(scenes.train + scenes.validation)
     photos = [scene for scene in scenes.train + scenes.validation if scene.file in descriptors]
-    own = {scene.file for scene in scenes.validation}
+    given_validation = {scene.file for scene in scenes.validation}
     files = [scene.file for scene in photos]
-    families = families_of([*map(source_of, files)], [descriptors[file] for file in files])
+    clusters = cluster_pictures([*map(source_key, files)], [descriptors[file] for file in files])
     labels = [[label for _, label in each.signs] or [UNKNOWN] for each in photos]
-    choose = partial(held_out, families, labels, recipe.data.validation, recipe.training.seed)
-    # A rare class needs its few boxes for training, unless nothing else is left to hold out.
+    choose = partial(
+        choose_held_out, clusters, labels, recipe.data.validation, recipe.training.seed
+    )
+    # The first split with boxes on both sides is taken. Only the last one forces a photo of each
+    # class into validation, since a rare class needs its few boxes for training.
     for held in (
-        {index for family in families if all(files[n] in own for n in family) for index in family},
+        {
+            index
+            for cluster in clusters
+            if all(files[n] in given_validation for n in cluster)
+            for index in cluster
+        },
         choose(at_least=0),
         choose(at_least=1),
     ):
@@ -54,8 +90,9 @@ def split_scenes(scenes: Scenes, recipe: Recipe) -> tuple[list[Scene], list[Scen
     raise TrainingError("There is nothing to validate on: no class has boxes in two photos.")
 
 
-def marked_crops(scenes: list[Scene], recipe: Recipe) -> list[Sample]:
-    chosen = _chosen_signs(scenes, _MOST_HELD_OUT)
+def validation_crops(scenes: list[Scene], recipe: Recipe) -> list[Sample]:
+    """Cut the annotated signs out of the validation photos, up to a cap on their number."""
+    chosen = _capped_signs(scenes, _MAX_VALIDATION_CROPS)
 
     def crops(scene: Scene) -> list[Sample]:
         return _crops(scene, Picture(scene.file.read_bytes()), chosen[scene.file], recipe)
@@ -64,24 +101,32 @@ def marked_crops(scenes: list[Scene], recipe: Recipe) -> list[Sample]:
 
 
 def training_crops(scenes: list[Scene], recipe: Recipe, locator: Locator) -> TrainingData:
-    """The signs as marked and as the locator outlines them, its other finds, and backgrounds."""
-    chosen = _chosen_signs(scenes, _MOST_SIGNS // 2)  # Each is cut out in two outlines.
-    most_unmarked = max(_MOST_UNMARKED // len(scenes), 1)
-    backgrounds = min(max(_MOST_BACKGROUNDS // len(scenes), 1), _MOST_BACKGROUNDS_EACH)
+    """Cut the classifier's training crops out of annotated photos.
+
+    Returns:
+        Training data whose `photos` are the signs, cut by their annotated boxes and again by the
+            locator's. `unmarked` holds the locator's proposals away from any annotation, and
+            `negatives` holds random background patches.
+    """
+    # Half the cap is chosen, because each sign is cropped by its annotated box and by the
+    # locator's.
+    chosen = _capped_signs(scenes, _MAX_SIGN_CROPS // 2)
+    max_unmarked = max(_MAX_UNANNOTATED_CROPS // len(scenes), 1)
+    backgrounds = min(max(_MAX_BACKGROUND_CROPS // len(scenes), 1), _MAX_BACKGROUNDS_PER_PHOTO)
 
     def crops(scene: Scene) -> tuple[list[Sample], list[Sample], list[Sample]]:
         rng, picture = Rng(scene.file.name), Picture(scene.file.read_bytes())
         proposals = [box for box, _ in propose(picture, locator, recipe.thresholds)]
-        marked = [box for box, _ in scene.signs]
+        annotated = [box for box, _ in scene.signs]
         signs = chosen[scene.file]
-        outlines = [
-            (box, n) for sign, n in signs for box in proposals if box.iou(sign) > _SAME_SIGN
+        proposed_signs = [
+            (box, n) for sign, n in signs for box in proposals if box.iou(sign) > _MIN_PROPOSAL_IOU
         ]
-        unmarked = rng.some(_clear_of(marked, proposals), most_unmarked)
-        parts = [_any_part(picture.bounds, rng) for _ in range(backgrounds)]
-        empty = _clear_of(marked + proposals, parts)
+        unmarked = rng.some(_not_overlapping(annotated, proposals), max_unmarked)
+        parts = [_random_square(picture.bounds, rng) for _ in range(backgrounds)]
+        empty = _not_overlapping(annotated + proposals, parts)
         return (
-            _crops(scene, picture, signs + outlines, recipe),
+            _crops(scene, picture, signs + proposed_signs, recipe),
             _crops(scene, picture, [(box, UNKNOWN) for box in unmarked], recipe),
             _crops(scene, picture, [(box, UNKNOWN) for box in empty], recipe),
         )
@@ -94,19 +139,23 @@ def training_crops(scenes: list[Scene], recipe: Recipe, locator: Locator) -> Tra
     return data
 
 
-def _chosen_signs(scenes: list[Scene], most: int) -> dict[Path, list[tuple[Box, int]]]:
-    """At most so many signs of all photos. The commonest classes give way first."""
+def _capped_signs(scenes: list[Scene], limit: int) -> dict[Path, list[tuple[Box, int]]]:
+    """Choose at most `limit` signs from all photos, and return them by photo.
+
+    Signs are dropped from the most frequent classes first, so rare classes keep all of theirs.
+    """
     signs = [(scene.file, box, label) for scene in scenes for box, label in scene.signs]
     counts: Counter[int] = Counter()
     rank_in_class = {}
     for sign in Rng("signs").some(signs, len(signs)):
         counts[sign[-1]] += 1
         rank_in_class[sign] = counts[sign[-1]]
-    kept = set(heapq.nsmallest(most, rank_in_class, key=rank_in_class.__getitem__))
+    kept = set(heapq.nsmallest(limit, rank_in_class, key=rank_in_class.__getitem__))
     return {s.file: [each for each in s.signs if (s.file, *each) in kept] for s in scenes}
 
 
 def _descriptors(scenes: list[Scene]) -> dict[Path, Floats]:
+    """Compute each photo's near-duplicate descriptor, and report unreadable photos as skipped."""
     descriptors = {}
     for scene, found in zip(
         scenes, in_parallel(_descriptor, scenes, "Reading photos"), strict=True
@@ -119,43 +168,52 @@ def _descriptors(scenes: list[Scene]) -> dict[Path, Floats]:
 
 
 def _descriptor(scene: Scene) -> Floats | Exception:
+    """Return a photo's near-duplicate descriptor, or the error that reading it raised."""
     try:
         picture = Picture(scene.file.read_bytes())
-        return descriptor(picture.resized(_THUMBNAIL / picture.bounds.size))
+        return descriptor(picture.resized(_THUMBNAIL_SIDE / picture.bounds.size))
     except (OSError, InputError) as error:
         return error
 
 
 def _crops(
-    scene: Scene, picture: Picture, things: list[tuple[Box, int]], recipe: Recipe
+    scene: Scene, picture: Picture, labelled_boxes: list[tuple[Box, int]], recipe: Recipe
 ) -> list[Sample]:
-    """Cut as the service cuts them, with some detail to spare for turning and zooming."""
+    """Crop each labelled box with the margin that is used at inference.
+
+    Crops keep up to 1.5 times the network's input size, to leave detail for rotation and zoom
+    augmentation.
+    """
     side = 3 * recipe.input.size // 2
     return [
         Sample(
-            _at_most(picture.crop(recipe.input.frame(box.grown(MARGIN)), side), side),
+            _shrink_to(picture.crop(recipe.input.frame(box.grown(MARGIN)), side), side),
             label,
             f"{scene.file}:{label}",
             name="{} at {},{},{},{}".format(scene.file, *box.rounded()),
         )
-        for box, label in things
+        for box, label in labelled_boxes
     ]
 
 
-def _at_most(pixels: Pixels, side: int) -> Pixels:
+def _shrink_to(pixels: Pixels, side: int) -> Pixels:
+    """Shrink an image so that its longer side has at most `side` pixels."""
     scale = min(side / max(pixels.shape[:2]), 1)
     return resize(pixels, *(max(round(length * scale), 1) for length in pixels.shape[1::-1]))
 
 
-def _clear_of(taken: list[Box], boxes: list[Box]) -> list[Box]:
-    def touch(one: Box, other: Box) -> bool:
-        return one.intersection(other).area > _TOUCHING * min(one.area, other.area)
+def _not_overlapping(taken: list[Box], boxes: list[Box]) -> list[Box]:
+    """Return the `boxes` that do not substantially overlap any box in `taken`."""
 
-    return [box for box in boxes if not any(touch(box, each) for each in taken)]
+    def overlaps(one: Box, other: Box) -> bool:
+        return one.intersection(other).area > _MAX_NEGATIVE_OVERLAP * min(one.area, other.area)
+
+    return [box for box in boxes if not any(overlaps(box, each) for each in taken)]
 
 
-def _any_part(bounds: Box, rng: Rng) -> Box:
-    side = min(bounds.width, bounds.height) * rng.log_uniform(0.03, 0.5)
+def _random_square(bounds: Box, rng: Rng) -> Box:
+    """Return a square of random size and position inside `bounds`, for a background crop."""
+    side = min(bounds.width, bounds.height) * rng.log_uniform(*_BACKGROUND_SIDE_RANGE)
     return Box(
         rng.uniform(0, bounds.width - side), rng.uniform(0, bounds.height - side), side, side
     )

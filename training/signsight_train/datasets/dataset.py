@@ -1,4 +1,8 @@
-"""Labelled pictures: in memory to learn from, and as files to score."""
+"""The types for labelled crops, and the functions that load, relabel and split them.
+
+A `Sample` is decoded and held in memory for training. A `Case` stays encoded until it is scored, so
+that it takes the same path as an upload. A label is an index into a class list.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,46 +16,57 @@ from signsight.errors import InputError
 from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Pixels
 from signsight_train.console import progress
-from signsight_train.datasets.copies import descriptor
 from signsight_train.datasets.scenes import Scenes
-from signsight_train.datasets.splitting import families_of, held_out
+from signsight_train.datasets.validation.duplicates import descriptor
+from signsight_train.datasets.validation.splitting import choose_held_out, cluster_pictures
 from signsight_train.skips import skip
 
-UNKNOWN = -1  # The label of whatever is none of the classes.
-_KEPT_SIDE = 128  # Enough for the largest input, and it bounds memory on a folder of photos.
+UNKNOWN = -1  # The label of a picture that shows none of the classes.
+# In pixels, as the side of a square of equal area. Larger training pictures are shrunk to this
+# size, which suffices for the largest network input and bounds memory use.
+_MAX_SAMPLE_SIDE = 128
 
 
 class Sample(NamedTuple):
+    """A decoded RGB picture with its label, for training or validation."""
+
     pixels: Pixels
     label: int
-    group: str  # Frames of one track, or crops of one photo. They stay on one side of a split.
-    variants: tuple[int, ...] = ()  # Where the source says only that it is one of these classes.
-    name: str = ""  # For a report.
-    file: Path | None = None  # If the pixels are that whole file, perhaps shrunk.
+    # Samples of one group, such as the frames of a track or the crops of a photo, stay on the same
+    # side of the validation split.
+    group: str
+    # The possible labels, if the source does not say which of them is right.
+    variants: tuple[int, ...] = ()
+    name: str = ""  # Identifies the picture in a report.
+    file: Path | None = None  # Set if the pixels show this whole file, and not a crop of it.
 
 
 class Case(NamedTuple):
-    """A picture to score. It stays a file, to take the same way as an upload."""
+    """A picture to score, with its ground truth. The model decodes it, as it would an upload."""
 
     source: Path | bytes | Pixels
     label: int
-    variants: tuple[int, ...] = ()  # If given, any of these is right.
-    name: str = ""  # For a report, where the source is no file.
-    meanings: tuple[Meaning, ...] = ()  # What it may show, also if the model has no such class.
+    variants: tuple[int, ...] = ()  # Further labels that count as correct.
+    name: str = ""  # Identifies the picture in a report, if the source is not a file.
+    # The catalogue meanings that the picture may show, even if the model has no class for them.
+    meanings: tuple[Meaning, ...] = ()
 
     def read(self) -> bytes:
+        """Return the picture as the bytes of an image file."""
         if isinstance(self.source, np.ndarray):
             height, width = self.source.shape[:2]
-            return b"P6 %d %d 255\n" % (width, height) + self.source.tobytes()  # PPM
+            # A PPM file is a short header followed by the raw RGB bytes.
+            return b"P6 %d %d 255\n" % (width, height) + self.source.tobytes()
         return self.source.read_bytes() if isinstance(self.source, Path) else self.source
 
     @property
     def answers(self) -> tuple[int, ...]:
-        """All that are right. With UNKNOWN among them, so is "not recognized"."""
+        """All labels that count as correct. UNKNOWN among them allows "not recognized" too."""
         return self.label, *self.variants
 
     @property
     def file(self) -> str:
+        """The picture's path, or else its name, for messages and reports."""
         return str(self.source) if isinstance(self.source, Path) else self.name
 
 
@@ -60,15 +75,21 @@ Labelled = TypeVar("Labelled", Sample, Case)
 
 @dataclass
 class Dataset:
+    """A data set's classes, its crops in three parts, and its photos with bounding boxes."""
+
     classes: list[SignClass]
     train: list[Sample]
-    validation: list[Sample] = field(default_factory=list)  # Only where the layout has its own.
+    # Empty unless the data comes with its own validation part.
+    validation: list[Sample] = field(default_factory=list)
     test: list[Case] = field(default_factory=list)
-    scenes: Scenes = field(default_factory=lambda: Scenes([], []))  # If it has photos with boxes.
+    scenes: Scenes = field(default_factory=lambda: Scenes([], []))  # Empty for a data set of crops.
 
 
 def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
-    """The same pictures in another numbering, in which class n is `labels[n]`."""
+    """Return the samples or cases with each label n, and each variant n, replaced by `labels[n]`.
+
+    If a label becomes UNKNOWN, the first variant that is still known takes its place.
+    """
     new = dict(enumerate(labels)) | {UNKNOWN: UNKNOWN}
 
     def renumbered(item: Labelled) -> Labelled:
@@ -79,43 +100,52 @@ def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
     return [renumbered(item) for item in items]
 
 
-def kept_classes(classes: list[SignClass], kept: set[int]) -> tuple[list[SignClass], list[int]]:
-    """Those with these labels, numbered anew, and the new label of each of `classes`."""
+def keep_classes(classes: list[SignClass], kept: set[int]) -> tuple[list[SignClass], list[int]]:
+    """Keep only the classes whose labels are in `kept`, and renumber them from 0.
+
+    Returns:
+        The remaining classes, and the new label for each old one (UNKNOWN if it was dropped).
+    """
     new = {old: label for label, old in enumerate(sorted(kept))}
     renumbered = [classes[old].model_copy(update={"class_id": new[old]}) for old in new]
     return renumbered, [new.get(old, UNKNOWN) for old in range(len(classes))]
 
 
 def as_cases(samples: list[Sample]) -> list[Case]:
+    """Convert samples into cases to score, using the original file where there is one."""
     return [
         Case(each.file or each.pixels, each.label, each.variants, each.name) for each in samples
     ]
 
 
 def read_samples(files: Iterable[tuple[Path, int, str]]) -> list[Sample]:
-    """Decode (path, label, group) as the service would; list and skip what it would refuse."""
+    """Decode each (path, label, group) into a sample. Unreadable files are reported as skipped."""
     samples = []
     for path, label, group in progress(list(files), "Reading pictures"):
         try:
-            pixels = kept_pixels(path.read_bytes())
+            pixels = decode_and_shrink(path.read_bytes())
             samples.append(Sample(pixels, label, group, name=str(path), file=path))
         except (OSError, InputError) as error:
             skip(path, error)
     return samples
 
 
-def kept_pixels(data: bytes) -> Pixels:
+def decode_and_shrink(data: bytes) -> Pixels:
+    """Decode an image file to RGB, shrinking it if it is larger than training needs."""
     picture = Picture(data)
-    return picture.resized(min(1, _KEPT_SIDE / picture.bounds.size))
+    return picture.resized(min(1, _MAX_SAMPLE_SIDE / picture.bounds.size))
 
 
 def split(
     samples: list[Sample], share: float, by_group: bool, seed: int
 ) -> tuple[list[Sample], list[Sample]]:
-    """Hold out `share` of each class. Copies stay together, and so do groups if `by_group`."""
+    """Split samples into (training, validation), holding out the fraction `share` of each class.
+
+    Near-duplicates stay on the same side. If `by_group` is set, so do the samples of one group.
+    """
     groups = [each.group for each in samples] if by_group else range(len(samples))
-    families = families_of(groups, [descriptor(each.pixels) for each in samples])
-    held = held_out(families, [[each.label] for each in samples], share, seed)
+    clusters = cluster_pictures(groups, [descriptor(each.pixels) for each in samples])
+    held = choose_held_out(clusters, [[each.label] for each in samples], share, seed)
     return (
         [sample for index, sample in enumerate(samples) if index not in held],
         [sample for index, sample in enumerate(samples) if index in held],

@@ -1,4 +1,8 @@
-"""Find a data set's files: in a folder or a ZIP file, and by the names that label files use."""
+"""Find a data set's files.
+
+A data set may be a folder or a ZIP file, which is unpacked temporarily. `FileIndex` resolves the
+picture names in label files, which often carry another machine's paths or another suffix.
+"""
 
 import tempfile
 import unicodedata
@@ -15,19 +19,22 @@ from signsight_train.errors import TrainingError
 
 
 def picture_files(folder: Path) -> list[Path]:
-    return list(pictures_in(folder, _refuse))
+    """List the picture files in `folder` and its subfolders, without hidden ones."""
+    return list(pictures_in(folder, _raise_unreadable))
 
 
 def all_files(folder: Path) -> list[Path]:
-    return list(files_in(folder, _refuse))
+    """List all files in `folder` and its subfolders, without hidden ones."""
+    return list(files_in(folder, _raise_unreadable))
 
 
 def subfolders(folder: Path) -> list[Path]:
+    """List the folders directly inside `folder`, sorted and without hidden ones."""
     return sorted(path for path in folder.iterdir() if path.is_dir() and not is_hidden(path.name))
 
 
 def unwrap(root: Path) -> Path:
-    """Step through the lone folders that unpacking an archive leaves, such as GTSRB/."""
+    """Descend through single wrapper folders, such as the GTSRB/ that an archive unpacks to."""
     while len(inner := subfolders(root)) == 1 and subfolders(inner[0]):
         root = inner[0]
     return root
@@ -35,7 +42,7 @@ def unwrap(root: Path) -> Path:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
-    """`path` itself or, for a ZIP file, a temporary folder of the same name."""
+    """Yield `path` itself or, for a ZIP file, a temporary folder with the archive's content."""
     if not path.exists():
         raise TrainingError(f"{path} does not exist.")
     if path.is_dir() or not (path.suffix.casefold() == ".zip" or zipfile.is_zipfile(path)):
@@ -48,11 +55,13 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def all_unpacked(paths: list[Path] | None) -> Iterator[list[Path]]:
+    """Yield `paths` with each ZIP file replaced by a temporary folder with its content."""
     with ExitStack() as archives:
         yield [archives.enter_context(unpacked(path)) for path in paths or []]
 
 
 def unzip(file: Path, folder: Path) -> None:
+    """Extract a ZIP file into `folder`, or raise a TrainingError if it is damaged."""
     folder.mkdir(exist_ok=True)
     try:
         with zipfile.ZipFile(file) as archive:
@@ -62,26 +71,34 @@ def unzip(file: Path, folder: Path) -> None:
 
 
 def folded(name: str) -> str:
-    """The same for names that differ in case or Unicode form, as they do between systems."""
+    """Normalize a name's case and Unicode form, both of which differ between file systems."""
     return unicodedata.normalize("NFC", name.casefold())
 
 
 class FileIndex:
-    """Label files name pictures by paths from other machines, and re-uploads change formats."""
+    """Finds the file that a label file refers to, even if its folder, case or suffix differs."""
 
     def __init__(self, files: Iterable[Path]) -> None:
         self._by_stem = defaultdict(list)
         for file in files:
-            self._by_stem[folded(file.stem)].append((file, _backwards(file.parts)))
+            self._by_stem[folded(file.stem)].append((file, _reversed_parts(file.parts)))
 
     def find(self, reference: str, near: Iterable[str] = ()) -> Path | None:
-        """The file whose path ends most like `reference`; of several, the one in folders `near`."""
-        path = PureWindowsPath(reference)  # It takes either slash.
-        wanted, hints = _backwards(path.parts), set(map(folded, near))
+        """Return the file with the stem of `reference` whose path matches it best, or None.
+
+        Args:
+            reference: A file name or path, as a label file gives it.
+            near: Folder names that break a tie between files of the same name.
+
+        Raises:
+            TrainingError: If two files match equally well.
+        """
+        path = PureWindowsPath(reference)  # A Windows path accepts both / and \ as separators.
+        wanted, hints = _reversed_parts(path.parts), set(map(folded, near))
         candidates = self._by_stem.get(folded(path.stem)) or self._by_stem.get(folded(path.name))
-        fits = {file: _fit(parts, wanted, hints) for file, parts in candidates or []}
-        ranked = sorted(fits, key=fits.__getitem__, reverse=True)
-        if len(ranked) > 1 and fits[ranked[0]] == fits[ranked[1]]:
+        qualities = {file: _match_quality(parts, wanted, hints) for file, parts in candidates or []}
+        ranked = sorted(qualities, key=qualities.__getitem__, reverse=True)
+        if len(ranked) > 1 and qualities[ranked[0]] == qualities[ranked[1]]:
             raise TrainingError(
                 f"The labels name {reference}, which could be {ranked[0]} or {ranked[1]}. "
                 "Name it with its folder."
@@ -89,15 +106,21 @@ class FileIndex:
         return ranked[0] if ranked else None
 
 
-def _fit(parts: list[str], wanted: list[str], hints: set[str]) -> tuple[int, int, bool]:
+def _match_quality(parts: list[str], wanted: list[str], hints: set[str]) -> tuple[int, int, bool]:
+    """Return a sort key for how well a file's path matches a wanted path. Higher is better.
+
+    Both paths are given as components, the file name first. The key holds the number of parent
+    folders that agree, the number of `hints` in the path, and whether the file names are equal.
+    """
     folders = zip(parts[1:], wanted[1:], strict=False)
     same = [ours == theirs for ours, theirs in folders]
     return [*same, False].index(False), len(hints.intersection(parts)), parts[0] == wanted[0]
 
 
-def _backwards(parts: tuple[str, ...]) -> list[str]:
+def _reversed_parts(parts: tuple[str, ...]) -> list[str]:
+    """Return a path's components normalized for comparison, starting with the file name."""
     return [folded(part) for part in reversed(parts)]
 
 
-def _refuse(error: OSError) -> NoReturn:
+def _raise_unreadable(error: OSError) -> NoReturn:
     raise TrainingError(f"Cannot read the folder {error.filename} ({error.strerror}).")

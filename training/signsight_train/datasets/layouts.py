@@ -1,4 +1,8 @@
-"""Tell which layout a path holds."""
+"""Detect the layout of a data set, read it, and merge several data sets into one.
+
+The layouts are tried in this order: exports with bounding boxes, GTSDB, pickled files, GTSIGN-220,
+and class folders.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,53 +12,57 @@ from signsight.catalogue import SignClass
 from signsight.text.wording import some_of
 from signsight_train.console import say
 from signsight_train.datasets.classes import ClassList
-from signsight_train.datasets.copies import copied, descriptor
 from signsight_train.datasets.dataset import (
     UNKNOWN,
     Dataset,
     Sample,
-    kept_classes,
+    keep_classes,
     read_samples,
     relabelled,
 )
 from signsight_train.datasets.exports.reading import read_export
 from signsight_train.datasets.files import picture_files
-from signsight_train.datasets.folders import read_folders
+from signsight_train.datasets.formats.folders import read_folders
 from signsight_train.datasets.public import gtsdb
 from signsight_train.datasets.public.gtsign import is_gtsign, read_gtsign
 from signsight_train.datasets.public.pickles import read_cifar, read_udacity
 from signsight_train.datasets.scenes import Scenes
+from signsight_train.datasets.validation.duplicates import descriptor, duplicated_indices
 from signsight_train.errors import TrainingError
 
 Item = TypeVar("Item")
 
 
 def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset:
-    """All as one, after the `known` classes. Those of the same name or code become one class."""
+    """Read several data sets and merge them. Classes with the same name or code become one.
+
+    The `known` classes, such as a parent model's, come first and keep their labels.
+    """
     classes = ClassList(known)
     datasets = [_renumbered(each, classes.merge(each.classes)) for each in map(read_dataset, paths)]
     if len(classes.classes) < 2:
         raise TrainingError(f"{paths[0]} has readable pictures of fewer than two classes.")
-    crops = _joined([(each.train, each.validation) for each in datasets])
-    photos = _joined([(each.scenes.train, each.scenes.validation) for each in datasets])
+    crops = _joined_parts([(each.train, each.validation) for each in datasets])
+    photos = _joined_parts([(each.scenes.train, each.scenes.validation) for each in datasets])
     scenes = Scenes(classes.classes, *photos, [s for each in datasets for s in each.scenes.test])
     test = [case for each in datasets for case in each.test]
-    return Dataset(classes.classes, *_with_copies_in_training(*crops), test, scenes)
+    return Dataset(classes.classes, *_move_duplicates_to_training(*crops), test, scenes)
 
 
 def read_dataset(path: Path) -> Dataset:
+    """Read the data set at `path`, in whichever supported layout it has."""
     if scenes := read_boxes(path):
-        return _of_boxes(scenes)
+        return _dataset_of_scenes(scenes)
     return read_pickled(path) or (read_gtsign(path) if is_gtsign(path) else read_folders(path))
 
 
 def read_boxes(path: Path) -> Scenes | None:
-    """The photos of a layout with boxes, or None for one of cropped pictures."""
+    """Read a data set of photos with bounding boxes, or return None if `path` holds none."""
     return read_export(path) or (gtsdb.read_scenes(path) if gtsdb.is_gtsdb(path) else None)
 
 
 def read_pickled(path: Path) -> Dataset | None:
-    """The data set in one of the pickled layouts, or None for a folder of pictures."""
+    """Read Udacity's GTSRB pickles or CIFAR-100, or return None if `path` is another folder."""
     if not path.exists():
         raise TrainingError(f"{path} does not exist.")
     if path.is_file():
@@ -76,7 +84,7 @@ def read_pickled(path: Path) -> Dataset | None:
 
 
 def read_negatives(path: Path) -> list[Sample]:
-    """Pictures of none of the classes. A test part is left alone, so that it can be scored."""
+    """Read the pictures at `path` as negatives. A test part is left out, to be scored later."""
     if dataset := read_pickled(path):
         return [sample._replace(label=UNKNOWN) for sample in dataset.train]
     folder = path / "train" if (path / "train").is_dir() and (path / "test").is_dir() else path
@@ -86,16 +94,20 @@ def read_negatives(path: Path) -> list[Sample]:
     return samples
 
 
-def _of_boxes(scenes: Scenes) -> Dataset:
-    """Tools list every label of a project, and Roboflow even a heading, whether used or not."""
+def _dataset_of_scenes(scenes: Scenes) -> Dataset:
+    """Wrap annotated photos in a Dataset, dropping the classes that have no bounding box.
+
+    Labelling tools export every class of a project, used or not, and Roboflow adds a heading too.
+    """
     used = scenes.boxed_labels
     if unused := [each.name for each in scenes.classes if each.class_id not in used]:
         say(f"Left out classes that have no box: {some_of(unused)}.")
-    classes, labels = kept_classes(scenes.classes, used)
+    classes, labels = keep_classes(scenes.classes, used)
     return Dataset(classes, [], scenes=scenes.relabelled(labels))
 
 
 def _renumbered(dataset: Dataset, labels: list[int]) -> Dataset:
+    """Return the data set with each label n replaced by `labels[n]` in all its parts."""
     return Dataset(
         dataset.classes,
         relabelled(dataset.train, labels),
@@ -105,10 +117,11 @@ def _renumbered(dataset: Dataset, labels: list[int]) -> Dataset:
     )
 
 
-def _joined(parts: list[tuple[list[Item], list[Item]]]) -> tuple[list[Item], list[Item]]:
-    """The training and validation parts of all sources, or else all as one part to split anew.
+def _joined_parts(parts: list[tuple[list[Item], list[Item]]]) -> tuple[list[Item], list[Item]]:
+    """Concatenate the (training, validation) parts of several sources.
 
-    A validation part that only some sources have would say nothing about the others.
+    If a source lacks a validation part, everything is returned as training data, to be split anew.
+    Otherwise validation would say nothing about that source.
     """
     train = [item for own, _ in parts for item in own]
     validation = [item for _, own in parts for item in own]
@@ -116,12 +129,17 @@ def _joined(parts: list[tuple[list[Item], list[Item]]]) -> tuple[list[Item], lis
     return (train, validation) if is_complete else (train + validation, [])
 
 
-def _with_copies_in_training(
+def _move_duplicates_to_training(
     train: list[Sample], validation: list[Sample]
 ) -> tuple[list[Sample], list[Sample]]:
-    """People's own validation parts hold copies of training pictures, which would flatter."""
+    """Move validation samples that are near-duplicates of training samples into training.
+
+    Users' own splits often have such leaks, which would inflate the validation accuracy.
+    """
     descriptors = [descriptor(each.pixels) for each in validation]
-    leaked = copied(descriptors, among=[descriptor(each.pixels) for each in train if validation])
+    leaked = duplicated_indices(
+        descriptors, among=[descriptor(each.pixels) for each in train if validation]
+    )
     return (
         train + [each for index, each in enumerate(validation) if index in leaked],
         [each for index, each in enumerate(validation) if index not in leaked],

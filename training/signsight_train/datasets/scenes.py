@@ -1,4 +1,7 @@
-"""Whole photos with a box on each sign. A scene stays a file until someone looks at it."""
+"""The types for scenes: whole photos with a bounding box on each sign.
+
+A scene holds only its file's path and its annotations, so a large data set takes little memory.
+"""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,39 +11,51 @@ from signsight.catalogue import SignClass
 from signsight.catalogue.reading import Reading
 from signsight.primitives.box import Box
 
-NO_SIGNS = ("light", "back")  # The kinds of `Scene.others` that only look like signs.
+# The kinds in `Scene.others` that are not signs: traffic lights and the backs of signs.
+NO_SIGNS = ("light", "back")
 
 
 class Plate(NamedTuple):
+    """An annotated supplementary plate, with its class and its transcript."""
+
     box: Box
-    sign: Box  # The one that it hangs under.
-    kinds: tuple[str, ...]  # StVO codes, or keys of meanings that have none. Any is right.
+    sign: Box  # The bounding box of the sign below which the plate hangs.
+    # The acceptable classes, as German (StVO) codes, or as meaning keys where there is no code.
+    kinds: tuple[str, ...]
     reading: Reading
 
     @property
     def is_legible(self) -> bool:
+        """Whether the annotator could tell the plate's class or read its text."""
         return bool(self.kinds or self.reading)
 
 
 @dataclass
 class Scene:
-    """Boxes are in pixels of the upright picture.
+    """A photo and its annotations. Boxes are in pixels, after applying the EXIF orientation.
 
-    `others` lie outside the data set's classes. Their kind is an StVO code, "board", "plate",
-    "sign" for one of unknown class, or one of NO_SIGNS.
+    Attributes:
+        file: The photo.
+        signs: The box and the label of each sign of the data set's classes.
+        others: The box and the kind of each object outside those classes. The kind is a German
+            (StVO) code, "board", "plate", "sign" (of unknown class), "light" or "back".
+        plates: Supplementary plates with their transcripts, which only scoring uses.
     """
 
     file: Path
     signs: list[tuple[Box, int]] = field(default_factory=list)
     others: list[tuple[Box, str]] = field(default_factory=list)
-    plates: list[Plate] = field(default_factory=list)  # For scoring only.
+    plates: list[Plate] = field(default_factory=list)
 
 
 @dataclass
 class Scenes:
+    """A data set of annotated photos: its classes, and its training, validation and test parts."""
+
     classes: list[SignClass]
     train: list[Scene]
-    validation: list[Scene] = field(default_factory=list)  # Only where the layout has its own.
+    # Empty unless the data comes with its own validation part.
+    validation: list[Scene] = field(default_factory=list)
     test: list[Scene] = field(default_factory=list)
     # True if the annotators looked for every listed class, even for one that has no box here.
     annotates_all_classes: bool = False
@@ -61,9 +76,9 @@ class Scenes:
         return [self.annotates_all_classes or each.class_id in boxed for each in self.classes]
 
     def relabelled(self, labels: list[int]) -> "Scenes":
-        """The same photos in another numbering, in which class n is `labels[n]`."""
-        parts = (
+        """Return the scenes with each sign's label n replaced by `labels[n]`."""
+        train, validation, test = (
             [replace(each, signs=[(box, labels[n]) for box, n in each.signs]) for each in part]
             for part in (self.train, self.validation, self.test)
         )
-        return Scenes(self.classes, *parts)
+        return replace(self, train=train, validation=validation, test=test)

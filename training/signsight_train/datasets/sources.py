@@ -1,4 +1,7 @@
-"""What a model may learn from besides the data set itself."""
+"""Read the auxiliary training data: drawings, GTSDB's scenes and negatives.
+
+`gather` combines them with the data set's own crops, and holds a part of each out for validation.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,19 +18,23 @@ from signsight_train.synthesis.designs.sketches import sketches
 
 Item = TypeVar("Item")
 
-_VALIDATION_STEP = 8
+# One in this many negatives, and drawings of unknown signs, is held out for validation.
+_VALIDATION_INTERVAL = 8
 
 
 @dataclass(frozen=True)
 class Sources:
+    """The input paths of a training run, as given on the command line."""
+
     data: list[Path]
     drawings: Path | None = None
     scenes: Path | None = None
     negatives: list[Path] = field(default_factory=list)
-    countries: Path | None = None  # Drawings, in a folder for each of the catalogue's countries.
+    countries: Path | None = None  # A folder with one subfolder of drawings for each country.
 
     @property
     def paths(self) -> list[Path]:
+        """All input paths that were given."""
         given = (*self.data, self.drawings, self.scenes, *self.negatives, self.countries)
         return [path for path in given if path]
 
@@ -35,14 +42,23 @@ class Sources:
 def gather(
     sources: Sources, classes: list[SignClass], photos: tuple[list[Sample], list[Sample]]
 ) -> tuple[TrainingData, TrainingData]:
-    """Read the sources, as one part to train on and one to validate with."""
+    """Read the drawings, scenes and negatives, and return (training data, validation data).
+
+    Args:
+        sources: The paths to read. `sources.data` is not read here.
+        classes: The model's classes, by which drawings and scenes are labelled.
+        photos: The data set's crops, already split into training and validation.
+    """
     drawings = read_drawings(sources.drawings, classes) if sources.drawings else []
     drawings += sketches(classes, drawings)
     drawings += read_countries(sources.countries, classes) if sources.countries else []
-    # Designs that training never sees show how it does on the signs that we have no drawing of.
-    seen, unseen = _every_eighth([each for each in drawings if not _is_essential(each)])
-    seen += [each for each in drawings if _is_essential(each)]
-    kept, held = _every_eighth(
+    # Some drawings of unknown signs are held out, to measure how well the model rejects signs that
+    # it has never seen.
+    seen, unseen = _hold_out_at_intervals(
+        [each for each in drawings if not _must_be_trained_on(each)]
+    )
+    seen += [each for each in drawings if _must_be_trained_on(each)]
+    kept, held = _hold_out_at_intervals(
         [each for path in sources.negatives for each in read_negatives(path)]
     )
     scenes = read_training_scenes(sources.scenes, classes) if sources.scenes else ([], [])
@@ -52,11 +68,16 @@ def gather(
     )
 
 
-def _is_essential(drawing: Drawing) -> bool:
-    """A known sign, or one that shows a speed and must never be taken for another."""
+def _must_be_trained_on(drawing: Drawing) -> bool:
+    """Tell whether a drawing must not be held out: it shows one of the classes, or a speed.
+
+    A speed sign outside the classes is needed as a negative, or it would be taken for another
+    speed.
+    """
     return drawing.label != UNKNOWN or bool(drawing.meaning and drawing.meaning.speed_kmh)
 
 
-def _every_eighth(items: list[Item]) -> tuple[list[Item], list[Item]]:
-    kept = [item for number, item in enumerate(items, 1) if number % _VALIDATION_STEP]
-    return kept, items[_VALIDATION_STEP - 1 :: _VALIDATION_STEP]
+def _hold_out_at_intervals(items: list[Item]) -> tuple[list[Item], list[Item]]:
+    """Split `items` into (training, validation), holding out every n-th item."""
+    kept = [item for number, item in enumerate(items, 1) if number % _VALIDATION_INTERVAL]
+    return kept, items[_VALIDATION_INTERVAL - 1 :: _VALIDATION_INTERVAL]

@@ -1,4 +1,8 @@
-"""All that a network learns from, or is validated on."""
+"""The container for everything that a network is trained or validated on.
+
+A run has two of them, for training and for validation. Each holds real crops, drawings, scenes and
+negatives, from which the classifier and the locator build their batches.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,24 +13,31 @@ from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.scenes import Scene
 
-_SEARCHABLE_SIDE = 100  # A non-sign of this size was a whole photo, with much in it to mistake.
+# In pixels. A negative with a side this long is a whole photo, in which the locator may find false
+# positives.
+_MIN_PHOTO_SIDE = 100
 
 
 @dataclass
 class TrainingData:
+    """The crops, drawings, scenes and negatives of one side of the validation split."""
+
     classes: list[SignClass]
     photos: list[Sample] = field(default_factory=list)
     drawings: list[Drawing] = field(default_factory=list)
     scenes: list[Scene] = field(default_factory=list)
     negatives: list[Sample] = field(default_factory=list)
-    # What the locator finds in a user's photos without a box: mostly other signs, but not always.
+    # Crops of the locator's proposals in a user's photos that have no annotation. Most show signs
+    # outside the classes, but some show a class that the annotator missed.
     unmarked: list[Sample] = field(default_factory=list)
-    # The class pictures of the model that the run starts from.
+    # The parent model's picture of each of its classes, by label.
     parent_pictures: dict[int, Pixels] = field(default_factory=dict)
-    # That model's classes whose outputs stay as they are, though there are drawings of them.
+    # The parent model's classes whose outputs stay frozen, although there are drawings of them.
+    # Only `fit --country` sets these.
     settled: frozenset[int] = frozenset()
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
+        """Concatenate two sets of training data, keeping the class list of the left one."""
         return TrainingData(
             self.classes,
             self.photos + other.photos,
@@ -40,39 +51,43 @@ class TrainingData:
 
     @property
     def pictures(self) -> list[Sample]:
-        """All that are in memory, whatever their kind."""
+        """All real crops, negatives and drawings, as samples."""
         drawings = [Sample(each.rgba, each.label, each.code) for each in self.drawings]
         return self.photos + self.negatives + drawings
 
     @property
     def labels(self) -> set[int]:
-        """The classes that it has photos or drawings of, and UNKNOWN if it has non-signs."""
+        """The labels of all crops and drawings, including UNKNOWN if there are negatives."""
         pictures = self.pictures + self.unmarked
         return {label for each in pictures for label in (each.label, *each.variants)}
 
     @property
     def foreign_labels(self) -> list[int]:
-        """The classes that only other countries' drawings show. The photos cannot hold them."""
-        home = (each for each in self.drawings if each.country == GERMANY)
-        shown = TrainingData([], self.photos, [*home]).labels
-        return sorted({each.label for each in self.drawings} - shown - {UNKNOWN})
+        """The labels that only non-German drawings show, and that no real crop has."""
+        german = (each for each in self.drawings if each.country == GERMANY)
+        german_labels = TrainingData([], self.photos, [*german]).labels
+        return sorted({each.label for each in self.drawings} - german_labels - {UNKNOWN})
 
     @property
     def adds_a_country(self) -> bool:
-        """Its new classes are then shown no more often than that country's others."""
+        """Whether this data is for `fit --country`, which freezes some of the parent's classes."""
         return bool(self.settled)
 
     @property
     def has_minor_signs(self) -> bool:
-        """Only a model that can name boards, devices and plates looks for them."""
+        """Whether the classes include direction boards, devices or supplementary plates.
+
+        Only then does the model learn to detect such signs.
+        """
         return any(each.category in MINOR_CATEGORIES for each in self.classes)
 
     def labels_of_kind(self, kind: Kind) -> set[int]:
+        """Return the labels of the classes whose meaning is of this kind, such as speed limits."""
         meanings = enumerate(map(meaning_of, self.classes))
         return {label for label, meaning in meanings if meaning and meaning.kind is kind}
 
     @property
     def empty_scenes(self) -> list[Scene]:
-        """The non-signs that are whole photos, to be searched at their own size."""
-        large = (each for each in self.negatives if max(each.pixels.shape) >= _SEARCHABLE_SIDE)
+        """The negatives that are whole photos, as scenes to be searched at full resolution."""
+        large = (each for each in self.negatives if max(each.pixels.shape) >= _MIN_PHOTO_SIDE)
         return [Scene(Path(each.name)) for each in large if Path(each.name).is_file()]

@@ -1,1 +1,1 @@
-"""Recipes: the choices of a training run. The built-in ones are the TOML files here."""
+"""Recipes: the hyperparameters of a training run. The TOML files here are the built-in ones."""

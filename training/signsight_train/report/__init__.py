@@ -1,1 +1,1 @@
-"""Self-contained HTML pages about a model or a comparison."""
+"""Reports on a model or a comparison: self-contained HTML pages, metrics.json and mistakes.csv."""

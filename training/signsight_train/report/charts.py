@@ -1,4 +1,7 @@
-"""Charts as data URLs."""
+"""Draw a report's charts with Matplotlib.
+
+Each chart is returned as an SVG data URL, so that the HTML page needs no other file.
+"""
 
 import base64
 import io
@@ -9,6 +12,10 @@ from matplotlib.ticker import MaxNLocator
 
 
 def curves(history: list[dict[str, float]], measure: str) -> str:
+    """Plot the training and validation curves of `measure` ("loss" or "accuracy") by epoch.
+
+    The refit epochs, which have no validation score, are shaded. The result is an SVG data URL.
+    """
     axes = _axes("Epoch", measure.capitalize())
     for key, label in ((measure, "training"), (f"validation_{measure}", "validation")):
         points = [(number, epoch[key]) for number, epoch in enumerate(history, 1) if key in epoch]
@@ -24,6 +31,7 @@ def curves(history: list[dict[str, float]], measure: str) -> str:
 
 
 def reliability(bins: list[tuple[float, float, int]]) -> str:
+    """Plot a reliability diagram from (confidence, accuracy, count) bins, as an SVG data URL."""
     axes = _axes("Probability given", "Share that was right")
     axes.plot((0, 1), (0, 1), "--", color="0.6")
     confidence, accuracy, _ = zip(*bins, strict=True)
@@ -35,6 +43,7 @@ def reliability(bins: list[tuple[float, float, int]]) -> str:
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
+    """Create an empty chart in the report's style."""
     axes = Figure((5.4, 3.4), layout="constrained").subplots()
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.spines[["top", "right"]].set_visible(False)
@@ -43,6 +52,7 @@ def _axes(x_label: str, y_label: str) -> Axes:
 
 
 def _data_url(axes: Axes) -> str:
+    """Render the figure that holds `axes` as an SVG data URL."""
     figure, file = axes.figure, io.BytesIO()
     assert isinstance(figure, Figure)
     figure.savefig(file, format="svg")

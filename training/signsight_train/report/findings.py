@@ -1,4 +1,8 @@
-"""All that a run found out: as words, as metrics.json and as mistakes.csv."""
+"""Collect the results of scoring a model, and present them.
+
+`Findings` prints the metrics, words them for the HTML report and the model card, and writes
+metrics.json and mistakes.csv. `read_metrics` reads metrics.json back from a model folder.
+"""
 
 import csv
 import json
@@ -18,10 +22,14 @@ from signsight_train.scoring.figures import Figures, Mistake, ScoredSet
 from signsight_train.scoring.scenes import main_signs
 from signsight_train.skips import Skip
 
-METRICS, MISTAKES = "metrics.json", "mistakes.csv"
+METRICS = "metrics.json"
+MISTAKES = "mistakes.csv"
 
-_MOST_NAMES = 4  # Where any of more classes is right, only the first few are named.
-_MEANINGS = {
+_MAX_LISTED_CLASS_NAMES = (
+    4  # Up to this many acceptable classes are named in full. A longer list is shortened.
+)
+# The caption of each metric in a report. Any other metric is captioned with its key.
+_FIGURE_CAPTIONS = {
     "pictures": "pictures of known classes",
     "accuracy": "top-1",
     "top5": "top-5",
@@ -39,7 +47,7 @@ _MEANINGS = {
     "left_out_of_osm_tags": "left out of their sign's osm_tags",
     "whole_frame_answers": "whole-frame answers",
 }
-_COLUMNS = (
+_MISTAKE_COLUMNS = (
     *("set", "file", "mistake", "true_class", "answer", "probability"),
     *("x", "y", "width", "height", "reading"),
 )
@@ -47,37 +55,43 @@ _COLUMNS = (
 
 @dataclass
 class Findings:
+    """The scored sets of one model, with its training record and the files that were skipped."""
+
     manifest: Manifest
     sets: list[ScoredSet]
-    training: dict[str, Any] | None = None
+    training: dict[str, Any] | None = None  # The "training" entry of metrics.json, if known.
     skipped: list[Skip] = field(default_factory=list)
-    roots: list[Path] = field(default_factory=list)  # The folders and files that were given.
+    # The input paths, whose parent folders are hidden in reports.
+    roots: list[Path] = field(default_factory=list)
     warning: str = ""
 
     @cached_property
     def figures(self) -> dict[str, Figures]:
+        """The metrics of each scored set, by the set's name."""
         return {scored.name: scored.figures() for scored in self.sets}
 
     def subsets(self, scored: ScoredSet) -> dict[str, Figures]:
-        return self._by_class(scored) | scored.groups()
+        """Return the metrics of a set's subsets, such as its main signs, by subset name."""
+        return self._class_group_figures(scored) | scored.groups()
 
     def summary(self, scored: ScoredSet) -> dict[str, list[tuple[str, str]]]:
-        """The figures of a set and of its subsets in words, as (value, meaning)."""
+        """Format the metrics of a set and its subsets as (value, caption) lists, by heading."""
         subsets = {
             f"{scored.name}, {name.replace('_', ' ')}": figures
             for name, figures in self.subsets(scored).items()
         }
         parts = {scored.name: self.figures[scored.name]} | subsets
-        return {name: [_in_words(*each) for each in parts[name].items()] for name in parts}
+        return {name: [_value_and_caption(*each) for each in parts[name].items()] for name in parts}
 
     def weakest(self, scored: ScoredSet) -> str:
-        """The classes that an average hides, in words."""
+        """List a set's classes of lowest recall as text, such as "Yield 60% of 15; ..."."""
         return "; ".join(
-            f"{self._named(each.class_ids)} {each.recall:.0%} of {each.pictures:,}"
+            f"{self._class_names(each.class_ids)} {each.recall:.0%} of {each.pictures:,}"
             for each in scored.weakest()
         )
 
-    def announce(self) -> None:
+    def print_summary(self) -> None:
+        """Print the metrics of every scored set on standard error."""
         say(f"Scores of {self.manifest.name} {self.manifest.version}:")
         for scored in self.sets:
             for name, figures in self.summary(scored).items():
@@ -89,15 +103,17 @@ class Findings:
             say(f"Skipped and not scored: {len(self.skipped):,}, as the report lists.")
 
     def shortened(self, text: str) -> str:
-        """Without the folders of this machine, since reports get passed on."""
+        """Replace each input folder's path in `text` with its name, since reports get shared."""
         for folder in self._folders:
             text = text.replace(str(folder), folder.name)
         return text
 
     def truth_of(self, mistake: Mistake) -> str:
-        return mistake.expected or self._named(mistake.case.answers) or "none of the classes"
+        """Return the right answer to a mistake as text: the sign's transcript or class names."""
+        return mistake.expected or self._class_names(mistake.case.answers) or "none of the classes"
 
     def write(self, folder: Path) -> None:
+        """Write metrics.json and mistakes.csv into `folder`."""
         sets = {scored.name: self._metrics(scored) for scored in self.sets}
         metrics = {
             "model": {"name": self.manifest.name, "version": self.manifest.version},
@@ -106,23 +122,32 @@ class Findings:
             "training": self.training,
         }
         (folder / METRICS).write_text(json.dumps(metrics, indent=1) + "\n")
-        # Without the byte order mark, Excel misreads letters such as ä.
+        # The utf-8-sig encoding writes a byte order mark, without which Excel misreads an ä.
         with (folder / MISTAKES).open("w", encoding="utf-8-sig", newline="") as file:
-            rows = (self._row(scored, each) for scored in self.sets for each in scored.mistakes())
-            csv.writer(file, lineterminator="\n").writerows([_COLUMNS, *rows])
+            rows = (
+                self._mistake_row(scored, each)
+                for scored in self.sets
+                for each in scored.mistakes()
+            )
+            csv.writer(file, lineterminator="\n").writerows([_MISTAKE_COLUMNS, *rows])
 
     @cached_property
     def _folders(self) -> list[Path]:
-        """The longest first, since one path may hold another."""
+        """The input folders, longest path first, since a shorter path may be part of a longer."""
         folders = (root.parent if root.is_file() else root for root in self.roots)
         return sorted((each for each in folders if each.name), key=lambda each: -len(str(each)))
 
-    def _named(self, labels: Iterable[int]) -> str:
+    def _class_names(self, labels: Iterable[int]) -> str:
+        """Join the names of these classes with "or", shortening a long list."""
         names = [self.manifest.classes[n].name for n in dict.fromkeys(labels) if n != UNKNOWN]
-        return " or ".join(names) if len(names) <= _MOST_NAMES else f"one of {some_of(names)}"
+        return (
+            " or ".join(names)
+            if len(names) <= _MAX_LISTED_CLASS_NAMES
+            else f"one of {some_of(names)}"
+        )
 
-    def _by_class(self, scored: ScoredSet) -> dict[str, Figures]:
-        """Figures for the groups of classes that people ask about."""
+    def _class_group_figures(self, scored: ScoredSet) -> dict[str, Figures]:
+        """Return metrics for the inherited and the added classes, or else for the main signs."""
         every = range(len(self.manifest.classes))
         inherited = (self.training or {}).get("inherited_classes", 0)
         if 0 < inherited < len(every):
@@ -132,19 +157,22 @@ class Findings:
         return {"main_signs": main} if main and main != scored.figures_of(every) else {}
 
     def _metrics(self, scored: ScoredSet) -> dict[str, Any]:
+        """Build one scored set's entry in metrics.json."""
         lists = {
             "weakest": [
-                {"name": self._named(each.class_ids), **each._asdict()} for each in scored.weakest()
+                {"name": self._class_names(each.class_ids), **each._asdict()}
+                for each in scored.weakest()
             ],
             "classes": [
-                {"name": self._named([each.class_id]), **each._asdict()}
+                {"name": self._class_names([each.class_id]), **each._asdict()}
                 for each in scored.per_class()
             ],
         }
         figures = {**self.figures[scored.name], **self.subsets(scored)}
         return {"about": scored.about, **figures, **(lists if lists["classes"] else {})}
 
-    def _row(self, scored: ScoredSet, mistake: Mistake) -> list[object]:
+    def _mistake_row(self, scored: ScoredSet, mistake: Mistake) -> list[object]:
+        """Build one row of mistakes.csv, escaped so that no cell runs as a spreadsheet formula."""
         ranking, file = mistake.ranking, self.shortened(mistake.case.file)
         answer = [self.manifest.classes[ranking[0][0]].name, ranking[0][1]] if ranking else [""] * 2
         place = map(round, mistake.box) if mistake.box else [""] * 4
@@ -153,6 +181,7 @@ class Findings:
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:
+    """Parse the metrics.json in a model folder, or raise a TrainingError if it is damaged."""
     file = folder / METRICS
     try:
         metrics = json.loads(file.read_bytes())
@@ -164,10 +193,11 @@ def read_metrics(folder: Path) -> dict[str, Any]:
 
 
 def training_record(folder: Path) -> dict[str, Any] | None:
-    """The recipe, layers and curves that `fit` left beside a model."""
+    """Return the recipe, layers and training history from a model folder's metrics.json, if any."""
     return read_metrics(folder).get("training") if (folder / METRICS).is_file() else None
 
 
-def _in_words(key: str, value: float) -> tuple[str, str]:
+def _value_and_caption(key: str, value: float) -> tuple[str, str]:
+    """Format a metric as (value, caption). Counts and times are numbers, the rest percentages."""
     number = f"{value:,}" if isinstance(value, int) or key.endswith("_ms") else f"{value:.2%}"
-    return number, _MEANINGS.get(key, key.replace("_", " "))
+    return number, _FIGURE_CAPTIONS.get(key, key.replace("_", " "))

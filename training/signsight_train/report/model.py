@@ -1,4 +1,8 @@
-"""report.html for one model, beside its metrics.json and mistakes.csv."""
+"""Write report.html for one model, beside its metrics.json and mistakes.csv.
+
+This module prepares the data, and the template model.html lays it out. All pictures and charts are
+embedded in the page.
+"""
 
 import random
 from collections import defaultdict
@@ -15,11 +19,14 @@ from signsight_train.scoring.figures import Mistake, ScoredSet, reliability
 
 REPORT = "report.html"
 
-_LARGEST_MATRIX = 50  # Classes. A larger one fits no screen, and is nearly empty.
-_PAIRS, _SAMPLES = 15, 25
+# With more classes the confusion matrix is left out, as it would fit no screen and be nearly empty.
+_MAX_CONFUSION_MATRIX_CLASSES = 50
+_MAX_CONFUSED_PAIRS = 15  # The report lists this many of the most often confused class pairs.
+_MAX_SAMPLE_PICTURES = 25  # The report shows this many random crops with their predictions.
 
 
 def write_report(folder: Path, model: Model, findings: Findings) -> None:
+    """Write report.html, metrics.json and mistakes.csv into `folder`."""
     findings.write(folder)
     page = render(
         "model.html",
@@ -27,7 +34,7 @@ def write_report(folder: Path, model: Model, findings: Findings) -> None:
         names=[each.name for each in model.classes],
         findings=findings,
         sections=[_section(scored) for scored in findings.sets],
-        inside=_inside(model, findings.sets),
+        inside=_feature_map_example(model, findings.sets),
         charts=charts,
         thumbnails=thumbnails,
         model_input=lambda case: png_data_url(model.predict(case.read()).view),
@@ -36,6 +43,7 @@ def write_report(folder: Path, model: Model, findings: Findings) -> None:
 
 
 def _section(scored: ScoredSet) -> dict[str, Any]:
+    """Prepare the template's data for one scored set: its mistakes by kind and its class scores."""
     by_kind: dict[str, list[Mistake]] = defaultdict(list)
     for mistake in scored.mistakes():
         by_kind[mistake.kind].append(mistake)
@@ -44,25 +52,30 @@ def _section(scored: ScoredSet) -> dict[str, Any]:
         "mistakes": by_kind,
         "classes": scored.per_class(),
         "of_crops": isinstance(scored, ScoredCrops),
-        "crops": _about_crops(scored) if isinstance(scored, ScoredCrops) and scored.known else None,
+        "crops": _crop_details(scored)
+        if isinstance(scored, ScoredCrops) and scored.known
+        else None,
     }
 
 
-def _about_crops(scored: ScoredCrops) -> dict[str, Any]:
+def _crop_details(scored: ScoredCrops) -> dict[str, Any]:
+    """Prepare a crop set's example pictures, confusion matrix and reliability diagram."""
     shuffled = random.Random(0).sample(scored.known, len(scored.known))
     labels = sorted({label for pair in scored.confusion for label in pair})
     counted = scored.confusion.most_common()
     return {
         "samples": {outcome.truth: outcome.case for outcome in shuffled},
-        "grid": shuffled[:_SAMPLES],
-        "matrix": labels if len(labels) <= _LARGEST_MATRIX else [],
-        "pairs": [(count, *pair) for pair, count in counted if pair[0] != pair[1]][:_PAIRS],
-        "reliability": reliability([each.trial for each in scored.known]),
+        "grid": shuffled[:_MAX_SAMPLE_PICTURES],
+        "matrix": labels if len(labels) <= _MAX_CONFUSION_MATRIX_CLASSES else [],
+        "pairs": [(count, *pair) for pair, count in counted if pair[0] != pair[1]][
+            :_MAX_CONFUSED_PAIRS
+        ],
+        "reliability": reliability([each.confidence_and_correctness for each in scored.known]),
     }
 
 
-def _inside(model: Model, sets: list[ScoredSet]) -> dict[str, Any] | None:
-    """The network's input and feature maps for a picture that it is sure of."""
+def _feature_map_example(model: Model, sets: list[ScoredSet]) -> dict[str, Any] | None:
+    """Return the network's input and feature maps for its most confident correct crop, if any."""
     outcomes = [each for scored in sets if isinstance(scored, ScoredCrops) for each in scored.known]
     if not outcomes:
         return None

@@ -1,4 +1,7 @@
-"""Fill the templates. HTML is escaped throughout, so class names stay text."""
+"""Render the Jinja templates of the reports and the model card.
+
+Values in HTML templates are escaped automatically, so a user's class names stay plain text.
+"""
 
 from typing import Any
 
@@ -18,4 +21,5 @@ _templates.filters["box"] = lambda box: ",".join(str(round(number)) for number i
 
 
 def render(template: str, **content: Any) -> str:
+    """Fill the named file of the templates folder with `content`, and return the text."""
     return _templates.get_template(template).render(content)

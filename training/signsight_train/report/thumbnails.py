@@ -1,4 +1,7 @@
-"""Small pictures for a report, as data URLs."""
+"""Make thumbnails of scored pictures for a report.
+
+Each is returned as a JPEG data URL, so that the HTML page needs no other file.
+"""
 
 import base64
 
@@ -9,36 +12,43 @@ from signsight.primitives.arrays import Pixels, resize
 from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
 
-_SIDE = 128
-_SURROUNDINGS = 3  # Times a box's longer side.
-_ORANGE = (255, 140, 0)
+_THUMBNAIL_SIDE = 128  # A thumbnail's longer side, in pixels.
+# A thumbnail of a bounding box shows a square this many times the box's longer side.
+_CONTEXT_FACTOR = 3
+_BOX_COLOUR = (255, 140, 0)  # Bounding boxes are drawn in this orange, as RGB.
+_JPEG_QUALITY = 80  # From 0 to 100. A report embeds many thumbnails, so they must be small.
 
 
-def thumbnail(case: Case, side: int = _SIDE) -> str:
+def thumbnail(case: Case, side: int = _THUMBNAIL_SIDE) -> str:
+    """Return the whole picture as a JPEG data URL, at most `side` pixels wide and high."""
     return _whole(Picture(case.read()), side)
 
 
 def with_box(case: Case, box: Box | None) -> str:
-    """The box in its surroundings."""
+    """Return the region around `box`, with the box drawn in, as a JPEG data URL.
+
+    The whole picture is returned unmarked if there is no box, or if the box is the whole picture.
+    """
     picture = Picture(case.read())
     if box is None or box == picture.bounds:
-        return _whole(picture, _SIDE)
-    span = _SURROUNDINGS * max(box.width, box.height)
+        return _whole(picture, _THUMBNAIL_SIDE)
+    span = _CONTEXT_FACTOR * max(box.width, box.height)
     part = Box.around(*box.centre, span, span).intersection(picture.bounds)
-    scale = _SIDE / max(part.width, part.height)
+    scale = _THUMBNAIL_SIDE / max(part.width, part.height)
     _, _, width, height = Box(0, 0, part.width, part.height).scaled(scale, scale).corners()
-    pixels = resize(picture.crop(part, _SIDE), width, height)
+    pixels = resize(picture.crop(part, _THUMBNAIL_SIDE), width, height)
     left, top, right, bottom = box.moved(-part.x, -part.y).scaled(scale, scale).corners()
-    cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), _ORANGE, 2)
+    cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), _BOX_COLOUR, 2)
     return _jpeg_url(pixels)
 
 
 def _whole(picture: Picture, side: int) -> str:
+    """Shrink a picture to at most `side` pixels wide and high, and return it as a JPEG data URL."""
     longest = max(picture.bounds.width, picture.bounds.height)
     return _jpeg_url(picture.resized(min(side / longest, 1)))
 
 
 def _jpeg_url(rgb: Pixels) -> str:
-    options = cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1
+    options = cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1
     file = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1]
     return "data:image/jpeg;base64," + base64.b64encode(file.tobytes()).decode()

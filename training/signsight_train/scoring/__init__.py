@@ -1,1 +1,5 @@
-"""Score a model folder, or a running server, on labelled pictures."""
+"""Score a model folder, or a running server, on labelled pictures.
+
+Each kind of input (crops, scenes, supplementary plates, transcripts, photos without signs) has a
+`ScoredSet` subclass, which turns the model's answers into metrics and a list of mistakes.
+"""

@@ -1,4 +1,9 @@
-"""From answers about single signs to figures."""
+"""Compute classification metrics for crops that each show one sign.
+
+`score` gets the model's answer for each crop. `ScoredCrops` derives accuracy, precision,
+calibration error and false positives from those answers. An answer is "recognized" if the model was
+confident enough to name the sign.
+"""
 
 from collections import Counter
 from collections.abc import Collection
@@ -12,11 +17,11 @@ from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.scoring.figures import (
     ClassScore,
+    ConfidenceAndCorrectness,
     Figures,
     Mistake,
     Ranking,
     ScoredSet,
-    Trial,
     WeakClass,
     calibration_error,
     class_score,
@@ -27,101 +32,129 @@ from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of
 
 
 class Outcome(NamedTuple):
+    """The model's answer for one crop, together with the crop's ground truth."""
+
     case: Case
     ranking: Ranking
     recognized: bool
     box: Box | None = None
-    speed_kmh: int | None = None  # That of the guess.
+    speed_kmh: int | None = None  # The speed that the top-1 class shows, if any.
 
     @property
-    def guess(self) -> int:
+    def predicted(self) -> int:
+        """The top-1 class id."""
         return self.ranking[0][0]
 
     @property
     def confidence(self) -> float:
+        """The probability of the top-1 class."""
         return self.ranking[0][1]
 
     @property
     def right(self) -> bool:
-        return self.guess in self.case.answers
+        """Whether the top-1 class is correct, however low its confidence."""
+        return self.predicted in self.case.answers
 
     @property
     def is_hit(self) -> bool:
+        """Whether the answer is a true positive: both recognized and correct."""
         return self.recognized and self.right
 
     @property
-    def trial(self) -> Trial:
+    def confidence_and_correctness(self) -> ConfidenceAndCorrectness:
+        """The top-1 probability and whether that class is correct, to measure calibration."""
         return self.confidence, self.right
 
     @property
-    def named_speed(self) -> int | None:
+    def recognized_speed(self) -> int | None:
+        """The speed in km/h that the model reports, or None if the sign is not recognized."""
         return self.speed_kmh if self.recognized else None
 
     @property
-    def misleading(self) -> bool:
+    def is_recognized_but_wrong(self) -> bool:
+        """Whether the model confidently names a wrong class."""
         return self.recognized and not self.right
 
     @property
     def truth(self) -> int:
-        """Of several classes that may be right, the guess gets the benefit of the doubt."""
-        return self.guess if self.right else self.case.label
+        """The true class id. If several are acceptable and one was predicted, it is that one."""
+        return self.predicted if self.right else self.case.label
 
 
 @dataclass
 class ScoredCrops(ScoredSet):
+    """The answers for a set of crops, and the classification metrics computed from them."""
+
     outcomes: list[Outcome]
 
     @cached_property
     def known(self) -> list[Outcome]:
-        """Those that surely show one of the model's classes."""
+        """The outcomes of the crops that certainly show one of the model's classes."""
         return [each for each in self.outcomes if UNKNOWN not in each.case.answers]
 
     @cached_property
     def confusion(self) -> Counter[tuple[int, int]]:
-        """Counts by true and predicted class."""
-        return Counter((each.truth, each.guess) for each in self.known)
+        """The confusion matrix, as counts by (true class id, predicted class id)."""
+        return Counter((each.truth, each.predicted) for each in self.known)
 
     def figures(self) -> Figures:
-        doubtful = [each for each in self.outcomes if UNKNOWN in each.case.answers]
-        other = [each.misleading for each in doubtful if each.case.label == UNKNOWN]
-        mixed = [each.misleading for each in doubtful if each.case.label != UNKNOWN]
-        figures = _of_known(self.known)
+        """Return accuracy and precision, and the false positive rate on unknown signs.
+
+        Crops from a folder that mixes known and unknown classes are reported apart, as "mixed".
+        """
+        maybe_unknown = [each for each in self.outcomes if UNKNOWN in each.case.answers]
+        other = [
+            each.is_recognized_but_wrong for each in maybe_unknown if each.case.label == UNKNOWN
+        ]
+        mixed = [
+            each.is_recognized_but_wrong for each in maybe_unknown if each.case.label != UNKNOWN
+        ]
+        figures = _classification_figures(self.known)
         if other:
             figures |= {"unknown_pictures": len(other), "unknown_recognized": share(other)}
         if mixed:
             figures |= {"mixed_pictures": len(mixed), "mixed_wrong": share(mixed)}
         if self.known:
-            figures["precision"] = share([each.right for each in self._claims()])
+            figures["precision"] = share([each.right for each in self._recognized_answers()])
         return figures
 
     def figures_of(self, labels: Collection[int]) -> Figures:
-        return _of_known([each for each in self.known if each.case.label in labels])
+        """Return the classification metrics of the crops whose true class is in `labels`."""
+        return _classification_figures([each for each in self.known if each.case.label in labels])
 
     def groups(self) -> dict[str, Figures]:
-        """A wrong speed is the most harmful mistake, also on a sign that the model lacks."""
+        """Return how often speed, weight and size limits are reported as a wrong speed.
+
+        A wrong speed is the most harmful mistake, so signs that the model has no class for count
+        too.
+        """
         groups: dict[str, Figures] = {}
         if limits := self._showing(Kind.SPEED_LIMIT):
             wrong = [
-                each.named_speed not in (None, *(sign.speed_kmh for sign in each.case.meanings))
+                each.recognized_speed
+                not in (None, *(sign.speed_kmh for sign in each.case.meanings))
                 for each in limits
             ]
             groups["speed_limits"] = {"signs": len(wrong), "wrong_speed": share(wrong)}
         if limits := self._showing(Kind.VEHICLE_LIMIT):
-            taken = [each.named_speed is not None for each in limits]
+            taken = [each.recognized_speed is not None for each in limits]
             groups["weight_and_size_limits"] = {"signs": len(taken), "as_speed": share(taken)}
         return groups
 
     def per_class(self) -> list[ClassScore]:
-        hits = Counter(each.guess for each in self.known if each.is_hit)
-        claimed = Counter(each.guess for each in self._claims())
+        """Return precision and recall for each class that occurs or was answered."""
+        hits = Counter(each.predicted for each in self.known if each.is_hit)
+        claimed = Counter(each.predicted for each in self._recognized_answers())
         present = Counter(each.truth for each in self.known)
         return [class_score(n, hits[n], claimed[n], present[n]) for n in sorted(present | claimed)]
 
     def weakest(self) -> list[WeakClass]:
+        """Return the classes with the lowest recall, worst first."""
         return weakest_classes((each.case.answers, each.is_hit) for each in self.known)
 
     def mistakes(self) -> list[Mistake]:
-        kinds = [("false alarm", each) for each in self._false_alarms()] + [
+        """Return false positives, wrong answers and missed signs, the most confident first."""
+        kinds = [("false alarm", each) for each in self._false_positives()] + [
             ("wrong" if each.recognized else "not recognized", each)
             for each in self.known
             if not each.is_hit
@@ -130,16 +163,25 @@ class ScoredCrops(ScoredSet):
         return [Mistake(kind, each.case, each.ranking, each.box) for kind, each in kinds]
 
     def _showing(self, kind: Kind) -> list[Outcome]:
+        """Return the outcomes of the crops whose possible meanings are all of this kind."""
         return [o for o in self.outcomes if {each.kind for each in o.case.meanings} == {kind}]
 
-    def _claims(self) -> list[Outcome]:
-        return [each for each in self.known if each.recognized] + self._false_alarms()
+    def _recognized_answers(self) -> list[Outcome]:
+        """Return precision's denominator: recognized known signs, plus the false positives."""
+        return [each for each in self.known if each.recognized] + self._false_positives()
 
-    def _false_alarms(self) -> list[Outcome]:
-        return [each for each in self.outcomes if each.misleading and UNKNOWN in each.case.answers]
+    def _false_positives(self) -> list[Outcome]:
+        """Return the wrongly recognized crops for which "not recognized" is a right answer."""
+        return [
+            each
+            for each in self.outcomes
+            if each.is_recognized_but_wrong and UNKNOWN in each.case.answers
+        ]
 
 
 def score(cases: list[Case], predictor: Predictor, title: str) -> list[Outcome]:
+    """Classify each readable crop with `predictor`. `title` labels the progress bar."""
+
     def outcome_of(case: Case, answer: Result) -> Outcome:
         speed = answer["predictions"][0].get("speed_kmh")
         return Outcome(case, ranking_of(answer), answer["recognized"], Box(**answer["box"]), speed)
@@ -147,7 +189,8 @@ def score(cases: list[Case], predictor: Predictor, title: str) -> list[Outcome]:
     return [outcome_of(*each) for each in answers_to(cases, predictor.predict, title)]
 
 
-def _of_known(known: list[Outcome]) -> Figures:
+def _classification_figures(known: list[Outcome]) -> Figures:
+    """Compute top-1 and top-5 accuracy, recognition rates and calibration error of known signs."""
     if not known:
         return {}
     return {
@@ -156,6 +199,6 @@ def _of_known(known: list[Outcome]) -> Figures:
         "top5": share([bool(dict(each.ranking).keys() & each.case.answers) for each in known]),
         "recognized": share([each.recognized for each in known]),
         "recognized_and_right": share([each.is_hit for each in known]),
-        "recognized_and_wrong": share([each.misleading for each in known]),
-        "calibration_error": calibration_error([each.trial for each in known]),
+        "recognized_and_wrong": share([each.is_recognized_but_wrong for each in known]),
+        "calibration_error": calibration_error([each.confidence_and_correctness for each in known]),
     }

@@ -1,4 +1,8 @@
-"""From the boxes that a model gives for whole photos to recall, precision and mAP."""
+"""Compute detection metrics for whole photos: recall, precision and mAP at IoU 0.5.
+
+As in Pascal VOC, detections are matched greedily to ground-truth boxes, the most confident first.
+Recall and precision count only recognized detections, while mAP ranks all of them.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -13,11 +17,11 @@ from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.scoring.figures import (
     ClassScore,
+    ConfidenceAndCorrectness,
     Figures,
     Mistake,
     Ranking,
     ScoredSet,
-    Trial,
     WeakClass,
     calibration_error,
     class_score,
@@ -26,156 +30,220 @@ from signsight_train.scoring.figures import (
 )
 from signsight_train.scoring.predictors import ranking_of
 
-SAME_BOX = 0.5  # IoU from which two boxes mean the same thing.
-_WHOLE_FRAME = 0.95  # Of the picture's area.
+MIN_MATCH_IOU = (
+    0.5  # A detection needs this IoU with a ground-truth box to match it, as in Pascal VOC.
+)
+# A detection whose IoU with the whole picture exceeds this is a "whole-frame answer".
+_MIN_WHOLE_FRAME_IOU = 0.95
 
 
 class Detection(NamedTuple):
+    """One detected sign or supplementary plate: its bounding box and its class ranking."""
+
     box: Box
     ranking: Ranking
     recognized: bool
     is_whole_frame: bool = False
 
     @property
-    def guess(self) -> int:
+    def predicted(self) -> int:
+        """The top-1 class id."""
         return self.ranking[0][0]
 
     @property
     def confidence(self) -> float:
+        """The probability of the top-1 class."""
         return self.ranking[0][1]
 
 
-class Truth(NamedTuple):
+class GroundTruth(NamedTuple):
+    """An annotated sign: its bounding box and its acceptable classes."""
+
     box: Box
-    labels: tuple[int, ...]  # Any of these is right.
+    labels: tuple[int, ...]  # A detection of any of these classes is correct.
 
 
-class _Claim(NamedTuple):
+class _JudgedDetection(NamedTuple):
+    """A detection after matching. `right` tells a true positive from a false positive."""
+
     label: int
     confidence: float
     recognized: bool
     right: bool
 
 
-class _MarkedSign(NamedTuple):
+class _JudgedSign(NamedTuple):
+    """A ground-truth sign after matching. `is_hit` tells if a recognized detection matched it."""
+
     labels: tuple[int, ...]
     is_hit: bool
-    trial: Trial | None  # Of the answer at its place, if there is one.
+    # Taken from the most confident detection that overlaps the sign, if there is one.
+    confidence_and_correctness: ConfidenceAndCorrectness | None
 
 
 @dataclass
 class ScoredScenes(ScoredSet):
-    """A hit is recognized, of the right class, and overlaps a sign that no surer box has."""
+    """Accumulates the detections of a set of photos, and computes detection metrics from them.
 
-    labels: Collection[int]  # The classes that these scenes have boxes for. Others do not count.
-    smallest: float = 0  # A stray box whose longer side is below this does not count either.
-    _scenes: int = 0
-    _whole_frames: int = 0
-    _signs: list[_MarkedSign] = field(default_factory=list)
-    _claims: list[_Claim] = field(default_factory=list)
+    A true positive is recognized, has the right class, and overlaps a ground-truth box that no more
+    confident detection has matched.
+    """
+
+    labels: Collection[int]  # The annotated classes. Detections of other classes are ignored.
+    # An unmatched detection whose longer side has fewer pixels than this is ignored.
+    min_side: float = 0
+    _scene_count: int = 0
+    _whole_frame_count: int = 0
+    _signs: list[_JudgedSign] = field(default_factory=list)
+    _detections: list[_JudgedDetection] = field(default_factory=list)
     _mistakes: list[Mistake] = field(default_factory=list)
 
     def add(
-        self, file: Path, found: list[Detection], truths: list[Truth], ignored: Collection[Box] = ()
+        self,
+        file: Path,
+        found: list[Detection],
+        truths: list[GroundTruth],
+        ignored: Collection[Box] = (),
     ) -> None:
-        self._scenes += 1
-        self._whole_frames += sum(each.is_whole_frame for each in found)
+        """Match one photo's detections to its ground truth, and record the results.
+
+        Args:
+            file: The photo, for the list of mistakes.
+            found: The model's detections.
+            truths: The annotated signs.
+            ignored: Regions in which an unmatched detection is not a false positive.
+        """
+        self._scene_count += 1
+        self._whole_frame_count += sum(each.is_whole_frame for each in found)
         found = sorted(found, key=lambda each: -each.confidence)
-        unclaimed, missed = list(truths), list(truths)
+        unmatched, missed = list(truths), list(truths)
         for each in found:
-            if truth := _match(each, unclaimed):
-                self._claims.append(_Claim(truth.labels[0], each.confidence, each.recognized, True))
-                unclaimed.remove(truth)
+            if truth := _match(each, unmatched):
+                self._detections.append(
+                    _JudgedDetection(truth.labels[0], each.confidence, each.recognized, True)
+                )
+                unmatched.remove(truth)
                 if each.recognized:
                     missed.remove(truth)
-            elif self._counts(each, ignored):
-                self._claims.append(_Claim(each.guess, each.confidence, each.recognized, False))
+            elif self._is_false_positive(each, ignored):
+                self._detections.append(
+                    _JudgedDetection(each.predicted, each.confidence, each.recognized, False)
+                )
                 if each.recognized:
                     self._mistakes.append(_false_box(file, each, truths))
         self._mistakes += [_missed_box(file, truth, found) for truth in missed]
-        self._signs += [_MarkedSign(t.labels, t not in missed, _trial(t, found)) for t in truths]
+        self._signs += [
+            _JudgedSign(t.labels, t not in missed, _confidence_and_correctness(t, found))
+            for t in truths
+        ]
 
     def figures(self) -> Figures:
-        return self._figures(self._signs, self._claims)
+        """Return recall, precision, mAP and calibration error over all photos."""
+        return self._figures(self._signs, self._detections)
 
     def figures_of(self, labels: Collection[int]) -> Figures:
+        """Return the detection metrics of the classes in `labels`, or {} if none has a box."""
         signs = [each for each in self._signs if each.labels[0] in labels]
-        claims = [each for each in self._claims if each.label in labels]
-        return self._figures(signs, claims) if signs else {}
+        detections = [each for each in self._detections if each.label in labels]
+        return self._figures(signs, detections) if signs else {}
 
     def per_class(self) -> list[ClassScore]:
+        """Return precision and recall for each class that occurs or was detected."""
         present = Counter(each.labels[0] for each in self._signs)
-        claimed = Counter(each.label for each in self._claims if each.recognized)
-        hits = Counter(each.label for each in self._claims if each.recognized and each.right)
+        claimed = Counter(each.label for each in self._detections if each.recognized)
+        hits = Counter(each.label for each in self._detections if each.recognized and each.right)
         return [class_score(n, hits[n], claimed[n], present[n]) for n in sorted(present | claimed)]
 
     def weakest(self) -> list[WeakClass]:
+        """Return the classes with the lowest recall, worst first."""
         return weakest_classes((each.labels, each.is_hit) for each in self._signs)
 
     def mistakes(self) -> list[Mistake]:
+        """Return the false positives and the missed signs, the most confident first."""
         return sorted(self._mistakes, key=lambda each: -each.ranking[0][1] if each.ranking else 0)
 
-    def _figures(self, signs: list[_MarkedSign], claims: list[_Claim]) -> Figures:
+    def _figures(self, signs: list[_JudgedSign], detections: list[_JudgedDetection]) -> Figures:
+        """Compute the detection metrics from these matched signs and detections."""
         by_label = defaultdict(list)
-        for claim in claims:
-            by_label[claim.label].append(claim)
+        for detection in detections:
+            by_label[detection.label].append(detection)
         present = Counter(each.labels[0] for each in signs)
         precisions = [_average_precision(by_label[n], count) for n, count in present.items()]
-        trials = [each.trial for each in signs if each.trial]
+        trials = [
+            each.confidence_and_correctness for each in signs if each.confidence_and_correctness
+        ]
         return {
-            "scenes": self._scenes,
+            "scenes": self._scene_count,
             "signs": len(signs),
             "recall": share([each.is_hit for each in signs]),
-            "precision": share([each.right for each in claims if each.recognized]),
+            "precision": share([each.right for each in detections if each.recognized]),
             "map50": round(sum(precisions) / max(len(precisions), 1), 5),
             **({"calibration_error": calibration_error(trials)} if trials else {}),
-            "whole_frame_answers": self._whole_frames,
+            "whole_frame_answers": self._whole_frame_count,
         }
 
-    def _counts(self, stray: Detection, ignored: Collection[Box]) -> bool:
-        box = stray.box
-        is_ignored = any(box.share_inside(other) >= SAME_BOX for other in ignored)
-        is_small = max(box.width, box.height) < self.smallest
-        return stray.guess in self.labels and not (is_ignored or is_small)
+    def _is_false_positive(self, detection: Detection, ignored: Collection[Box]) -> bool:
+        """Tell whether an unmatched detection counts as a false positive.
+
+        It does not if its class is not annotated, it is too small, or it lies mostly inside an
+        ignored region.
+        """
+        box = detection.box
+        is_ignored = any(box.share_inside(other) >= MIN_MATCH_IOU for other in ignored)
+        is_small = max(box.width, box.height) < self.min_side
+        return detection.predicted in self.labels and not (is_ignored or is_small)
 
 
 def detections_in(signs: list[Result], frame: Box) -> list[Detection]:
-    """The signs and their plates."""
+    """Flatten the results of `detect` into one detection for each sign and supplementary plate.
+
+    `frame` is the bounding box of the whole picture.
+    """
     answers = [each for sign in signs for each in (sign, *sign.get("plates", []))]
     boxes = [Box(**each["box"]) for each in answers]
     return [
-        Detection(box, ranking_of(each), each["recognized"], box.iou(frame) > _WHOLE_FRAME)
+        Detection(box, ranking_of(each), each["recognized"], box.iou(frame) > _MIN_WHOLE_FRAME_IOU)
         for each, box in zip(answers, boxes, strict=True)
     ]
 
 
-def _match(found: Detection, truths: list[Truth]) -> Truth | None:
-    fitting = [each for each in truths if found.guess in each.labels and _agree(each, found)]
+def _match(found: Detection, truths: list[GroundTruth]) -> GroundTruth | None:
+    """Return the ground truth of the detection's class that it overlaps best, if any matches."""
+    fitting = [each for each in truths if found.predicted in each.labels and _overlaps(each, found)]
     return max(fitting, key=lambda truth: truth.box.iou(found.box), default=None)
 
 
-def _agree(truth: Truth, found: Detection) -> bool:
-    return truth.box.iou(found.box) >= SAME_BOX
+def _overlaps(truth: GroundTruth, found: Detection) -> bool:
+    """Tell whether a detection's IoU with a ground-truth box suffices for a match."""
+    return truth.box.iou(found.box) >= MIN_MATCH_IOU
 
 
-def _trial(truth: Truth, found: list[Detection]) -> Trial | None:
-    answers = (each for each in found if _agree(truth, each))
-    return next(((each.confidence, each.guess in truth.labels) for each in answers), None)
+def _confidence_and_correctness(
+    truth: GroundTruth, found: list[Detection]
+) -> ConfidenceAndCorrectness | None:
+    """Return the confidence and correctness of the first detection that overlaps `truth`."""
+    answers = (each for each in found if _overlaps(truth, each))
+    return next(((each.confidence, each.predicted in truth.labels) for each in answers), None)
 
 
-def _false_box(file: Path, found: Detection, truths: list[Truth]) -> Mistake:
-    label = next((truth.labels[0] for truth in truths if _agree(truth, found)), UNKNOWN)
+def _false_box(file: Path, found: Detection, truths: list[GroundTruth]) -> Mistake:
+    """Describe a false positive, naming the true class if it overlaps an annotated sign."""
+    label = next((truth.labels[0] for truth in truths if _overlaps(truth, found)), UNKNOWN)
     return Mistake("false box", Case(file, label), found.ranking, found.box)
 
 
-def _missed_box(file: Path, truth: Truth, found: list[Detection]) -> Mistake:
-    ranking = next((each.ranking for each in found if _agree(truth, each)), [])
+def _missed_box(file: Path, truth: GroundTruth, found: list[Detection]) -> Mistake:
+    """Describe a missed sign, with the class ranking of a detection that overlaps it, if any."""
+    ranking = next((each.ranking for each in found if _overlaps(truth, each)), [])
     return Mistake("missed box", Case(file, truth.labels[0], truth.labels), ranking, truth.box)
 
 
-def _average_precision(claims: list[_Claim], present: int) -> float:
-    """The area under the curve of precision against recall, as Pascal VOC has it since 2010."""
-    right = np.array([each.right for each in sorted(claims, key=lambda c: -c.confidence)], bool)
+def _average_precision(detections: list[_JudgedDetection], present: int) -> float:
+    """Compute one class's average precision, with Pascal VOC's all-point interpolation.
+
+    `present` is the number of ground-truth boxes of that class.
+    """
+    right = np.array([each.right for each in sorted(detections, key=lambda c: -c.confidence)], bool)
     precision = right.cumsum() / np.arange(1, len(right) + 1)
-    best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
-    return float(best_from_here[right].sum() / present)
+    interpolated = np.maximum.accumulate(precision[::-1])[::-1]
+    return float(interpolated[right].sum() / present)

@@ -1,4 +1,8 @@
-"""What all kinds of scored sets have in common."""
+"""The base class of all scored sets, and the metrics that they share.
+
+"Figures" are metrics by name, as they appear in metrics.json. The shared ones are per-class
+precision and recall, the weakest classes, and the expected calibration error.
+"""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -11,93 +15,121 @@ import numpy as np
 from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
 
-Figures: TypeAlias = dict[str, float]
-Ranking: TypeAlias = list[tuple[int, float]]  # Class and probability, likeliest first.
-Trial: TypeAlias = tuple[float, bool]  # The probability that an answer got, and if it was right.
+Figures: TypeAlias = dict[str, float]  # Counts and fractions, by their names in metrics.json.
+Ranking: TypeAlias = list[tuple[int, float]]  # (class id, probability), the likeliest first.
+# An answer's top-1 probability, and whether that class was correct.
+ConfidenceAndCorrectness: TypeAlias = tuple[float, bool]
 
-_BINS = 15
-_WEAKEST = 8
-_FEWEST_TO_RANK = 5  # With fewer pictures, one miss would put a class at the top.
+_CALIBRATION_BINS = (
+    15  # The calibration error and the reliability diagram use this many equal confidence bins.
+)
+_MAX_WEAKEST_CLASSES = 8  # A report lists at most this many classes of lowest recall.
+# A class needs this many signs to be listed among the weakest. With fewer, a single miss would put
+# it first.
+_MIN_SIGNS_TO_RANK = 5
 
 
 class Mistake(NamedTuple):
-    kind: str
-    case: Case  # The picture, and which class was right.
-    ranking: Ranking  # Empty if there was no answer.
+    """One wrong or missing answer, as the report and mistakes.csv show it."""
+
+    kind: str  # Such as "wrong", "false box" or "missed box".
+    case: Case  # The picture and its true class.
+    ranking: Ranking  # The model's answer, which is empty if it gave none.
     box: Box | None
-    expected: str = ""  # In words, where more than a class was asked for.
-    said: str = ""
+    expected: str = ""  # The true text of the sign, where OCR is scored.
+    said: str = ""  # The text that the model read.
 
 
 class ClassScore(NamedTuple):
-    """Precision and recall count recognized answers only, as they do for a whole set."""
+    """One class's precision and recall. Both count only recognized answers."""
 
     class_id: int
-    pictures: int  # Or boxes.
+    pictures: int  # The number of crops, or ground-truth boxes, of this class.
     precision: float | None
     recall: float | None
 
 
 class WeakClass(NamedTuple):
-    class_ids: tuple[int, ...]  # Several where the data does not tell them apart.
+    """A class with low recall, and the number of signs on which that was measured."""
+
+    class_ids: tuple[int, ...]  # Several, if the data's labels do not tell these classes apart.
     pictures: int
     recall: float
 
 
 @dataclass
 class ScoredSet(ABC):
+    """A model's results on one set of pictures. Each subclass scores one kind of input."""
+
     name: str
-    about: str  # Which pictures these are, in a sentence or two.
+    about: str  # A sentence or two for the report that say which pictures these are.
 
     @abstractmethod
-    def figures(self) -> Figures: ...
+    def figures(self) -> Figures:
+        """Return the metrics of the whole set, by their names in metrics.json."""
 
     @abstractmethod
     def mistakes(self) -> list[Mistake]:
-        """The most confident first."""
+        """Return every wrong or missing answer, the most confident first."""
 
     def figures_of(self, labels: Collection[int]) -> Figures:
-        """Of these classes alone, if the set is labelled by class."""
+        """Return the metrics of the classes in `labels`, or {} if the set has no class labels."""
         return {}
 
     def groups(self) -> dict[str, Figures]:
-        """Figures for the parts of the set that people ask about."""
+        """Return the metrics of notable subsets, such as the speed limits, by subset name."""
         return {}
 
     def per_class(self) -> list[ClassScore]:
+        """Return each class's precision and recall, or [] if the set has no class labels."""
         return []
 
     def weakest(self) -> list[WeakClass]:
+        """Return the classes with the lowest recall, or [] if the set has no class labels."""
         return []
 
 
 def share(flags: Sequence[bool]) -> float:
+    """Return the fraction of `flags` that are true, rounded to five decimals, or 0 for none."""
     return round(sum(flags) / len(flags), 5) if flags else 0.0
 
 
 def class_score(label: int, hits: int, claimed: int, present: int) -> ClassScore:
+    """Compute a class's precision and recall. Either is None if its denominator is 0.
+
+    Args:
+        label: The class id.
+        hits: The number of true positives.
+        claimed: The number of recognized answers of this class, right or wrong.
+        present: The number of signs of this class in the ground truth.
+    """
     precision, recall = (round(hits / whole, 4) if whole else None for whole in (claimed, present))
     return ClassScore(label, present, precision, recall)
 
 
 def weakest_classes(signs: Iterable[tuple[Iterable[int], bool]]) -> list[WeakClass]:
-    """From each sign's right classes and whether it was recognized as one. Worst first."""
+    """Return the classes with the lowest recall, worst first.
+
+    Args:
+        signs: For each sign, its acceptable class ids and whether it was recognized as one of them.
+    """
     hits = defaultdict(list)
     for labels, is_hit in signs:
         hits[tuple(dict.fromkeys(labels))].append(is_hit)
     classes = [WeakClass(labels, len(flags), share(flags)) for labels, flags in hits.items()]
-    weak = [each for each in classes if each.pictures >= _FEWEST_TO_RANK and each.recall < 1]
-    return sorted(weak, key=lambda each: (each.recall, -each.pictures))[:_WEAKEST]
+    weak = [each for each in classes if each.pictures >= _MIN_SIGNS_TO_RANK and each.recall < 1]
+    return sorted(weak, key=lambda each: (each.recall, -each.pictures))[:_MAX_WEAKEST_CLASSES]
 
 
-def reliability(trials: Sequence[Trial]) -> list[tuple[float, float, int]]:
-    """Mean confidence, accuracy and count in each occupied one of 15 equal bins."""
-    confidence, right = np.array(trials).T
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+def reliability(answers: Sequence[ConfidenceAndCorrectness]) -> list[tuple[float, float, int]]:
+    """Return a reliability diagram: (mean confidence, accuracy, count) for each occupied bin."""
+    confidence, right = np.array(answers).T
+    bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
     members = (bins == index for index in np.unique(bins))
     return [(float(confidence[m].mean()), float(right[m].mean()), int(m.sum())) for m in members]
 
 
-def calibration_error(trials: Sequence[Trial]) -> float:
-    gaps = (count * abs(confidence - right) for confidence, right, count in reliability(trials))
-    return round(sum(gaps) / len(trials), 5)
+def calibration_error(answers: Sequence[ConfidenceAndCorrectness]) -> float:
+    """Return the expected calibration error: the mean gap between confidence and accuracy."""
+    gaps = (count * abs(confidence - right) for confidence, right, count in reliability(answers))
+    return round(sum(gaps) / len(answers), 5)

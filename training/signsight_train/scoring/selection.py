@@ -1,4 +1,8 @@
-"""Which of a data set's pictures to score."""
+"""Choose which pictures of a data set to score: a part, some classes, or a random sample.
+
+Each choice comes with a sentence for the report, which warns if the model may have been trained on
+those pictures.
+"""
 
 import random
 from collections.abc import Sequence
@@ -10,34 +14,42 @@ from signsight_train.errors import TrainingError
 
 Item = TypeVar("Item")
 
-_CAUTION = "If the model was trained on this data, these figures are of its training pictures."
+_TRAINING_DATA_WARNING = (
+    "If the model was trained on this data, these figures are of its training pictures."
+)
 
 
 class PartChoice(StrEnum):
+    """The values of `evaluate --part`: one split of a data set, or all of them."""
+
     TEST = auto()
     VALIDATION = auto()
     TRAIN = auto()
     ALL = auto()
 
 
-_ABOUT = {
+_PART_DESCRIPTIONS = {
     PartChoice.TEST: "The test part.",
-    PartChoice.VALIDATION: f"The validation part, which a refit also trains on. {_CAUTION}",
-    PartChoice.TRAIN: f"The training part. {_CAUTION}",
-    PartChoice.ALL: f"All pictures. {_CAUTION}",
+    PartChoice.VALIDATION: (
+        f"The validation part, which a refit also trains on. {_TRAINING_DATA_WARNING}"
+    ),
+    PartChoice.TRAIN: f"The training part. {_TRAINING_DATA_WARNING}",
+    PartChoice.ALL: f"All pictures. {_TRAINING_DATA_WARNING}",
 }
 
 
 @dataclass(frozen=True)
 class Selection:
-    part: PartChoice | None = None  # If not given, the one that is best held out.
-    only: Sequence[str] = ()  # Classes, by name or code.
-    sample: int | None = None  # At most so many pictures of each set.
+    """The options --part, --only and --sample of `evaluate`, which narrow the scored pictures."""
+
+    part: PartChoice | None = None  # None takes the test part, else validation, else all.
+    only: Sequence[str] = ()  # Names or codes of the classes to score. Empty means all.
+    sample: int | None = None  # The most pictures to score in each set.
 
     def part_of(
         self, train: list[Item], validation: list[Item], test: list[Item]
     ) -> tuple[list[Item], str]:
-        """The pictures, and a sentence that says which they are."""
+        """Return the pictures of the selected part, and a description of it for the report."""
         parts = {
             PartChoice.TEST: test,
             PartChoice.VALIDATION: validation,
@@ -47,10 +59,13 @@ class Selection:
         part = self.part or next((each for each in parts if parts[each]), PartChoice.ALL)
         if self.part and not parts[part]:
             raise TrainingError(f"The data has no {part} part. Leave --part out.")
-        return parts[part], _ABOUT[part]
+        return parts[part], _PART_DESCRIPTIONS[part]
 
     def sample_of(self, items: list[Item], about: str) -> tuple[list[Item], str]:
-        """The same sample in every run, so that models can be compared on it."""
+        """Return at most `sample` random items, and the description `about` with a note on that.
+
+        The seed is fixed, so that different models are scored on the same sample.
+        """
         if not self.sample or len(items) <= self.sample:
             return items, about
         chosen = sorted(random.Random(0).sample(range(len(items)), self.sample))

@@ -1,1 +1,1 @@
-"""Photos with boxes, as labelling tools export them."""
+"""Read photos with bounding boxes as labelling tools export them: YOLO, COCO and Pascal VOC."""

@@ -1,20 +1,27 @@
-"""Parts that an export gives as lists of pictures, such as val.txt, and not as folders."""
+"""Assign photos to the training, validation and test parts by list files such as val.txt.
+
+YOLO and Pascal VOC exports may use such lists, with one picture on each line, in place of folders.
+"""
 
 from pathlib import Path
 
 from signsight_train.datasets.exports.export import AnnotatedPhoto, Export
 from signsight_train.datasets.files import FileIndex
-from signsight_train.datasets.parts import Part, part_named
-from signsight_train.datasets.table import read_lines
+from signsight_train.datasets.formats.parts import Part, part_named
+from signsight_train.datasets.formats.table import read_lines
 
 
 def part_lists(export: Export) -> list[tuple[Part, Path]]:
+    """Return (part, file) for each text file that is named after a part and labels no picture."""
     named = ((part_named(file.stem), file) for file in export.files(".txt"))
     return [(part, file) for part, file in named if part and not export.pictures_of(file)]
 
 
 def sort_into_parts(photos: list[AnnotatedPhoto], lists: list[tuple[Part, Path]]) -> None:
-    """A photo that is listed for training is a training photo, whatever else lists it."""
+    """Set the `part` of each photo that one of the lists names.
+
+    The training list is applied last, so a photo in two lists is trained on and never scored.
+    """
     by_file = {photo.file: photo for photo in photos}
     index = FileIndex(by_file)
     for part, listing in sorted(lists, key=lambda each: each[0] == "train"):

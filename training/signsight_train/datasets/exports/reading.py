@@ -1,4 +1,9 @@
-"""From an export, whatever its format, to scenes."""
+"""Read an export in any supported format, and convert it to scenes.
+
+The YOLO, COCO and Pascal VOC readers are tried in turn. Their boxes are then converted to pixels of
+the upright photo, which allows for resizing and EXIF rotation. An export in another known format is
+refused with advice.
+"""
 
 import unicodedata
 from pathlib import Path
@@ -19,19 +24,29 @@ from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
 _READERS = {"YOLO": read_yolo, "COCO": read_coco, "Pascal VOC": read_voc}
-# Boxes in formats that we do not read, by the ending of a file's name and a mark within it.
-_UNREAD = {
+# The annotation formats that we recognize only to refuse them, each with the ending of its files'
+# names and a byte string that such a file contains.
+_UNSUPPORTED_FORMATS = {
     "LabelMe's": (".json", b'"shapes"'),
     "Label Studio's own": (".json", b'"original_width"'),
     "Create ML's": ("createml.json", b'"coordinates"'),
     "CVAT's own": (".xml", b"<annotations>"),
     "TensorFlow's CSV": (".csv", b"xmin"),
 }
-_SAME_SHAPE = 0.02  # Aspect ratios may differ by this share, since resizing rounds.
+# The labels' aspect ratio may differ from the photo's by this fraction, since resizing rounds.
+_ASPECT_RATIO_TOLERANCE = 0.02
+_TRANSPOSING_ORIENTATIONS = (5, 6, 7, 8)  # These EXIF orientations swap width and height.
 
 
 def read_export(path: Path) -> Scenes | None:
-    """From a folder or, as YOLO's own tools take one, its data.yaml. None if it holds no boxes."""
+    """Read a YOLO, COCO or Pascal VOC export, given as a folder or as YOLO's data.yaml.
+
+    Returns:
+        The annotated photos, or None if `path` holds no bounding boxes.
+
+    Raises:
+        TrainingError: If the labels are damaged or in an unsupported format.
+    """
     if path.is_dir():
         export = Export(path)
     elif path.suffix.casefold() in YAML_ENDINGS:
@@ -41,8 +56,8 @@ def read_export(path: Path) -> Scenes | None:
     for kind, read in _READERS.items():
         if labels := read(export):
             say(f"Reading {export.root} as {kind}: {len(labels.photos)} photos.")
-            return _scenes(export, labels)
-    for kind, (ending, mark) in _UNREAD.items():
+            return _as_scenes(export, labels)
+    for kind, (ending, mark) in _UNSUPPORTED_FORMATS.items():
         if file := next((each for each in export.files(ending) if mark in each.read_bytes()), None):
             raise TrainingError(
                 f"{file} holds boxes in {kind} format. Export them as {' or '.join(_READERS)}."
@@ -50,14 +65,18 @@ def read_export(path: Path) -> Scenes | None:
     return None
 
 
-def _scenes(export: Export, labels: Labels) -> Scenes:
+def _as_scenes(export: Export, labels: Labels) -> Scenes:
+    """Convert a reader's labels to scenes, sorted into training, validation and test parts.
+
+    Boxes of the category "unknown sign" are kept as other objects, and form no class.
+    """
     if not labels.photos:
         raise TrainingError(f"{export.root} has labels, but none of their pictures. Export those.")
     names = [name for name in labels.names if name != UNKNOWN_SIGN]
     classes = ClassList()
     spelled = named_classes(unicodedata.normalize("NFC", name) for name in names)
     label_of = dict(zip(names, classes.merge(spelled), strict=True))
-    scenes, photos = Scenes(classes.classes, []), _once_each(labels.photos)
+    scenes, photos = Scenes(classes.classes, []), _unique_photos(labels.photos)
     for photo in progress(photos.values(), "Reading labels"):
         if (boxes := _upright_boxes(photo)) is not None:
             part = photo.part or export.part_of(photo.file) or "train"
@@ -69,8 +88,8 @@ def _scenes(export: Export, labels: Labels) -> Scenes:
     return scenes
 
 
-def _once_each(photos: list[AnnotatedPhoto]) -> dict[Path, AnnotatedPhoto]:
-    """A photo that two parts list is a training photo, and so stays out of the scoring."""
+def _unique_photos(photos: list[AnnotatedPhoto]) -> dict[Path, AnnotatedPhoto]:
+    """Keep one entry for each photo file, preferring the training part so it is never scored."""
     first: dict[Path, AnnotatedPhoto] = {}
     for photo in sorted(photos, key=lambda each: (each.file, each.part != "train")):
         if set(first.setdefault(photo.file, photo).boxes) != set(photo.boxes):
@@ -79,17 +98,20 @@ def _once_each(photos: list[AnnotatedPhoto]) -> dict[Path, AnnotatedPhoto]:
 
 
 def _upright_boxes(photo: AnnotatedPhoto) -> list[tuple[Box, str]] | None:
-    """In pixels of the upright picture, and within it. None if the photo cannot be used."""
+    """Return a photo's boxes in pixels of the upright picture, clipped to it and deduplicated.
+
+    If the photo is unreadable or does not fit its labels, it is reported and None is returned.
+    """
     try:
         data = photo.file.read_bytes()
         bounds = Picture(data).bounds
-        shares = _as_shares(photo, bounds, PictureFile(data).header.orientation)
+        normalized = _normalized_boxes(photo, bounds, PictureFile(data).header.orientation)
     except (OSError, InputError) as error:
         skip(photo.file, error)
         return None
     boxes = []
-    for share, (_, name) in zip(shares, photo.boxes, strict=True):
-        box = share.scaled(bounds.width, bounds.height).intersection(bounds)
+    for normalized_box, (_, name) in zip(normalized, photo.boxes, strict=True):
+        box = normalized_box.scaled(bounds.width, bounds.height).intersection(bounds)
         if min(box.width, box.height) >= 1:
             boxes.append((Box(*(round(number, 1) for number in box)), name))
         else:
@@ -97,24 +119,36 @@ def _upright_boxes(photo: AnnotatedPhoto) -> list[tuple[Box, str]] | None:
     return list(dict.fromkeys(boxes))
 
 
-def _as_shares(photo: AnnotatedPhoto, bounds: Box, exif_orientation: int) -> list[Box]:
-    """The size that the labels assume tells whether their tool turned or resized the photo."""
-    if photo.in_shares:
+def _normalized_boxes(photo: AnnotatedPhoto, bounds: Box, exif_orientation: int) -> list[Box]:
+    """Return a photo's boxes as fractions of the upright picture's width and height.
+
+    The size that the labels state shows whether the labelling tool applied the EXIF rotation.
+
+    Raises:
+        InputError: If that size fits the picture's aspect ratio in neither orientation.
+    """
+    if photo.is_normalized:
         return [box for box, _ in photo.boxes]
     width, height = photo.size or (bounds.width, bounds.height)
-    shares = [box.scaled(1 / width, 1 / height) for box, _ in photo.boxes]
+    normalized = [box.scaled(1 / width, 1 / height) for box, _ in photo.boxes]
     aspect = bounds.width / bounds.height
-    if abs(width / height / aspect - 1) < _SAME_SHAPE:
-        return shares
-    if abs(height / width / aspect - 1) < _SAME_SHAPE and exif_orientation in (5, 6, 7, 8):
-        return [_turned(share, exif_orientation) for share in shares]
+    if abs(width / height / aspect - 1) < _ASPECT_RATIO_TOLERANCE:
+        return normalized
+    if (
+        abs(height / width / aspect - 1) < _ASPECT_RATIO_TOLERANCE
+        and exif_orientation in _TRANSPOSING_ORIENTATIONS
+    ):
+        return [
+            _apply_orientation(normalized_box, exif_orientation) for normalized_box in normalized
+        ]
     raise InputError(
         f"its labels are for {width:g} x {height:g} pixels, "
         f"but it has {bounds.width} x {bounds.height}."
     )
 
 
-def _turned(stored: Box, exif_orientation: int) -> Box:
+def _apply_orientation(stored: Box, exif_orientation: int) -> Box:
+    """Map a normalized box from the stored image to the upright one, for EXIF orientations 5-8."""
     x = 1 - stored.bottom if exif_orientation in (6, 7) else stored.y
     y = 1 - stored.right if exif_orientation in (7, 8) else stored.x
     return Box(x, y, stored.height, stored.width)

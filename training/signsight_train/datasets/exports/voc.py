@@ -1,4 +1,7 @@
-"""Pascal VOC: an XML file for each photo, with boxes or polygons in pixels."""
+"""Read Pascal VOC exports: an XML file for each photo, with boxes or polygons in pixels.
+
+The format has no class list, so the classes are the names that occur, in natural order.
+"""
 
 import math
 from pathlib import Path
@@ -10,8 +13,8 @@ from signsight_train.datasets.exports.export import (
     AnnotatedPhoto,
     Export,
     Labels,
-    around_points,
-    around_rotated,
+    box_around_points,
+    box_around_rotated,
 )
 from signsight_train.datasets.exports.lists import part_lists, sort_into_parts
 from signsight_train.errors import TrainingError
@@ -19,6 +22,7 @@ from signsight_train.skips import skip
 
 
 def read_voc(export: Export) -> Labels | None:
+    """Read an export's Pascal VOC files, or return None if no XML file belongs to a picture."""
     files = export.files(".xml")
     if not any(map(export.pictures_of, files)):
         return None
@@ -35,6 +39,7 @@ def read_voc(export: Export) -> Labels | None:
 
 
 def _photo(file: Path, picture: Path) -> AnnotatedPhoto:
+    """Parse the Pascal VOC `file` that annotates `picture`."""
     try:
         root = parse(file).getroot()
         if root.tag != "annotation":
@@ -46,19 +51,23 @@ def _photo(file: Path, picture: Path) -> AnnotatedPhoto:
     return AnnotatedPhoto(picture, boxes, (width, height) if width > 0 and height > 0 else None)
 
 
-def _box(thing: Element) -> Box:
-    """VOC counts pixels from 1, and both ends belong to the box."""
-    if thing.find("bndbox") is None and (points := thing.findall("polygon/*")):
-        return around_points([_number(point, ".") - 1 for point in points])
+def _box(annotation: Element) -> Box:
+    """Return the axis-aligned box of a VOC <object>: a plain or rotated box, or a polygon.
+
+    VOC counts pixels from 1, and its maximum coordinates are inclusive.
+    """
+    if annotation.find("bndbox") is None and (points := annotation.findall("polygon/*")):
+        return box_around_points([_number(point, ".") - 1 for point in points])
     left, top, right, bottom = (
-        _number(thing, f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax")
+        _number(annotation, f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax")
     )
-    angle = thing.find("attributes/attribute[name='rotation']")
+    angle = annotation.find("attributes/attribute[name='rotation']")
     degrees = 0 if angle is None else _number(angle, "value")
-    return around_rotated(around_points([left - 1, top - 1, right, bottom]), degrees)
+    return box_around_rotated(box_around_points([left - 1, top - 1, right, bottom]), degrees)
 
 
 def _number(element: Element, path: str) -> float:
+    """Parse the finite number at `path` below an XML element. A decimal comma is accepted."""
     number = float(_text(element, path).replace(",", "."))
     if not math.isfinite(number):
         raise ValueError(f"{path} is {number}")
@@ -66,6 +75,7 @@ def _number(element: Element, path: str) -> float:
 
 
 def _text(element: Element, path: str) -> str:
+    """Return the text at `path` below an XML element, or raise ValueError if there is none."""
     if not (text := (element.findtext(path) or "").strip()):
         raise ValueError(f"an <{element.tag}> has no {path}")
     return text

@@ -1,4 +1,8 @@
-"""YOLO: a text file for each photo, with a line for each box or polygon."""
+"""Read YOLO exports: a text file for each photo, with a line for each box or polygon.
+
+A line holds a class number and coordinates normalized to 0..1. The class names come from data.yaml
+or from a list such as classes.txt.
+"""
 
 import re
 from pathlib import Path, PureWindowsPath
@@ -8,20 +12,32 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from signsight.primitives.box import Box
-from signsight_train.datasets.exports.export import AnnotatedPhoto, Export, Labels, around_points
+from signsight_train.datasets.exports.export import (
+    AnnotatedPhoto,
+    Export,
+    Labels,
+    box_around_points,
+)
 from signsight_train.datasets.exports.lists import part_lists, sort_into_parts
 from signsight_train.datasets.files import folded
-from signsight_train.datasets.parts import part_named
-from signsight_train.datasets.table import read_lines, whole_number
+from signsight_train.datasets.formats.parts import part_named
+from signsight_train.datasets.formats.table import read_lines, whole_number
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
 YAML_ENDINGS = (".yaml", ".yml")
 
-_NAME_LISTS = ("classes.txt", ".names", "_darknet.labels")
-_PART_KEYS = ("test", "val", "train")  # A folder that two parts name belongs to the later one.
-_ROW = re.compile(rb"\d+(\.0*)?([ \t]+[-+.,\de]+){4}")
-_OVERHANG = 1.5  # A box may reach past the picture's edge, but a number beyond this is pixels.
+# The endings of the files in which tools list the class names, one on each line.
+_CLASS_LIST_ENDINGS = ("classes.txt", ".names", "_darknet.labels")
+# The keys of data.yaml that name the parts' folders. A folder under two keys belongs to the later
+# one, so training wins.
+_PART_KEYS = ("test", "val", "train")
+# A YOLO label line starts with a class number and four coordinates.
+_LABEL_LINE_PATTERN = re.compile(rb"\d+(\.0*)?([ \t]+[-+.,\de]+){4}")
+_SNIFFED_BYTES = 200  # This much of a text file's start is searched for a YOLO label line.
+# A normalized coordinate may exceed 1 if a box reaches past the picture's edge. From this value on
+# it must be in pixels, and is refused.
+_MAX_NORMALIZED_COORDINATE = 1.5
 
 
 class _Category(BaseModel):
@@ -30,54 +46,61 @@ class _Category(BaseModel):
 
 
 class _Notes(BaseModel):
-    """Label Studio's notes.json."""
+    """The notes.json in Label Studio's YOLO export, which gives each class name its id."""
 
     categories: list[_Category]
 
 
 def read_yolo(export: Export) -> Labels | None:
+    """Read an export's YOLO labels, or return None if no picture has a YOLO label file."""
     texts = export.files(".txt")
     paired = [file for file in texts if export.pictures_of(file)]
-    if not any(map(_has_rows, paired)):
+    if not any(map(_has_label_lines, paired)):
         if export.data_yaml:
             raise TrainingError(
                 f"There are no YOLO labels with pictures beside or below {export.data_yaml}. "
                 "Move it into the export's folder."
             )
         return None
-    settings = _settings(export)
-    names = _names(export, settings)
+    settings = _read_data_yaml(export)
+    names = _class_names(export, settings)
     photos = [
-        AnnotatedPhoto(picture, _boxes(file, names), in_shares=True)
+        AnnotatedPhoto(picture, _boxes(file, names), is_normalized=True)
         for file in paired
         for picture in export.pictures_of(file)
     ]
     for file in texts:
-        if not export.pictures_of(file) and _has_rows(file):
+        if not export.pictures_of(file) and _has_label_lines(file):
             skip(file, "there is no picture of that name.")
     photos += export.unlabelled_beside(photos)
-    _sort_by_settings(photos, settings, export.root)
+    _assign_parts(photos, settings, export.root)
     sort_into_parts(photos, part_lists(export))
     return Labels([name for name in names.values() if name], photos)
 
 
-def _has_rows(file: Path) -> bool:
+def _has_label_lines(file: Path) -> bool:
+    """Tell whether a text file starts like a YOLO label file."""
     with file.open("rb") as content:
-        return bool(_ROW.search(content.read(200)))
+        return bool(_LABEL_LINE_PATTERN.search(content.read(_SNIFFED_BYTES)))
 
 
 def _nearest_first(export: Export, *endings: str) -> list[Path]:
-    """The class names may lie above the folder, if that is one part of an export."""
+    """List the files with these endings, the shallowest first and data.* before its siblings.
+
+    If the root is one part of an export, such as train/, the files beside that folder come last.
+    """
     inside = sorted(export.files(*endings), key=lambda f: (len(f.parts), f.stem != "data"))
     above = export.root.resolve().parent.iterdir() if part_named(export.root.name) else []
     return inside + sorted(file for file in above if file.name.casefold().endswith(endings))
 
 
-def _settings(export: Export) -> dict[str, Any]:
+def _read_data_yaml(export: Export) -> dict[str, Any]:
+    """Return the content of the export's data.yaml, or {} if no YAML file there has `names`."""
     named = export.data_yaml
     for file in [named] if named else _nearest_first(export, *YAML_ENDINGS):
         try:
-            # All stays text: other loaders read the class "no" as False, and "030" as 24.
+            # BaseLoader keeps every value a string. Other loaders would read the class name "no" as
+            # False, and "030" as 24.
             settings = yaml.load("\n".join(read_lines(file)), yaml.BaseLoader)
         except RecursionError as error:
             raise TrainingError(f"{file} is nested too deeply to be a data.yaml.") from error
@@ -94,7 +117,10 @@ def _settings(export: Export) -> dict[str, Any]:
 
 
 def _check_flat(file: Path, settings: dict[str, Any]) -> None:
-    """Names and folders are plain text. Through YAML's aliases, a nested value may be huge."""
+    """Raise a TrainingError unless data.yaml's class names and part folders are plain strings.
+
+    YAML aliases let a small file expand into a huge nested value, which must not be printed.
+    """
     for key in ("names", *_PART_KEYS):
         value = settings.get(key, "")
         entries = value.values() if isinstance(value, dict) else value
@@ -102,12 +128,13 @@ def _check_flat(file: Path, settings: dict[str, Any]) -> None:
             raise TrainingError(f"{file}: `{key}` is nested. It must be a plain list.")
 
 
-def _names(export: Export, settings: dict[str, Any]) -> dict[int, str]:
+def _class_names(export: Export, settings: dict[str, Any]) -> dict[int, str]:
+    """Return the class names by class number, from data.yaml or else from a list of names."""
     names = settings.get("names")
     if isinstance(names, dict):
         numbered = {whole_number(key, "The names in data.yaml"): str(names[key]) for key in names}
         return dict(sorted(numbered.items()))
-    if names is None and (lists := _nearest_first(export, *_NAME_LISTS)):
+    if names is None and (lists := _nearest_first(export, *_CLASS_LIST_ENDINGS)):
         names = [name.strip() for name in read_lines(lists[0]) if name.strip()]
         return _numbered_by_notes(lists[0], names) or dict(enumerate(names))
     if names is None:
@@ -119,7 +146,10 @@ def _names(export: Export, settings: dict[str, Any]) -> dict[int, str]:
 
 
 def _numbered_by_notes(name_list: Path, names: list[str]) -> dict[int, str] | None:
-    """Label Studio writes ids into the labels and notes.json, but classes.txt in any order."""
+    """Return the class names by the ids in Label Studio's notes.json, or None without that file.
+
+    Label Studio's label files use those ids, while its classes.txt may be in any order.
+    """
     file = name_list.with_name("notes.json")
     if not file.is_file():
         return None
@@ -139,6 +169,7 @@ def _numbered_by_notes(name_list: Path, names: list[str]) -> dict[int, str] | No
 
 
 def _boxes(file: Path, names: dict[int, str]) -> list[tuple[Box, str]]:
+    """Parse a YOLO label file into normalized boxes, each with its class name."""
     boxes = []
     for line, text in enumerate(read_lines(file), 1):
         place = f"{file}, line {line}"
@@ -151,21 +182,26 @@ def _boxes(file: Path, names: dict[int, str]) -> list[tuple[Box, str]]:
 
 
 def _box(cells: list[str], place: str) -> Box:
-    paired = cells[: len(cells) // 2 * 2]  # An odd last number is a confidence or a track.
+    """Parse the numbers of a label line (centre and size, or a polygon) into a normalized box."""
+    # An unpaired last number is a confidence or a track id, and is dropped.
+    paired = cells[: len(cells) // 2 * 2]
     try:
         numbers = [float(cell.replace(",", ".")) for cell in paired]
     except ValueError as error:
         raise TrainingError(f"{place}: {error}.") from error
-    if len(numbers) < 4 or not all(abs(number) < _OVERHANG for number in numbers):
+    if len(numbers) < 4 or not all(abs(number) < _MAX_NORMALIZED_COORDINATE for number in numbers):
         raise TrainingError(
             f"{place}: expected a class, then x, y, width and height, or a polygon's points, "
             "as shares of the picture from 0 to 1."
         )
-    return Box.around(*numbers) if len(numbers) == 4 else around_points(numbers)
+    return Box.around(*numbers) if len(numbers) == 4 else box_around_points(numbers)
 
 
-def _sort_by_settings(photos: list[AnnotatedPhoto], settings: dict[str, Any], root: Path) -> None:
-    """data.yaml names each part's folder, often by its path on another machine."""
+def _assign_parts(photos: list[AnnotatedPhoto], settings: dict[str, Any], root: Path) -> None:
+    """Set each photo's part from the train, val and test folders that data.yaml names.
+
+    Only the ends of the paths are compared, because data.yaml often has another machine's paths.
+    """
     for key in _PART_KEYS:
         entries = settings.get(key) or []
         for entry in entries if isinstance(entries, list) else [entries]:

@@ -1,1 +1,1 @@
-"""Readers for the public data sets, each of which has a layout of its own."""
+"""Readers for the public data sets (GTSRB, GTSDB, GTSIGN-220, CIFAR-100) in their own layouts."""

@@ -1,4 +1,8 @@
-"""The pickled layouts: Udacity's GTSRB and CIFAR-100's archive."""
+"""Read the pickled data sets: Udacity's version of GTSRB, and CIFAR-100.
+
+A pickle can run arbitrary code, so these files are loaded by a restricted unpickler that builds
+only plain data and NumPy arrays.
+"""
 
 import pickle
 import tarfile
@@ -18,6 +22,7 @@ from signsight_train.errors import TrainingError
 
 
 def read_udacity(folder: Path) -> Dataset:
+    """Read train.p, valid.p and test.p from `folder`. With 43 classes they are taken for GTSRB."""
     files = {path.name.casefold(): path for path in folder.iterdir()}
     train, validation, test = (
         _udacity_samples(files[name]) if name in files else []
@@ -26,11 +31,13 @@ def read_udacity(folder: Path) -> Dataset:
     count = max((sample.label for sample in train + validation + test), default=0) + 1
     if count != gtsrb.CLASS_COUNT:
         return Dataset(named_classes(map(str, range(count))), train, validation, as_cases(test))
-    return Dataset(gtsrb.classes(), _in_tracks(train), _in_tracks(validation), as_cases(test))
+    return Dataset(
+        gtsrb.classes(), _grouped_by_track(train), _grouped_by_track(validation), as_cases(test)
+    )
 
 
 def read_cifar(path: Path) -> Dataset:
-    """Read cifar-100-python.tar.gz, or the folder that it unpacks to."""
+    """Read CIFAR-100 from cifar-100-python.tar.gz, or from the folder that it unpacks to."""
     parts = {}
     try:
         if path.is_dir():
@@ -51,6 +58,7 @@ def read_cifar(path: Path) -> Dataset:
 
 
 def _udacity_samples(path: Path) -> list[Sample]:
+    """Read one Udacity pickle: a dict of `features` (n, height, width, 3) and `labels` (n,)."""
     with path.open("rb") as file:
         content = _load(file, path)
     if not isinstance(content, dict) or not {"features", "labels"} <= content.keys():
@@ -60,23 +68,30 @@ def _udacity_samples(path: Path) -> list[Sample]:
         raise TrainingError(f"{path}: `features` must be bytes of shape (n, height, width, 3).")
     if labels.shape != pictures.shape[:1] or labels.dtype.kind not in "iu" or (labels < 0).any():
         raise TrainingError(f"{path}: `labels` must hold one class number for each picture.")
-    return _numbered(pictures, labels, path.name)
+    return _as_samples(pictures, labels, path.name)
 
 
 def _cifar_samples(part: dict[str, Any], name: str) -> list[Sample]:
+    """Convert one part of CIFAR-100, whose rows are flat channel-first 32x32 images, to samples."""
     planes = np.asarray(part["data"], np.uint8).reshape(-1, 3, 32, 32)
-    return _numbered(np.ascontiguousarray(planes.transpose(0, 2, 3, 1)), part["fine_labels"], name)
+    return _as_samples(
+        np.ascontiguousarray(planes.transpose(0, 2, 3, 1)), part["fine_labels"], name
+    )
 
 
-def _numbered(pictures: Pixels, labels: Iterable[int], file: str) -> list[Sample]:
+def _as_samples(pictures: Pixels, labels: Iterable[int], file: str) -> list[Sample]:
+    """Pair pictures with their labels as samples, each named FILE[INDEX] and in its own group."""
     return [
         Sample(pixels, int(label), f"{file}[{index}]", name=f"{file}[{index}]")
         for index, (pixels, label) in enumerate(zip(pictures, labels, strict=True))
     ]
 
 
-def _in_tracks(samples: list[Sample]) -> list[Sample]:
-    """The file has no names, but it keeps each class's frames, and each track's, together."""
+def _grouped_by_track(samples: list[Sample]) -> list[Sample]:
+    """Give the frames of each GTSRB track a common group, so that a split keeps them together.
+
+    Udacity's pickles have no file names, but they store each track's frames consecutively.
+    """
     grouped = []
     for _, run in groupby(samples, lambda sample: sample.label):
         frames = list(run)
@@ -86,7 +101,11 @@ def _in_tracks(samples: list[Sample]) -> list[Sample]:
 
 
 def _track_bounds(frames: Pixels) -> list[int]:
-    """One track may be short. It is the one that puts the bounds where the picture jumps."""
+    """Return the index at which each track starts in one class's frames, and then their count.
+
+    All tracks have the same length, except that one may be shorter. Each position of that short
+    track is tried, and the one wins whose boundaries have the largest frame differences.
+    """
     count, length = len(frames), gtsrb.FRAMES_PER_TRACK
     missing = -count % length
     jumps = abs(np.diff(frames.astype(np.int16), axis=0)).mean(axis=(1, 2, 3))
@@ -96,23 +115,27 @@ def _track_bounds(frames: Pixels) -> list[int]:
 
 
 def _load(file: IO[bytes] | None, path: Path) -> Any:
+    """Unpickle plain data and arrays from `file`, or raise a TrainingError that names `path`."""
     assert file is not None
     try:
-        return _ArraysOnly(file, encoding="latin1").load()  # CIFAR was pickled by Python 2.
-    except Exception as error:  # Unpickling garbage can raise anything.
+        # CIFAR-100 was pickled by Python 2, whose byte strings need the Latin-1 encoding.
+        return _ArraysOnlyUnpickler(file, encoding="latin1").load()
+    except Exception as error:  # Unpickling a damaged file can raise any type of exception.
         raise TrainingError(f"Cannot read {path}: {error}") from error
 
 
-class _ArraysOnly(pickle.Unpickler):
-    """Builds plain data and arrays of numbers, and calls nothing else that a file names."""
+class _ArraysOnlyUnpickler(pickle.Unpickler):
+    """An unpickler that builds only plain data and NumPy arrays, so a file cannot run code."""
 
     def find_class(self, module: str, name: str) -> Any:
+        """Resolve the few globals that pickled arrays need, and refuse every other one."""
         module = module.replace("numpy.core", "numpy._core")
         match f"{module}.{name}":
             case "numpy.dtype":
-                return _number_type
+                return _safe_dtype
             case "numpy.ndarray":
-                # Pickles only pass it on to `_reconstruct`. If called, it could forge pointers.
+                # A genuine pickle only passes this class to `_reconstruct`, whose stand-in ignores
+                # it. A pickle that could call the class could forge pointers.
                 return None
             case "numpy._core.multiarray._reconstruct":
                 return lambda *_: np.empty(0)
@@ -125,7 +148,8 @@ class _ArraysOnly(pickle.Unpickler):
         raise pickle.UnpicklingError(f"it would run {module}.{name}; only arrays are read.")
 
 
-def _number_type(name: str, *_: object) -> np.dtype[Any]:
+def _safe_dtype(name: str, *_: object) -> np.dtype[Any]:
+    """Build a NumPy dtype for the unpickler, refusing any but numbers, booleans and strings."""
     dtype = np.dtype(name, copy=True)
     if dtype.kind not in "biufSU":
         raise pickle.UnpicklingError(

@@ -1,4 +1,4 @@
-"""Scores of what signs and plates say."""
+"""Tests of the OCR metrics, for signs and for supplementary plates."""
 
 import json
 from pathlib import Path
@@ -9,11 +9,11 @@ from signsight import Box
 from signsight.catalogue import classes_of
 from signsight.catalogue.reading import Reading
 from signsight_train.datasets.classes import ClassList
-from signsight_train.datasets.readings import Transcript, read_transcripts
+from signsight_train.datasets.formats.readings import Transcript, read_transcripts
 from signsight_train.datasets.scenes import Plate
 from signsight_train.errors import TrainingError
 from signsight_train.scoring.plates import ScoredPlates
-from signsight_train.scoring.readings import Verdict, judge, score_readings
+from signsight_train.scoring.readings import Verdict, judge_reading, score_readings
 
 CLASSES = ClassList(classes_of("DE"))
 HEIGHT, HOURS = Reading("3,5 m", 3.5, "m"), Reading("7-18 h", hours="07:00-18:00")
@@ -44,12 +44,12 @@ def answer(code="265", box=SIGN, recognized=True, **fields):
     ],
 )
 def test_a_reading_is_right_wrong_or_absent(truth, said, verdict):
-    assert judge(truth, said) == verdict
+    assert judge_reading(truth, said) == verdict
 
 
 def test_readings_are_scored_by_group_and_their_cost_is_the_extra_time(tmp_path):
     class Echo:
-        """Each file holds its answer. Naming takes 1 ms, and reading 20 more."""
+        """A fake predictor that returns each file's content. It takes 1 ms, and 20 more for OCR."""
 
         seconds = 0
 

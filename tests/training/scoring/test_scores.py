@@ -8,7 +8,7 @@ from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import Case
 from signsight_train.datasets.scenes import Scene
 from signsight_train.scoring.crops import Outcome, ScoredCrops
-from signsight_train.scoring.detections import Detection, ScoredScenes, Truth
+from signsight_train.scoring.detections import Detection, GroundTruth, ScoredScenes
 from signsight_train.scoring.ranking import Estimate, verdicts
 from signsight_train.scoring.scenes import score_scenes
 
@@ -16,11 +16,11 @@ TIE = "cannot be told apart"
 
 
 def scored_crops(answers):
-    """From what is right (a case or a label), the guess and its probability."""
+    """Build scored crops from (true label or case, predicted label, probability) triples."""
     cases = [truth if isinstance(truth, Case) else Case(b"", truth) for truth, *_ in answers]
     outcomes = [
-        Outcome(case, [(guess, probability)], probability >= 0.5)
-        for case, (_, guess, probability) in zip(cases, answers, strict=True)
+        Outcome(case, [(predicted, probability)], probability >= 0.5)
+        for case, (_, predicted, probability) in zip(cases, answers, strict=True)
     ]
     return ScoredCrops("", "", outcomes)
 
@@ -61,7 +61,7 @@ def test_a_folder_that_mixes_known_and_other_variants_counts_for_neither():
 def test_the_weakest_classes_come_first_and_a_mixed_folder_is_one_of_them():
     either = Case(b"", 2, (2, 3))
     answers = [(0, 0, 0.9)] * 5 + [(1, 1, 0.9)] * 4 + [(1, 1, 0.3), (4, 0, 0.9)]
-    answers += [(either, guess, 0.9) for guess in (3, 3, 3, 0, 0)]
+    answers += [(either, predicted, 0.9) for predicted in (3, 3, 3, 0, 0)]
     assert scored_crops(answers).weakest() == [((2, 3), 5, 0.6), ((1,), 5, 0.8)]
 
 
@@ -83,7 +83,7 @@ def square(place, side=40):
 
 
 def test_boxes_give_recall_precision_and_map_by_their_definitions():
-    truths = [Truth(square(place), (label,)) for place, label in enumerate((0, 0, 0, 1))]
+    truths = [GroundTruth(square(place), (label,)) for place, label in enumerate((0, 0, 0, 1))]
     answers = [(0, 0, 0.99), (0, 0, 0.9), (1, 0, 0.8), (2, 0, 0.3), (3, 0, 0.2)]
     scored = ScoredScenes("", "", {0, 1})
     found = [Detection(square(at), [(n, p)], p >= 0.5) for at, n, p in answers]

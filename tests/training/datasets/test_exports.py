@@ -1,4 +1,7 @@
-"""The layouts here follow the exporters of CVAT, Label Studio, Roboflow and Ultralytics."""
+"""Tests of the YOLO, COCO and VOC readers.
+
+The layouts follow the exporters of CVAT, Label Studio, Roboflow and Ultralytics.
+"""
 
 import json
 import unicodedata
@@ -36,7 +39,7 @@ def voc(shape=CORNERS, name="止まれ"):
 
 @pytest.fixture
 def export(tmp_path, write):
-    """From the text of each file, or None for a picture."""
+    """Return a function that writes an export from each file's text. None makes a picture."""
 
     def export(files):
         for name, text in files.items():
@@ -157,9 +160,9 @@ def test_names_match_across_unicode_forms_and_label_studios_paths(export):
 @pytest.mark.parametrize(
     ("orientation", "size", "box"),
     [
-        (6, SIZE, BOX),  # The tool turned the photo upright.
-        (6, (400, 200), [40, 20, 80, 100]),  # The photo was shrunk afterwards.
-        (5, (100, 200), [10, 20, 50, 40]),  # The tool showed it as it is stored.
+        (6, SIZE, BOX),  # The labelling tool applied the EXIF rotation.
+        (6, (400, 200), [40, 20, 80, 100]),  # The photo was shrunk after it was labelled.
+        (5, (100, 200), [10, 20, 50, 40]),  # The labelling tool ignored the EXIF rotation.
         (6, (100, 200), [10, 140, 50, 40]),
         (7, (100, 200), [40, 140, 50, 40]),
         (8, (100, 200), [40, 20, 50, 40]),

@@ -1,4 +1,8 @@
-"""Label files, as their authors wrote them or as a spreadsheet saved them again."""
+"""Read CSV label tables, both as their authors wrote them and as spreadsheets save them again.
+
+The header may follow other lines, and cells may be separated by commas, semicolons, tabs or bars.
+Column names are compared by their letters only. Errors name the file and the line.
+"""
 
 import csv
 import re
@@ -13,41 +17,55 @@ from signsight_train.datasets.files import FileIndex, folded, picture_files, sub
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
-FILE = "file"
-_ALSO_FILE = ("filename", "path")  # As GTSRB's own tables call that column.
-_CLASS = "class_id"
+FILE_COLUMN = "file"
+_FILE_COLUMN_ALIASES = (
+    "filename",
+    "path",
+)  # GTSRB's own tables use these names for the column "file".
+_CLASS_COLUMN = "class_id"
 
-Files = list[tuple[Path, int]]
+LabelledFiles = list[tuple[Path, int]]  # Picture files, each with its label.
 
 
 @dataclass
 class Row:
-    place: str  # For a message.
+    """One row of a table, whose cells are looked up by column name."""
+
+    place: str  # The file and the line number, for error messages.
     cells: dict[str, str]
 
     def __getitem__(self, column: str) -> str:
-        """Empty if the table lacks that column."""
+        """Return the cell in `column`, or "" if the table has no such column."""
         return self.cells.get(_column_key(column), "")
 
     def columns_besides(self, known: Iterable[str]) -> list[str]:
-        """The other columns in which this row says something."""
+        """Return the columns outside `known` in which this row has a non-empty cell."""
         keys = set(map(_column_key, known))
         return [column for column, cell in self.cells.items() if cell and column not in keys]
 
 
 def label_table(root: Path) -> Path | None:
-    """The labels.csv in `root` or in its lone folder. Beside class folders it may be a stray."""
+    """Return the labels.csv in `root` or below its single wrapper folders, or None.
+
+    A labels.csv that lies beside class folders and lacks the expected columns is skipped.
+    """
     while not (tables := [file for file in root.iterdir() if folded(file.name) == "labels.csv"]):
         if len(inner := subfolders(root)) != 1:
             return None
         root = inner[0]
-    if len(subfolders(root)) > 1 and not _header(read_lines(tables[0]), (FILE, _CLASS)):
+    if len(subfolders(root)) > 1 and not _find_header(
+        read_lines(tables[0]), (FILE_COLUMN, _CLASS_COLUMN)
+    ):
         skip(tables[0], "it has no columns file and class_id, so the folders are the classes.")
         return None
     return tables[0]
 
 
-def files_with_labels(folder: Path, table: Path) -> Files:
+def files_with_labels(folder: Path, table: Path) -> LabelledFiles:
+    """Return (file, label) for each picture in `folder` that `table` lists.
+
+    Listed pictures that are missing are reported as skipped.
+    """
     index = FileIndex(picture_files(folder))
     labels: dict[Path, int] = {}
     for name, label in read_labels(table).items():
@@ -59,10 +77,10 @@ def files_with_labels(folder: Path, table: Path) -> Files:
 
 
 def read_labels(path: Path) -> dict[str, int]:
-    """The class of each file, by the name that the table gives it."""
+    """Read a table with the columns file and class_id, as a class id for each file name."""
     labels: dict[str, int] = {}
-    for row in read_rows(path, FILE, _CLASS):
-        file, number = row[FILE], whole_number(row[_CLASS], row.place)
+    for row in read_rows(path, FILE_COLUMN, _CLASS_COLUMN):
+        file, number = row[FILE_COLUMN], whole_number(row[_CLASS_COLUMN], row.place)
         if not file:
             raise TrainingError(f"{row.place}: the file name is missing.")
         if labels.setdefault(file, number) != number:
@@ -73,7 +91,10 @@ def read_labels(path: Path) -> dict[str, int]:
 
 
 def read_codes(path: Path) -> dict[str, list[str]]:
-    """The codes that are right for each class folder. A cell may join several with a bar."""
+    """Read a table with the columns folder and codes, as the sign codes for each class folder.
+
+    A cell may hold several acceptable codes, separated by "|".
+    """
     codes: dict[str, list[str]] = {}
     for row in read_rows(path, "folder", "codes"):
         listed = [code.strip() for code in row["codes"].split("|") if code.strip()]
@@ -83,6 +104,7 @@ def read_codes(path: Path) -> dict[str, list[str]]:
 
 
 def read_lines(path: Path) -> list[str]:
+    """Return the lines of a UTF-8 text file, or raise a TrainingError for another encoding."""
     try:
         return path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
@@ -90,6 +112,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def whole_number(text: str, place: str) -> int:
+    """Parse an integer, also as a spreadsheet writes it ("14.0"). Errors start with `place`."""
     match = re.fullmatch(r"(-?\d+)([.,]0{1,2})?", text.strip())
     if not match:
         raise TrainingError(f"{place}: expected a whole number, found {text!r}.")
@@ -97,27 +120,30 @@ def whole_number(text: str, place: str) -> int:
 
 
 def read_rows(path: Path, *columns: str) -> list[Row]:
-    """The rows below the first line that names these columns, whatever separates the cells."""
+    """Read the non-empty rows of a table whose header has all of `columns`."""
     lines = read_lines(path)
-    if not (header := _header(lines, columns)):
+    if not (header := _find_header(lines, columns)):
         raise TrainingError(f"{path} needs a header with the columns {' and '.join(columns)}.")
     rows = []
     for place, cells in _records(path, lines, header):
         if any(cells[len(header.names) :]):
             raise TrainingError(f"{place} has more cells than the header. Put text in quotes.")
         if any(cells):
-            # Of two columns with one name, the first counts.
+            # The pairs are reversed so that the first of two columns with the same name wins.
             rows.append(Row(place, dict(reversed([*zip(header.names, cells, strict=False)]))))
     return rows
 
 
 class _Header(NamedTuple):
+    """A table's header: its line number (from 1), its delimiter and its normalized column names."""
+
     line: int
     delimiter: str
     names: list[str]
 
 
-def _header(lines: list[str], columns: Iterable[str]) -> _Header | None:
+def _find_header(lines: list[str], columns: Iterable[str]) -> _Header | None:
+    """Find the first line, and the delimiter, that yield all of `columns`. None if no line does."""
     wanted = set(map(_column_key, columns))
     for line, text in enumerate(lines, 1):
         for delimiter in ",;\t|":
@@ -128,7 +154,11 @@ def _header(lines: list[str], columns: Iterable[str]) -> _Header | None:
 
 
 def _records(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[str, list[str]]]:
-    """Each row's place and cells. Read leniently, an open quote would swallow the rows below."""
+    """Yield the location ("file, line n") and the cells of each row below the header.
+
+    Parsing is strict, because an unclosed quotation mark would otherwise swallow the following
+    rows.
+    """
     padding = re.compile(rf'(?<=") +(?={re.escape(header.delimiter)}|$)')
     body = (padding.sub("", line) for line in lines[header.line :])
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
@@ -145,5 +175,6 @@ def _records(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[st
 
 @lru_cache
 def _column_key(name: str) -> str:
+    """Normalize a column name to its lower-case letters, so that "ClassId" matches "class_id"."""
     key = re.sub(r"[^a-z]", "", name.casefold())
-    return FILE if key in _ALSO_FILE else key
+    return FILE_COLUMN if key in _FILE_COLUMN_ALIASES else key

@@ -15,7 +15,7 @@ from tests.support import run
 
 @pytest.fixture
 def mirror(tmp_path):
-    """A local server that has the same small ZIP file under two of the real names."""
+    """Serve one small ZIP file locally, under the names of two real archives."""
     folder = tmp_path / "mirror"
     folder.mkdir()
     for name in ("FullIJCNN2013.zip", "GTSRB_Final_Training_Images.zip"):
@@ -56,7 +56,7 @@ def test_a_missing_file_is_named(tmp_path, mirror):
 
 
 def serve_repository(tmp_path, archive, files):
-    """As GitHub packs a commit: in one folder."""
+    """Write a ZIP file with everything in one top folder, as GitHub packs a commit."""
     with zipfile.ZipFile(tmp_path / "mirror" / archive.name, "w") as packed:
         for name, content in files.items():
             packed.writestr(f"repository-commit/{name}", content)

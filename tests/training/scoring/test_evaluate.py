@@ -21,12 +21,12 @@ CATALOGUE = classes_of("DE")
 
 @pytest.fixture(autouse=True)
 def few_generated_pictures(monkeypatch):
-    monkeypatch.setattr("signsight_train.scoring.cases._GENERATED", 4)
+    monkeypatch.setattr("signsight_train.scoring.cases._SYNTHETIC_NEGATIVE_COUNT", 4)
 
 
 @pytest.fixture
 def scores(model, tmp_path):
-    """What `evaluate` writes into metrics.json."""
+    """Return a function that runs `evaluate` and gives the content of its metrics.json."""
 
     def scores(*data, model=model, **options):
         evaluate(model, Evaluation(list(data), **options), tmp_path / "out")
@@ -220,7 +220,7 @@ def test_a_proxys_own_refusal_skips_the_picture(tmp_path, scores, model):
 
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_error(413)  # In HTML, as nginx answers an upload of over a megabyte.
+            self.send_error(413)  # The body is HTML, as when nginx refuses a large upload.
 
     data, served = signs(tmp_path / "set", {"Stop/a.png": "stop"}), {"version": model.version}
     with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
@@ -235,7 +235,8 @@ def test_a_proxys_own_refusal_skips_the_picture(tmp_path, scores, model):
 
 
 def test_the_api_key_is_sent_as_the_server_reads_it(tmp_path, scores, stvo, monkeypatch):
-    monkeypatch.setenv("SIGNSIGHT_API_KEY", "schlüssel\n")  # As a secret from a file ends.
+    # A secret that was read from a file often ends in a newline.
+    monkeypatch.setenv("SIGNSIGHT_API_KEY", "schlüssel\n")
     data = signs(tmp_path / "set", {"Stop/a.png": "stop"})
     with serving("--model-dir", signsight.load().folder.path) as server:
         assert scores(data, url=server.url)["sets"]["set"]["accuracy"] == 1

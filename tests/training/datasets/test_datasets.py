@@ -12,8 +12,8 @@ from PIL import Image
 
 from signsight_train.commands.workspace import dataset_fingerprint
 from signsight_train.datasets.dataset import Sample, split
+from signsight_train.datasets.formats.table import files_with_labels, read_labels
 from signsight_train.datasets.layouts import read_dataset, read_datasets, read_negatives
-from signsight_train.datasets.table import files_with_labels, read_labels
 from signsight_train.errors import TrainingError
 from signsight_train.skips import noting_skips
 
@@ -168,7 +168,7 @@ def test_an_ambiguous_csv_names_its_fault(tmp_path, text, cause):
 
 
 def samples_of(entries):
-    """From (a number for the pixels, label, group)."""
+    """Build samples from (number that determines the pixels, label, group) triples."""
     return [
         Sample(np.random.default_rng(number).integers(0, 256, (12, 12, 3), np.uint8), label, group)
         for number, label, group in entries

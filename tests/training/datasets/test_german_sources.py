@@ -9,7 +9,7 @@ from signsight_train.datasets.public.gtsign import read_gtsign
 
 
 def test_drawings_are_labelled_by_their_code(tmp_path):
-    for code in ("206", "274-40", "295"):  # The last is a road marking.
+    for code in ("206", "274-40", "295"):  # The code 295 is a road marking, not a sign.
         sign("stop").resize((64, 64)).save(tmp_path / f"{code}.png")
     drawings = read_drawings(tmp_path, gtsrb.classes())
     assert {each.code: each.label for each in drawings} == {"206": 14, "274-40": UNKNOWN}
