@@ -81,6 +81,17 @@ def test_an_export_gives_a_model_that_finds_its_signs_and_still_sees_others(tmp_
     assert (tmp_path / "model/MODEL_CARD.stvo.md").is_file()
 
 
+def test_a_parents_classes_that_the_export_never_boxes_give_no_false_boxes(tmp_path):
+    export, out = write_export(tmp_path / "photos", 12), tmp_path / "model"
+    settings = ["training.epochs=1", "training.locator_steps=0", "data.repeats=2"]
+    options = [f"--set={each}" for each in (*settings, "export.int8=false")]
+    train("fit", "--from", "gtsrb", "--data", export, "--out", out, *options)
+    picture, (*_, unannotated) = scene(0)
+    assert named_at(signsight.load(out).detect(picture), unannotated) == ["Yield"]
+    scenes = json.loads((out / "metrics.json").read_bytes())["sets"]["validation_scenes"]
+    assert {each["name"] for each in scenes["classes"]} == set(NAMES)
+
+
 def test_copies_of_a_photo_are_not_validated_on_and_damaged_ones_are_left_out(tmp_path):
     export = write_export(tmp_path, 4)
     (export / "valid").mkdir()
