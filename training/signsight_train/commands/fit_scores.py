@@ -20,9 +20,8 @@ from signsight_train.scoring.figures import ScoredSet, share
 from signsight_train.scoring.predictors import LocalPredictor
 from signsight_train.scoring.scenes import score_scenes, scored_labels
 
-_MIN_USABLE_RECALL = (
-    0.5  # A model that recognizes a smaller fraction of its own signs gets a warning.
-)
+# A model that recognizes a smaller fraction of its own signs gets a warning.
+_MIN_USABLE_RECALL = 0.5
 # The scored sets that come from the run's own data. Only these can cause a warning.
 _OWN_DATA_SETS = ("validation", "validation_before_refit", "validation_made_up", "test")
 

@@ -17,9 +17,8 @@ from signsight_train.synthesis.rng import Rng
 _INK_COLOURS = {"black": (0, 0, 0), "grey": (150, 150, 150), "white": (255, 255, 255)}
 _FONT = "DejaVuSans-Bold"
 _BAR_COLOUR = (225, 20, 30)  # The RGB colour of the diagonal bar that a "strike" edit draws.
-_BAR_THICKNESS = (
-    0.1  # The thickness of a struck-out sign's red bar, as a fraction of the sign's width.
-)
+# The thickness of a struck-out sign's red bar, as a fraction of the sign's width.
+_BAR_THICKNESS = 0.1
 # A pixel is red paint if its red channel exceeds its green by this much (of 255). Yellow paint
 # stays below that.
 _MIN_RED_OVER_GREEN = 80

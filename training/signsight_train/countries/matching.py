@@ -22,9 +22,8 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import Shots
 from signsight_train.synthesis.sprites import Sprite
 
-_CLEAN_VIEW_COUNT = (
-    16  # A drawing's class probabilities are averaged over this many clean synthetic views.
-)
+# A drawing's class probabilities are averaged over this many clean synthetic views.
+_CLEAN_VIEW_COUNT = 16
 _VIEW_SIDE = 64  # The side of a clean synthetic view, in pixels.
 _FILL_RANGE = (0.7, 0.95)  # The fraction of a clean view's side that the sign's longer side fills.
 _VIEW_STEEPNESS = 0.15  # The strength of a clean view's perspective, which keeps it nearly frontal.

@@ -26,12 +26,10 @@ from signsight_train.skips import skip
 
 SIGNS_TABLE = "signs.csv"
 SIGNS_COLUMNS = ("code", "name", "meaning", "category", "values", "mirror_image", "variants")
-NEW_MEANING = (
-    "new"  # In signs.csv's column `meaning`: the sign has none of the catalogue's meanings.
-)
-NO_MIRROR_IMAGE = (
-    "none"  # In signs.csv's column `mirror_image`: the mirrored drawing is not a sign.
-)
+# In signs.csv's column `meaning`: the sign has none of the catalogue's meanings.
+NEW_MEANING = "new"
+# In signs.csv's column `mirror_image`: the mirrored drawing is not a sign.
+NO_MIRROR_IMAGE = "none"
 
 _DRAWING_SUFFIXES = (".svg", ".png", ".webp", ".gif", ".jpg", ".jpeg")
 # A pixel is white if no channel is below this (of 255). JPEG compression and scanning leave a white

@@ -42,12 +42,10 @@ _MAX_VALIDATION_CROPS = 5000  # The cap on validation crops over all photos, to 
 _MAX_BACKGROUNDS_PER_PHOTO = 6  # The cap on random background crops from one photo.
 # The side of a background crop, as a fraction of the photo's shorter side.
 _BACKGROUND_SIDE_RANGE = (0.03, 0.5)
-_THUMBNAIL_SIDE = (
-    64  # In pixels. A photo is decoded at about this size to look for near-duplicates.
-)
-_MIN_PROPOSAL_IOU = (
-    0.6  # A proposal with a higher IoU with an annotated box is another crop of that sign.
-)
+# In pixels. A photo is decoded at about this size to look for near-duplicates.
+_THUMBNAIL_SIDE = 64
+# A proposal with a higher IoU with an annotated box is another crop of that sign.
+_MIN_PROPOSAL_IOU = 0.6
 # A negative crop may overlap a sign by at most this fraction of the smaller box's area. With more,
 # it would show a part of the sign or contain it.
 _MAX_NEGATIVE_OVERLAP = 0.2

@@ -18,7 +18,7 @@ from signsight.model.networks.preprocess import Preprocessing
 from signsight.model.thresholds import Thresholds
 from signsight_train.errors import TrainingError
 
-DEFAULT_RECIPE = "lenet"  # For cropped pictures, trained from random weights.
+DEFAULT_RECIPE = "lenet"  # The default for crops, which trains from random weights.
 BOXES_RECIPE = "transfer"  # The default for photos with bounding boxes.
 EXTEND_RECIPE = "extend"  # The default for `fit --from`, which adds classes to a model.
 COUNTRY_RECIPE = "country"  # The default for `fit --country`, which adds a country to a model.
@@ -48,9 +48,8 @@ class Network(_Section):
     dense: list[Count] = []  # The units of each hidden dense layer.
     dropout: Fraction = 0.0
     initializer: Literal["glorot_uniform", "he_normal", "he_uniform"] = "glorot_uniform"
-    pca: Fraction = (
-        0.0  # If above 0, PCA reduces the input and keeps this fraction of its variance.
-    )
+    # If above 0, PCA reduces the input and keeps this fraction of its variance.
+    pca: Fraction = 0.0
     # With `fit --from`, the new filters in each layer of the last stage.
     added_filters: int = Field(default=0, ge=0, strict=True)
     # With `fit --from`, the new units in each hidden dense layer.
@@ -106,7 +105,7 @@ class Data(_Section):
     loosest_fill: float = Field(default=0.64, ge=0.3, le=0.8)
     balance: float = Field(default=0.0, ge=0, le=1)  # How far rare classes are oversampled.
     repeats: Count = 1  # An epoch is this many times as large as the data.
-    max_epoch_size: Count | None = None  # In pictures.
+    max_epoch_size: Count | None = None  # The cap on the number of pictures in an epoch.
     # The fraction of a batch that is "none of these". At 0 there is no such output.
     unknown: Fraction = 0.0
     drawn: Fraction = 0.0  # The fraction of known signs that are synthesized from drawings.

@@ -27,9 +27,8 @@ from signsight_train.synthesis.rng import Rng
 
 _SYNTHETIC_NEGATIVE_COUNT = 200  # Synthetic images without a sign that an evaluation scores.
 _SYNTHETIC_NEGATIVE_SIDES = (32, 64, 200, 500)  # In pixels, from a small crop to a photo.
-_DEFAULT_SELECTION = (
-    Selection()
-)  # Selects the test part, else the validation part, else all pictures.
+# Selects the test part, else the validation part, else all pictures.
+_DEFAULT_SELECTION = Selection()
 
 
 def labelled_cases(

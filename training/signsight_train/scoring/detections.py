@@ -30,9 +30,8 @@ from signsight_train.scoring.figures import (
 )
 from signsight_train.scoring.predictors import ranking_of
 
-MIN_MATCH_IOU = (
-    0.5  # A detection needs this IoU with a ground-truth box to match it, as in Pascal VOC.
-)
+# A detection needs this IoU with a ground-truth box to match it, as in Pascal VOC.
+MIN_MATCH_IOU = 0.5
 # A detection whose IoU with the whole picture exceeds this is a "whole-frame answer".
 _MIN_WHOLE_FRAME_IOU = 0.95
 

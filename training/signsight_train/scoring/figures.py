@@ -20,9 +20,8 @@ Ranking: TypeAlias = list[tuple[int, float]]  # (class id, probability), the lik
 # An answer's top-1 probability, and whether that class was correct.
 ConfidenceAndCorrectness: TypeAlias = tuple[float, bool]
 
-_CALIBRATION_BINS = (
-    15  # The calibration error and the reliability diagram use this many equal confidence bins.
-)
+# The calibration error and the reliability diagram use this many equal confidence bins.
+_CALIBRATION_BINS = 15
 _MAX_WEAKEST_CLASSES = 8  # A report lists at most this many classes of lowest recall.
 # A class needs this many signs to be listed among the weakest. With fewer, a single miss would put
 # it first.

@@ -18,9 +18,8 @@ from signsight_train.datasets.formats.readings import Transcript
 from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
 from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of
 
-_MAX_TIMED_PICTURES = (
-    60  # OCR is timed on at most this many pictures, as each needs two more calls in sequence.
-)
+# OCR is timed on at most this many pictures, as each needs two more calls in sequence.
+_MAX_TIMED_PICTURES = 60
 
 
 class Verdict(StrEnum):

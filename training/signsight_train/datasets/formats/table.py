@@ -18,10 +18,8 @@ from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
 FILE_COLUMN = "file"
-_FILE_COLUMN_ALIASES = (
-    "filename",
-    "path",
-)  # GTSRB's own tables use these names for the column "file".
+# GTSRB's own tables use these names for the column "file".
+_FILE_COLUMN_ALIASES = ("filename", "path")
 _CLASS_COLUMN = "class_id"
 
 LabelledFiles = list[tuple[Path, int]]  # Picture files, each with its label.

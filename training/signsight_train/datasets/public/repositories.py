@@ -37,12 +37,10 @@ _EXCLUDED_CALTECH_CLASSES = (
     "garfield",
     "snoopy",
 )
-_MAX_PHOTOS_PER_CLASS = (
-    80  # At most this many photos of each Caltech-101 class are taken as negatives.
-)
-_EXCLUDED_CALTECH_PHOTO = (
-    "wrench_image_0007.jpg"  # This one Caltech-101 photo is not used as a negative.
-)
+# At most this many photos of each Caltech-101 class are taken as negatives.
+_MAX_PHOTOS_PER_CLASS = 80
+# This one Caltech-101 photo is not used as a negative.
+_EXCLUDED_CALTECH_PHOTO = "wrench_image_0007.jpg"
 
 
 def take_gtsign(unpacked: Path, folder: Path) -> None:
