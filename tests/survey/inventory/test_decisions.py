@@ -92,10 +92,10 @@ def test_surveying_into_the_same_folder_keeps_a_sign_that_was_added(stvo, tmp_pa
 
 
 @pytest.mark.parametrize(("month", "review"), [(6, "confirmed"), (8, "rejected")])
-def test_of_the_previous_and_the_folders_decision_the_later_counts(
-    after, stvo, tmp_path, month, review
-):
-    after([STOP], [STOP], review="confirmed")
+def test_of_the_previous_and_the_folders_decision_the_later_counts(stvo, tmp_path, month, review):
+    for name in ("first", "second"):
+        survey([STOP], stvo, tmp_path / name)
+    decide(tmp_path / "first", 1, month=7, review="confirmed")
     decide(tmp_path / "second", 1, month, review="rejected")
     (sign,) = survey([STOP], stvo, tmp_path / "second", tmp_path / "first")
     assert sign.review == review
