@@ -10,12 +10,13 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
-from signsight.api.handlers import HANDLERS
-from signsight.api.logs import log
-from signsight.api.metrics import Metrics
-from signsight.api.middleware import IgnoreTrailingSlash, Linger, Observe, RequireKey
-from signsight.api.models import ServedModels
-from signsight.api.routes import model, open_inference, operations, pages, pictures
+from signsight.api.http.handlers import HANDLERS
+from signsight.api.http.middleware import IgnoreTrailingSlash, Linger, Observe, RequireKey
+from signsight.api.monitoring.logs import log
+from signsight.api.monitoring.metrics import Metrics
+from signsight.api.routes import models as model_routes
+from signsight.api.routes import open_inference, operations, pages, pictures
+from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
 from signsight.settings import Settings
 
@@ -36,7 +37,7 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service = Service(settings, models)
-    for routes in (pictures, model, operations, open_inference, pages):
+    for routes in (pictures, model_routes, operations, open_inference, pages):
         app.include_router(routes.router)
     pages.mount_static_files(app)
     _add_middleware(app, service)

@@ -13,10 +13,10 @@ from prometheus_client import start_http_server
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
-from signsight.api import metrics
-from signsight.api.connection import Connection
-from signsight.api.logs import logging_config
-from signsight.api.models import ServedModels
+from signsight.api.http.connection import Connection
+from signsight.api.monitoring import metrics
+from signsight.api.monitoring.logs import logging_config
+from signsight.api.served_models import ServedModels
 from signsight.runtime.parallel import on_parent_exit
 from signsight.settings import Settings
 

@@ -2,10 +2,10 @@
 
 from fastapi import Request
 
-from signsight.api.metrics import Metrics
-from signsight.api.models import ServedModels
-from signsight.api.runner import BatchRunner
-from signsight.api.scheduler import Scheduler
+from signsight.api.monitoring.metrics import Metrics
+from signsight.api.scheduling.runner import BatchRunner
+from signsight.api.scheduling.scheduler import Scheduler
+from signsight.api.served_models import ServedModels
 from signsight.api.uploads.budget import Budget
 from signsight.settings import Settings
 

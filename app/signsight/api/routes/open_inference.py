@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.exceptions import HTTPException
 
-from signsight import Model
 from signsight.api.problems import UPLOAD_ERRORS, documented
 from signsight.api.routes.parameters import Options
 from signsight.api.routes.replies import (
@@ -26,9 +25,10 @@ from signsight.api.routes.tensors import (
     read_request,
     write_response,
 )
-from signsight.api.runner import Refusal, Reply
+from signsight.api.scheduling.runner import Refusal, Reply
 from signsight.api.service import service_of
 from signsight.api.uploads.body import Upload
+from signsight.model.model import Model
 from signsight.model.results.query import TOP_K
 from signsight.model.tasks import Keywords, Predict
 

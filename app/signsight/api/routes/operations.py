@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from signsight.api.metrics import all_workers
+from signsight.api.monitoring.metrics import all_workers
 from signsight.api.problems import documented
 
 router = APIRouter(tags=["operations"])

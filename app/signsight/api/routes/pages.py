@@ -9,7 +9,7 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from signsight.api.schema import schema_of
+from signsight.api.openapi import schema_of
 from signsight.runtime.shipped import shipped_examples
 
 router = APIRouter(include_in_schema=False)

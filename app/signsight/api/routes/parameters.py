@@ -11,11 +11,12 @@ from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.datastructures import QueryParams
 
-from signsight import Box, Model
 from signsight.api.problems import describe, unknown_parameter
 from signsight.errors import InputError
+from signsight.model.model import Model
 from signsight.model.results.query import RECOGNIZED, TOP_K
 from signsight.model.tasks import Detect, Explain, InferenceTask, Keywords, Predict
+from signsight.primitives.box import Box
 
 _NUMBER = r"-?\d{1,9}(\.\d{1,20})?"
 _FILE = {"type": "string", "format": "binary"}

@@ -10,8 +10,7 @@ from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from signsight.api.handlers import refusal
-from signsight.api.models import ServedModels
+from signsight.api.http.handlers import refusal
 from signsight.api.problems import UPLOAD_ERRORS, documented, problem
 from signsight.api.routes.parameters import (
     BatchOptions,
@@ -21,7 +20,8 @@ from signsight.api.routes.parameters import (
     PredictOptions,
 )
 from signsight.api.routes.replies import Batch, Signs
-from signsight.api.runner import Refusal, Reply
+from signsight.api.scheduling.runner import Refusal, Reply
+from signsight.api.served_models import ServedModels
 from signsight.api.service import service_of
 from signsight.api.uploads.body import Form, Upload
 from signsight.errors import InputError

@@ -11,7 +11,7 @@ from multipart import MultipartError
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
-from signsight.api.connection import BODY_HAS_ARRIVED
+from signsight.api.http.connection import BODY_HAS_ARRIVED
 from signsight.api.problems import (
     COMPRESSED,
     STALLED,

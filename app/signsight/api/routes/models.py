@@ -6,12 +6,12 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-import signsight
-from signsight.api.models import ServedModels
 from signsight.api.problems import documented
 from signsight.api.routes.parameters import CountryOptions, ModelOptions, Options
+from signsight.api.served_models import ServedModels
 from signsight.api.service import service_of
 from signsight.catalogue import SignClass
+from signsight.model.model import Model
 from signsight.model.networks.preprocess import Preprocessing
 
 router = APIRouter(tags=["models"], responses=documented(401, 422))
@@ -37,7 +37,7 @@ class ServedModel(BaseModel):
     pictures: bool = Field(description="Whether it has pictures of its classes.")
 
     @classmethod
-    def of(cls, model: signsight.Model) -> Self:
+    def of(cls, model: Model) -> Self:
         return cls(
             **dict(model.manifest),
             provider=model.provider,
@@ -58,7 +58,7 @@ class Models(BaseModel):
 
 
 class _Choice(NamedTuple):
-    model: signsight.Model
+    model: Model
     country: str | None
 
     def sign_class(self, class_id: int) -> SignClass:

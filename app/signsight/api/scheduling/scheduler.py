@@ -11,7 +11,7 @@ from typing import TypeVar
 from starlette.types import Message, Receive
 
 from signsight.api.problems import ClientLeftError, OverloadedError
-from signsight.api.runner import BatchRunner, Reply
+from signsight.api.scheduling.runner import BatchRunner, Reply
 from signsight.model.tasks import InferenceTask
 from signsight.picture.batches import MOST_PICTURES
 

@@ -9,9 +9,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.encoders import jsonable_encoder
 
-from signsight import Model
-from signsight.api.middleware import is_public
-from signsight.api.models import ServedModels
+from signsight.api.http.middleware import is_public
 from signsight.api.problems import (
     BUSY,
     COMPRESSED,
@@ -21,12 +19,14 @@ from signsight.api.problems import (
     too_many_files,
     unknown_parameter,
 )
-from signsight.api.routes.model import Models, ServedModel
+from signsight.api.routes.models import Models, ServedModel
 from signsight.api.routes.open_inference import metadata_of, server_facts
 from signsight.api.routes.operations import Status
 from signsight.api.routes.tensors import InferRequest, write_response
+from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
 from signsight.api.uploads.body import PICTURE, too_large
+from signsight.model.model import Model
 from signsight.picture import Picture
 from signsight.picture.annotate import png_data_url
 from signsight.runtime.shipped import shipped_examples

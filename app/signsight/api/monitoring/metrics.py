@@ -10,7 +10,8 @@ from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, v
 from prometheus_client.core import Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from signsight import Model, Result
+from signsight.model.model import Model
+from signsight.model.results.result import Result
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from starlette.exceptions import HTTPException
 
-import signsight
-from signsight import Model
 from signsight.errors import InputError, ModelError
+from signsight.model.model import Model, load
 from signsight.settings import Settings
 
 
@@ -15,7 +14,7 @@ class ServedModels:
         self._by_name: dict[str, Model] = {}
         default_folder = settings.default_folder()
         for folder in settings.model_folders:
-            model = signsight.load(folder, provider=settings.provider)
+            model = load(folder, provider=settings.provider)
             if model.name in self._by_name:
                 raise ModelError(
                     f"Two model folders hold a model named {model.name}. "

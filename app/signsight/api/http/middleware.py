@@ -11,8 +11,8 @@ from contextlib import suppress
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from signsight.api.logs import RequestLog
-from signsight.api.metrics import Metrics
+from signsight.api.monitoring.logs import RequestLog
+from signsight.api.monitoring.metrics import Metrics
 from signsight.api.problems import NO_KEY, error_response
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")

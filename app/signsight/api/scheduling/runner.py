@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from signsight.api.metrics import Metrics
+from signsight.api.monitoring.metrics import Metrics
 from signsight.api.problems import FAILED, status_of
 from signsight.errors import InputError, UnsupportedFormatError
 from signsight.model.tasks import InferenceTask, Output

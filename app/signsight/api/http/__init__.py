@@ -1,0 +1,1 @@
+"""The layers between the socket and the routes: the connection, middleware and error handlers."""

@@ -1,0 +1,1 @@
+"""What an operator watches: the JSON log and the Prometheus metrics."""
