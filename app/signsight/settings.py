@@ -1,4 +1,8 @@
-"""Every setting of the service. Each is also a variable, SIGNSIGHT_<NAME>."""
+"""The settings of the service, some of which the command line uses too.
+
+Each comes from a command-line option, or else from the variable SIGNSIGHT_<NAME>, or else from its
+default here. docs/configuration.md describes them all.
+"""
 
 import os
 from pathlib import Path
@@ -14,14 +18,16 @@ from signsight.runtime.cores import usable_cores
 from signsight.runtime.session import Provider
 from signsight.runtime.shipped import SHIPPED, shipped_model
 
-MIB = 2**20
+MIB = 2**20  # The number of bytes in a mebibyte.
 
-# Each process holds its own CUDA context in the GPU's memory. With two, one decodes while the
-# other's networks run.
-_WORKERS_ON_ONE_GPU = 2
+# The most worker processes that share a GPU by default. Each holds its own CUDA context in the
+# GPU's memory, and two are enough for one to decode while the other runs its networks.
+_MAX_DEFAULT_GPU_WORKERS = 2
 
 
 class Settings(BaseSettings):
+    """All settings. Sizes are in bytes and timeouts in seconds."""
+
     model_config = SettingsConfigDict(
         env_prefix="SIGNSIGHT_", env_ignore_empty=True, protected_namespaces=()
     )
@@ -34,7 +40,7 @@ class Settings(BaseSettings):
     provider: Provider = "auto"
 
     api_key: SecretStr | None = None
-    cors_origins: str = ""  # Separated by commas.
+    cors_origins: str = ""  # The allowed origins are separated by commas.
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
     log_level: Literal["info", "warning", "error"] = "info"
 
@@ -48,22 +54,32 @@ class Settings(BaseSettings):
     max_queue: PositiveInt = 32
     stall_timeout: PositiveFloat = 15
     upload_timeout: PositiveFloat = 300
-    idle_timeout: PositiveInt = 620  # Load balancers reuse a connection for up to ten minutes.
+    # An idle connection must outlast the ten minutes for which load balancers may reuse it.
+    idle_timeout: PositiveInt = 620
     shutdown_timeout: PositiveInt = 25
 
     @field_validator("model_dir", mode="before")
     @classmethod
     def _as_list(cls, given: str | Path | list[Path]) -> list[Any]:
+        """Turn one folder, or several that are separated as in PATH, into a list."""
         if isinstance(given, list):
             return given
         return [given] if Path(given).is_dir() else [*filter(None, str(given).split(os.pathsep))]
 
     @property
     def model_folders(self) -> list[Path]:
+        """The folders of the models to serve: those in `model_dir`, or else the shipped ones."""
         return self.model_dir or [shipped_model(name) for name in SHIPPED]
 
     def default_folder(self, fallback: str = SHIPPED[0]) -> Path:
-        """That of the model named in `model`, or the first one given, or the shipped `fallback`."""
+        """Return the folder of the model that answers when a request names none.
+
+        This is the model that the setting `model` names. Without that setting, it is the first
+        folder in `model_dir`, or else the shipped model called `fallback`.
+
+        Raises:
+            ModelError: If no folder holds the model that the setting names.
+        """
         if self.model is None:
             return self.model_dir[0] if self.model_dir else shipped_model(fallback)
         by_name = {ModelFolder(folder).manifest.name: folder for folder in self.model_folders}
@@ -75,18 +91,27 @@ class Settings(BaseSettings):
         return by_name[self.model]
 
     def workers_on(self, provider: str) -> int:
-        """The number that was set, or else one for each core, as far as they fit one GPU."""
+        """Return how many worker processes to start when the networks run on `provider`.
+
+        A number that the user set always holds. The default of one for each core is capped on a
+        GPU.
+        """
         if provider == "cuda" and "workers" not in self.model_fields_set:
-            return min(self.workers, _WORKERS_ON_ONE_GPU)
+            return min(self.workers, _MAX_DEFAULT_GPU_WORKERS)
         return self.workers
 
     @property
     def pixel_limits(self) -> PixelLimits:
+        """The limits on a picture's number of pixels, in the form that the decoder takes."""
         return PixelLimits(self.max_pixels, self.max_jpeg_pixels)
 
 
 def load_settings(**options: Any) -> Settings:
-    """The options that were given, then the variables, then the defaults."""
+    """Return the settings. Options that are not None override the environment variables.
+
+    Raises:
+        SignSightError: If a value is invalid. The message names its variable.
+    """
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
@@ -96,6 +121,7 @@ def load_settings(**options: Any) -> Settings:
 
 
 def too_many_bytes(what: str, limit: int, setting: str) -> TooLargeError:
+    """Return the error that `what`, such as "picture", is over the `limit` bytes of a setting."""
     size = f"{limit / MIB:.4g} MiB" if limit >= MIB else f"{limit} bytes"
     variable = f"SIGNSIGHT_{setting.upper()}"
     return TooLargeError(f"The {what} is over {size}. Send a smaller one or raise {variable}.")

@@ -1,4 +1,4 @@
-"""Which files the paths on the command line stand for, and what is left out."""
+"""Expand the paths on the command line into picture and video files, and note what is skipped."""
 
 import os
 from collections.abc import Iterator
@@ -12,23 +12,33 @@ from signsight.text.wording import some_of
 
 
 class InputFile(NamedTuple):
-    file: str  # A Path would take several times the memory.
-    folder: Path  # The one that was named, or else the file's own.
+    """A picture or video to read."""
+
+    file: str  # The path is a string, because a Path object takes several times the memory.
+    folder: Path  # The folder named on the command line, or the parent of a file named there.
     is_video: bool
 
 
 class FileList:
-    """Listed before the first is read, so that a run never meets the copies that it writes."""
+    """The files that some paths stand for, with folders searched recursively.
+
+    The list is complete before any file is read, so that a run never reads its own annotated
+    copies.
+
+    Args:
+        paths: The files and folders on the command line.
+        copies: The folder for annotated copies. Copies that an earlier run left there are skipped.
+    """
 
     def __init__(self, paths: list[Path], copies: Path | None) -> None:
         self.files: list[InputFile] = []
-        self.closed_folders: list[OSError] = []
+        self.folder_errors: list[OSError] = []
         self._empty_folders: list[Path] = []
         self._other_files: list[str] = []
         self._earlier_copies: list[str] = []
         self._copies = copies and real_path(copies)
         for path in paths:
-            # Unlike Path's, these tests never raise: a bad path gets a row of its own.
+            # Unlike Path.is_dir, os.path.isdir never raises, so a bad path gets an error row later.
             if not os.path.isdir(path):  # noqa: PTH112
                 self.files.append(InputFile(str(path), path.parent, is_video(path)))
             elif found := list(self._search(path)):
@@ -37,10 +47,10 @@ class FileList:
                 self._empty_folders.append(path)
 
     def notes(self) -> Iterator[str]:
-        """A sentence for each kind of thing that is not read."""
+        """Yield a sentence for each kind of file or folder that was skipped."""
         if self._empty_folders:
             yield f"There are no pictures or videos in {', '.join(map(str, self._empty_folders))}."
-        for error in self.closed_folders:
+        for error in self.folder_errors:
             yield f"Cannot read {error.filename}: {error.strerror}."
         if self._other_files:
             yield f"Skipped as neither picture nor video: {some_of(self._other_files)}."
@@ -48,10 +58,12 @@ class FileList:
             yield f"Skipped as written by --annotate: {some_of(self._earlier_copies)}."
 
     def _search(self, folder: Path) -> Iterator[InputFile]:
-        for file in files_in(folder, self.closed_folders.append):
+        """Yield the pictures and videos below `folder`, and remember the files that are skipped."""
+        for file in files_in(folder, self.folder_errors.append):
             if self._copies and real_path(file).is_relative_to(self._copies) and is_copy(file):
                 self._earlier_copies.append(str(file))
-            # A link that leads nowhere may stand for a whole folder of pictures.
+            # A broken link is listed so that it gets an error, since it may stand for many
+            # pictures.
             elif is_picture(file) or is_video(file) or not os.path.exists(file):  # noqa: PTH110
                 yield InputFile(str(file), folder, is_video(file))
             else:

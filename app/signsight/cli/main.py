@@ -1,23 +1,25 @@
-"""The `signsight` command."""
+"""The entry point of the `signsight` command, which registers its subcommands with Typer."""
 
 import typer
 
 from signsight.cli.predict import predict
-from signsight.cli.process import run, usual_signals
+from signsight.cli.process import default_signal_handlers, run
 from signsight.cli.serve import serve
 from signsight.cli.survey import survey
 
-# Each command imports what it needs, so that --help is quick and workers start lean.
+# Each subcommand imports the heavy libraries only when it runs, so that --help is quick and worker
+# processes start without what they do not need.
 commands = typer.Typer(
     help="Tell which traffic sign is in a photo.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-commands.command()(usual_signals()(serve))
+commands.command()(default_signal_handlers()(serve))
 commands.command()(predict)
 commands.command()(survey)
 
 
 def main() -> None:
+    """Run the subcommand that the command line names."""
     run(commands)

@@ -1,4 +1,4 @@
-"""`signsight predict`."""
+"""The options of `signsight predict`, which names the signs in files without a server."""
 
 import math
 from pathlib import Path
@@ -9,7 +9,9 @@ import typer
 from signsight.errors import InputError
 from signsight.runtime.shipped import SHIPPED
 
-_LEAST_CONFIDENCE = 0.5  # The library's, which is not imported yet so that --help stays quick.
+# The default and lowest probability at which a sign counts as recognized. It repeats the library's
+# value, because importing the library here would slow down --help.
+_MIN_CONFIDENCE = 0.5
 
 
 def predict(
@@ -18,17 +20,17 @@ def predict(
     ],
     output: Annotated[
         Literal["table", "jsonl", "csv", "coco"],
-        typer.Option("--format", help="coco is for labelling tools, and implies --detect."),
+        typer.Option("--format", help="The output. coco is for labelling, and implies --detect."),
     ] = "table",
     detect: Annotated[bool, typer.Option("--detect", help="Report every sign.")] = False,
     locate: Annotated[bool, typer.Option(help="Look for the sign within the picture.")] = True,
     read: Annotated[bool, typer.Option(help="Read figures, hours and words.")] = True,
     country: Annotated[
-        str | None, typer.Option(help="Only this country's signs, with its codes: FR, for one.")
+        str | None, typer.Option(help="Only this country's signs, with its codes. For example: FR.")
     ] = None,
     min_confidence: Annotated[
         float, typer.Option(help="The probability from which a sign is recognized, 0.5 to 1.")
-    ] = _LEAST_CONFIDENCE,
+    ] = _MIN_CONFIDENCE,
     fps: Annotated[
         float | None,
         typer.Option(help="Frames to read in each second of a video.", show_default="all"),
@@ -37,7 +39,8 @@ def predict(
         Path | None, typer.Option(help="Write copies with labelled boxes into this folder.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes.", show_default="one per core; two on a GPU")
+        int | None,
+        typer.Option(help="Worker processes.", show_default="one per core; two on a GPU"),
     ] = None,
     model: Annotated[
         str | None, typer.Option(help=f"One of {', '.join(SHIPPED)}.", show_default=SHIPPED[0])
@@ -49,27 +52,28 @@ def predict(
     ] = None,
 ) -> None:
     """Name the signs in pictures and videos. Exits with 1 if a file could not be read."""
-    from signsight.cli.batch import predict_paths
-    from signsight.cli.predictor import Predictor
+    from signsight.cli.predict_files import predict_files
+    from signsight.cli.predict_worker import PredictWorker
     from signsight.model.model import load
     from signsight.model.results.query import TOP_K
     from signsight.model.tasks import Detect, Keywords, Predict
     from signsight.settings import load_settings
 
     detect = detect or output == "coco"
-    _check(detect, locate, min_confidence, fps)
+    _check_options(detect, locate, min_confidence, fps)
     settings = load_settings(workers=workers, model=model, model_dir=model_dir, provider=provider)
     loaded = load(settings.default_folder(), settings.provider)
     keywords = Keywords(TOP_K, min_confidence, read, country)
     task = Detect(loaded, keywords) if detect else Predict(loaded, keywords, locate)
-    if not predict_paths(paths, Predictor(task, settings, annotate), output, fps):
+    if not predict_files(paths, PredictWorker(task, settings, annotate), output, fps):
         raise typer.Exit(1)
 
 
-def _check(detect: bool, locate: bool, min_confidence: float, fps: float | None) -> None:
+def _check_options(detect: bool, locate: bool, min_confidence: float, fps: float | None) -> None:
+    """Raise an InputError for options that are out of range or contradict each other."""
     if detect and not locate:
         raise InputError("--detect and --format coco look for signs. Leave out --no-locate.")
-    if not _LEAST_CONFIDENCE <= min_confidence <= 1:
+    if not _MIN_CONFIDENCE <= min_confidence <= 1:
         raise InputError(f"--min-confidence is {min_confidence}; it must be from 0.5 to 1.")
     if fps is not None and not 0 < fps < math.inf:
         raise InputError(f"--fps is {fps}; it must be a number above 0.")

@@ -1,4 +1,7 @@
-"""How a command's process starts and ends. Whatever ends it early, the user gets one line."""
+"""Set up a command's process, and end it cleanly on a signal or an error.
+
+Ctrl-C, SIGTERM and any failure that the user can fix print one line and no traceback.
+"""
 
 import io
 import os
@@ -14,40 +17,55 @@ from typing import NoReturn
 from signsight.errors import SignSightError
 from signsight.text.escaping import printable
 
-_LAST_WORDS = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
-_CLEAN_UP_SECONDS = 4  # Someone is waiting at the terminal.
+_SIGNAL_MESSAGES = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
+# Seconds that a command may spend cleaning up after a signal. The limit is short because someone is
+# waiting at the terminal.
+_MAX_CLEAN_UP_SECONDS = 4
+# By the shells' convention, a process that a signal ended exits with this plus the signal's number.
+_SIGNAL_EXIT_STATUS_BASE = 128
 
 
 class _Stopped(BaseException):
-    """Not a KeyboardInterrupt, which Typer would swallow without a word."""
+    """Raised with the signal's number on SIGINT or SIGTERM.
+
+    It is no KeyboardInterrupt, because Typer would swallow that without a message.
+    """
 
 
 def run(program: Callable[[], object]) -> None:
-    """Run a command. A signal, or a failure that the user can mend, gives one line."""
+    """Run a command, and end it with one line on a signal or an error that the user can fix."""
     prepare_process()
     try:
-        for number in _LAST_WORDS:
-            if signal.getsignal(number) != signal.SIG_IGN:  # As it is for a background job.
-                signal.signal(number, _stop)
+        for number in _SIGNAL_MESSAGES:
+            # An ignored signal stays ignored, as SIGINT is for a shell's background job.
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _handle_signal)
         program()
     except _Stopped as stopped:
         _close_output()
-        _end(*stopped.args)
+        _exit_now(*stopped.args)
     except (SignSightError, OSError, MemoryError) as error:
         _close_output()
         sys.exit(f"Error: {printable(describe(error))}")
 
 
 def prepare_process() -> None:
-    # Our pictures are small. Left alone, these libraries spin a thread for each core of the host.
+    """Set the thread counts, warnings and output encoding of a command's or worker's process.
+
+    Call this before NumPy and OpenCV are imported, since they read their thread counts once.
+    """
+    # By default these libraries start a thread for each core, which our small arrays cannot use.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
-    warnings.filterwarnings("ignore", module=r"PIL\.")  # Of damaged tags that we do not use.
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
+    # Pillow warns about damaged metadata that we do not use.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    # A file name may hold characters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def describe(error: Exception) -> str:
+    """Return an error's message for the user, without an errno or an exception's name."""
     if isinstance(error, MemoryError):
         return "There is not enough memory."
     if isinstance(error, OSError) and error.strerror:
@@ -56,29 +74,38 @@ def describe(error: Exception) -> str:
 
 
 @contextmanager
-def usual_signals() -> Iterator[None]:
-    """For the server, which finishes its requests first, and whose log holds nothing but JSON."""
+def default_signal_handlers() -> Iterator[None]:
+    """Restore Python's default handlers for SIGINT and SIGTERM, in place of those that `run` set.
+
+    The server needs this: it finishes its requests before it exits, and logs nothing but JSON.
+    """
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     yield
 
 
-def _stop(number: int, _frame: FrameType | None) -> NoReturn:
-    """Unwind, so that the command cleans up. A deadline cuts that short, not a second signal."""
-    for each in _LAST_WORDS:
+def _handle_signal(number: int, _frame: FrameType | None) -> NoReturn:
+    """Raise `_Stopped`, so that the command unwinds and cleans up.
+
+    Further signals are ignored. A timer ends the process if cleaning up takes too long.
+    """
+    for each in _SIGNAL_MESSAGES:
         signal.signal(each, lambda *_: None)
-    threading.Timer(_CLEAN_UP_SECONDS, _end, [number]).start()
+    threading.Timer(_MAX_CLEAN_UP_SECONDS, _exit_now, [number]).start()
     raise _Stopped(number)
 
 
-def _end(number: signal.Signals) -> NoReturn:
-    """At once: an orderly exit would wait for every thread that is still at work."""
+def _exit_now(number: signal.Signals) -> NoReturn:
+    """Print which signal came, and exit at once. A normal exit would wait for running threads."""
     with suppress(OSError):
-        os.write(2, f"{_LAST_WORDS[number]}\n".encode())
-    os._exit(128 + number)
+        os.write(2, f"{_SIGNAL_MESSAGES[number]}\n".encode())
+    os._exit(_SIGNAL_EXIT_STATUS_BASE + number)
 
 
 def _close_output() -> None:
-    """If the disk is full or the reader gone, Python would try again at exit, and complain."""
+    """Close standard output, ignoring a full disk or a closed pipe.
+
+    Otherwise Python would try to flush it again at exit, and print a second error.
+    """
     with suppress(OSError):
         sys.stdout.close()

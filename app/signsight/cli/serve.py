@@ -1,4 +1,4 @@
-"""`signsight serve`."""
+"""The options of `signsight serve`, which starts the REST service."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,10 +9,15 @@ from signsight.runtime.shipped import SHIPPED
 
 
 def serve(
-    host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
-    port: Annotated[int | None, typer.Option(show_default="8000")] = None,
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(help="The port to listen on.", show_default="8000")
+    ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes.", show_default="one per core; two on a GPU")
+        int | None,
+        typer.Option(help="Worker processes.", show_default="one per core; two on a GPU"),
     ] = None,
     model: Annotated[
         str | None,

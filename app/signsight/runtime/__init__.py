@@ -1,1 +1,1 @@
-"""How the process runs: onnxruntime sessions, cores, threads, memory and packaged files."""
+"""The process's surroundings: onnxruntime sessions, cores, threads, memory and packaged files."""

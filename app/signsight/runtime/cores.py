@@ -1,4 +1,4 @@
-"""How many cores this process may really use."""
+"""Count the CPU cores that this process may use, which in a container is not the host's count."""
 
 import math
 import os
@@ -9,11 +9,12 @@ _CGROUP = Path("/sys/fs/cgroup")
 
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:
-    """The CPU affinity, capped by the container's quota. A host's core count knows of neither."""
+    """Return the number of cores in the CPU affinity mask, capped by the cgroup's CPU quota."""
     affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cores = affinity or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, then v1
-        with suppress(OSError, ValueError):  # No such file, or the quota is "max".
+    # cgroup v2 keeps the quota and its period in one file, and cgroup v1 in two.
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # The files may be missing, or the quota may be "max".
             quota, period = map(int, " ".join((cgroup / f).read_text() for f in files).split())
             if quota > 0:
                 return min(cores, math.ceil(quota / period))

@@ -1,4 +1,4 @@
-"""Give memory back to the system."""
+"""Return freed heap memory to the operating system, where the C library is glibc."""
 
 import ctypes
 import platform
@@ -7,6 +7,10 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what a thread has freed for that thread's heap alone, which adds up."""
+    """Return freed heap memory to the operating system. Without glibc, do nothing.
+
+    glibc keeps what a thread has freed for that thread's own use, which adds up over several
+    threads.
+    """
     if _GLIBC:
         _GLIBC.malloc_trim(0)

@@ -1,4 +1,4 @@
-"""Work on other threads and in other processes."""
+"""Parallel `map` with bounded memory, and a way for worker processes to end with their parent."""
 
 import multiprocessing
 import threading
@@ -14,7 +14,10 @@ Output = TypeVar("Output")
 def thread_map(
     work: Callable[[Item], Output], items: Iterable[Item], threads: int
 ) -> Iterator[Output]:
-    """Like `map`, on several threads. Memory does not grow with the number of items."""
+    """Yield `work(item)` for each item, in order, computed on `threads` threads.
+
+    Only a few items are taken in advance, so memory use does not grow with their number.
+    """
     with ThreadPoolExecutor(threads) as pool:
         yield from ordered_map(pool, work, items, ahead=threads + 1)
 
@@ -22,7 +25,10 @@ def thread_map(
 def ordered_map(
     pool: Executor, work: Callable[[Item], Output], items: Iterable[Item], ahead: int
 ) -> Iterator[Output]:
-    """Takes only `ahead` items in advance, where `Executor.map` would take them all."""
+    """Yield `work(item)` for each item, in order, computed on `pool`.
+
+    Only `ahead` items are submitted in advance, whereas `Executor.map` would submit them all.
+    """
     pending: deque[Future[Output]] = deque()
     try:
         for item in items:
@@ -37,7 +43,10 @@ def ordered_map(
 
 
 def on_parent_exit(stop: Callable[[], object]) -> None:
-    """For a worker process: a parent that is killed cannot stop its workers itself."""
+    """Call `stop`, on a background thread, when this worker process's parent ends.
+
+    A parent that is killed has no chance to stop its workers itself.
+    """
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

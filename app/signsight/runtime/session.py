@@ -1,4 +1,8 @@
-"""onnxruntime sessions that say where they really run."""
+"""A thin wrapper around onnxruntime's inference session.
+
+It chooses between CUDA and the CPU by a trial run, reports which one is really in use, and converts
+inputs to the type that the network takes.
+"""
 
 import sys
 from collections.abc import Callable
@@ -13,11 +17,17 @@ from signsight.errors import ModelError
 from signsight.primitives.arrays import Floats
 
 Provider: TypeAlias = Literal["auto", "cpu", "cuda"]
-Network: TypeAlias = Callable[[NDArray[Any]], Floats]  # It takes (batch, height, width, channels).
+# A function from a batch of images, shaped (batch, height, width, channels), to a network's output.
+Network: TypeAlias = Callable[[NDArray[Any]], Floats]
 
-_BATCH = 16  # A larger one takes more memory, and is no faster on a CPU.
-_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_FATAL = 4  # A level of onnxruntime's log. Its errors also arrive as exceptions.
+# How many images go through a network at once. More take more memory, and are no faster on a CPU.
+_MAX_BATCH_SIZE = 16
+_CPU = "CPUExecutionProvider"
+_CUDA = "CUDAExecutionProvider"
+# The size that the trial input on CUDA has along each dynamic axis. It is small, to be quick.
+_TRIAL_AXIS_SIZE = 16
+# The level at which onnxruntime logs only fatal errors. Other errors reach us as exceptions anyway.
+_LOG_LEVEL_FATAL = 4
 _DTYPES: dict[str, type[np.generic]] = {
     "tensor(uint8)": np.uint8,
     "tensor(float16)": np.float16,
@@ -26,7 +36,20 @@ _DTYPES: dict[str, type[np.generic]] = {
 
 
 class Session:
-    """One network with one input. It has one thread unless asked: services scale by processes."""
+    """An ONNX network with one input, loaded on the CPU or on CUDA.
+
+    Args:
+        model: The content of the ONNX file.
+        provider: Where to run. "auto" takes CUDA if a trial run on it works, and else the CPU.
+        keep_buffers: Whether to keep working memory between runs. This avoids page faults, but
+            holds on to as much as the largest input needed.
+        fp32_twin: A float32 version of an int8-quantized `model`. CUDA runs it instead, because
+            CUDA has no int8 convolution.
+        threads: CPU threads for one run. The default is one, since services scale by processes.
+
+    Raises:
+        ModelError: If the network cannot be loaded, or "cuda" is asked for and does not work.
+    """
 
     def __init__(
         self,
@@ -36,11 +59,7 @@ class Session:
         fp32_twin: bytes | None = None,
         threads: int = 1,
     ) -> None:
-        """CUDA gets `fp32_twin` in place of `model`, since it has no int8 convolution.
-
-        `keep_buffers` saves page faults, but holds on to the memory of the largest input.
-        """
-        on_cuda = None if provider == "cpu" else _working_on_cuda(fp32_twin or model)
+        on_cuda = None if provider == "cpu" else _try_cuda(fp32_twin or model)
         if on_cuda is None and provider == "cuda":
             raise ModelError(
                 "CUDA is not usable here. It needs a GPU, CUDA 13, cuDNN 9 and onnxruntime-gpu in "
@@ -54,23 +73,27 @@ class Session:
 
     @property
     def input_shape(self) -> tuple[int | str | None, ...]:
+        """The shape of the network's input. A dynamic axis is a name or None."""
         return tuple(self._session.get_inputs()[0].shape)
 
     @property
     def metadata(self) -> dict[str, str]:
+        """The custom key-value metadata that is stored in the ONNX file."""
         return dict(self._session.get_modelmeta().custom_metadata_map)
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
+        """Run the network on a batch, converted to its input type, and return all its outputs."""
         feed = {self._input: batch.astype(self._dtype, copy=False)}
         outputs: list[NDArray[Any]] = self._session.run(self._outputs, feed)
         return outputs
 
     def __call__(self, batch: NDArray[Any]) -> NDArray[Any]:
-        """The output of a network that has just one."""
+        """Run the network on a batch, and return its first output."""
         return self.run(batch)[0]
 
 
-def run_in_batches(network: Network, inputs: NDArray[Any], size: int = _BATCH) -> Floats:
+def run_in_batches(network: Network, inputs: NDArray[Any], size: int = _MAX_BATCH_SIZE) -> Floats:
+    """Run a network on `inputs`, at most `size` at a time, and concatenate the outputs."""
     if len(inputs) <= size:
         return network(inputs)
     return np.concatenate([network(inputs[at : at + size]) for at in range(0, len(inputs), size)])
@@ -79,10 +102,12 @@ def run_in_batches(network: Network, inputs: NDArray[Any], size: int = _BATCH) -
 def _build(
     model: bytes, providers: list[Any], keep_buffers: bool = False, threads: int = 1
 ) -> onnxruntime.InferenceSession:
+    """Create an onnxruntime session on the given execution providers, or raise a ModelError."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle between calls.
-    options.log_severity_level = _FATAL
+    # This entry makes the session's threads sleep between runs instead of busy-waiting.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.log_severity_level = _LOG_LEVEL_FATAL
     options.enable_cpu_mem_arena, options.enable_mem_pattern = keep_buffers, False
     try:
         return onnxruntime.InferenceSession(model, options, providers, enable_fallback=False)
@@ -92,23 +117,29 @@ def _build(
 
 
 def _input_dtype(session: onnxruntime.InferenceSession) -> type[np.generic]:
+    """Return the NumPy type of a network's input, or raise a ModelError if it is unsupported."""
     declared = session.get_inputs()[0].type
     if declared not in _DTYPES:
         raise ModelError(f"The network takes {declared}, but pictures come as bytes or floats.")
     return _DTYPES[declared]
 
 
-def _working_on_cuda(model: bytes) -> onnxruntime.InferenceSession | None:
-    """onnxruntime may list CUDA, fail to load it and go on in silence, so try a real run."""
+def _try_cuda(model: bytes) -> onnxruntime.InferenceSession | None:
+    """Return a session on CUDA if a trial run succeeds there, and otherwise None.
+
+    onnxruntime may list CUDA as available, fail to load it, and silently fall back to the CPU.
+    """
     if _CUDA not in onnxruntime.get_available_providers():
         return None
     cuda = (_CUDA, {"use_tf32": "0"})  # TF32 rounds more coarsely, which changes the answers.
     try:
-        with redirect_stdout(sys.stderr):  # It prints what it misses, and stdout carries results.
-            onnxruntime.preload_dlls()  # Finds CUDA where pip installs it.
+        # preload_dlls finds the CUDA libraries that pip installed. It prints the missing ones,
+        # which must not get among the results on stdout.
+        with redirect_stdout(sys.stderr):
+            onnxruntime.preload_dlls()
         session = _build(model, [cuda, _CPU])
         given = session.get_inputs()[0]
-        shape = [side if isinstance(side, int) else 16 for side in given.shape]
+        shape = [side if isinstance(side, int) else _TRIAL_AXIS_SIZE for side in given.shape]
         session.run(None, {given.name: np.zeros(shape, _input_dtype(session))})
     except Exception:
         return None

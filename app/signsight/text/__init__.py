@@ -1,1 +1,1 @@
-"""Helpers for the text that we write: escaping, and phrases that several outputs share."""
+"""Text that several outputs share: escaping, phrases, and the rows of the results CSV."""

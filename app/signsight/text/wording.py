@@ -6,21 +6,23 @@ from itertools import islice
 
 
 def some_of(names: Collection[object], most: int = 3) -> str:
-    """The first few, and how many more there are: "a, b, c and 12 more"."""
+    """List the first `most` names and count the rest, as in "a, b, c and 12 more"."""
     rest = len(names) - most
     return ", ".join(map(str, islice(names, most))) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def as_text(field: object) -> str:
-    """A field of a result, for an output that holds only text. What is absent is empty."""
+    """Return a field of a result's JSON as text: empty for None, and JSON for a list or mapping."""
     if field is None or isinstance(field, str):
         return field or ""
     return f"{field:g}" if isinstance(field, float) else json.dumps(field, ensure_ascii=False)
 
 
 def what_it_says(sign: Mapping[str, object]) -> str:
-    """The figure and the hours that were read on a sign or plate, or else its words."""
+    """Return what was read on a sign or plate: its figure and hours, or else its words.
+
+    `sign` is the JSON of a result. The text is empty if nothing was read.
+    """
     figure = f"{as_text(sign.get('value'))} {as_text(sign.get('unit'))}".strip()
-    return ", ".join(filter(None, (figure, as_text(sign.get("hours"))))) or as_text(
-        sign.get("text")
-    )
+    figure_and_hours = ", ".join(filter(None, (figure, as_text(sign.get("hours")))))
+    return figure_and_hours or as_text(sign.get("text"))

@@ -1,1 +1,1 @@
-"""The labelled copies that `--annotate` writes."""
+"""Draw and save the copies with labelled bounding boxes that `predict --annotate` writes."""

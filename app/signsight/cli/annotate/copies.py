@@ -1,4 +1,7 @@
-"""The files that --annotate writes. A mark tells them from the originals among which they lie."""
+"""Save annotated copies as JPEG files, and recognize such copies later.
+
+Each copy carries a JPEG comment, by which a later run tells it from the original pictures.
+"""
 
 import io
 import itertools
@@ -10,13 +13,16 @@ from PIL import Image
 from signsight.primitives.arrays import Pixels
 
 _MARK = b"Annotated by SignSight"
-_MARK_WITHIN = 100  # Bytes. A JPEG's comment follows its first short segment.
+# How many leading bytes are searched for the JPEG comment, which follows the short JFIF header.
+_MARK_SEARCH_BYTES = 100
+# The JPEG quality of a copy, on Pillow's scale of 0 to 100. It is high so that labels stay legible.
+_JPEG_QUALITY = 90
 
 
 def save_copy(pixels: Pixels, path: Path) -> None:
-    """As a JPEG named like `path`. It never replaces a file, least of all an original."""
+    """Save RGB pixels as a JPEG named like `path`, adding a number rather than replacing a file."""
     jpeg = io.BytesIO()
-    Image.fromarray(pixels).save(jpeg, "JPEG", quality=90, comment=_MARK)
+    Image.fromarray(pixels).save(jpeg, "JPEG", quality=_JPEG_QUALITY, comment=_MARK)
     path.parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         target = path.with_name(f"{path.stem}{f'-{number}' if number > 1 else ''}.jpg")
@@ -26,8 +32,9 @@ def save_copy(pixels: Pixels, path: Path) -> None:
 
 
 def is_copy(path: Path) -> bool:
+    """Tell whether a file is an annotated copy that `save_copy` wrote."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return _MARK in file.read(_MARK_WITHIN)
+                return _MARK in file.read(_MARK_SEARCH_BYTES)
     return False

@@ -1,4 +1,7 @@
-"""A copy of a picture with a box round each sign, and a label beside it."""
+"""Draw a bounding box and a label for each sign and supplementary plate on a copy of a picture.
+
+Recognized signs are green, and all others orange. `layout` finds the places for the labels.
+"""
 
 import math
 import textwrap
@@ -16,26 +19,51 @@ from signsight.primitives.box import Box
 from signsight.text.escaping import printable
 from signsight.text.wording import what_it_says
 
-_SMALLEST_COPY, _LARGEST_COPY = 400, 4000  # The longer side. A tiny crop leaves no room for text.
-_GREEN, _ORANGE, _WHITE = (10, 125, 51), (163, 82, 0), (255, 255, 255)
-_LETTERS_IN_A_LINE = 46
+# A copy's longer side is enlarged to this many pixels, since a tiny crop has no room for text.
+_MIN_COPY_SIDE_PIXELS = 400
+# A copy's longer side is reduced to this many pixels, which bounds its memory and file size.
+_MAX_COPY_SIDE_PIXELS = 4000
+# A label wraps after this many characters, so that a long name does not span the picture.
+_MAX_LABEL_LINE_CHARS = 46
+# The labels' font weight, on the scale where 400 is regular and 700 is bold.
 _FONT_WEIGHT = 500
+# Lines get one pixel of thickness for this many pixels of the copy's longer side.
+_SIDE_PIXELS_PER_STROKE_PIXEL = 600
+# The least thickness of a line, in pixels. Text scales with it, and must stay legible.
+_MIN_STROKE_PIXELS = 2
+# The font size, as a multiple of the line thickness, so that text grows with the picture.
+_FONT_SIZE_STROKES = 7
+# The height of a line of text, as a multiple of the line thickness.
+_LINE_HEIGHT_STROKES = 9
+# The padding that is added to a label's width, as a multiple of the line thickness.
+_LABEL_PADDING_STROKES = 3
+
+_GREEN = (10, 125, 51)  # The RGB colour of a recognized sign's box and label.
+_ORANGE = (163, 82, 0)  # The RGB colour of an unrecognized sign's box and label.
+_WHITE = (255, 255, 255)  # The RGB colour of the labels' text.
 
 
 class _Label(NamedTuple):
+    """A label's text and its RGB background colour."""
+
     text: str
     colour: tuple[int, int, int]
 
     @property
     def lines(self) -> list[str]:
+        """The text wrapped into lines, with control characters spelled out."""
         composed = unicodedata.normalize("NFC", printable(self.text))
-        return textwrap.wrap(composed, _LETTERS_IN_A_LINE)
+        return textwrap.wrap(composed, _MAX_LABEL_LINE_CHARS)
 
 
 def annotated(picture: Picture, signs: list[Result]) -> Pixels:
-    """Upright. Where a label finds no room, the sign gets a number, and the label goes below."""
+    """Return an upright RGB copy of the picture with a box and a label for each sign and plate.
+
+    If there is no room for a label, its sign gets a number, and the label goes into a legend below
+    the picture.
+    """
     longest = max(picture.bounds.width, picture.bounds.height)
-    scale = min(max(longest, _SMALLEST_COPY), _LARGEST_COPY) / longest
+    scale = min(max(longest, _MIN_COPY_SIDE_PIXELS), _MAX_COPY_SIDE_PIXELS) / longest
     canvas = _Canvas(picture.resized(scale))
     found = [each for sign in signs for each in (sign, *sign.plates)]
     found.sort(key=lambda sign: (sign.box.y, sign.box.x))
@@ -57,6 +85,7 @@ def annotated(picture: Picture, signs: list[Result]) -> Pixels:
 
 
 def _label(sign: Result) -> _Label:
+    """Return a sign's label: its name, what was read on it, and the confidence."""
     says = f" ({words})" if (words := what_it_says(sign.to_dict())) else ""
     if sign.recognized:
         return _Label(f"{sign.predictions[0].name}{says} {sign.confidence:.0%}", _GREEN)
@@ -64,24 +93,31 @@ def _label(sign: Result) -> _Label:
 
 
 class _Canvas:
-    """Lines and letters grow with the picture."""
+    """A picture to draw on, with a line thickness and a font size that suit its size."""
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
         self.bounds = Box(0, 0, pixels.shape[1], pixels.shape[0])
-        self._stroke = max(round(max(pixels.shape) / 600), 2)
-        self._font_size, self.line_height = 7 * self._stroke, 9 * self._stroke
-        # Pillow's own font has no umlauts.
+        stroke = round(max(pixels.shape) / _SIDE_PIXELS_PER_STROKE_PIXEL)
+        self._stroke = max(stroke, _MIN_STROKE_PIXELS)
+        self._font_size = _FONT_SIZE_STROKES * self._stroke
+        self.line_height = _LINE_HEIGHT_STROKES * self._stroke
+        # OpenCV draws the text, because Pillow's built-in font has no umlauts.
         self._font = cv2.FontFace("sans"), self._font_size, _FONT_WEIGHT
 
     def size(self, label: _Label) -> tuple[int, int]:
+        """Return a label's width and height in pixels, including its padding."""
         widths = [cv2.getTextSize((0, 0), line, (0, 0), *self._font)[2] for line in label.lines]
-        return max(widths) + 3 * self._stroke, len(widths) * self.line_height + self._stroke
+        width = max(widths) + _LABEL_PADDING_STROKES * self._stroke
+        return width, len(widths) * self.line_height + self._stroke
 
     def outline(self, sign: Box, label: _Label) -> Box:
-        """Draw round the sign, so that a small one stays visible. Gives the box with its line."""
-        lines = 2 * self._stroke
-        box = Box.around(*sign.centre, sign.width + lines, sign.height + lines)
+        """Draw a frame just outside a sign's box, and return the frame's outer box.
+
+        A frame on the box itself would hide a small sign.
+        """
+        both_sides = 2 * self._stroke
+        box = Box.around(*sign.centre, sign.width + both_sides, sign.height + both_sides)
         left, top, right, bottom = box.intersection(self.bounds).corners()
         for inset in range(self._stroke):
             start, end = (left + inset, top + inset), (right - inset - 1, bottom - inset - 1)
@@ -89,13 +125,13 @@ class _Canvas:
         return Box(left, top, right - left, bottom - top)
 
     def attach(self, label: _Label, place: Box, sign: Box) -> None:
-        """Write the label, with a line to its sign."""
+        """Draw a label at `place`, with a line from there to its sign."""
         start = _nearest_point(place, sign.centre)
         cv2.line(self.pixels, start, _nearest_point(sign, start), label.colour, self._stroke)
         self._write(label, place)
 
     def list_below(self, labels: list[_Label]) -> None:
-        """Make the picture longer, and write the labels there in columns."""
+        """Extend the picture downwards with a white legend that lists the labels in columns."""
         sizes = [self.size(label) for label in labels]
         width, height = (max(sides) + self._stroke for sides in zip(*sizes, strict=True))
         rows = math.ceil(len(labels) / max(self.bounds.width // width, 1))
@@ -107,6 +143,7 @@ class _Canvas:
             self._write(label, Box(column * width, top, *sizes[index]))
 
     def _write(self, label: _Label, place: Box) -> None:
+        """Fill `place` with the label's colour, and draw its text on that."""
         left, top, right, bottom = place.corners()
         self.pixels[top:bottom, left:right] = label.colour
         for index, line in enumerate(label.lines):
@@ -115,5 +152,6 @@ class _Canvas:
 
 
 def _nearest_point(box: Box, to: tuple[float, float]) -> tuple[int, int]:
+    """Return the pixel of `box` that is nearest to the point `to`."""
     x, y = to
     return round(min(max(x, box.x), box.right)), round(min(max(y, box.y), box.bottom))

@@ -1,4 +1,4 @@
-"""The forms in which `signsight predict` prints its records."""
+"""The output formats of `signsight predict`. `WRITERS` maps each value of --format to its class."""
 
 from signsight.cli.formats.coco import Coco
 from signsight.cli.formats.csv_rows import Csv

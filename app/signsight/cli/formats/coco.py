@@ -1,4 +1,4 @@
-"""One COCO file of boxes, for a person to correct in a labelling tool."""
+"""The `coco` format: one COCO file of bounding boxes, to be corrected in a labelling tool."""
 
 import json
 import os
@@ -7,25 +7,29 @@ from pathlib import Path
 
 from signsight.cli.formats.writer import Writer
 from signsight.cli.inputs import InputFile
-from signsight.cli.predictor import Record
+from signsight.cli.predict_worker import Record
 from signsight.model.results.schema import SignOrPlate
 from signsight.model.tasks import InferenceTask
 from signsight.text.escaping import printable
 from signsight.text.wording import as_text
 
-UNKNOWN_SIGN = "unknown sign"  # The category of what was found, but not recognized.
+# The name of the category for signs that were detected but not recognized.
+UNKNOWN_SIGN = "unknown sign"
 
 _ATTRIBUTES = ("code", "text", "value", "unit", "hours", "complete", "traffic_sign", "osm_tags")
 
 
 class Coco(Writer):
-    """Ids start at 1, as CVAT takes the category 0 for no label."""
+    """Collects the boxes of all pictures, and prints them as one COCO file at the end.
+
+    A category's id is its class id plus one, because CVAT takes the category 0 to mean no label.
+    """
 
     takes_videos = False
 
     def __init__(self, task: InferenceTask, files: list[InputFile]) -> None:
         super().__init__(task, files)
-        # A tool knows its pictures by their paths below the folder that it was given.
+        # A labelling tool identifies pictures by their paths relative to the folder it was given.
         self._root = os.path.commonpath({_absolute(each.folder) for each in files})
         classes = task.model.classes_in(task.keywords.country)
         names = {each.class_id + 1: each.name for each in classes}
@@ -35,7 +39,8 @@ class Coco(Writer):
         self._annotations: list[dict[str, object]] = []
 
     def write(self, record: Record) -> None:
-        if record.error:  # COCO has no place for it.
+        """Add a picture and the boxes of its signs and plates, or report its error on stderr."""
+        if record.error:  # A COCO file has no place for errors.
             print(printable(f"{record.file}: {record.error}"), file=sys.stderr)
             return
         width, height = record.size
@@ -47,6 +52,7 @@ class Coco(Writer):
                 self._annotations.append(self._annotation(each))
 
     def finish(self) -> None:
+        """Print the COCO file."""
         model = self.task.model
         table = {
             "info": {"description": f"Model-labelled by SignSight, {model.name} {model.version}"},
@@ -59,6 +65,7 @@ class Coco(Writer):
         print()
 
     def _annotation(self, sign: SignOrPlate) -> dict[str, object]:
+        """Return the COCO annotation for a sign or plate of the picture that was added last."""
         best, box = sign["predictions"][0], sign["box"]
         facts = {"code": best.get("code") if sign["recognized"] else None, **sign}
         return {
@@ -67,7 +74,7 @@ class Coco(Writer):
             "category_id": best["class_id"] + 1 if sign["recognized"] else self._unknown,
             "bbox": [box["x"], box["y"], box["width"], box["height"]],
             "area": box["width"] * box["height"],
-            "segmentation": [],  # With a polygon, CVAT would show that and not the box.
+            "segmentation": [],  # Given a polygon, CVAT would show it in place of the box.
             "iscrowd": 0,
             "score": best["probability"],
             "attributes": {
@@ -77,5 +84,5 @@ class Coco(Writer):
 
 
 def _absolute(path: str | Path) -> Path:
-    """Without `..`, but with links as they are."""
+    """Return an absolute path with `..` removed, but without resolving symbolic links."""
     return Path(os.path.normpath(Path(path).absolute()))

@@ -1,15 +1,20 @@
-"""What every format does, and the plainest of them."""
+"""The base class of the output formats, and the `jsonl` format."""
 
 import json
 from abc import ABC, abstractmethod
 
 from signsight.cli.inputs import InputFile
-from signsight.cli.predictor import Record
+from signsight.cli.predict_worker import Record
 from signsight.model.tasks import InferenceTask
 
 
 class Writer(ABC):
-    """Prints records as they come, so that memory does not grow with their number."""
+    """Prints records to standard output as they arrive, so that memory use stays constant.
+
+    Args:
+        task: The task that produces the records.
+        files: All input files of the run.
+    """
 
     takes_videos = True
 
@@ -17,17 +22,19 @@ class Writer(ABC):
         self.task = task
 
     @abstractmethod
-    def write(self, record: Record) -> None: ...
+    def write(self, record: Record) -> None:
+        """Print the result or the error of one picture or video frame."""
 
     def finish(self) -> None:
-        """Print what had to wait for the last record."""
+        """Print what a format can only write after the last record. Most have nothing left."""
         return
 
 
 class JsonLines(Writer):
-    """The body of POST /predict or /detect, after the file's name and a frame's time."""
+    """Prints a JSON object on one line for each picture or video frame."""
 
     def write(self, record: Record) -> None:
+        """Print the file's name, a frame's time, and the error or the task's JSON."""
         line: dict[str, object] = {"filename": record.file}
         if record.seconds is not None:
             line["time"] = record.seconds

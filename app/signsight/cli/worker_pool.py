@@ -1,7 +1,8 @@
-"""Worker processes that never outlive the command.
+"""A pool of worker processes that never outlive the command.
 
-ProcessPoolExecutor cannot stop a busy worker. It, loky and Pebble also lock their shared queues
-with named semaphores, which leak with a warning when the command is killed.
+The usual pools do not serve here. ProcessPoolExecutor cannot stop a busy worker. It, loky and
+Pebble also guard their queues with named semaphores, which leak with a warning when the command is
+killed.
 """
 
 import multiprocessing
@@ -21,11 +22,16 @@ from signsight.runtime.parallel import on_parent_exit, ordered_map
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-_AHEAD = 3  # Tasks for each worker: enough to work on while the oldest is slow.
+# How many items are queued in advance for each worker. Results are returned in order, so the other
+# workers need these to stay busy while the oldest item is slow.
+_ITEMS_AHEAD_PER_WORKER = 3
 
 
-class Pool(Generic[Item, Output]):
-    """Each process has a pipe of its own, and a thread here waits at the other end."""
+class WorkerPool(Generic[Item, Output]):
+    """A context manager that runs the function `work` in `size` processes, and kills them on exit.
+
+    Each process has its own pipe, on which one thread of the parent waits for its result.
+    """
 
     def __init__(self, work: Callable[[Item], Output], size: int) -> None:
         self._threads = ThreadPoolExecutor(size)
@@ -45,10 +51,13 @@ class Pool(Generic[Item, Output]):
             worker.process.join()
 
     def map(self, items: Iterable[Item]) -> Iterator[Output]:
-        """In order, and taking only a few items ahead."""
-        return ordered_map(self._threads, self._run, items, _AHEAD * len(self._workers))
+        """Yield `work(item)` for each item, in order, consuming only a few items in advance."""
+        return ordered_map(
+            self._threads, self._run, items, _ITEMS_AHEAD_PER_WORKER * len(self._workers)
+        )
 
     def _run(self, item: Item) -> Output:
+        """Run one item in an idle worker process, and wait for its output."""
         worker = self._idle.get()
         try:
             return worker.run(item)
@@ -61,21 +70,26 @@ class Pool(Generic[Item, Output]):
 
 
 class _Worker(Generic[Item, Output]):
+    """The parent's handle on one worker process and its pipe."""
+
     def __init__(self, work: Callable[[Item], Output]) -> None:
-        # The work goes with the first item: as an argument, it would hold up the start.
-        self._unsent = [work]
+        # The function holds the model, and is sent with the first item. As an argument of the
+        # process, it would block `start` until the child had read it.
+        self._unsent_work = [work]
         context = multiprocessing.get_context("spawn")
         self._pipe, other_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=[other_end], daemon=True)
-        # Ctrl-C reaches the whole group. The child inherits this, and so leaves it to us.
+        self.process = context.Process(target=_worker_main, args=[other_end], daemon=True)
+        # Ctrl-C reaches the whole process group. The child inherits SIG_IGN, and so leaves the
+        # shutdown to the parent.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         self.process.start()
         signal.signal(signal.SIGINT, handler)
         other_end.close()
 
     def run(self, item: Item) -> Output:
-        if self._unsent:
-            self._pipe.send(self._unsent.pop())
+        """Send an item to the process, and return its output or raise its SignSightError."""
+        if self._unsent_work:
+            self._pipe.send(self._unsent_work.pop())
         self._pipe.send(item)
         output: Output | SignSightError = self._pipe.recv()
         if isinstance(output, SignSightError):
@@ -83,13 +97,14 @@ class _Worker(Generic[Item, Output]):
         return output
 
 
-def _serve(pipe: Connection) -> None:
+def _worker_main(pipe: Connection) -> None:
+    """Run a worker process: receive the function to call, then answer one item after another."""
     prepare_process()
     on_parent_exit(lambda: os._exit(1))
-    with suppress(EOFError, OSError):  # The parent is gone.
+    with suppress(EOFError, OSError):  # These errors mean that the parent has closed the pipe.
         work = pipe.recv()
         while True:
             try:
                 pipe.send(work(pipe.recv()))
-            except SignSightError as error:  # Its message is for the user.
+            except SignSightError as error:  # The parent shows this error's message to the user.
                 pipe.send(error)
