@@ -46,6 +46,17 @@ def test_the_command_line_and_the_server_agree(client):
     assert line == {"filename": str(STREET)} | body
 
 
+def test_the_table_from_the_server_has_the_rows_of_the_command_lines_csv(client):
+    town = ROOT / "examples" / "town.jpg"
+    sheet = rows(predict(town, "--detect", "--model", "stvo", "--format", "csv"))
+    table = client.post("/detect?model=stvo&table=true", content=town.read_bytes()).json()["table"]
+    assert table["columns"] == list(sheet[0])
+    assert any("plates" in row for row in table["rows"])
+    assert [{key: str(cell) for key, cell in row.items()} for row in table["rows"]] == [
+        {key: cell for key, cell in row.items() if cell and key != "filename"} for row in sheet
+    ]
+
+
 def test_pictures_that_share_a_batch_get_the_answers_that_they_get_alone(tmp_path, model):
     files = [tmp_path / f"{side:03}.jpg" for side in range(30, 330, 25)]
     for file in files:

@@ -1,1 +1,5 @@
-"""The HTTP side: routes, errors, limits and metrics. Knows no pixels."""
+"""The REST service, built on FastAPI.
+
+A request passes the layers in `http` and reaches one of the `routes`. The route reads the body with
+`uploads`, and `scheduling` runs the model on it. All image processing is the library's.
+"""

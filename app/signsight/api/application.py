@@ -1,4 +1,4 @@
-"""Put the application together."""
+"""Build one worker's FastAPI application from the routes, middleware and error handlers."""
 
 import asyncio
 import gc
@@ -10,8 +10,9 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
+from signsight.api.http.fast_path import FastPath
 from signsight.api.http.handlers import HANDLERS
-from signsight.api.http.middleware import IgnoreTrailingSlash, Linger, Observe, RequireKey
+from signsight.api.http.middleware import DrainUpload, IgnoreTrailingSlash, Observe, RequireKey
 from signsight.api.monitoring.logs import log
 from signsight.api.monitoring.metrics import Metrics
 from signsight.api.routes import models as model_routes
@@ -20,18 +21,23 @@ from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
 from signsight.settings import Settings
 
+# Seconds between checks that this worker's metrics files still exist. Counts made between a
+# deletion and the next check are lost.
 _METRICS_CHECK_SECONDS = 1
 
 
 def create_app(settings: Settings, models: ServedModels) -> FastAPI:
+    """Return the application that serves `models` under the limits in `settings`."""
     app = FastAPI(
         title="SignSight",
         summary="Tells which traffic sign is in a photo, and says so when it does not know.",
         version=version("signsight"),
-        servers=[{"url": "."}],  # Relative, so that /docs works behind a proxy that adds a prefix.
+        # A relative server URL lets /docs work behind a proxy that adds a path prefix.
+        servers=[{"url": "."}],
         exception_handlers=HANDLERS,
         lifespan=_lifespan,
-        telemetry={"tracing": False, "metrics": False, "logs": False},  # We have our own.
+        # FastAPI's OpenTelemetry is off, because the service has its own log and metrics.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         openapi_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
@@ -45,14 +51,19 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
         for each in models:
             facts = {"model": each.name, "version": each.version, "provider": each.provider}
             log("info", "model loaded", **facts, pid=os.getpid())
-    gc.freeze()  # Or each full collection would walk all imported modules, for some 40 ms.
+    # Freezing exempts all start-up objects from garbage collection. Otherwise each full collection
+    # would pause the worker for some 40 ms to scan them.
+    gc.freeze()
     return app
 
 
 def _add_middleware(app: FastAPI, service: Service) -> None:
-    """From the inside out. CORS wraps the key, because a browser's preflight carries none."""
+    """Add the middleware, from the innermost layer to the outermost.
+
+    CORS lies outside the API key check, because a browser's preflight request carries no key.
+    """
     settings = service.settings
-    app.add_middleware(pictures.PictureRoutes)
+    app.add_middleware(FastPath, app)
     if settings.api_key:
         app.add_middleware(RequireKey, key=settings.api_key.get_secret_value())
     if origins := settings.cors_origins.replace(",", " ").split():
@@ -65,18 +76,20 @@ def _add_middleware(app: FastAPI, service: Service) -> None:
         )
     app.add_middleware(IgnoreTrailingSlash)
     app.add_middleware(Observe, service.metrics, log_requests=settings.log_level == "info")
-    app.add_middleware(Linger)
+    app.add_middleware(DrainUpload)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    upkeep = asyncio.create_task(_keep_metrics_shared(app.state.service.metrics))
+    """Watch the metrics files in the background for as long as the application runs."""
+    watcher = asyncio.create_task(_watch_metrics_files(app.state.service.metrics))
     yield
-    upkeep.cancel()
+    watcher.cancel()
 
 
-async def _keep_metrics_shared(metrics: Metrics) -> None:
+async def _watch_metrics_files(metrics: Metrics) -> None:
+    """Recreate the worker's metrics files whenever they have been deleted."""
     while True:
         await asyncio.sleep(_METRICS_CHECK_SECONDS)
-        with suppress(OSError):  # Counting goes on without the files.
+        with suppress(OSError):  # The worker keeps serving if the files cannot be created.
             metrics.replace_lost_files()

@@ -1,4 +1,8 @@
-"""The OpenAPI schema, with examples that run as given on the models that are served."""
+"""Complete FastAPI's OpenAPI schema with examples that fit the served models.
+
+The example replies are computed by running the default model on a shipped picture, and the example
+errors use the routes' real messages. So every example in /docs works as shown.
+"""
 
 import base64
 import json
@@ -20,23 +24,25 @@ from signsight.api.problems import (
     unknown_parameter,
 )
 from signsight.api.routes.models import Models, ServedModel
-from signsight.api.routes.open_inference import metadata_of, server_facts
+from signsight.api.routes.open_inference import metadata_of, metadata_of_server
 from signsight.api.routes.operations import Status
 from signsight.api.routes.tensors import InferRequest, write_response
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
-from signsight.api.uploads.body import PICTURE, too_large
+from signsight.api.uploads.body import PICTURE_LIMIT, too_large
 from signsight.model.model import Model
 from signsight.picture import Picture
 from signsight.picture.annotate import png_data_url
 from signsight.runtime.shipped import shipped_examples
 
-_EXAMPLE_WIDTH = 64  # Enough for the sign, and little enough to print as base64.
-_INFER = "/v2/models/{name}/infer"
+# The example picture's width. It is large enough to recognize, and small enough to show as base64.
+_EXAMPLE_WIDTH_PIXELS = 64
+_INFER_PATH = "/v2/models/{name}/infer"
 
 
 @cache
 def schema_of(app: FastAPI) -> dict[str, Any]:
+    """Return the application's OpenAPI schema, with examples. It is built on first use."""
     schema, models = app.openapi(), app.state.service.models
     operations = {path: next(iter(methods.values())) for path, methods in schema["paths"].items()}
     for path, operation in operations.items():
@@ -45,16 +51,17 @@ def schema_of(app: FastAPI) -> dict[str, Any]:
     if not ServedModel.of(models.default).pictures:
         del schema["paths"]["/classes/{class_id}/picture"]
     picture = _example_picture()
-    _json_of(operations[_INFER]["requestBody"])["example"] = _infer_request(picture)
+    _json_content(operations[_INFER_PATH]["requestBody"])["example"] = _infer_request(picture)
     if app.state.service.settings.api_key:
         _declare_key(schema, operations)
-    else:  # The schema is public, and these would show what the key guards.
+    else:  # The schema needs no key, so a server that has a key shows no example replies.
         for path, reply in _example_replies(models, picture).items():
-            _json_of(operations[path]["responses"]["200"])["example"] = _shortened(reply)
+            _json_content(operations[path]["responses"]["200"])["example"] = _shortened(reply)
     return schema
 
 
 def _fill_in_parameters(operation: dict[str, Any], models: ServedModels) -> None:
+    """Offer the served models' names, and an existing class id, for an operation's parameters."""
     for parameter in operation.get("parameters", []):
         if parameter["name"] in ("model", "name"):
             names = [each.name for each in models]
@@ -64,17 +71,17 @@ def _fill_in_parameters(operation: dict[str, Any], models: ServedModels) -> None
 
 
 def _fill_in_errors(path: str, operation: dict[str, Any], service: Service) -> None:
-    """Each example is a refusal that this very route gives."""
+    """Give each error response of an operation an example that this route really returns."""
     settings = service.settings
     query = [each["name"] for each in operation.get("parameters", []) if each["in"] == "query"]
-    takes_many = path in ("/predict/batch", _INFER)
+    takes_many = path in ("/predict/batch", _INFER_PATH)
     details = {
         401: NO_KEY,
         404: service.models.unknown("other").detail,
         408: STALLED,
         413: too_many_files(settings.max_batch_files)
         if takes_many
-        else too_large(PICTURE, settings),
+        else too_large(PICTURE_LIMIT, settings),
         415: COMPRESSED,
         422: unknown_parameter("size", query),
         503: BUSY,
@@ -86,7 +93,7 @@ def _fill_in_errors(path: str, operation: dict[str, Any], service: Service) -> N
 
 
 def _declare_key(schema: dict[str, Any], operations: dict[str, Any]) -> None:
-    """Middleware checks the key. Declaring it lets /docs send it."""
+    """Declare the API key in the schema, so that /docs can send it. Middleware enforces it."""
     key = {"type": "apiKey", "in": "header", "name": "X-API-Key"}
     schema["components"]["securitySchemes"] = {"ApiKey": key}
     for path, operation in operations.items():
@@ -94,17 +101,20 @@ def _declare_key(schema: dict[str, Any], operations: dict[str, Any]) -> None:
 
 
 def _example_picture() -> bytes:
+    """Return a small PNG file of a stop sign."""
     photo = Picture((shipped_examples() / "stop.jpg").read_bytes())
-    url = png_data_url(photo.resized(_EXAMPLE_WIDTH / photo.bounds.width))
+    url = png_data_url(photo.resized(_EXAMPLE_WIDTH_PIXELS / photo.bounds.width))
     return base64.b64decode(url.partition(",")[2])
 
 
 def _infer_request(picture: bytes) -> dict[str, Any]:
+    """Return the Open Inference Protocol request for one picture file."""
     data = [base64.b64encode(picture).decode()]
     return {"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": data}]}
 
 
 def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
+    """Return an example reply for each route, by path, from running the default model."""
     model = models.default
     explanation, result = model.explain(picture), model.predict(picture).to_dict()
     inferred, _ = write_response(InferRequest(**_infer_request(picture)), [result])
@@ -114,19 +124,20 @@ def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
         "/detect": {"signs": [sign.to_dict() for sign in model.detect(picture)]},
         "/explain": explanation.to_dict(),
         "/models": Models.of(models),
-        **_example_facts(model),
-        _INFER: json.loads(inferred),
+        **_example_metadata(model),
+        _INFER_PATH: json.loads(inferred),
     }
 
 
-def _example_facts(model: Model) -> dict[str, Any]:
+def _example_metadata(model: Model) -> dict[str, Any]:
+    """Return example replies, by path, for the routes that describe a model or the server."""
     return {
         "/model": ServedModel.of(model),
         "/classes": {"classes": model.classes[:2]},
         "/classes/{class_id}": model.classes[0],
         "/healthz": Status(),
         "/readyz": Status(),
-        "/v2": server_facts(),
+        "/v2": metadata_of_server(),
         "/v2/health/live": {"live": True},
         "/v2/health/ready": {"ready": True},
         "/v2/models/{name}": metadata_of(model),
@@ -135,10 +146,12 @@ def _example_facts(model: Model) -> dict[str, Any]:
 
 
 def _shortened(reply: Any) -> Any:
+    """Return a reply as plain JSON data, with each base64 picture cut to its first characters."""
     text = json.dumps(jsonable_encoder(reply, exclude_none=True))
     return json.loads(re.sub(r'(;base64,[^"]{20})[^"]*', r"\1...", text))
 
 
-def _json_of(message: dict[str, Any]) -> dict[str, Any]:
+def _json_content(message: dict[str, Any]) -> dict[str, Any]:
+    """Return the application/json entry of an OpenAPI request body or response."""
     content: dict[str, Any] = message["content"]["application/json"]
     return content

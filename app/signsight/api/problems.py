@@ -1,4 +1,8 @@
-"""Errors as RFC 9457 problems, or as the Open Inference Protocol wants them under /v2."""
+"""The service's error messages and the JSON bodies that carry them.
+
+An error is an RFC 9457 "problem details" object. Under /v2 it is `{"error": ...}` instead, as the
+Open Inference Protocol requires.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from http import HTTPStatus
@@ -11,14 +15,17 @@ from typing_extensions import TypedDict
 
 from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 
+# Characters of a client's text that an error message quotes, so that the message stays short.
+MAX_QUOTED_CHARS = 100
+
 MEDIA_TYPE = "application/problem+json"
-FAILED = "The server failed. Its log has the cause."
+SERVER_FAILED = "The server failed. Its log has the cause."
 NO_KEY = "The API key is wrong or missing. Send it in the header X-API-Key."
 STALLED = "The upload stalled or was too slow. Send it again."
 COMPRESSED = "Send the body uncompressed, with no Content-Encoding."
 BUSY = "The server is busy or shutting down. Try again in a second."
 
-_MEANINGS = {
+_STATUS_DESCRIPTIONS = {
     401: "The API key is wrong or missing",
     404: "No such model, or nothing of that name in it",
     408: "The upload stalled",
@@ -27,10 +34,13 @@ _MEANINGS = {
     422: "A bad or unknown parameter, or a body that cannot be used",
     503: "Overloaded or shutting down; see Retry-After",
 }
+# The HTTP statuses with which a route that takes pictures can refuse a request.
 UPLOAD_ERRORS = (401, 404, 408, 413, 415, 422, 503)
 
 
 class Problem(TypedDict):
+    """An error in the format of RFC 9457. `detail` names the cause and the remedy."""
+
     type: str
     title: str
     status: int
@@ -38,29 +48,34 @@ class Problem(TypedDict):
 
 
 class OverloadedError(HTTPException):
+    """A 503 that asks the client to try again in a second."""
+
     def __init__(self) -> None:
         super().__init__(503, BUSY, {"Retry-After": "1"})
 
 
 class ClientLeftError(HTTPException):
-    """Only the log and the metrics see this."""
+    """The client disconnected before its answer. Only the log and the metrics see this 400."""
 
     def __init__(self) -> None:
         super().__init__(400, "The client left before it had its answer.")
 
 
 def too_many_files(limit: int) -> TooLargeError:
+    """Return the error for a batch with more than `limit` files."""
     return TooLargeError(
         f"The batch has more than {limit} files. Send fewer or raise SIGNSIGHT_MAX_BATCH_FILES."
     )
 
 
 def problem(status: int, detail: str) -> Problem:
+    """Return the RFC 9457 body for an HTTP status and its explanation."""
     title = HTTPStatus(status).phrase
     return {"type": "about:blank", "title": title, "status": status, "detail": detail}
 
 
 def status_of(error: InputError) -> int:
+    """Return the HTTP status for one of the library's input errors."""
     if isinstance(error, TooLargeError):
         return 413
     return 415 if isinstance(error, UnsupportedFormatError) else 422
@@ -69,35 +84,46 @@ def status_of(error: InputError) -> int:
 def error_response(
     scope: Scope, status: int, detail: str, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
+    """Return an error response in the format that the request's path calls for."""
     body, media_type = error_body(scope["path"], status, detail)
     return JSONResponse(body, status, headers, media_type)
 
 
 def error_body(path: str, status: int, detail: str) -> tuple[Mapping[str, object], str]:
-    """With its media type."""
+    """Return an error's JSON body and media type, which differ for paths under /v2."""
     if path.split("/")[1:2] == ["v2"]:
         return {"error": detail}, "application/json"
     return problem(status, detail), MEDIA_TYPE
 
 
 def unknown_parameter(name: str, known: Iterable[str]) -> InputError:
+    """Return the error for a parameter that a route does not have, listing the `known` ones."""
     names = ", ".join(known) or "none"
-    return InputError(f"`{name[:100]}` is no parameter of this route. It has: {names}.")
+    return InputError(
+        f"`{name[:MAX_QUOTED_CHARS]}` is no parameter of this route. It has: {names}."
+    )
 
 
-def describe(mistakes: Sequence[Mapping[str, Any]]) -> str:
-    """Pydantic's findings in a sentence, without quoting the input."""
-    first = mistakes[0]
+def describe(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Describe the first of Pydantic's validation errors, without quoting the input."""
+    first = errors[0]
     place = ".".join(str(part) for part in first["loc"] if part != "path") or "request"
-    return f"Bad {place[:100]}: {first['msg'].removeprefix('Value error, ')}."
+    return f"Bad {place[:MAX_QUOTED_CHARS]}: {first['msg'].removeprefix('Value error, ')}."
 
 
 def documented(*statuses: int, v2: bool = False) -> dict[int | str, dict[str, Any]]:
-    """OpenAPI responses for these errors. The schema adds each route's examples."""
+    """Return the OpenAPI `responses` that describe these error statuses.
+
+    With `v2`, the bodies have the Open Inference Protocol's format. The examples are added later,
+    by `signsight.api.openapi`.
+    """
 
     def content() -> dict[str, Any]:
         if v2:
             return {"application/json": {"schema": {"type": "object", "required": ["error"]}}}
         return {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
-    return {status: {"description": _MEANINGS[status], "content": content()} for status in statuses}
+    return {
+        status: {"description": _STATUS_DESCRIPTIONS[status], "content": content()}
+        for status in statuses
+    }

@@ -1,4 +1,4 @@
-"""What the routes of one worker share."""
+"""The state that all routes of one worker process share."""
 
 from fastapi import Request
 
@@ -9,11 +9,14 @@ from signsight.api.served_models import ServedModels
 from signsight.api.uploads.budget import Budget
 from signsight.settings import Settings
 
-# The rest is kept for decoding, so that a request is never refused once it has been accepted.
+# The fraction of a worker's memory budget that uploaded bytes may take. The rest is reserved for
+# decoding, so that a request is never refused for memory once it has been accepted.
 _UPLOADS_SHARE_OF_MEMORY = 0.2
 
 
 class Service:
+    """A worker's settings, models, metrics, memory budget for uploads, and batch scheduler."""
+
     def __init__(self, settings: Settings, models: ServedModels) -> None:
         self.settings, self.models = settings, models
         self.metrics = Metrics(models)
@@ -22,5 +25,6 @@ class Service:
 
 
 def service_of(request: Request) -> Service:
+    """Return the `Service` of the application that received `request`."""
     service: Service = request.app.state.service
     return service

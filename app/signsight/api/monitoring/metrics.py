@@ -1,6 +1,9 @@
-"""Prometheus metrics. Several workers sum theirs through files in a folder that `serve` names."""
+"""The service's Prometheus metrics.
 
-import collections
+A single worker counts in memory. With several workers, prometheus_client keeps each one's counts in
+files in a shared folder, and a scrape sums those files.
+"""
+
 import os
 from collections.abc import Iterable
 from functools import cache
@@ -13,11 +16,30 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from signsight.model.model import Model
 from signsight.model.results.result import Result
 
-SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
-_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
-_CONFIDENCES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
-_REASONS = {
+# Upper bounds, in seconds, of the latency histograms' buckets: from a crop to a large batch.
+_SECONDS_BUCKETS = (
+    0.0005,
+    0.001,
+    0.0025,
+    0.005,
+    0.01,
+    0.025,
+    0.05,
+    0.1,
+    0.25,
+    0.5,
+    1,
+    2.5,
+    5,
+    10,
+    30,
+)
+# Upper bounds of the buckets in the histogram of top-1 probabilities.
+_CONFIDENCE_BUCKETS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+# The `reason` label under which a refused request is counted, by its HTTP status.
+_REJECTION_REASONS = {
     401: "unauthorized",
     408: "stalled",
     413: "too_large",
@@ -26,44 +48,53 @@ _REASONS = {
     503: "overloaded",
 }
 _OUTCOMES = ("recognized", "unrecognized", "no_sign")
-_UNRECOGNIZED = "none"
+_UNRECOGNIZED_LABEL = "none"
+# The number of metrics files that each worker keeps: one of counters and one of histograms.
+_FILES_PER_WORKER = 2
 
 
 class Metrics:
+    """One worker's counters and histograms, which docs/deployment.md lists."""
+
     def __init__(self, models: Iterable[Model]) -> None:
         self._models = list(models)
         self._collectors: list[Counter | Histogram] = []
-        self._start_at_zero()
+        self._create_collectors()
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
+        """Record an answered request: its route's pattern, HTTP status and duration."""
         self._requests(route, status).inc()
         self._durations(route).observe(seconds)
-        if status in _REASONS:
-            self._rejections(_REASONS[status]).inc()
+        if status in _REJECTION_REASONS:
+            self._rejections(_REJECTION_REASONS[status]).inc()
 
     def time_stage(self, stage: str, seconds: float) -> None:
+        """Record the duration of a stage: upload, queue, decode or inference."""
         self._stages(stage).observe(seconds)
 
     def count_pictures(self, model: Model, pictures: list[list[Result]]) -> None:
-        """Each picture is given by its signs."""
+        """Record a model's answers. `pictures` holds one list of results for each picture."""
         name, version = model.name, model.version
-        signs = [sign for picture in pictures for sign in picture]
-        for outcome, count in collections.Counter(map(_outcome, pictures)).items():
-            self._pictures(name, version, outcome).inc(count)
-        for class_id, count in collections.Counter(map(_class_label, signs)).items():
-            self._predictions(name, version, class_id).inc(count)
-        confidences = self._confidences(name, version)
-        for sign in signs:
-            confidences.observe(sign.confidence)
+        for signs in pictures:
+            self._pictures(name, version, _outcome(signs)).inc()
+            for sign in signs:
+                self._predictions(name, version, _class_label(sign)).inc()
+                self._confidences(name, version).observe(sign.confidence)
 
     def replace_lost_files(self) -> None:
-        """Cleaners of the temporary folder delete them. Prometheus takes this as a restart."""
-        if (folder := _shared_folder()) and len(list(folder.glob(f"*_{os.getpid()}.db"))) < 2:
-            self._start_at_zero()
+        """Recreate this worker's metrics files if a cleaner of temporary folders deleted them.
 
-    def _start_at_zero(self) -> None:
+        The counts start again at zero, which Prometheus treats as a restart.
+        """
+        folder = _shared_folder()
+        if folder and len(list(folder.glob(f"*_{os.getpid()}.db"))) < _FILES_PER_WORKER:
+            self._create_collectors()
+
+    def _create_collectors(self) -> None:
+        """Register all counters and histograms at zero, replacing any earlier ones."""
         if folder := _shared_folder():
             folder.mkdir(0o700, parents=True, exist_ok=True)
+            # prometheus_client holds its open files in this class, so a new class opens new files.
             values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
         while self._collectors:
             REGISTRY.unregister(self._collectors.pop())
@@ -73,51 +104,65 @@ class Metrics:
         pictures = Counter("signsight_pictures", "Pictures read.", [*model, "outcome"])
         predictions = Counter("signsight_predictions", "Signs by class.", [*model, "class_id"])
         durations = Histogram(
-            "signsight_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS
+            "signsight_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS_BUCKETS
         )
-        stages = Histogram("signsight_stage_seconds", "Time by stage.", ["stage"], buckets=_SECONDS)
+        stages = Histogram(
+            "signsight_stage_seconds", "Time by stage.", ["stage"], buckets=_SECONDS_BUCKETS
+        )
         confidences = Histogram(
-            "signsight_confidence", "The first class's probability.", model, buckets=_CONFIDENCES
+            "signsight_confidence",
+            "The first class's probability.",
+            model,
+            buckets=_CONFIDENCE_BUCKETS,
         )
         self._collectors = [
             *(requests, rejections, pictures, predictions),
             *(durations, stages, confidences),
         ]
-        # A rate misses what a series first appears with. This also opens both shared files, so
-        # that no request ever has to.
+        # These series start at zero, because Prometheus's rate() misses a series' first value.
+        # Creating them also opens both metrics files, so that no request has to.
         for each in self._models:
             confidences.labels(each.name, each.version)
             for outcome in _OUTCOMES:
                 pictures.labels(each.name, each.version, outcome)
-        # Looking labels up costs more than counting, so each combination is looked up once.
+        # Looking up labels costs more than counting, so each combination of labels is cached.
         self._requests, self._rejections = cache(requests.labels), cache(rejections.labels)
         self._pictures, self._predictions = cache(pictures.labels), cache(predictions.labels)
         self._durations, self._stages = cache(durations.labels), cache(stages.labels)
         self._confidences = cache(confidences.labels)
 
 
-def all_workers() -> CollectorRegistry:
+def registry_of_all_workers() -> CollectorRegistry:
+    """Return a registry that reports the metrics summed over all worker processes."""
     registry = CollectorRegistry()
     registry.register(_AllWorkers())
     return registry
 
 
 class _AllWorkers:
+    """A Prometheus collector that merges the workers' files, or reads a lone worker's memory."""
+
     def collect(self) -> list[Metric]:
+        """Return the current value of every metric."""
         if folder := _shared_folder():
             return list(MultiProcessCollector.merge(folder.glob("*.db")))  # type: ignore[no-untyped-call]
         return list(REGISTRY.collect())
 
 
 def _class_label(sign: Result) -> int | str:
-    return named.class_id if sign.recognized and (named := sign.sign_class) else _UNRECOGNIZED
+    """Return a result's `class_id` label, which is "none" for an unrecognized sign."""
+    return named.class_id if sign.recognized and (named := sign.sign_class) else _UNRECOGNIZED_LABEL
 
 
 def _outcome(signs: list[Result]) -> str:
+    """Return a picture's `outcome` label, given the results for its signs."""
     if any(sign.recognized for sign in signs):
         return "recognized"
     return "unrecognized" if any(sign.sign_found for sign in signs) else "no_sign"
 
 
 def _shared_folder() -> Path | None:
-    return Path(os.environ[SHARED_FOLDER]) if SHARED_FOLDER in os.environ else None
+    """Return the folder of the workers' metrics files, or None if there is only one worker."""
+    return (
+        Path(os.environ[SHARED_FOLDER_VARIABLE]) if SHARED_FOLDER_VARIABLE in os.environ else None
+    )

@@ -1,1 +1,1 @@
-"""One router for each group of routes."""
+"""The routes, with one router for each group, and the types of their requests and replies."""

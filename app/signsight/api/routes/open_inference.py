@@ -1,4 +1,8 @@
-"""The Open Inference Protocol (v2), as KServe's and Triton's clients speak it."""
+"""The routes of the Open Inference Protocol (v2), which KServe's and Triton's clients speak.
+
+They report health and metadata, and run the same task as /predict. The module `tensors` reads and
+writes the messages of the inference route.
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -32,14 +36,15 @@ from signsight.model.model import Model
 from signsight.model.results.query import TOP_K
 from signsight.model.tasks import Keywords, Predict
 
-_BODY = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
+_REQUEST_BODY = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
-_model = APIRouter(responses=documented(401, 404, 422, v2=True))
+_model_router = APIRouter(responses=documented(401, 404, 422, v2=True))
 
 
 async def _named_model(request: Request, name: str) -> Model:
-    Options.of(request)
+    """Return the model that the path names, or raise a 404 for an unknown name or version."""
+    Options.of(request)  # This refuses any query parameter, since these routes take none.
     model = service_of(request).models.named(name)
     if request.path_params.get("version", model.version) != model.version:
         raise HTTPException(404, f"This server has only version {model.version} of {model.name}.")
@@ -51,43 +56,48 @@ NamedModel = Annotated[Model, Depends(_named_model)]
 
 @router.get("", responses=documented(401, v2=True))
 async def server_metadata() -> ServerMetadata:
-    return server_facts()
+    """Give the server's name, version and protocol extensions."""
+    return metadata_of_server()
 
 
 @router.get("/health/live")
 async def server_live() -> Live:
+    """Report that the server is running."""
     return {"live": True}
 
 
 @router.get("/health/ready")
 async def server_ready() -> Ready:
+    """Report that the server is ready, which it is as soon as it answers."""
     return {"ready": True}
 
 
-@_model.get("")
+@_model_router.get("")
 async def model_metadata(model: NamedModel) -> ModelMetadata:
+    """Describe a model's versions and its input and output tensors."""
     return metadata_of(model)
 
 
-@_model.get("/ready")
+@_model_router.get("/ready")
 async def model_ready(model: NamedModel) -> ModelReady:
+    """Report that a model is loaded and ready."""
     return {"name": model.name, "ready": True}
 
 
-@_model.post(
+@_model_router.post(
     "/infer",
     response_model=Inferred,
     responses=documented(*UPLOAD_ERRORS, v2=True),
-    openapi_extra={"requestBody": _BODY},
+    openapi_extra={"requestBody": _REQUEST_BODY},
 )
 async def infer(request: Request, model: NamedModel) -> Response:
-    """Classify the files in the input `image`, each as /predict would."""
+    """Classify each picture file in the input tensor `image`, as /predict would."""
     service = service_of(request)
-    header_length, most = request.headers.get(HEADER_LENGTH), service.settings.max_batch_files
+    header_length, max_files = request.headers.get(HEADER_LENGTH), service.settings.max_batch_files
     with Upload(request) as upload:
         body = await upload.tensors()
         message, files = await service.scheduler.run(
-            partial(read_request, body, header_length, most)
+            partial(read_request, body, header_length, max_files)
         )
         del body
         options = message.parameters or RequestParameters()
@@ -101,7 +111,8 @@ async def infer(request: Request, model: NamedModel) -> Response:
     return Response(text + binary, 200, {HEADER_LENGTH: str(len(text))}, "application/octet-stream")
 
 
-def server_facts() -> ServerMetadata:
+def metadata_of_server() -> ServerMetadata:
+    """Return the protocol's description of this server."""
     return {
         "name": "signsight",
         "version": version("signsight"),
@@ -110,6 +121,7 @@ def server_facts() -> ServerMetadata:
 
 
 def metadata_of(model: Model) -> ModelMetadata:
+    """Return the protocol's description of a model. In a shape, -1 is the number of pictures."""
     ranks = min(TOP_K, len(model.classes))
     return {
         "name": model.name,
@@ -124,10 +136,13 @@ def metadata_of(model: Model) -> ModelMetadata:
 
 
 def _result(index: int, reply: Reply) -> Mapping[str, Any]:
-    if isinstance(reply, Refusal):  # A tensor has no place for an error.
+    """Return the result for the picture at `index`, or fail the whole request if it was refused."""
+    if isinstance(reply, Refusal):  # An output tensor has no place for one picture's error.
         raise HTTPException(reply.status, f"Picture {index}: {reply.detail}")
     return reply
 
 
-router.include_router(_model, prefix="/models/{name}")
-router.include_router(_model, prefix="/models/{name}/versions/{version}", include_in_schema=False)
+router.include_router(_model_router, prefix="/models/{name}")
+router.include_router(
+    _model_router, prefix="/models/{name}/versions/{version}", include_in_schema=False
+)

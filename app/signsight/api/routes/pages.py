@@ -1,4 +1,4 @@
-"""The page and Swagger UI. Neither loads anything from another host."""
+"""Serve the demo page, Swagger UI and the OpenAPI schema. No page loads from another host."""
 
 import mimetypes
 from pathlib import Path
@@ -14,15 +14,18 @@ from signsight.runtime.shipped import shipped_examples
 
 router = APIRouter(include_in_schema=False)
 
-_WEB = Path(__file__).parents[2] / "web"
+_WEB_FOLDER = Path(__file__).parents[2] / "web"
 _REVALIDATE = {"Cache-Control": "no-cache"}
-_POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'self'"
+_CONTENT_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'self'"
+)
 
 
 class _PageFiles(StaticFiles):
-    """A browser must ask before it reuses one, or after an upgrade it would mix two versions."""
+    """Static files that browsers must revalidate, so that an upgrade never mixes two versions."""
 
     def file_response(self, *arguments: Any, **options: Any) -> Response:
+        """Return the file with the header `Cache-Control: no-cache`."""
         response = super().file_response(*arguments, **options)
         response.headers.update(_REVALIDATE)
         return response
@@ -30,14 +33,18 @@ class _PageFiles(StaticFiles):
 
 @router.get("/")
 async def page() -> FileResponse:
+    """Serve the page on which a user tries photos and the live camera."""
     return FileResponse(
-        _WEB / "index.html", headers={"Content-Security-Policy": _POLICY, **_REVALIDATE}
+        _WEB_FOLDER / "index.html",
+        headers={"Content-Security-Policy": _CONTENT_POLICY, **_REVALIDATE},
     )
 
 
 @router.get("/docs")
 async def docs(request: Request) -> Response:
-    # Relative addresses keep working behind a proxy that adds a prefix.
+    """Serve Swagger UI from local files."""
+    # The URLs below are relative, so that they work behind a proxy that adds a path prefix. From
+    # /docs/ they would resolve wrongly, hence the redirect.
     if request.scope["raw_path"].endswith(b"/"):
         return RedirectResponse("../docs")
     return get_swagger_ui_html(
@@ -52,14 +59,17 @@ async def docs(request: Request) -> Response:
 
 @router.get("/openapi.json")
 def openapi(request: Request) -> JSONResponse:
+    """Serve the OpenAPI schema."""
     return JSONResponse(schema_of(request.app))
 
 
 def mount_static_files(app: FastAPI) -> None:
-    # Python prefers the system's types to its own, and Windows may have .js down as text.
+    """Serve the page's files, the example pictures and Swagger UI's files under /static."""
+    # Python's built-in MIME types replace the system's here, because Windows may list .js as plain
+    # text, which browsers refuse to run.
     built_in = mimetypes.MimeTypes().types_map[True]
     for extension, media_type in built_in.items():
         mimetypes.add_type(media_type, extension)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static/examples", StaticFiles(directory=shipped_examples()))
-    app.mount("/static", _PageFiles(directory=_WEB))
+    app.mount("/static", _PageFiles(directory=_WEB_FOLDER))

@@ -1,6 +1,7 @@
-"""The options of a request, from its query and its form, and their description for OpenAPI.
+"""The options of each route: their validation, their OpenAPI description, and the task they define.
 
-The picture routes read these themselves: FastAPI would buffer an upload before any limit applies.
+An option may come in the query or in the multipart form. The routes parse these themselves, because
+FastAPI's form handling would buffer a whole upload before any size limit applies.
 """
 
 import re
@@ -18,21 +19,27 @@ from signsight.model.results.query import RECOGNIZED, TOP_K
 from signsight.model.tasks import Detect, Explain, InferenceTask, Keywords, Predict
 from signsight.primitives.box import Box
 
-_NUMBER = r"-?\d{1,9}(\.\d{1,20})?"
-_FILE = {"type": "string", "format": "binary"}
+_NUMBER_PATTERN = r"-?\d{1,9}(\.\d{1,20})?"
+_FILE_SCHEMA = {"type": "string", "format": "binary"}
 
 
 class Options(BaseModel):
-    """By itself, for a route that takes none."""
+    """The base of all sets of options. Used directly, it accepts no parameter at all."""
 
     model_config = ConfigDict(frozen=True)
 
     @classmethod
     def of(cls, request: Request) -> Self:
+        """Parse the options in a request's query string."""
         return cls.parse(request.scope["query_string"])
 
     @classmethod
     def parse(cls, query: bytes, form: Sequence[tuple[str, str]] = ()) -> Self:
+        """Parse the options in a query string and in a form's (name, value) pairs.
+
+        Raises:
+            InputError: If an option is unknown, invalid, or given twice with different values.
+        """
         given: dict[str, str] = {}
         for name, value in (*QueryParams(query).multi_items(), *form):
             if name not in cls.model_fields:
@@ -46,6 +53,7 @@ class Options(BaseModel):
 
     @classmethod
     def openapi(cls) -> dict[str, Any]:
+        """Return the `openapi_extra` that documents these options as query parameters."""
         parameters = [
             {"name": name, "in": "query", "description": each.pop("description"), "schema": each}
             for name, each in cls.model_json_schema()["properties"].items()
@@ -54,16 +62,22 @@ class Options(BaseModel):
 
 
 class ModelOptions(Options):
+    """The options of a route that concerns one model."""
+
     model: str | None = Field(default=None, description="Which of the served models to use.")
 
 
 class CountryOptions(ModelOptions):
+    """The options of a route that concerns one model, and perhaps one country."""
+
     country: str | None = Field(
         default=None, description="Only this country's signs, with its codes. ISO 3166 alpha-2."
     )
 
 
 class PictureOptions(CountryOptions):
+    """The options that all routes which take pictures share."""
+
     top_k: int = Field(default=TOP_K, ge=1, description="How many classes to return, at most.")
     min_confidence: float = Field(
         default=RECOGNIZED,
@@ -75,28 +89,39 @@ class PictureOptions(CountryOptions):
 
     @property
     def keywords(self) -> Keywords:
+        """The options that are passed on to the model's methods as keyword arguments."""
         return Keywords(self.top_k, self.min_confidence, self.read, self.country)
 
     def task(self, model: Model) -> InferenceTask:
+        """Return the task that runs `model` with these options. Each subclass defines its own."""
         raise NotImplementedError
 
     @classmethod
     def openapi(cls) -> dict[str, Any]:
+        """Return the `openapi_extra` that documents these options and the upload."""
         return super().openapi() | {"requestBody": {"required": True, "content": cls._bodies()}}
 
     @classmethod
     def _bodies(cls) -> dict[str, Any]:
-        return _form_with("file", _FILE) | {"application/octet-stream": {"schema": _FILE}}
+        """Return the OpenAPI schemas of the request body, by media type."""
+        return _form_with("file", _FILE_SCHEMA) | {
+            "application/octet-stream": {"schema": _FILE_SCHEMA}
+        }
 
 
 class LocateOptions(PictureOptions):
+    """The options of a route that can skip the search for the sign."""
+
     locate: bool = Field(default=True, description="False classifies the whole picture.")
 
 
 class BatchOptions(LocateOptions):
+    """The options of POST /predict/batch."""
+
     detect: bool = Field(default=False, description="Give `signs` for each file, as /detect does.")
 
     def task(self, model: Model) -> InferenceTask:
+        """Return the task of /detect if `detect` is set, and otherwise that of /predict."""
         if not self.detect:
             return Predict(model, self.keywords, self.locate)
         if not self.locate:
@@ -105,29 +130,37 @@ class BatchOptions(LocateOptions):
 
     @classmethod
     def _bodies(cls) -> dict[str, Any]:
-        return _form_with("files", {"type": "array", "items": _FILE, "minItems": 1})
+        return _form_with("files", {"type": "array", "items": _FILE_SCHEMA, "minItems": 1})
 
 
 class DetectOptions(PictureOptions):
+    """The options of POST /detect."""
+
     preview: bool = Field(
         default=False, description="Add `preview`, and `model_input` to each sign."
     )
+    table: bool = Field(default=False, description="Add `table`, the signs as rows for a CSV file.")
 
     def task(self, model: Model) -> InferenceTask:
-        return Detect(model, self.keywords, self.preview)
+        """Return the task that finds every sign in a picture."""
+        return Detect(model, self.keywords, self.preview, self.table)
 
 
 class BoxOptions(LocateOptions):
+    """The options of a route that can be pointed at one sign by a bounding box."""
+
     box: Box | None = Field(
-        default_factory=lambda: None,  # The schema calls it text, so it must show no null default.
+        # A factory keeps a null default out of the schema, where this option is a string.
+        default_factory=lambda: None,
         description="The sign within `x,y,width,height`, in pixels of the upright picture.",
     )
 
     @field_validator("box", mode="plain", json_schema_input_type=str)
     @classmethod
     def _parse(cls, text: str) -> Box:
+        """Parse `x,y,width,height` into a box that is at least one pixel wide and high."""
         numbers = [part.strip() for part in text.split(",")]
-        if len(numbers) == 4 and all(re.fullmatch(_NUMBER, number) for number in numbers):
+        if len(numbers) == 4 and all(re.fullmatch(_NUMBER_PATTERN, number) for number in numbers):
             box = Box(*map(float, numbers))
             if min(box.width, box.height) >= 1:
                 return box
@@ -135,17 +168,24 @@ class BoxOptions(LocateOptions):
 
 
 class PredictOptions(BoxOptions):
+    """The options of POST /predict."""
+
     preview: bool = Field(default=False, description="Add `model_input`.")
 
     def task(self, model: Model) -> InferenceTask:
+        """Return the task that classifies the most prominent sign, or the sign in `box`."""
         return Predict(model, self.keywords, self.locate, self.box, self.preview)
 
 
 class ExplainOptions(BoxOptions):
+    """The options of POST /explain."""
+
     def task(self, model: Model) -> InferenceTask:
+        """Return the task that classifies a sign and shows what decided the answer."""
         return Explain(model, self.keywords, self.locate, self.box)
 
 
 def _form_with(field: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """Return the OpenAPI content of a multipart form with one required field."""
     form = {"type": "object", "properties": {field: schema}, "required": [field]}
     return {"multipart/form-data": {"schema": form}}

@@ -1,16 +1,17 @@
-"""The routes that take pictures."""
+"""The routes that take pictures: /predict, /predict/batch, /detect and /explain.
+
+Each reads its upload within the limits, turns its options into a task, and waits for the scheduler
+to run that task. As long as a route takes only the request and has no dependencies, `FastPath`
+calls it without FastAPI's router, which is faster.
+"""
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import cast
 
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from signsight.api.http.handlers import refusal
 from signsight.api.problems import UPLOAD_ERRORS, documented, problem
 from signsight.api.routes.parameters import (
     BatchOptions,
@@ -24,9 +25,12 @@ from signsight.api.scheduling.runner import Refusal, Reply
 from signsight.api.served_models import ServedModels
 from signsight.api.service import service_of
 from signsight.api.uploads.body import Form, Upload
-from signsight.errors import InputError
 from signsight.model.results.schema import Explained, Result
 from signsight.model.tasks import InferenceTask
+
+# How many distinct sets of options stay parsed. A client sends the same options with every
+# picture, and parsing them each time adds about 5% to a request for a small crop.
+_MAX_CACHED_TASKS = 64
 
 router = APIRouter(tags=["pictures"], responses=documented(*UPLOAD_ERRORS))
 
@@ -42,75 +46,59 @@ async def predict(request: Request) -> Response:
 
 @router.post("/predict/batch", response_model=Batch, openapi_extra=BatchOptions.openapi())
 async def predict_batch(request: Request) -> Response:
-    """Classify many pictures. A bad file gives an `error` in its own place."""
+    """Classify many pictures. A file that cannot be read gets an `error` in place of a result."""
     with Upload(request) as upload:
         form = await upload.pictures()
-        replies = await _ask(request, form, BatchOptions)
-    return _json({"results": list(map(_entry, form.filenames, replies))})
+        replies = await _run_task(request, form, BatchOptions)
+    return _json_response({"results": list(map(_batch_entry, form.filenames, replies))})
 
 
 @router.post("/detect", response_model=Signs, openapi_extra=DetectOptions.openapi())
 async def detect(request: Request) -> Response:
-    """Find every sign in a scene, also those that are none of the classes."""
+    """Find every sign in a picture, including signs that belong to none of the model's classes."""
     return await _answer_one(request, DetectOptions)
 
 
 @router.post("/explain", response_model=Explained, openapi_extra=ExplainOptions.openapi())
 async def explain(request: Request) -> Response:
-    """As /predict, with pictures of what the network saw and what decided its answer."""
+    """Answer as /predict does, and add the network's input, a heatmap and its feature maps."""
     return await _answer_one(request, ExplainOptions)
 
 
-class PictureRoutes:
-    """Middleware that calls these routes directly.
-
-    They read the request themselves, so FastAPI's routing and injection would only cost time.
-    """
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-        self._by_path = {route.path: route for route in cast(list[APIRoute], router.routes)}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or scope["path"] not in self._by_path:
-            return await self._app(scope, receive, send)
-        scope["route"] = route = self._by_path[scope["path"]]
-        request = Request(scope, receive)
-        try:
-            response = await route.endpoint(request)
-        except (InputError, HTTPException) as error:
-            response = await refusal(request, error)
-        await response(scope, receive, send)
-
-
-async def _answer_one(request: Request, takes: type[PictureOptions]) -> Response:
+async def _answer_one(request: Request, options_type: type[PictureOptions]) -> Response:
+    """Read a request's single picture, run its task, and return the result or raise its error."""
     with Upload(request) as upload:
-        (reply,) = await _ask(request, await upload.picture(), takes)
+        (reply,) = await _run_task(request, await upload.picture(), options_type)
     if isinstance(reply, Refusal):
         raise HTTPException(*reply)
-    return _json(reply)
+    return _json_response(reply)
 
 
-async def _ask(request: Request, form: Form, takes: type[PictureOptions]) -> list[Reply]:
+async def _run_task(
+    request: Request, form: Form, options_type: type[PictureOptions]
+) -> list[Reply]:
+    """Queue a form's files for the task that the options define, and return each file's reply."""
     service = service_of(request)
-    task = _task(service.models, takes, request.scope["query_string"], *form.options)
+    task = _task(service.models, options_type, request.scope["query_string"], *form.options)
     return await service.scheduler.answer(task, form.files, request.receive)
 
 
-@lru_cache(64)  # A client sends the same options with picture after picture.
+@lru_cache(_MAX_CACHED_TASKS)
 def _task(
-    models: ServedModels, takes: type[PictureOptions], query: bytes, *form: tuple[str, str]
+    models: ServedModels, options_type: type[PictureOptions], query: bytes, *form: tuple[str, str]
 ) -> InferenceTask:
-    options = takes.parse(query, form)
+    """Parse the options in a query string and form, and return the task that they define."""
+    options = options_type.parse(query, form)
     return options.task(models.named(options.model, options.country))
 
 
-def _entry(filename: str, reply: Reply) -> dict[str, object]:
+def _batch_entry(filename: str, reply: Reply) -> dict[str, object]:
+    """Return one file's entry in a batch's reply: its name, with its result or its error."""
     if isinstance(reply, Refusal):
         return {"filename": filename, "error": problem(*reply)}
     return {"filename": filename, **reply}
 
 
-def _json(content: Mapping[str, object]) -> Response:
-    """Skips FastAPI's check of the reply, which the schema tests make instead."""
+def _json_response(content: Mapping[str, object]) -> Response:
+    """Serialize a reply without validating it against its schema. The tests do that instead."""
     return Response(to_json(content), media_type="application/json")

@@ -1,4 +1,7 @@
-"""The bodies of the replies, for the schema."""
+"""The types of the routes' JSON replies, from which FastAPI builds the OpenAPI schema.
+
+The type of a single result belongs to the library, in `signsight.model.results.schema`.
+"""
 
 from typing import Annotated, Any, NotRequired
 
@@ -10,8 +13,10 @@ from signsight.model.results.schema import ModelName, Outline, Prediction, Resul
 
 
 class Preview(TypedDict):
+    """A small copy of the uploaded picture, on which a client can draw the boxes."""
+
     url: Annotated[str, Field(description="A small upright JPEG, as a data URL.")]
-    width: Annotated[int, Field(description="Of the upload, which the boxes refer to.")]
+    width: Annotated[int, Field(description="The upload's width, to which the boxes refer.")]
     height: int
 
 
@@ -20,15 +25,28 @@ Truncated = Annotated[
 ]
 
 
+class Table(TypedDict):
+    """A picture's rows in the CSV file that `signsight predict --detect` writes."""
+
+    columns: Annotated[list[str], Field(description="The names of all columns, in order.")]
+    rows: Annotated[
+        list[dict[str, Any]], Field(description="The cells that are not empty, by column.")
+    ]
+
+
 class Signs(TypedDict):
+    """Every sign that was found in a picture."""
+
     signs: Annotated[list[Result], Field(description="Most prominent first; empty if none.")]
     truncated: NotRequired[Truncated]
     preview: NotRequired[Preview]
+    table: NotRequired[Table]
 
 
-# One type with optional fields: generators of clients cannot tell the members of a union apart.
+# This is one type with optional fields, because client generators cannot tell the members of a
+# union apart.
 class BatchEntry(TypedDict):
-    """A file's name with the fields of a result, or with `signs`, or with `error`."""
+    """One file of a batch: its name, with the fields of a result, or `signs`, or `error`."""
 
     filename: str
     predictions: NotRequired[list[Prediction]]
@@ -51,34 +69,48 @@ class BatchEntry(TypedDict):
 
 
 class Batch(TypedDict):
+    """An entry for each uploaded file, in the order of the upload."""
+
     results: list[BatchEntry]
 
 
 class Live(TypedDict):
+    """The Open Inference Protocol's reply to a liveness probe."""
+
     live: bool
 
 
 class Ready(TypedDict):
+    """The Open Inference Protocol's reply to a readiness probe."""
+
     ready: bool
 
 
 class ModelReady(Ready):
+    """The Open Inference Protocol's reply on whether one model is ready."""
+
     name: str
 
 
 class ServerMetadata(TypedDict):
+    """The server's name and version, and the protocol extensions that it supports."""
+
     name: str
     version: str
     extensions: list[str]
 
 
 class TensorMetadata(TypedDict):
+    """A tensor's name, element type and shape. A size of -1 stands for the number of pictures."""
+
     name: str
     datatype: str
     shape: list[int]
 
 
 class ModelMetadata(TypedDict):
+    """A model's versions and its input and output tensors."""
+
     name: str
     versions: list[str]
     platform: str
@@ -87,14 +119,18 @@ class ModelMetadata(TypedDict):
 
 
 class OutputTensor(TensorMetadata):
-    data: Annotated[list[Any], Field(description="Flat, row by row.")]
+    """An output tensor with its values."""
+
+    data: Annotated[list[Any], Field(description="The values, flattened in row-major order.")]
 
 
 class Inferred(TypedDict):
+    """The Open Inference Protocol's reply to an inference request."""
+
     model_name: str
     model_version: str
     id: NotRequired[str]
     parameters: NotRequired[
-        Annotated[dict[str, str], Field(description="`ignored` names those that had no effect.")]
+        Annotated[dict[str, str], Field(description="`ignored` lists the unused parameters.")]
     ]
     outputs: list[OutputTensor]

@@ -1,4 +1,7 @@
-"""What the worker's thread does: open a batch of files, and run a task on them."""
+"""The work of the inference thread: decode a batch of uploaded files, and run a task on them.
+
+A file that cannot be used gets a `Refusal` in place of its result, and does not fail the batch.
+"""
 
 import logging
 import time
@@ -6,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from signsight.api.monitoring.metrics import Metrics
-from signsight.api.problems import FAILED, status_of
+from signsight.api.problems import SERVER_FAILED, status_of
 from signsight.errors import InputError, UnsupportedFormatError
 from signsight.model.tasks import InferenceTask, Output
 from signsight.picture import Picture
@@ -14,12 +17,19 @@ from signsight.picture.batches import in_batches
 from signsight.runtime.memory import release_freed_memory
 from signsight.settings import MIB, Settings, too_many_bytes
 
-_HUGE_MEMORY = 300 * MIB
-_ENCODED_HINT = "It begins as text: send the file's own bytes, not base64, a data URL or JSON."
+# Before decoding a picture that needs more bytes than this, the worker returns its freed memory to
+# the system, so that the two do not add up.
+_TRIM_HEAP_ABOVE_BYTES = 300 * MIB
+# How many leading bytes of an unsupported file are examined to tell whether it is text.
+_TEXT_SAMPLE_BYTES = 64
+_TEXT_HINT = "It begins as text: send the file's own bytes, not base64, a data URL or JSON."
 
 
 class Refusal(NamedTuple):
-    """Why a file has no answer. An exception would keep its pixels alive through the traceback."""
+    """The HTTP status and message for a file that got no result.
+
+    It is no exception, because an exception's traceback would keep the file's pixels in memory.
+    """
 
     status: int
     detail: str
@@ -29,20 +39,31 @@ Reply: TypeAlias = Mapping[str, Any] | Refusal
 
 
 class BatchRunner:
+    """Runs tasks on batches of uploaded files, within the size limits, and records metrics."""
+
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
-        self._most_bytes, self._limits = settings.max_upload_bytes, settings.pixel_limits
+        self._max_bytes, self._limits = settings.max_upload_bytes, settings.pixel_limits
         self._metrics = metrics
 
     def run_batch(
         self, task: InferenceTask, files: Sequence[bytes], waiting_since: float
     ) -> list[Reply]:
-        """Replies for the first of `files`, and for as many more as fit into its batch."""
+        """Run `task` on as many of the first `files` as fit into one batch.
+
+        Args:
+            task: What to do with each picture.
+            files: Encoded pictures, in the order of the queue.
+            waiting_since: When the oldest of them was queued, by `time.perf_counter`.
+
+        Returns:
+            A JSON body or a refusal for each file that was taken, which is at least the first.
+        """
         started = time.perf_counter()
         self._metrics.time_stage("queue", started - waiting_since)
         batch = next(in_batches(map(self._open, files)))
         pictures = [each for each in batch if isinstance(each, Picture)]
-        if pictures and pictures[-1].memory > _HUGE_MEMORY:
-            release_freed_memory()  # The decode will need it.
+        if pictures and pictures[-1].memory > _TRIM_HEAP_ABOVE_BYTES:
+            release_freed_memory()
         outputs = task.run(batch, _refusal)
         if pictures:
             decoding = sum(picture.decode_seconds for picture in pictures)
@@ -53,19 +74,22 @@ class BatchRunner:
         return [each.body if isinstance(each, Output) else each for each in outputs]
 
     def _open(self, file: bytes) -> Picture | Refusal:
-        if len(file) > self._most_bytes:
-            return _refusal(too_many_bytes("picture", self._most_bytes, "max_upload_bytes"))
+        """Open an uploaded file as a picture, or return why it is refused."""
+        if len(file) > self._max_bytes:
+            return _refusal(too_many_bytes("picture", self._max_bytes, "max_upload_bytes"))
         try:
             return Picture(file, self._limits)
         except UnsupportedFormatError as error:
-            is_text = file[:64].isascii() and b"\0" not in file[:64]
-            return Refusal(415, f"{error} {_ENCODED_HINT}" if is_text else str(error))
+            sample = file[:_TEXT_SAMPLE_BYTES]
+            is_text = sample.isascii() and b"\0" not in sample
+            return Refusal(415, f"{error} {_TEXT_HINT}" if is_text else str(error))
         except Exception as error:
             return _refusal(error)
 
 
 def _refusal(error: Exception) -> Refusal:
+    """Turn an error into a refusal. An error that is not the client's is logged, and gives 500."""
     if isinstance(error, InputError):
         return Refusal(status_of(error), str(error))
     logging.getLogger(__name__).error("A picture could not be answered.", exc_info=error)
-    return Refusal(500, FAILED)
+    return Refusal(500, SERVER_FAILED)

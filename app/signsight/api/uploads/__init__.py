@@ -1,1 +1,1 @@
-"""A request's body, read into memory within the limits."""
+"""Read a request's body into memory, within the limits on size, time and total memory."""

@@ -1,4 +1,8 @@
-"""Read a request's body into memory, refusing as soon as a limit is passed."""
+"""Read a request's body into memory, and refuse it as soon as it exceeds a limit.
+
+The body is a picture file, a multipart form, or a message of the Open Inference Protocol. Its bytes
+are counted as they arrive, against the request's size limit and the worker's memory budget.
+"""
 
 import asyncio
 import io
@@ -11,9 +15,9 @@ from multipart import MultipartError
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
-from signsight.api.http.connection import BODY_HAS_ARRIVED
 from signsight.api.problems import (
     COMPRESSED,
+    MAX_QUOTED_CHARS,
     STALLED,
     ClientLeftError,
     OverloadedError,
@@ -26,32 +30,42 @@ from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 from signsight.picture.decode import FOR_VIDEOS
 from signsight.settings import MIB, Settings, too_many_bytes
 
-_FORM_ALLOWANCE = MIB // 4  # For boundaries, part headers and options.
-_LONGEST_OPTION = 256
+# Bytes by which a form may exceed the limit for its files, for boundaries, headers and options.
+_MAX_FORM_OVERHEAD_BYTES = MIB // 4
+# A form field that is no file is cut to this many bytes, which is more than any option needs.
+_MAX_OPTION_BYTES = 256
 
 
 class _Limit(NamedTuple):
+    """A limit on a body's size: what its error calls the body, and the setting that holds it."""
+
     subject: str
     setting: str
     is_one_file: bool = False
 
 
-PICTURE = _Limit("picture", "max_upload_bytes", is_one_file=True)
-_BATCH, _TENSORS = _Limit("batch", "max_batch_bytes"), _Limit("request", "max_batch_bytes")
+PICTURE_LIMIT = _Limit("picture", "max_upload_bytes", is_one_file=True)
+_BATCH_LIMIT = _Limit("batch", "max_batch_bytes")
+_TENSORS_LIMIT = _Limit("request", "max_batch_bytes")
 
 
 class Form(NamedTuple):
+    """An upload's picture files, their names, and its other fields as (name, value) pairs."""
+
     files: list[bytes]
     filenames: list[str]
     options: list[tuple[str, str]]
 
 
 class Upload:
-    """Holds its part of the worker's memory until the `with` block ends."""
+    """A context manager that reads one request's body.
+
+    The body counts against the worker's memory budget until the `with` block ends.
+    """
 
     def __init__(self, request: Request) -> None:
         self._receive, self._service = request.receive, service_of(request)
-        self._scope, self._settings = request.scope, self._service.settings
+        self._settings = self._service.settings
         self._headers: dict[bytes, bytes] = dict(request.scope["headers"])
         self._boundary = boundary_of(self._headers.get(b"content-type", b""))
         self._claim = Claim()
@@ -63,43 +77,46 @@ class Upload:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self._parts.clear()
         self._service.budget.release(self._claim)
-        if error_type is asyncio.CancelledError:  # By the budget, or by the end of a shutdown.
+        # The memory budget cancels a request to make room, and so does the end of a shutdown.
+        if error_type is asyncio.CancelledError:
             raise OverloadedError from None
 
     async def picture(self) -> Form:
-        """The multipart field `file`, or else the body itself."""
+        """Read one picture, from the multipart field `file` or else from the raw body."""
         if not self._boundary:
-            return Form([await self._body(PICTURE)], [""], [])
-        form = await self._form(self._boundary, "file", PICTURE)
+            return Form([await self._body(PICTURE_LIMIT)], [""], [])
+        form = await self._form(self._boundary, "file", PICTURE_LIMIT)
         if len(form.files) > 1:
             raise InputError("The form has several fields `file`. Send one, or use /predict/batch.")
         return form
 
     async def pictures(self) -> Form:
-        """The multipart field `files`."""
+        """Read a batch of pictures from the repeated multipart field `files`."""
         if not self._boundary:
             raise InputError("Send multipart/form-data, with each picture in a field `files`.")
         settings = self._settings
-        form = await self._form(self._boundary, "files", _BATCH)
+        form = await self._form(self._boundary, "files", _BATCH_LIMIT)
         if len(form.files) > settings.max_batch_files:
             raise too_many_files(settings.max_batch_files)
         if sum(map(len, form.files)) > settings.max_batch_bytes:
-            raise too_large(_BATCH, settings)
+            raise too_large(_BATCH_LIMIT, settings)
         return form
 
     async def tensors(self) -> bytes:
-        """The body of a request of the Open Inference Protocol."""
-        return await self._body(_TENSORS)
+        """Read the body of an Open Inference Protocol request."""
+        return await self._body(_TENSORS_LIMIT)
 
     async def _body(self, limit: _Limit) -> bytes:
+        """Read the whole body as raw bytes, within `limit`."""
         with io.BytesIO() as content:
             await self._stream(content.write, limit)
             return content.getvalue()
 
     async def _form(self, boundary: bytes, field: str, limit: _Limit) -> Form:
+        """Read a multipart form whose picture files are in the parts named `field`."""
         try:
             reader = FormReader(boundary, self._parts, self._settings.max_batch_files)
-            await self._stream(reader.write, limit, _FORM_ALLOWANCE)
+            await self._stream(reader.write, limit, _MAX_FORM_OVERHEAD_BYTES)
             reader.finish()
         except MultipartError:
             raise InputError(
@@ -109,24 +126,28 @@ class Upload:
         return _files_and_options(self._parts, field)
 
     async def _stream(
-        self, write: Callable[[bytes], object], limit: _Limit, allowance: int = 0
+        self, write: Callable[[bytes], object], limit: _Limit, overhead: int = 0
     ) -> None:
-        most: int = getattr(self._settings, limit.setting) + allowance
+        """Pass each chunk of the body to `write`, enforcing the limits on size, time and memory.
+
+        The body may exceed `limit` by `overhead` bytes.
+        """
+        max_bytes: int = getattr(self._settings, limit.setting) + overhead
         announced = int(self._headers.get(b"content-length", 0))
-        if announced > most:
+        if announced > max_bytes:
             raise too_large(limit, self._settings)
         if self._headers.get(b"content-encoding", b"identity").lower() != b"identity":
             raise UnsupportedFormatError(COMPRESSED)
-        if limit.is_one_file:  # Its queue is known already, so a refusal can spare the upload.
-            self._service.scheduler.check_room(announced - allowance)
+        # One file's size tells which queue it will join, so a full queue can refuse it unread.
+        if limit.is_one_file:
+            self._service.scheduler.check_room(announced - overhead)
         started, size, more = time.monotonic(), 0, True
         while more:
-            has_arrived = BODY_HAS_ARRIVED in self._scope
-            message = await (self._receive() if has_arrived else self._receive_in_time(started))
+            message = await self._receive_in_time(started)
             if message["type"] == "http.disconnect":
                 raise ClientLeftError
             chunk, more = message["body"], message.get("more_body", False)
-            if (size := size + len(chunk)) > most:
+            if (size := size + len(chunk)) > max_bytes:
                 raise too_large(limit, self._settings)
             self._service.budget.grow(self._claim, len(chunk))
             write(chunk)
@@ -134,6 +155,7 @@ class Upload:
         self._service.metrics.time_stage("upload", time.monotonic() - started)
 
     async def _receive_in_time(self, started: float) -> Message:
+        """Receive the next chunk, or raise a 408 if it stalls or the upload takes too long."""
         time_left = self._settings.upload_timeout - (time.monotonic() - started)
         try:
             async with asyncio.timeout(min(self._settings.stall_timeout, time_left)):
@@ -143,13 +165,15 @@ class Upload:
 
 
 def too_large(limit: _Limit, settings: Settings) -> TooLargeError:
+    """Return the error for a body that exceeds `limit`."""
     error = too_many_bytes(limit.subject, getattr(settings, limit.setting), limit.setting)
-    # Most videos are refused for their size, before their first bytes can tell what they are.
+    # The message includes advice on videos, because most videos are refused for their size before
+    # their format is known.
     return TooLargeError(f"{error} {FOR_VIDEOS}") if limit.is_one_file else error
 
 
 def _files_and_options(parts: list[Part], field: str) -> Form:
-    """The parts named `field` are files. The others are options, and are checked as such."""
+    """Split a form's parts into files, which are those named `field`, and options."""
     form = Form([], [], [])
     for part in parts:
         content = part.content.getvalue()
@@ -157,9 +181,9 @@ def _files_and_options(parts: list[Part], field: str) -> Form:
             form.files.append(content)
             form.filenames.append(part.filename)
         else:
-            form.options.append((part.name, content[:_LONGEST_OPTION].decode(errors="replace")))
+            form.options.append((part.name, content[:_MAX_OPTION_BYTES].decode(errors="replace")))
     if not form.files:
-        instead = f", but has `{parts[0].name[:100]}`" if parts else ""
+        instead = f", but has `{parts[0].name[:MAX_QUOTED_CHARS]}`" if parts else ""
         raise InputError(
             f"The form has no field `{field}`{instead}. "
             f"Send the picture as in: curl -F {field}=@sign.jpg"
