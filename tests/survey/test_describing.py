@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+import signsight
 from examples.camera import Camera
 from examples.drive import Drive, Leg, Post
 from signsight.catalogue import class_with
@@ -99,6 +100,10 @@ def test_a_speed_limit_in_britain_is_in_mph_in_every_field(simulation):
     assert (sign.stvo_code, "km/h" in str(sign.to_dict())) == (None, False)
 
 
+class Queues(Post):
+    code, height = "124", 0.78
+
+
 class NoStopping(Post):
     code, height = "283", 0.6
 
@@ -153,6 +158,15 @@ def test_a_speed_is_marked_if_most_of_its_best_views_show_another(
     assert (sign.code, sign.reason) == (code, reason)
 
 
+def test_a_class_that_the_country_lacks_is_looked_at_again_and_replaced_without_review():
+    europe = signsight.load("europe")
+    simulation = Simulation(europe)
+    (bumps,) = (each.class_id for each in europe.classes if each.meaning == "bumpy_road")
+    simulation.second_looks = [bumps] * 4
+    (sign,) = simulation.film(replace(ROAD, posts=[Queues("", 50)])).survey(country="AT")
+    assert (sign.meaning, sign.reason) == ("bumpy_road", None)
+
+
 def test_a_sign_in_a_country_that_the_model_lacks_has_a_meaning_and_no_code(simulation):
     (sign,) = simulation.film(ROAD).survey(country="FR")
     assert (sign.country, sign.meaning, sign.code, sign.traffic_sign) == (
@@ -199,3 +213,18 @@ def test_a_drive_has_passed_only_what_it_could_have_seen(simulation):
     assert not is_passed(Post("50", 40, beside=-5), has_direction=False)
     assert not is_passed(Post("50", 40, beside=25))
     assert not is_passed(Post("50", 105))
+
+
+@pytest.mark.parametrize(
+    ("post", "height_m"),
+    [
+        pytest.param(Post("50", 40), 0.03, id="too small"),
+        pytest.param(Post("50", 40, beside=2, turn=-70), 0.6, id="seen edge-on"),
+        pytest.param(Post("50", 50, beside=18), 1.5, id="in another street"),
+        pytest.param(Post("50", 6), 0.6, id="glimpsed"),
+    ],
+)
+def test_a_drive_has_not_passed_a_sign_that_it_could_easily_miss(simulation, post, height_m):
+    _, coverage = simulation.film(ROAD).observe()
+    ((_, *place),) = replace(ROAD, posts=[post]).truth()
+    assert coverage.best_chance(*place, height_m) is None

@@ -23,8 +23,6 @@ _MAX_DISTANCE_METRES = 45
 _MIN_SIGN_PIXELS = 20
 # Seen from further to the side than this angle, in radians, a sign is often not recognized.
 _MAX_VIEWING_ANGLE = math.radians(55)
-# Only this central share of the field of view counts, since the frame's edge would cut a sign.
-_USABLE_FOV_SHARE = 0.95
 # A sign that is more metres than this to the side of the camera's path stands in another street.
 _MAX_LATERAL_METRES = 15
 # A video must show the sign well in this many frames, since a track needs several detections.
@@ -105,9 +103,8 @@ def _heights_in_pixels(
     distances, bearings = length_of(offsets), bearing_of(offsets)
     beside = np.vecdot(offsets, towards(headings + math.pi / 2))
     facing = headings + math.pi * (beside > 0) if direction is None else math.radians(direction)
-    half_fov = _USABLE_FOV_SHARE * camera.lens.fov / 2
     shows = (
-        (np.cos(bearings - headings - camera.yaw) > math.cos(half_fov))
+        (np.cos(bearings - headings - camera.yaw) > math.cos(camera.lens.fov / 2))
         & (-np.cos(bearings - facing) > math.cos(_MAX_VIEWING_ANGLE))
         & (abs(beside) < _MAX_LATERAL_METRES)
         & (distances.min() < _MAX_CLOSEST_APPROACH_METRES)

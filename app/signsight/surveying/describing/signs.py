@@ -101,7 +101,7 @@ class _Describer:
         latitude, longitude = location.place.round(DECIMALS).tolist() if location else (None, None)
         country = self._country_of(landmark)
         known_country = country if country in self._model.countries else None
-        best = sorted(landmark.observations, key=lambda each: -_clarity(each, scanned.class_id))
+        best = sorted(landmark.observations, key=_clarity, reverse=True)
         (class_id, reading), *plates = self._reader.labels(scanned, best, known_country)
         sign, reading = (
             (scanned, Reading()) if class_id is None else (self._classes[class_id], reading)
@@ -187,10 +187,9 @@ def _with_side(
     return reading if side == assumed else replace(reading, variant=f"{STANDS}_{side}")
 
 
-def _clarity(observation: Observation, class_id: int) -> float:
-    """Score how well a view shows a class: large, confident and with an exact bounding box."""
-    box, classes = observation.detection[:2]
-    return box.size * classes.get(class_id, 0) / observation.size_error
+def _clarity(observation: Observation) -> float:
+    """Score how well a view shows its sign: large in pixels, and not cut by the frame's edge."""
+    return observation.detection.box.size / observation.size_error
 
 
 def _doubts(landmark: Landmark, is_disputed: bool, uncertainty: float | None) -> list[str]:
