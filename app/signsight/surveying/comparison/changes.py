@@ -25,6 +25,7 @@ from signsight.surveying.inventory.times import in_utc, parse_time
 # Gives the view in which the drive should have seen an earlier sign best, or None if it had none.
 BestChance: TypeAlias = Callable[[Sign], View | None]
 
+# The reason for review of a sign that had a supplementary plate more in the earlier survey.
 _PLATE_NOT_SEEN = "a plate was not seen this time"
 
 

@@ -14,6 +14,7 @@ from signsight.surveying.inventory.sign import Inventory, Sign
 NOT_SEEN = (
     "not seen this time"  # The reason for review of an earlier sign that was not found again.
 )
+# The reason for review of a confirmed sign below which a new, unread plate was found.
 _FURTHER_PLATE = "a further plate was seen"
 
 

@@ -12,6 +12,7 @@ from signsight.surveying.inventory.geojson import CORRECTED, WRITTEN
 from signsight.surveying.inventory.gis import Json, columns_of, properties_of
 from signsight.surveying.inventory.sign import PROPERTIES
 
+# Top-level members of a FeatureCollection that only a survey writes.
 _SURVEY_MEMBERS = {"format_version", "survey_id", "last_id"}
 # Columns of a survey that are no key of OpenStreetMap.
 _SURVEY_COLUMNS = {

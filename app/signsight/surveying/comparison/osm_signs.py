@@ -1,4 +1,4 @@
-"""Turn the sign nodes of an OpenStreetMap export into an inventory that a survey can be held to.
+"""Turn the sign nodes of an OpenStreetMap export into an inventory to compare a survey with.
 
 The catalogue parses each node's `traffic_sign` value into signs and supplementary plates. This
 module adds the place and the direction, and reports what could not be used.

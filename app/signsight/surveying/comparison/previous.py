@@ -34,6 +34,7 @@ MAX_XML_MEGABYTES = 1000
 # The largest JSON export, in megabytes. It is parsed whole, which takes several times its size.
 MAX_JSON_MEGABYTES = 100
 
+# The advice that ends the error message for a file of an unknown kind.
 _ACCEPTED_FILES = f"Give a survey's {WRITTEN} or {CORRECTED}.geojson, or an .osm or GeoJSON export."
 
 

@@ -40,7 +40,9 @@ _NEEDED_COLUMNS = (
     "views",
     "review",
 )
+# The columns that hold a list or an object, which a GIS may save as text.
 _NESTED_COLUMNS = ("plates", "best_views", "surveyed", "osm_tags", "alternatives")
+# The columns of text that may look like a number, which a GIS may then save as one.
 _TEXT_COLUMNS = ("name", "name_de", "code", "stvo_code", "text", "source")
 _SIGN = TypeAdapter(Sign)
 

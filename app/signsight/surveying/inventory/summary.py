@@ -4,6 +4,7 @@ from collections import Counter
 
 from signsight.surveying.inventory.sign import Change, Sign
 
+# The values of `change`, in the order in which the summary counts them.
 _CHANGES: tuple[Change, ...] = ("new", "changed", "missing", "same", "not_passed")
 
 
