@@ -19,11 +19,18 @@ def test_calibration_recovers_a_known_temperature_and_shift():
     assert found == pytest.approx((2, 1), abs=0.1)
 
 
-def test_the_shift_rises_until_hardly_any_non_sign_is_recognized():
+def test_the_shift_rises_until_hardly_any_non_sign_is_recognized(capsys):
     logits = np.random.default_rng(0).normal(0, 1, (10_000, 4)) + np.array([0, 0, 0, 4])
     temperature, shift = Calibration(0.8, -1).limit_false_alarms(logits, 0.002)
     first = softmax(logits / temperature + [0, 0, 0, shift], axis=1)[:, :3].max(axis=1)
     assert np.sum(first >= 0.5) == 20
+    assert not capsys.readouterr().err
+
+
+def test_a_shift_that_cannot_reject_enough_non_signs_is_reported(capsys):
+    logits = np.array([[0, 0, 9]] * 97 + [[9, 0, 0]] * 3)
+    assert Calibration().limit_false_alarms(logits, 0.002).none_shift == 2
+    assert "names 3.00% of the held-out non-signs" in capsys.readouterr().err
 
 
 def said_when_fitting(folder, capsys, negatives):

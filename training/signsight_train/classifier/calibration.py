@@ -13,6 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
 
 from signsight.primitives.arrays import Floats
+from signsight_train.console import say
 
 # Number of validation mistakes needed before calibration may make the classifier much more
 # confident. Without mistakes, maximum likelihood would drive the temperature to zero.
@@ -40,7 +41,8 @@ class Calibration(NamedTuple):
         """Return a calibration whose "none of these" shift is high enough to reject non-signs.
 
         Maximum likelihood alone shifts too little, because nearly all validation pictures show
-        known signs. The shift is never lowered, and never raised above its limit.
+        known signs. The shift is never lowered, and never raised above its limit. A warning says
+        when that limit is not enough.
 
         Args:
             negatives: The uncalibrated logits of pictures without a sign, one row for each.
@@ -52,6 +54,13 @@ class Calibration(NamedTuple):
         # The top class reaches 0.5 if its lead over all other classes together exceeds "none".
         lead = 2 * classes.max(axis=1) - classes.sum(axis=1)
         needed = float(np.log(max(np.quantile(lead / none, 1 - false_alarms), 1e-9)))
+        rate = np.mean(lead / none >= np.exp(_MAX_NONE_SHIFT))
+        if needed > _MAX_NONE_SHIFT and rate > false_alarms:
+            say(
+                "Warning: the false-alarm budget was missed. Even with the largest shift of "
+                f'"none", the classifier names {rate:.2%} of the held-out non-signs '
+                f"(export.false_alarms allows {false_alarms:.2%}). Train with more negatives."
+            )
         return self._replace(none_shift=min(max(self.none_shift, needed), _MAX_NONE_SHIFT))
 
     def apply_to(self, model: keras.Model) -> None:
