@@ -44,24 +44,32 @@ def test_a_plate_that_is_not_recognized_has_no_name_and_is_not_dropped(simulatio
     assert (sign.complete, sign.osm_tags, sign.reason) == (False, None, "plate not read")
 
 
-def in_one_view(simulation, rank, plates, others):
-    """Give these plates to the view of this rank in size, and `others` to all other views."""
+def in_some_views(simulation, ranks, plates, others):
+    """Give these plates to the views of these ranks in size, and `others` to all other views."""
     heights = []
     probe = Simulation(simulation.model)
     probe.plates = lambda post, box: heights.append(box.height) or []
     probe.film(ROAD)
-    chosen = sorted(heights, reverse=True)[rank]
-    simulation.plates = lambda post, box: plates if box.height == chosen else others
+    chosen = {sorted(heights, reverse=True)[rank] for rank in ranks}
+    simulation.plates = lambda post, box: plates if box.height in chosen else others
 
 
-@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize(("ranks", "code"), [([1], None), ([2, 3], None), ([3], "1020-30")])
 @pytest.mark.parametrize("others", [[], ["1022-10"]])
-def test_a_plate_that_one_good_view_shows_does_not_vanish(simulation, ids, rank, others):
-    usual = [ids[code] for code in others]
-    in_one_view(simulation, rank, [*usual, None], usual)
+def test_a_plate_that_only_some_good_views_show_does_not_vanish(
+    simulation, ids, ranks, code, others
+):
+    usual = [ids[each] for each in others]
+    in_some_views(simulation, ranks, [*usual, code and ids[code]], usual)
     (sign,) = simulation.film(ROAD).survey()
     assert [plate.code for plate in sign.plates] == [*others, None]
     assert (sign.complete, sign.reason) == (False, "plate not read")
+
+
+def test_a_nameless_patch_in_one_view_is_no_plate_if_the_nearer_views_lack_it(simulation):
+    in_some_views(simulation, [3], [None], [])
+    (sign,) = simulation.film(ROAD).survey()
+    assert (sign.plates, sign.complete) == ((), True)
 
 
 def test_a_plate_that_only_the_scan_named_is_unread(simulation, ids):

@@ -2,7 +2,7 @@
 
 The scan of a drive only classifies. Here the best crops of each sign go through the whole model
 again, OCR included, and the results vote. A survey is never surer than a single picture: a plate
-that any good view shows is kept, and it counts as unread unless the views agree on what it says.
+that good views show is kept, and it counts as unread unless the views agree on what it says.
 """
 
 import io
@@ -22,6 +22,8 @@ from signsight.surveying.tracking.observations import Observation
 
 # This many of a sign's best views are considered. Further views are too small to show a plate.
 _MAX_VIEWS = 4
+# A plate that one of this many best views shows is kept, even if no other view shows it.
+_TRUSTED_VIEWS = 2
 # Reading stops early, to save OCR time, once this many views give the same complete result.
 _MIN_AGREEING_VIEWS = 2
 # A plate's class needs this share of the weight of the views that give it any class: two to one.
@@ -64,7 +66,9 @@ class FaceReader:
             country: The country to whose signs the classes are limited, if any.
         """
         best = best_first[:_MAX_VIEWS]
-        scanned_plates = max(len(each.detection.plates) for each in best)
+        scanned_plates = _plate_count(
+            [[plate.class_id is not None for plate in each.detection.plates] for each in best]
+        )
         is_foreign = country is not None and not sign.occurs_in(country)
         if not (scanned_plates or is_foreign or _has_more_to_read(sign, country)):
             return [FaceLabel(sign.class_id)]
@@ -122,16 +126,29 @@ def _sign_label(views: Sequence[_ReadView], scanned: int) -> FaceLabel:
     return FaceLabel(scanned if votes[scanned] == most else votes.most_common(1)[0][0])
 
 
+def _plate_count(views: Sequence[Sequence[bool]]) -> int:
+    """Return how many plates hang below a sign.
+
+    `views` has, for each view from the best one on, whether each of its plates was recognized.
+    A plate counts if a trusted view shows it, if two views do, or if any view recognizes it. That
+    leaves out only background which passes behind the pole in a single, more distant view.
+    """
+    counts = [len(plates) for plates in views]
+    in_two_views = sorted(counts)[-2:-1]
+    return max([*counts[:_TRUSTED_VIEWS], *in_two_views, *map(sum, views)])
+
+
 def _plate_labels(views: Sequence[_ReadView], scanned_plates: int) -> list[FaceLabel]:
     """Merge the views' plates, from the top down. The best view comes first in `views`.
 
-    The sign gets as many plates as any view shows, or as the scan found (`scanned_plates`). Those
-    that neither the best view nor two others show are unread.
+    The sign gets at least as many plates as the scan found (`scanned_plates`). Those that neither
+    the best view nor two others show are unread.
     """
     counts = [len(view.plates) for view in views]
     confirmed = max(count for count in counts if count == counts[0] or counts.count(count) > 1)
     voters = [view for view in views if len(view.plates) == confirmed]
-    unconfirmed = max(scanned_plates, *counts) - confirmed
+    shown = _plate_count([[plate != _UNREAD_PLATE for plate in view.plates] for view in views])
+    unconfirmed = max(scanned_plates, shown) - confirmed
     return [_plate_label(voters, rank) for rank in range(confirmed)] + [_UNREAD_PLATE] * unconfirmed
 
 
