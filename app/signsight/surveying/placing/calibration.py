@@ -15,12 +15,7 @@ from scipy.optimize import minimize
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.geometry.lens import FlatLens, LensGuess
 from signsight.surveying.ingest.drive import Drive
-from signsight.surveying.placing.scenery import (
-    Mounting,
-    estimate_mounting,
-    lens_from_bends,
-    straightness_from_bends,
-)
+from signsight.surveying.placing.scenery import Mounting, estimate_mounting, lens_from_bends
 from signsight.surveying.placing.triangulation import Track, triangulate
 from signsight.surveying.tracking.camera import Camera
 
@@ -41,8 +36,6 @@ _MAX_CORRELATED_SIGNS = 3
 _ROAD_SIZE_ERROR = 0.08
 # The standard deviation of the prior on a lens's straightness (1 is a pinhole, 0 a fisheye).
 _STRAIGHTNESS_PRIOR_ERROR = 0.4
-# The standard deviation of a lens's straightness (1 is a pinhole, 0 a fisheye) measured in bends.
-_MEASURED_STRAIGHTNESS_ERROR = 0.15
 # The standard deviation of the squared straightness, in which a lens's radial distortion is linear.
 _DISTORTION_ERROR = 0.3
 # Few lenses with a wider field of view are free of distortion, so calibration penalizes them.
@@ -65,14 +58,12 @@ class CameraCalibration(NamedTuple):
         camera: The best estimate so far.
         lens_priors: Focal lengths from the user, EXIF or bends. A panorama has none.
         mounting: The yaw and pitch from optical flow, if that gave them.
-        straightness: The lens distortion that was measured in bends, if any.
         focal_error: The relative standard deviation of the focal length.
     """
 
     camera: Camera
     lens_priors: tuple[LensGuess, ...]
     mounting: Mounting | None = None
-    straightness: float | None = None
     focal_error: float = 0
 
     @classmethod
@@ -85,8 +76,7 @@ class CameraCalibration(NamedTuple):
         if mounting and priors and drive.plane:
             # A measured turn is only roughly proportional to the focal length, so this is repeated.
             for _ in range(2):
-                straightness = straightness_from_bends(drive, calibration.camera)
-                calibration = calibration._replace(straightness=straightness).refined()
+                calibration = calibration.refined()  # Nelder-Mead may stop early, so it restarts.
                 if lens := lens_from_bends(drive, calibration.camera):
                     calibration = calibration._replace(lens_priors=(*priors, lens)).refined()
         return calibration
@@ -161,8 +151,7 @@ class CameraCalibration(NamedTuple):
         cost = min(math.remainder(yaw_offset, math.tau / self._yaw_error) ** 2, _MAX_YAW_PRIOR_COST)
         if isinstance(camera.lens, FlatLens):
             cost += sum(each.mahalanobis_sq(camera.lens) for each in self.lens_priors)
-            error = _MEASURED_STRAIGHTNESS_ERROR if self.straightness else _STRAIGHTNESS_PRIOR_ERROR
-            cost += (((self.straightness or 1) - camera.lens.straightness) / error) ** 2
+            cost += ((1 - camera.lens.straightness) / _STRAIGHTNESS_PRIOR_ERROR) ** 2
             excess = max(camera.lens.straightness * camera.lens.fov - _MAX_PINHOLE_FOV, 0)
             cost += (excess / _EXCESS_FOV_ERROR) ** 2
         return cost

@@ -18,13 +18,11 @@ from signsight.surveying.placing.triangulation import NO_HEIGHT_PRIOR, Track, tr
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.observations import Observation, normalized_box, searched_width
 
-# The least mean class probability of a recognized track. Windows and sign backs score lower.
-_MIN_CONFIDENCE = 0.15
 # From this class probability, a track that fails a mild geometric check is marked, not dropped.
 _SURE_CONFIDENCE = 0.9
 # The least height of a sign that a video recognizes in only one frame. Real signs appear in many.
 _MIN_SINGLE_VIEW_PIXELS = 32
-_MAX_USUAL_DEVIATION = 2  # Standard deviations within which a size or a residual is typical.
+_MAX_USUAL_DEVIATION = 2  # Standard deviations within which a measured size is typical.
 _MAX_PLAUSIBLE_DEVIATION = 3  # Standard deviations beyond which a size or a residual is suspect.
 _MAX_POSSIBLE_DEVIATION = 4.5  # Standard deviations beyond which a size rules out a sign.
 # The class probability from which triangulation may confirm a track that no view recognizes.
@@ -86,7 +84,7 @@ def is_recognized(landmark: Landmark, sign: SignClass) -> bool:
         pixels = max(each.height for each in observations) * searched_width(drive)
         is_clear = landmark.confidence >= _SURE_CONFIDENCE and pixels >= _MIN_SINGLE_VIEW_PIXELS
         return is_clear and sign.category not in MINOR_CATEGORIES
-    return views > 0 and landmark.confidence >= _MIN_CONFIDENCE
+    return views > 0
 
 
 def objections_to(
@@ -131,8 +129,8 @@ def _is_confirmed_by_geometry(
     """Return whether triangulation confirms a track that no view recognizes.
 
     The model must see some evidence of a sign: a weak class, or a sure detection whose class is
-    unclear, as when a small sign is seen obliquely. The object must then be measured to stand
-    still, to have its class's size, and to hang at a sign's height.
+    unclear, as when a small sign is seen obliquely. The object must then be measured to have
+    its class's size, and to hang at a sign's height.
     """
     is_located = any(each.detection.sign_found for each in landmark.observations)
     if not track or not (is_located or landmark.confidence >= _MIN_WEAK_CONFIDENCE):
@@ -141,10 +139,7 @@ def _is_confirmed_by_geometry(
     if sign.category in MINOR_CATEGORIES or best.frame.doubt or not best.drive.plane:
         return False
     measured = triangulate(track, calibration.camera, NO_HEIGHT_PRIOR)
-    if (
-        measured.scale_error > _MAX_MEASURED_SIZE_ERROR * measured.scale
-        or measured.rms_residual > _MAX_USUAL_DEVIATION
-    ):
+    if measured.scale_error > _MAX_MEASURED_SIZE_ERROR * measured.scale:
         return False
     elevation = calibration.camera.angular_boxes(track.boxes).elevations[track.best]
     above = elevation * math.dist(measured.point, track.poses.points[track.best])
@@ -165,9 +160,8 @@ def _geometric_objections(
         return []
     # The size's deviation is taken at the end of its error bar that is nearest to the usual size.
     measured = triangulate(track, calibration.camera, NO_HEIGHT_PRIOR)
-    spread = math.hypot(usual.spread, calibration.focal_error / 2)
     scale, error = measured.scale, measured.scale_error
-    size_deviation = abs(math.log(np.clip(1, scale - error, scale + error))) / spread
+    size_deviation = abs(math.log(np.clip(1, scale - error, scale + error))) / usual.spread
     fit = triangulate(track, calibration.camera)
     angular = calibration.camera.angular_boxes(track.boxes)
     azimuth, elevation, height, _ = np.array(angular)[:, track.best]

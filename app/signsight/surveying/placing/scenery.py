@@ -2,7 +2,7 @@
 
 The scenery flows away from the point towards which the camera travels, which gives the camera's yaw
 and pitch. In a bend, the picture must pan as far as the GPS heading turns, which gives the focal
-length. The lens distortion is that with which the keypoints in bends fit best.
+length.
 """
 
 import itertools
@@ -30,16 +30,10 @@ _TRIAL_STRIDE = 4  # Each starting yaw is scored on one in this many sampled fra
 # Odometry must find the direction of travel in this share of the sampled frames to give a mounting.
 _MIN_DIRECTION_SHARE = 1 / 3
 _MIN_YAW_ERROR = math.radians(0.3)  # The floor of the standard deviation of an estimated yaw.
-# If the yaw is less certain than this, the camera is taken to be hand-held rather than mounted.
-_MAX_YAW_ERROR = math.radians(3)
 _LEG_METRES = 35  # The length of road over which the heading is averaged before and after a bend.
 _MAX_BENDS = 4  # Only this many of the clearest bends calibrate the lens, which bounds the cost.
 _MIN_ODOMETRY_SHARE = 0.75  # A bend is used only if odometry succeeds in this share of its frames.
 _MIN_FOCAL_ERROR = 0.03  # The floor of the relative error of a focal length estimated from bends.
-_MIN_BEND_PAN = 0.01  # Picture widths of sideways shift per frame, from which a frame is in a bend.
-_TRIAL_STRAIGHTNESSES = (1, 0.85, 0.65, 0.3)  # Lens distortions to try, from pinhole to fisheye.
-# The trial lenses' shares of outlier keypoints must differ by this much for the best to be chosen.
-_MIN_OUTLIER_SHARE_RANGE = 0.05
 
 
 class Mounting(NamedTuple):
@@ -79,7 +73,7 @@ def estimate_mounting(drive: Drive, camera: Camera) -> Mounting | None:
     """Estimate the camera's yaw and pitch on the vehicle from its median direction of travel.
 
     Returns:
-        The mounting, or None if too few frames match or the camera is held by hand.
+        The mounting, or None if visual odometry succeeds in too few frames.
     """
     moving = [each.motion for each in drive.frames if each.motion and not each.motion.stands]
     sample = moving[:: math.ceil(len(moving) / _MAX_SAMPLE_FRAMES) or 1]
@@ -94,7 +88,7 @@ def estimate_mounting(drive: Drive, camera: Camera) -> Mounting | None:
         direction = np.median(directions, axis=0)
         camera = _aimed_along(direction @ rotation(camera.yaw, camera.pitch), camera)
     error = 2 * np.median(abs(directions[:, 0] - direction[0])) / math.sqrt(len(directions))
-    return Mounting(camera, math.hypot(error, _MIN_YAW_ERROR)) if error < _MAX_YAW_ERROR else None
+    return Mounting(camera, math.hypot(error, _MIN_YAW_ERROR))
 
 
 def lens_from_bends(drive: Drive, camera: Camera) -> LensGuess | None:
@@ -119,30 +113,6 @@ def lens_from_bends(drive: Drive, camera: Camera) -> LensGuess | None:
     ratio = math.exp(np.average(log_ratios, weights=weights))
     lens = FlatLens(camera.lens.as_pinhole(REFERENCE_RADIUS).focal_length * ratio)
     return LensGuess(lens.fov, math.hypot(sum(weights) ** -0.5, _MIN_FOCAL_ERROR))
-
-
-def straightness_from_bends(drive: Drive, camera: Camera) -> float | None:
-    """Return the trial lens distortion that fits the flow in bends best, or None if unclear.
-
-    In a bend, a pinhole picture moves faster at its edges than at its centre. A fisheye's does not.
-    """
-    assert isinstance(camera.lens, FlatLens)
-    motions = [each.motion for each in drive.frames if each.motion]
-    panning = [each for each in motions if abs(each.right) > _MIN_BEND_PAN]
-    sample = sorted(panning, key=lambda each: -abs(each.right))[:_MAX_SAMPLE_FRAMES]
-    if len(sample) < _MIN_SAMPLE_FRAMES:
-        return None
-    cameras = [
-        camera._replace(lens=camera.lens.with_straightness(each)) for each in _TRIAL_STRAIGHTNESSES
-    ]
-    outlier_shares = np.array(
-        [estimate_odometry(sample, each).outlier_shares.mean() for each in cameras]
-    )
-    return (
-        _TRIAL_STRAIGHTNESSES[outlier_shares.argmin()]
-        if np.ptp(outlier_shares) > _MIN_OUTLIER_SHARE_RANGE
-        else None
-    )
 
 
 def _outlier_share(motions: Sequence[Motion], camera: Camera) -> float:

@@ -41,8 +41,6 @@ _MAX_DISTANCE_RATIO = 4
 # The scale of the Cauchy loss, in standard deviations. A view with a larger residual, such as
 # a half-hidden sign, loses most of its weight.
 _CAUCHY_SCALE = 2.5
-# Residuals are clipped at this many standard deviations, so one outlier cannot dominate their RMS.
-_MAX_RESIDUAL = 5
 _ITERATIONS = 4  # Gauss-Newton iterations. The problem is nearly linear, so a few suffice.
 
 
@@ -187,9 +185,7 @@ def triangulate(track: Track, camera: Camera, height_error: float | None = None)
         scale=solution[2],
         scale_error=math.sqrt(covariance[2, 2]),
         cost=float(view_weights @ _cauchy_loss(residuals_sq) + _cauchy_loss(prior_residual_sq)),
-        rms_residual=math.sqrt(
-            view_weights @ residuals_sq.clip(max=_MAX_RESIDUAL**2) / track.view_weights.sum()
-        ),
+        rms_residual=math.sqrt(view_weights @ residuals_sq / track.view_weights.sum()),
     )
 
 

@@ -38,8 +38,6 @@ _VELOCITY_DRIFT = np.array([0.03, 0.015, 0.1]) / _TYPICAL_SIGN_METRES
 # there the GPS measures the distance.
 _MAX_DRIFT_METRES = 3
 _TILT_ERROR = math.radians(0.6)  # The standard deviation of the change in pitch between two frames.
-# The gate on the squared Mahalanobis distance. A true match passes it 999 times in 1,000.
-_MAX_MAHALANOBIS_SQ = 16
 # The negative log-likelihood above which a detection starts a new track instead of joining one.
 _NEW_TRACK_COST = 13
 _MISCLASSIFIED_LIKELIHOOD = 0.005  # The chance that a view of a sign gets another class.
@@ -49,7 +47,6 @@ _RECENT_VIEWS = 5  # The number of latest views from which a track's class is es
 _MAX_DISTANCE_RATIO = 1.4
 # A track ends once it is predicted this far outside the field of view. This allows for turn errors.
 _FOV_MARGIN = math.radians(10)
-_MAX_UNSEEN_METRES = 30  # A track ends when the camera has travelled this far without a match.
 
 
 def track_signs(
@@ -105,7 +102,7 @@ class KalmanTrack:
         self._covariance = np.diag(np.concatenate([np.zeros(3), _INITIAL_VELOCITY_ERROR**2]))
         self._covariance[:3, :3] = first.covariance
         self._classes = class_probabilities(self.observations)
-        self._unseen_metres, self._unseen_frames = 0.0, 0
+        self._unseen_frames = 0
 
     def is_lost(self, camera: Camera) -> bool:
         """Return whether the track should end: its sign is out of view or has long been missing."""
@@ -114,7 +111,7 @@ class KalmanTrack:
         has_left = math.atan2(abs(right), ahead + depth_error) > camera.lens.fov / 2 + _FOV_MARGIN
         # A track that has been missing for twice as long as it was seen was a false positive.
         was_spurious = self._unseen_frames > 2 * len(self.observations) + 1
-        return has_left or was_spurious or self._unseen_metres > _MAX_UNSEEN_METRES
+        return has_left or was_spurious
 
     def predict(self, step: Step) -> None:
         """Advance the state by the camera's motion to the next frame."""
@@ -122,7 +119,6 @@ class KalmanTrack:
         if step is STATIONARY:
             return
         self._unseen_frames += 1
-        self._unseen_metres += abs(step.metres)
         half_turn = rotation(step.turn / 2, step.tilt / 2).T
         transition = np.eye(6)
         transition[:3, :3], transition[:3, 3:] = half_turn @ half_turn, half_turn * step.metres
@@ -132,7 +128,8 @@ class KalmanTrack:
     def costs(self, measurements: list[Measurement]) -> Doubles:
         """Return each measurement's cost of joining this track.
 
-        The cost is a negative log-likelihood of position and class, and infinite outside the gate.
+        The cost is a negative log-likelihood of position and class. It is infinite for a
+        measurement that is much further away than the sign can be.
         """
         positions = np.array([each.position for each in measurements])
         noises = np.array([each.covariance for each in measurements])
@@ -143,10 +140,8 @@ class KalmanTrack:
         log_det_ratio = np.log(np.linalg.det(covariances) / np.linalg.det(noises))
         affinities = [_class_affinity(self._classes, each.observation) for each in measurements]
         max_distance = _MAX_DISTANCE_RATIO * max(self._last_distance, _distance(self._state[:3]))
-        fits = (mahalanobis_sq < _MAX_MAHALANOBIS_SQ) & (
-            np.linalg.norm(positions, axis=1) < max_distance
-        )
-        return np.where(fits, (mahalanobis_sq + log_det_ratio) / 2 - np.log(affinities), np.inf)
+        costs = (mahalanobis_sq + log_det_ratio) / 2 - np.log(affinities)
+        return np.where(np.linalg.norm(positions, axis=1) < max_distance, costs, np.inf)
 
     def update(self, measurement: Measurement) -> None:
         """Correct the state with a matched measurement, and add its observation to the track."""
@@ -157,7 +152,7 @@ class KalmanTrack:
         self.observations.append(measurement.observation)
         self._last_distance = max(_distance(self._state[:3]), _distance(measurement.position))
         self._classes = class_probabilities(self.observations[-_RECENT_VIEWS:])
-        self._unseen_metres, self._unseen_frames = 0, 0
+        self._unseen_frames = 0
 
     def _process_noise(self, step: Step) -> Doubles:
         """Return the covariance that one step adds to the state: turn, tilt, distance and drift."""
