@@ -1,7 +1,9 @@
-"""How well a survey places signs: python -m examples.accuracy [INPUT TRUTH]...
+"""Measure how well a survey finds and places signs: python -m examples.accuracy [INPUT TRUTH]...
 
-With no arguments it draws drives and surveys those. TRUTH is a CSV file with stvo_code, latitude
-and longitude, and perhaps facing. Signs whose kind is "ignore" count neither way.
+Each INPUT is surveyed and compared with its ground truth, and the scores are printed as a Markdown
+table. With no arguments, two synthetic drives are drawn and scored. TRUTH is a CSV file with the
+columns stvo_code, latitude, longitude and optionally facing. A sign whose `kind` is "ignore" counts
+neither as missed nor as a false positive.
 """
 
 import csv
@@ -20,13 +22,14 @@ from signsight import Sign
 from signsight.catalogue import meanings_under
 from signsight.surveying.geometry.earth import Plane
 
-NEAR = 8  # Metres within which a row is the true sign.
-_RIGHT_DIRECTION = 30  # Degrees.
+MAX_MATCH_METRES = 8  # A surveyed sign matches a true sign of its meaning within this distance.
+_MAX_DIRECTION_ERROR_DEGREES = 30  # A sign's direction counts as right if it is off by no more.
 _HEADER = (
     *("Input", "Found", "Of those, marked", "False rows, not marked", "False rows, marked"),
     *("Median error", "Within twice `uncertainty_m`", "Direction within 30°", "No direction"),
 )
 
+# A drive with a halt, a junction, signs of three sizes and of side streets, and a lorry's sticker.
 ACROSS_TOWN = Drive(
     legs=[
         Leg(7, 12),
@@ -56,28 +59,32 @@ ACROSS_TOWN = Drive(
 
 
 class TrueSign(NamedTuple):
+    """A ground-truth sign."""
+
     stvo_code: str
     latitude: float
     longitude: float
-    facing: float | None = None
-    counts: bool = True
+    facing: float | None = None  # Degrees clockwise from north.
+    counts: bool = True  # False for a sign that may be either listed or missed.
 
 
 class Match(NamedTuple):
+    """A surveyed sign, the true sign that it matches, and the distance between them."""
+
     sign: Sign
     truth: TrueSign
     metres: float
 
     @property
     def degrees(self) -> float:
-        """By which its direction is off. Infinite if either is unknown."""
+        """The error of the sign's direction in degrees, or infinity if a direction is unknown."""
         if self.sign.direction is None or self.truth.facing is None:
             return math.inf
         return abs(math.remainder(self.sign.direction - self.truth.facing, 360))
 
 
 def match(signs: Sequence[Sign], truths: Iterable[TrueSign]) -> list[Match]:
-    """Pair rows with true signs of their meaning, the nearest first and each once."""
+    """Match surveyed signs one-to-one to true signs of their meaning, the closest pairs first."""
     pairs = [
         Match(sign, truth, math.hypot(*Plane(truth.latitude, truth.longitude).points(sign.place)))
         for truth in truths
@@ -87,12 +94,13 @@ def match(signs: Sequence[Sign], truths: Iterable[TrueSign]) -> list[Match]:
     found: list[Match] = []
     for pair in sorted(pairs, key=lambda each: each.metres):
         is_free = all(pair.sign is not each.sign and pair.truth != each.truth for each in found)
-        if pair.metres <= NEAR and is_free:
+        if pair.metres <= MAX_MATCH_METRES and is_free:
             found.append(pair)
     return found
 
 
 def read_truth(path: Path) -> list[TrueSign]:
+    """Read the ground-truth signs from a CSV file."""
     with path.open(encoding="utf-8-sig", newline="") as lines:
         return [
             TrueSign(
@@ -107,11 +115,11 @@ def read_truth(path: Path) -> list[TrueSign]:
 
 
 def figures(signs: Sequence[Sign], truths: Sequence[TrueSign]) -> list[object]:
-    """The columns of the table."""
+    """Score one survey, and return the cells of its table row after the input's name."""
     matches = match(signs, truths)
     false = [sign for sign in signs if all(sign is not each.sign for each in matches)]
     found = [each for each in matches if each.truth.counts]
-    faced = [each for each in found if each.truth.facing is not None]
+    with_facing = [each for each in found if each.truth.facing is not None]
     return [
         f"{len(found)} of {sum(truth.counts for truth in truths)}",
         sum(each.sign.needs_review for each in found),
@@ -119,12 +127,15 @@ def figures(signs: Sequence[Sign], truths: Sequence[TrueSign]) -> list[object]:
         sum(sign.needs_review for sign in false),
         f"{median(each.metres for each in found):.1f} m" if found else "",
         sum(each.metres <= 2 * (each.sign.uncertainty_m or 0) for each in found),
-        sum(each.degrees <= _RIGHT_DIRECTION for each in faced) if faced else "",
+        sum(each.degrees <= _MAX_DIRECTION_ERROR_DEGREES for each in with_facing)
+        if with_facing
+        else "",
         sum(each.sign.direction is None for each in found),
     ]
 
 
-def _drawn(folder: Path) -> Iterator[tuple[Path, Path]]:
+def _draw_drives(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """Draw the synthetic drives into a folder, and yield each input with its ground-truth file."""
     for name, drive in (("flat", ACROSS_TOWN), ("panorama", BOTH_WAYS)):
         write_drive(drive, folder / name, rate=6)
         for source in ("drive.mp4", "photos"):
@@ -132,12 +143,13 @@ def _drawn(folder: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def main(paths: Sequence[Path]) -> None:
+    """Print the table for alternating input and ground-truth paths, or for the synthetic drives."""
     if len(paths) % 2:
         sys.exit(__doc__)
     print(f"| {' | '.join(_HEADER)} |\n|---|{'--:|' * (len(_HEADER) - 1)}")
     with tempfile.TemporaryDirectory() as folder:
         given = zip(paths[::2], paths[1::2], strict=True)
-        for source, truth in given if paths else _drawn(Path(folder)):
+        for source, truth in given if paths else _draw_drives(Path(folder)):
             cells = Path(*source.parts[-2:]), *figures(signsight.survey(source), read_truth(truth))
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 

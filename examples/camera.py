@@ -1,4 +1,7 @@
-"""The cameras that drives are drawn with."""
+"""The pinhole and 360-degree cameras with which synthetic drives are drawn.
+
+A camera projects points, given in metres to its right, above it and ahead of it, to pixels.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,27 +10,32 @@ import numpy as np
 
 from signsight import Box
 
-_NEAREST, _FURTHEST = 1.5, 150  # Metres within which things are drawn.
+_MIN_DRAWN_METRES = 1.5  # Nearer objects are not drawn, since they would fill the picture.
+_MAX_DRAWN_METRES = 150  # More distant objects are not drawn, since they would be a few pixels.
 
 
 class Camera(NamedTuple):
+    """A level camera on a vehicle. Its width and height are in pixels."""
+
     width: int = 960
     height: int = 540
-    fov: float = 70  # Degrees across. With 360 the picture is equirectangular.
-    yaw: float = 0  # Degrees to the right of the way ahead.
+    fov: float = 70  # Horizontal field of view in degrees. 360 makes the picture equirectangular.
+    yaw: float = 0  # Degrees to the right of the direction of travel.
 
     @property
     def is_panorama(self) -> bool:
+        """Whether the camera takes equirectangular 360-degree pictures."""
         return self.fov == 360
 
     @property
     def focal_length(self) -> float:
+        """The focal length in pixels. For a panorama, that is the pixels per radian."""
         if self.is_panorama:
             return self.width / math.tau
         return self.width / 2 / math.tan(math.radians(self.fov) / 2)
 
     def pixel(self, right: float, up: float, ahead: float) -> tuple[float, float]:
-        """Where a point, in metres from the camera, lies in the picture."""
+        """Project a point, in metres from the camera, to its (x, y) in the picture."""
         if self.is_panorama:
             across, above = np.arctan2(right, ahead), np.arctan2(up, np.hypot(right, ahead))
         else:
@@ -38,14 +46,21 @@ class Camera(NamedTuple):
         )
 
     def box(self, right: float, up: float, ahead: float, side: float, turn: float) -> Box | None:
-        """Round an upright square whose face is turned from the camera's axis, if it is in range.
+        """Return the bounding box of an upright square, or None if the square is out of range.
 
-        The width is negative if the camera sees its back.
+        The box's width is negative if the camera sees the square's back.
+
+        Args:
+            right: Metres from the camera to the square's centre, to the right.
+            up: Metres from the camera to the square's centre, upwards.
+            ahead: Metres from the camera to the square's centre, along the optical axis.
+            side: The length of the square's side, in metres.
+            turn: Radians by which the square is turned clockwise from facing along that axis.
         """
         distance = math.hypot(right, ahead) if self.is_panorama else ahead
-        if not _NEAREST < distance < _FURTHEST:
+        if not _MIN_DRAWN_METRES < distance < _MAX_DRAWN_METRES:
             return None
         (x, top), (_, bottom) = (self.pixel(right, up + end * side, ahead) for end in (0.5, -0.5))
-        narrowing = (ahead * math.cos(turn) + right * math.sin(turn)) / distance
-        width = narrowing * side * self.focal_length / distance
+        foreshortening = (ahead * math.cos(turn) + right * math.sin(turn)) / distance
+        width = foreshortening * side * self.focal_length / distance
         return Box.around(x, (top + bottom) / 2, width, bottom - top)

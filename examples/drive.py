@@ -1,7 +1,8 @@
-"""Draw a short drive to try a survey on: python -m examples.drive FOLDER [--panorama].
+"""Draw a short synthetic drive to try a survey on: python -m examples.drive FOLDER [--panorama].
 
-It writes drive.mp4 with drive.gpx, the same drive as geotagged photos, and the signs' true places.
-The tests and the benchmark draw their drives with this too.
+The script writes drive.mp4 with drive.gpx, the same drive as geotagged photos, and the signs' true
+positions. A drive is a list of legs with a speed and a turn, and of posts beside the road. The
+tests and the benchmark draw their drives with this module too.
 """
 
 import argparse
@@ -26,9 +27,10 @@ from examples.draw import sign
 from signsight import Box
 from signsight.surveying.geometry.earth import Doubles, Plane, towards
 
-START = datetime(2026, 6, 14, 9, 30, tzinfo=UTC)
-TOWN = Plane(51.05, 10.25)
-# A kind that examples/draw.py knows: its code, and its height in metres. Others are speed limits.
+START = datetime(2026, 6, 14, 9, 30, tzinfo=UTC)  # The time at which a drive begins by default.
+TOWN = Plane(51.05, 10.25)  # Where a drive begins by default: a place in central Germany.
+# The German code and the height in metres of each kind of sign that examples/draw.py can draw.
+# Any other kind, such as "50", is a speed limit.
 KINDS = {
     "stop": ("206", 0.9),
     "yield": ("205", 0.78),
@@ -36,11 +38,15 @@ KINDS = {
     "no-entry": ("267", 0.6),
     "turn-right": ("209", 0.6),
 }
-_TICK = 0.02
-_CAMERA_HEIGHT = 1.4
-_FURTHEST = 150  # Metres along the road within which things are drawn.
+_SPEED_SIGN_METRES = 0.6  # The height of a speed limit sign of the usual size.
+_TIME_STEP_SECONDS = 0.02  # The step with which speeds and turns are integrated into a road.
+_CAMERA_HEIGHT_METRES = 1.4  # The camera's height above the road, as behind a car's windscreen.
+_MAX_DRAWN_METRES = 150  # Objects that are further along the road from the camera are not drawn.
+_GPS_DRIFT_SECONDS = 20  # The simulated GPS error drifts to a new random value in this time.
+_GPS_JITTER_SHARE = 0.2  # The noise from one simulated GPS fix to the next, relative to the drift.
 _GPX_NAMESPACE = "http://www.topografix.com/GPX/1/1"
-_STEEL = "#8b9097"
+_POLE_COLOUR = "#8b9097"  # The gray of steel, for poles and for the backs of signs.
+# The XMP metadata that marks a JPEG as an equirectangular 360-degree photo.
 PANORAMA_XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -50,46 +56,65 @@ PANORAMA_XMP = (
 
 
 class Leg(NamedTuple):
+    """A stretch of a drive, over which the speed and the heading change steadily."""
+
     seconds: float
-    speed: float  # Metres a second at its end.
-    turn: float = 0  # Degrees to the right.
+    speed: float  # Metres per second at the end of the leg.
+    turn: float = 0  # Degrees to the right, over the whole leg.
 
 
 class Post(NamedTuple):
+    """A sign on a pole, a sticker on a vehicle, or a block of scenery.
+
+    Attributes:
+        kind: A key of `KINDS`, a speed limit such as "50", or a block's colour such as "#808080".
+        along: Metres along the road from the start of the drive.
+        beside: Metres to the right of the camera's path.
+        above: Metres from the road up to the sign's centre.
+        size: The sign's size relative to the usual one.
+        drives: The post's speed relative to the camera's. A sticker on the lorry ahead has 1.
+        turn: Degrees clockwise from facing the camera. A sign for oncoming traffic has 180.
+    """
+
     kind: str
-    along: float  # Metres from the start.
-    beside: float = 3.5  # Metres to the right of the camera's path.
+    along: float
+    beside: float = 3.5
     above: float = 2.5
-    size: float = 1  # Times the usual one.
-    drives: float = 0  # The share of our own speed: a sticker on the lorry ahead has 1.
-    turn: float = 0  # Degrees clockwise from facing us: one for the oncoming traffic has 180.
+    size: float = 1
+    drives: float = 0
+    turn: float = 0
 
     @property
     def code(self) -> str:
+        """The sign's German StVO code."""
         return KINDS[self.kind][0] if self.kind in KINDS else f"274-{self.kind}"
 
     @property
     def height(self) -> float:
-        return self.size * (KINDS[self.kind][1] if self.kind in KINDS else 0.6)
+        """The sign's height in metres."""
+        return self.size * (KINDS[self.kind][1] if self.kind in KINDS else _SPEED_SIGN_METRES)
 
 
 @dataclass(frozen=True)
 class Drive:
+    """A synthetic drive, which gives the picture and the GPS fix at any moment."""
+
     legs: Sequence[Leg]
     posts: Sequence[Post]
     camera: Camera = Camera()  # noqa: RUF009
-    heading: float = 40  # At the start.
+    heading: float = 40  # Degrees clockwise from north at the start.
     start: datetime = START
-    gps_error: float = 1.5  # Metres of slow drift. A fifth as much comes from fix to fix.
-    seed: int = 0
+    gps_error: float = 1.5  # The standard deviation of the GPS's slow drift, in metres.
+    seed: int = 0  # Seeds the GPS noise.
     origin: Plane = TOWN
 
     @property
     def seconds(self) -> float:
+        """The drive's duration."""
         return sum(leg.seconds for leg in self.legs)
 
     def truth(self) -> Iterator[tuple[str, float, float, float]]:
-        """Each standing sign's code, latitude, longitude and the direction that it faces."""
+        """Yield each static sign's code, latitude, longitude and facing direction in degrees."""
         for post in self.posts:
             if not post.drives:
                 point, heading = self._roadside(post.along, post.beside)
@@ -102,30 +127,38 @@ class Drive:
                 )
 
     def gps(self, second: float) -> Doubles:
-        """The place that a receiver reports."""
+        """Return the noisy (latitude, longitude) that a GPS receiver reports at that second."""
         noise = [np.interp(second, np.arange(len(axis)), axis) for axis in self._gps_noise]
         return self.origin.places(self._roadside(self.travel(second), 0)[0] + noise)
 
     def travel(self, second: float) -> float:
+        """Return the metres driven up to that second."""
         return float(np.interp(second, self._road[0], self._road[1]))
 
     def looks_towards(self, second: float) -> float:
+        """Return the bearing of the camera's optical axis at that second, in radians from north."""
         return self._roadside(self.travel(second), 0)[1] + math.radians(self.camera.yaw)
 
     def box(self, post: Post, second: float) -> Box | None:
-        """Where the camera sees a square as tall as the sign. Its back has a negative width."""
+        """Return the bounding box of a square as tall as the post's sign, or None if out of range.
+
+        The box's width is negative if the camera sees the sign's back.
+        """
         along = post.along + post.drives * self.travel(second)
         point, heading = self._roadside(along, post.beside)
         turn = heading + math.radians(post.turn) - self.looks_towards(second)
         right, ahead = self._from_camera(point, second)
-        return self.camera.box(right, post.above - _CAMERA_HEIGHT, ahead, post.height, turn)
+        return self.camera.box(right, post.above - _CAMERA_HEIGHT_METRES, ahead, post.height, turn)
 
     def picture(self, second: float) -> Image.Image:
+        """Draw what the camera sees at that second, with nearer objects over further ones."""
         width, height = self.camera[:2]
         image = Image.new("RGB", (width, height), "#a9c8ea")
         ImageDraw.Draw(image).rectangle((0, height / 2, width, height), "#6b6e72")
         travel, things = self.travel(second), (*self._scenery, *self.posts)
-        near = (each for each in things if each.drives or abs(each.along - travel) < _FURTHEST)
+        near = (
+            each for each in things if each.drives or abs(each.along - travel) < _MAX_DRAWN_METRES
+        )
         seen = [(post, box) for post in near if (box := self.box(post, second))]
         for post, box in sorted(seen, key=lambda each: each[1].height / each[0].height):
             if post.kind.startswith("#") and self.camera.is_panorama:
@@ -136,13 +169,16 @@ class Drive:
         return image
 
     def _draw_walls(self, image: Image.Image, block: Post, second: float) -> None:
-        """A panorama sees a block from every side, so it is two crossed walls. Their edges bend."""
+        """Draw a block of scenery into a panorama, as two crossed walls that show from any side.
+
+        Each wall's edges are sampled at several points, since straight lines curve in a panorama.
+        """
         middle, heading = self._roadside(block.along, block.beside)
         reach = np.linspace(-0.5, 0.5, 5)[:, None] * block.height
         for wall in towards([heading, heading + math.pi / 2]):
             feet = [self._from_camera(point, second) for point in middle + reach * wall]
             edges = (block.above + block.height / 2, feet), (0, feet[::-1])
-            corners = [(x, up - _CAMERA_HEIGHT, z) for up, edge in edges for x, z in edge]
+            corners = [(x, up - _CAMERA_HEIGHT_METRES, z) for up, edge in edges for x, z in edge]
             outline = np.array([self.camera.pixel(*corner) for corner in corners])
             outline[:, 0] = np.unwrap(outline[:, 0], period=image.width)
             for seam in (-image.width, 0, image.width):
@@ -151,36 +187,42 @@ class Drive:
                 )
 
     def _from_camera(self, point: Doubles, second: float) -> tuple[float, float]:
-        """Metres to its right and ahead of it."""
+        """Convert an (east, north) point to metres right of the camera and ahead of it."""
         axis, camera = self.looks_towards(second), self._roadside(self.travel(second), 0)[0]
         right, ahead = towards([axis + math.pi / 2, axis]) @ (point - camera)
         return right, ahead
 
     @cached_property
     def _road(self) -> Doubles:
-        """Rows of time, travel, heading, east and north. It runs on straight after the drive."""
+        """The road, as five rows: time, distance driven, heading, east and north.
+
+        The road continues straight on after the drive, so that there is scenery ahead.
+        """
         legs = np.array([Leg(0, self.legs[0].speed), *self.legs, Leg(30, 15)])
         ends = legs[:, 0].cumsum()
-        times = np.arange(0, ends[-1], _TICK)
-        strides = np.interp(times, ends, legs[:, 1]) * _TICK
+        times = np.arange(0, ends[-1], _TIME_STEP_SECONDS)
+        distances = np.interp(times, ends, legs[:, 1]) * _TIME_STEP_SECONDS
         headings = np.radians(self.heading + np.interp(times, ends, legs[:, 2].cumsum()))
-        points = np.cumsum(towards(headings) * strides[:, None], axis=0)
-        return np.array([times, strides.cumsum(), headings, *points.T])
+        points = np.cumsum(towards(headings) * distances[:, None], axis=0)
+        return np.array([times, distances.cumsum(), headings, *points.T])
 
     def _roadside(self, along: float, beside: float) -> tuple[Doubles, float]:
+        """Return the (east, north) of a position beside the road, and the road's heading there."""
         heading, *point = (np.interp(along, self._road[1], row) for row in self._road[2:])
         return point + beside * towards(heading + math.pi / 2), float(heading)
 
     @cached_property
     def _gps_noise(self) -> Doubles:
+        """The GPS error at each whole second, as rows of east and north in metres."""
         random, seconds = np.random.default_rng(self.seed), np.arange(math.ceil(self.seconds) + 1)
-        knots = np.arange(0, len(seconds) + 20, 20)
+        knots = np.arange(0, len(seconds) + _GPS_DRIFT_SECONDS, _GPS_DRIFT_SECONDS)
         drift = [np.interp(seconds, knots, random.normal(size=len(knots))) for _ in "xy"]
-        return (drift + random.normal(scale=0.2, size=(2, len(seconds)))) * self.gps_error / 2**0.5
+        jitter = random.normal(scale=_GPS_JITTER_SHARE, size=(2, len(seconds)))
+        return (drift + jitter) * self.gps_error / 2**0.5
 
     @cached_property
     def _scenery(self) -> list[Post]:
-        """Houses and hedges, as blocks of a colour."""
+        """Coloured blocks at random beside the road, which give optical flow something to track."""
         random = np.random.default_rng(0)
         return [
             Post(
@@ -196,25 +238,32 @@ class Drive:
 
 
 def _draw_post(image: Image.Image, post: Post, box: Box) -> None:
+    """Draw a block of scenery, or a sign on its pole, into its bounding box."""
     pen, (x, y) = ImageDraw.Draw(image), box.centre
     foot = y + post.above * box.height / post.height
     if post.kind.startswith("#"):
         pen.rectangle((x - box.height / 2, box.y, x + box.height / 2, foot), post.kind)
         return
-    pen.rectangle((x - box.height / 20, y, x + box.height / 20, foot), _STEEL)
+    pen.rectangle((x - box.height / 20, y, x + box.height / 20, foot), _POLE_COLOUR)
     face = _face(post.kind)
     size = round(abs(box.width) * face.width / face.height), round(box.height)
     face = face.resize((max(size[0], 1), max(size[1], 1)), Image.Resampling.LANCZOS)
-    image.paste(face if box.width > 0 else _STEEL, (round(x - face.width / 2), round(box.y)), face)
+    image.paste(
+        face if box.width > 0 else _POLE_COLOUR, (round(x - face.width / 2), round(box.y)), face
+    )
 
 
 @cache
 def _face(kind: str) -> Image.Image:
+    """Return the drawing of a sign, reduced so that it is quick to resize for each frame."""
     return sign(kind).reduce(4)
 
 
 def write_video(drive: Drive, path: Path, rate: float = 12, span: range | None = None) -> Path:
-    """As MPEG-4, with its start in the header. `span` picks whole seconds."""
+    """Write a drive as an MPEG-4 video with its start time in the header, and return the path.
+
+    `rate` is in frames per second. `span` selects a range of whole seconds of the drive.
+    """
     first, last = (span.start, span.stop) if span else (0, drive.seconds)
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), rate, drive.camera[:2])
     for second in np.arange(first, last - 1e-6, 1 / rate):
@@ -225,7 +274,7 @@ def write_video(drive: Drive, path: Path, rate: float = 12, span: range | None =
 
 
 def set_start(video: Path, start: datetime) -> None:
-    """OpenCV leaves an MP4's creation time empty."""
+    """Write the creation time into an MP4's header, which OpenCV leaves empty."""
     content = bytearray(video.read_bytes())
     since_1904 = (start - datetime(1904, 1, 1, tzinfo=UTC)).total_seconds()
     struct.pack_into(">I", content, content.rindex(b"mvhd") + 8, round(since_1904))
@@ -233,6 +282,7 @@ def set_start(video: Path, start: datetime) -> None:
 
 
 def write_gpx(drive: Drive, path: Path) -> Path:
+    """Write a drive's GPS track with one fix per second, and return the path."""
     gpx = Element("gpx", version="1.1", creator="SignSight", xmlns=_GPX_NAMESPACE)
     segment = SubElement(SubElement(gpx, "trk"), "trkseg")
     for second in range(math.ceil(drive.seconds) + 1):
@@ -246,6 +296,7 @@ def write_gpx(drive: Drive, path: Path) -> Path:
 
 
 def write_photos(drive: Drive, folder: Path, interval: float = 0.5) -> Path:
+    """Write a drive as geotagged JPEGs, `interval` seconds apart, and return the folder."""
     folder.mkdir(parents=True, exist_ok=True)
     for number, second in enumerate(np.arange(0, drive.seconds, interval).tolist()):
         file = folder / f"IMG_{number:04}.jpg"
@@ -255,6 +306,7 @@ def write_photos(drive: Drive, folder: Path, interval: float = 0.5) -> Path:
 
 
 def geotag(drive: Drive, second: float) -> Image.Exif:
+    """Return the EXIF time and GPS position of a photo that is taken at that second."""
     time, (latitude, longitude) = drive.start + timedelta(seconds=second), drive.gps(second)
     exif = Image.Exif()
     exif[IFD.Exif] = {
@@ -272,10 +324,12 @@ def geotag(drive: Drive, second: float) -> Image.Exif:
 
 
 def _sexagesimal(degrees: float) -> tuple[int, int, float]:
+    """Split decimal degrees into the degrees, minutes and seconds that EXIF stores."""
     minutes, seconds = divmod(float(degrees) * 3600, 60)
     return int(minutes // 60), int(minutes % 60), round(seconds, 4)
 
 
+# The default example: a halt and a bend, with a pair of signs and two signs on one pole.
 THROUGH_TOWN = Drive(
     legs=[Leg(4, 10), Leg(3, 0), Leg(2, 0), Leg(2, 7), Leg(3, 9, turn=45), Leg(4, 11)],
     posts=[
@@ -288,6 +342,7 @@ THROUGH_TOWN = Drive(
     ],
 )
 
+# The 360-degree example, with signs for both directions of traffic and for a side street.
 BOTH_WAYS = Drive(
     legs=[Leg(5, 9), Leg(3, 8, turn=30), Leg(6, 10)],
     posts=[
@@ -307,6 +362,7 @@ BOTH_WAYS = Drive(
 
 
 def write_drive(drive: Drive, folder: Path, rate: float) -> None:
+    """Write a drive into a folder as photos, a video with its GPX track, and truth.csv."""
     write_photos(drive, folder / "photos")
     write_video(drive, folder / "drive.mp4", rate)
     write_gpx(drive, folder / "drive.gpx")

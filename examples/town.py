@@ -1,4 +1,8 @@
-"""Draw town streets with signs beyond GTSRB's 43: python -m examples.town."""
+"""Draw example streets with signs beyond GTSRB's 43 classes: python -m examples.town.
+
+Each sign has a function that draws its face as an RGBA image. `town` draws a street in one-point
+perspective and pastes those faces onto poles. The script writes town.jpg and limits.jpg.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,19 +12,23 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from examples.draw import BLACK, BLUE, RED, YELLOW, sign
 
 GREEN = "#0b7a4b"
-_SIZE = (1500, 1000)
-_VANISHING = (750, 600)  # Where the street ends, at the height of the eye.
-_SMOOTHING = 2  # The street is drawn this many times as large, and shrunk.
-_KERB, _WALL, _EYE = 3.4, 6.0, 1.5  # In metres from the middle of the road, and above it.
-_FOCAL_LENGTH = 900
-_PLASTER = ("#e9d3b0", "#cfd8d3", "#e3b9a0", "#efe6d2", "#b9c7d6", "#dcc7a1", "#d9d2c5")
+_PICTURE_SIZE = (1500, 1000)  # The width and height of the picture, in pixels.
+_VANISHING_POINT = (750, 600)  # The pixel (x, y) at which the street meets the horizon.
+_SUPERSAMPLING = 2  # The street is drawn this many times as large and shrunk, for antialiasing.
+_KERB_METRES = 3.4  # From the middle of the road to each kerb.
+_WALL_METRES = 6.0  # From the middle of the road to the house fronts.
+_CAMERA_HEIGHT_METRES = 1.5  # The height of the viewpoint above the road, about that of an eye.
+_FOCAL_LENGTH_PIXELS = 900  # The focal length of the drawing, which gives a view of 80 degrees.
+_HOUSE_COLOURS = ("#e9d3b0", "#cfd8d3", "#e3b9a0", "#efe6d2", "#b9c7d6", "#dcc7a1", "#d9d2c5")
 
 Face = tuple[Image.Image, ImageDraw.ImageDraw]
-# Metres to the right and ahead, then each sign from the top with its width in metres.
+# A pole is its metres right of the camera, its metres ahead, and its signs from the top down.
+# Each sign is the function that draws it and its width in metres.
 Pole = tuple[float, float, tuple[tuple[Callable[[], Image.Image], float], ...]]
 
 
 def no_stopping() -> Image.Image:
+    """Draw the no-stopping sign."""
     image, pen = _face(800, 800)
     for radius, colour in ((399, "white"), (386, RED), (285, BLUE)):
         pen.circle((400, 400), radius, colour)
@@ -30,6 +38,7 @@ def no_stopping() -> Image.Image:
 
 
 def parking() -> Image.Image:
+    """Draw the parking sign."""
     image, pen = _board(800, 800, BLUE)
     for radius, colour in ((175, "white"), (85, BLUE)):
         pen.circle((445, 305), radius, colour)
@@ -39,6 +48,7 @@ def parking() -> Image.Image:
 
 
 def zone_30() -> Image.Image:
+    """Draw the sign for the start of a 30 km/h zone."""
     image, pen = _plate(800, 800)
     image.alpha_composite(sign("30").resize((520, 520)), (140, 55))
     _write(pen, "ZONE", (400, 670), 165)
@@ -46,6 +56,7 @@ def zone_30() -> Image.Image:
 
 
 def pedestrian_crossing() -> Image.Image:
+    """Draw the pedestrian crossing sign."""
     image, pen = _board(800, 800, BLUE)
     pen.polygon((400, 85, 735, 690, 65, 690), "white")
     for stripe in range(-2, 3):
@@ -62,6 +73,7 @@ def pedestrian_crossing() -> Image.Image:
 
 
 def bus_stop() -> Image.Image:
+    """Draw the German bus stop sign."""
     image, pen = _face(800, 800)
     for radius, colour in ((399, YELLOW), (386, GREEN), (305, YELLOW)):
         pen.circle((400, 400), radius, colour)
@@ -71,11 +83,12 @@ def bus_stop() -> Image.Image:
 
 
 def one_way() -> Image.Image:
+    """Draw the German one-way street sign, pointing right."""
     image, pen = _board(1200, 450, BLUE)
     pen.rectangle((70, 140, 930, 310), "white")
     pen.polygon((1140, 225, 890, 55, 890, 395), "white")
     _write(pen, "Einbahnstra   e", (530, 225), 128)
-    # Pillow's font has no sharp s.
+    # Pillow's font has no ß, so the letter is drawn into the gap in the word.
     pen.line((798, 272, 798, 200), BLACK, 15)
     pen.arc((791, 172, 851, 228), 180, 90, BLACK, 15)
     pen.arc((791, 213, 859, 275), 260, 100, BLACK, 15)
@@ -83,6 +96,7 @@ def one_way() -> Image.Image:
 
 
 def residents_only() -> Image.Image:
+    """Draw the supplementary plate "Anlieger frei", which exempts residents."""
     image, pen = _plate(800, 440)
     _write(pen, "Anlieger", (400, 135), 160)
     _write(pen, "frei", (400, 295), 160)
@@ -90,6 +104,7 @@ def residents_only() -> Image.Image:
 
 
 def no_vehicles() -> Image.Image:
+    """Draw the no-vehicles sign, an empty red ring."""
     image, pen = _face(800, 800)
     for radius, colour in ((399, "white"), (386, RED), (290, "white")):
         pen.circle((400, 400), radius, colour)
@@ -97,6 +112,7 @@ def no_vehicles() -> Image.Image:
 
 
 def height_limit() -> Image.Image:
+    """Draw a height limit of 3.8 metres."""
     image = no_vehicles()
     pen = ImageDraw.Draw(image)
     pen.polygon((310, 140, 490, 140, 400, 245), BLACK)
@@ -107,10 +123,12 @@ def height_limit() -> Image.Image:
 
 
 def speed_30() -> Image.Image:
+    """Draw a speed limit of 30 km/h."""
     return sign("30")
 
 
 def school_hours() -> Image.Image:
+    """Draw a supplementary plate for Monday to Friday, 7 to 17 h."""
     image, pen = _plate(800, 440)
     _write(pen, "Mo - Fr", (400, 135), 160)
     _write(pen, "7 - 17 h", (400, 300), 160)
@@ -132,37 +150,42 @@ LIMITS: tuple[Pole, ...] = (
 
 
 def town(poles: tuple[Pole, ...] = POLES) -> Image.Image:
+    """Draw a street with these poles and their signs."""
     image = _street()
     pen = ImageDraw.Draw(image)
     for right, ahead, signs in poles:
-        pixels = _FOCAL_LENGTH / ahead  # To a metre.
-        x, y = _seen(right, 3.9, ahead)
-        _, foot = _seen(right, 0, ahead)
-        pen.rectangle((x - 0.035 * pixels, y + 5, x + 0.035 * pixels, foot), "#7d828a")
+        pixels_per_metre = _FOCAL_LENGTH_PIXELS / ahead
+        x, y = _project(right, 3.9, ahead)
+        _, foot = _project(right, 0, ahead)
+        pen.rectangle(
+            (x - 0.035 * pixels_per_metre, y + 5, x + 0.035 * pixels_per_metre, foot), "#7d828a"
+        )
         for draw, metres in signs:
             face = draw()
-            face.thumbnail((metres * pixels, _SIZE[1]), Image.Resampling.LANCZOS)
+            face.thumbnail((metres * pixels_per_metre, _PICTURE_SIZE[1]), Image.Resampling.LANCZOS)
             image.paste(face, (round(x - face.width / 2), round(y)), face)
-            y += face.height + 0.05 * pixels
+            y += face.height + 0.05 * pixels_per_metre
     return image
 
 
 def _street() -> Image.Image:
-    size = (_SIZE[0] * _SMOOTHING, _SIZE[1] * _SMOOTHING)
+    """Draw the empty street: sky, road, zebra crossing and two rows of houses."""
+    size = (_PICTURE_SIZE[0] * _SUPERSAMPLING, _PICTURE_SIZE[1] * _SUPERSAMPLING)
     sky = Image.linear_gradient("L").resize(size)
     image = Image.composite(Image.new("RGB", size, "white"), Image.new("RGB", size, "#6aa5e3"), sky)
     pen = ImageDraw.Draw(image)
-    _ground(pen, -_WALL, _WALL, 2, 900, "#b4b0a8")
-    _ground(pen, -_KERB, _KERB, 2, 900, "#62666d")
+    _ground(pen, -_WALL_METRES, _WALL_METRES, 2, 900, "#b4b0a8")
+    _ground(pen, -_KERB_METRES, _KERB_METRES, 2, 900, "#62666d")
     for stripe in range(-3, 4):
         _ground(pen, stripe * 0.9 - 0.24, stripe * 0.9 + 0.24, 7, 9.4, "#ecece6")
     for house in range(14):
-        _house(pen, -_WALL, house, _PLASTER[house % len(_PLASTER)])
-        _house(pen, _WALL, house, _PLASTER[(house + 3) % len(_PLASTER)])
-    return image.reduce(_SMOOTHING).filter(ImageFilter.GaussianBlur(1.5))
+        _house(pen, -_WALL_METRES, house, _HOUSE_COLOURS[house % len(_HOUSE_COLOURS)])
+        _house(pen, _WALL_METRES, house, _HOUSE_COLOURS[(house + 3) % len(_HOUSE_COLOURS)])
+    return image.reduce(_SUPERSAMPLING).filter(ImageFilter.GaussianBlur(1.5))
 
 
 def _house(pen: ImageDraw.ImageDraw, side: float, number: int, plaster: str) -> None:
+    """Draw the nth house of a row whose fronts are `side` metres right of the camera."""
     near, storeys = 5 + 7.5 * number, 3 - (number + (side > 0)) % 2
     eaves = 2.9 * storeys + 0.6
     _wall(pen, side, near, near + 7.5, 0, eaves, plaster)
@@ -184,42 +207,50 @@ def _wall(
     high: float,
     colour: str,
 ) -> None:
+    """Fill an upright rectangle that runs along the street. All positions are in metres."""
     corners = (side, low, near), (side, high, near), (side, high, far), (side, low, far)
-    pen.polygon([_seen(*corner, _SMOOTHING) for corner in corners], colour)
+    pen.polygon([_project(*corner, _SUPERSAMPLING) for corner in corners], colour)
 
 
 def _ground(
     pen: ImageDraw.ImageDraw, left: float, right: float, near: float, far: float, colour: str
 ) -> None:
+    """Fill a rectangle on the ground. All positions are in metres from the camera."""
     corners = (left, 0, near), (right, 0, near), (right, 0, far), (left, 0, far)
-    pen.polygon([_seen(*corner, _SMOOTHING) for corner in corners], colour)
+    pen.polygon([_project(*corner, _SUPERSAMPLING) for corner in corners], colour)
 
 
-def _seen(right: float, up: float, ahead: float, zoom: int = 1) -> tuple[float, float]:
-    """Where a point of the street, in metres, lies in the picture."""
-    x, y = _VANISHING
-    pixels = _FOCAL_LENGTH / ahead
-    return zoom * (x + right * pixels), zoom * (y - (up - _EYE) * pixels)
+def _project(right: float, up: float, ahead: float, zoom: int = 1) -> tuple[float, float]:
+    """Project a point of the street, in metres, to its (x, y) in the picture enlarged by `zoom`."""
+    x, y = _VANISHING_POINT
+    pixels_per_metre = _FOCAL_LENGTH_PIXELS / ahead
+    return zoom * (x + right * pixels_per_metre), zoom * (
+        y - (up - _CAMERA_HEIGHT_METRES) * pixels_per_metre
+    )
 
 
 def _face(width: int, height: int) -> Face:
+    """Return a transparent image for a sign's face, and a pen that draws on it."""
     image = Image.new("RGBA", (width, height))
     return image, ImageDraw.Draw(image)
 
 
 def _board(width: int, height: int, colour: str) -> Face:
+    """Return a rounded rectangular sign of that colour with a white edge, and its pen."""
     image, pen = _face(width, height)
     pen.rounded_rectangle((0, 0, width - 1, height - 1), 50, colour, "white", 16)
     return image, pen
 
 
 def _plate(width: int, height: int) -> Face:
+    """Return a white rectangular sign with a black border, and its pen."""
     image, pen = _board(width, height, "white")
     pen.rounded_rectangle((14, 14, width - 15, height - 15), 38, None, BLACK, 16)
     return image, pen
 
 
 def _write(pen: ImageDraw.ImageDraw, text: str, centre: tuple[int, int], size: int) -> None:
+    """Write bold black text, centred on a point."""
     pen.text(centre, text, BLACK, ImageFont.load_default(size), "mm", stroke_width=size // 60)
 
 

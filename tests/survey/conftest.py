@@ -22,4 +22,5 @@ def short():
 
 @pytest.fixture
 def clip(short, tmp_path):
+    """The short drive as a video, with no GPS track."""
     return write_video(short, tmp_path / "clip.mp4")

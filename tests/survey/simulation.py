@@ -1,4 +1,8 @@
-"""Surveys of drives that are not drawn: detections come from geometry, with a locator's noise."""
+"""Simulate surveys without drawing any picture or running any network.
+
+Detections and keypoint matches are computed from a drive's geometry, with noise like a detector's,
+and go through the real tracking, placing and merging.
+"""
 
 import io
 import math
@@ -28,23 +32,28 @@ from signsight.surveying.scanning.detections import Detection, FrameResult, Plat
 
 
 class Simulation:
-    """`plates`, `reading` and `probability` say what the model makes of a post in a box."""
+    """Records simulated drives, and surveys them.
+
+    Tests replace `plates`, `reading`, `probability` and `sign_found`, which say what the model
+    reports for a post in a box. `hidden` says whether a post is occluded at some second.
+    """
 
     def __init__(self, model, hidden=lambda post, second: False, fisheye=False, seed=0):
         self.model, self.hidden, self.fisheye = model, hidden, fisheye
-        self.plates = lambda post, box: []  # Class ids, or None for one with no name.
+        self.plates = lambda post, box: []  # Class ids, with None for an unrecognized plate.
         self.reading = lambda post, box: Reading()
         self.probability = lambda post, box: 0.95
         self.sign_found = lambda post, box: False  # Whether the locator is sure of any sign.
-        self.second_looks = []  # Class ids that the first crops to be read give, not their own.
+        self.second_looks = []  # Class ids that override the results of the first crops read.
         self.aspect = 1  # Width over height, where the catalogue gives none.
         self.notes, self.films, self.photos = [], [], []
         self.reporter = Reporter(self.notes.append)
         self._classes = {each.stvo_code: each for each in model.classes}
-        self._results = []  # What reading gives, by the number of the crop.
+        self._results = []  # The model's result for each crop, by the crop's id.
         self._random = np.random.default_rng(seed)
 
     def film(self, drive, span=None, rate=6, gps=True, clock_error=0, fix_interval=1):
+        """Record a drive as a video. `span` selects seconds, and `clock_error` shifts its clock."""
         first, last = span or (0, drive.seconds)
         frames = [
             FrameResult(
@@ -69,7 +78,7 @@ class Simulation:
         return self
 
     def photograph(self, drive, interval=0.5, compass=None, whole_seconds=False, gps=True):
-        """`compass` is its error in degrees."""
+        """Record a drive as photos. `compass` is the error of their headings in degrees, if any."""
         for second in np.arange(0, drive.seconds, interval).tolist():
             heading = compass and self._random.normal(
                 math.degrees(drive.looks_towards(second)), compass
@@ -83,7 +92,7 @@ class Simulation:
         return self
 
     def observe(self, country=None, **options):
-        """The signs, and the coverage."""
+        """Survey all that was recorded, and return the signs and the coverage."""
         job = SurveyOptions([], **options)
         drives = video_drives(self.films, job, self.reporter)
         drives += photo_drives(self.photos, [], job, self.reporter)
@@ -91,9 +100,11 @@ class Simulation:
         return find_signs(drives, reader, _numbered_crop, self.reporter, country)
 
     def survey(self, **options):
+        """Survey all that was recorded, and return the signs."""
         return self.observe(**options)[0]
 
     def _detections(self, drive, second):
+        """Detect the legible signs at that second, missing one in ten at random."""
         frame, detections = Box(0, 0, *drive.camera[:2]), []
         for post in drive.posts:
             box = self._box(drive, post, second)
@@ -104,6 +115,7 @@ class Simulation:
         return detections
 
     def _detection(self, post, box, frame):
+        """Add noise to a true box, and sometimes misclassify a small one as a limit of 80."""
         meaning = meaning_of(self._classes[post.code])
         noise = self._random.normal(size=4) * math.hypot(0.04 * box.height, 0.7)
         size = np.array([box.width * (meaning.aspect or self.aspect), box.height]) + noise[2:]
@@ -121,6 +133,7 @@ class Simulation:
         return Detection(box.intersection(frame), classes, plates, crop_id, sign_found)
 
     def _box(self, drive, post, second):
+        """Return a post's true bounding box, distorted if the lens is a fisheye."""
         box = drive.box(post, second)
         if not (box and self.fisheye):
             return box
@@ -132,6 +145,7 @@ class Simulation:
         return Box.around(*centre, width, box.height * shrink)
 
     def motion(self, drive, second, rate):
+        """Return the optical flow from the previous frame to the frame at that second."""
         before = second - 1 / rate
         advance = drive.travel(second) - drive.travel(before)
         turn = drive.looks_towards(second) - drive.looks_towards(before)
@@ -141,7 +155,7 @@ class Simulation:
         return Motion(right - pan, down, advance / 40, advance < 0.04, matches)
 
     def _matches(self, camera, advance, turn):
-        """Corners of the scenery, a tenth of which were followed wrongly."""
+        """Simulate keypoint matches on the scenery, a tenth of which are outliers."""
         count, half_fov = MAX_MATCHES // 2, math.radians(camera.fov) * 0.45
         azimuths = self._random.uniform(-half_fov, half_fov, count)
         before = self._random.uniform(12, 80, count) * np.exp(1j * azimuths)
@@ -157,7 +171,7 @@ class Simulation:
 
 
 class _ScriptedReader:
-    """A model that reads what the simulation has put into each crop."""
+    """Wraps a model so that `predict` returns the result that the simulation gave each crop."""
 
     def __init__(self, model, results, second_looks):
         self._model, self._results = model, results
@@ -172,6 +186,7 @@ class _ScriptedReader:
 
 
 def _numbered_crop(number):
+    """Return a blank crop that carries its id in the JPEG's comment."""
     file = io.BytesIO()
     Image.new("L", (8, 8)).save(file, "JPEG", comment=str(number))
     return Crop(Box(0, 0, 8, 8), file.getvalue())
@@ -188,19 +203,21 @@ def _result(class_id, reading=Reading(), plates=()):  # noqa: B008
 
 
 def _fisheye_shrink(offsets, camera):
+    """Return the factor from pinhole image offsets to those of an equidistant fisheye."""
     radius = np.linalg.norm(offsets, axis=-1)
     angle = np.arctan(radius / camera.focal_length)
     return angle / math.radians(camera.fov) * camera.width / radius
 
 
 def matches(signs, drive):
-    """For each true sign, the nearest row of its code that is not marked for review."""
+    """Match each true sign to the nearest row of its code that is not marked for review."""
     sure = [sign for sign in signs if not sign.needs_review]
     truths = [TrueSign(*each) for each in drive.truth()]
     return sorted(match(sure, truths), key=lambda each: truths.index(each.truth))
 
 
 def assert_each_once(signs, drive, median_metres=2.5):
+    """Assert that the unmarked rows are exactly the drive's signs, well placed and oriented."""
     found = matches(signs, drive)
     assert len(found) == len(list(drive.truth()))
     assert sum(not sign.needs_review for sign in signs) == len(found)
@@ -210,4 +227,5 @@ def assert_each_once(signs, drive, median_metres=2.5):
 
 
 def sticker(kind, ahead, drives=1):
+    """Return a speed sticker on the back of a lorry that starts `ahead` metres in front."""
     return Post(kind, ahead, beside=-0.7, above=1, size=0.4, drives=drives)

@@ -1,4 +1,4 @@
-"""Following, placing and merging, on simulated detections."""
+"""Tracking, triangulation and merging, tested on simulated detections."""
 
 from dataclasses import replace
 from datetime import timedelta

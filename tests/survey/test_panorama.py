@@ -1,4 +1,4 @@
-"""360-degree pictures, with the real model."""
+"""Surveys and detection in 360-degree pictures, with the real model."""
 
 import io
 from dataclasses import replace

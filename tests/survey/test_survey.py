@@ -1,4 +1,4 @@
-"""From files to signs, with the real models."""
+"""End-to-end surveys, from files to signs, with the real models."""
 
 from dataclasses import replace
 from datetime import timedelta
