@@ -58,6 +58,19 @@ class Reviewer:
     def load(self, file):
         self.page.locator("#load-file").set_input_files(file)
 
+    def merges(self, file):
+        """Load a file, wait until the page has answered, and return its message."""
+        self.page.evaluate("document.getElementById('message-text').textContent = ''")
+        self.load(file)
+        self.sees(file.name, "alert")
+        return self.page.get_by_role("alert").inner_text()
+
+    def call(self, module, script, argument=None):
+        """Run a function of one of the page's modules and an argument, and return its result."""
+        return self.page.evaluate(
+            f"async (argument) => ({script})(await import('{module}'), argument)", argument
+        )
+
     def sees(self, text, role="status"):
         expect(self.page.get_by_role(role)).to_contain_text(text)
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from signsight.catalogue.reading import Reading
 from signsight.surveying.comparison.previous import read_previous
-from signsight.surveying.inventory.faces import showing
+from signsight.surveying.inventory.faces import face_of, showing
+from signsight.surveying.output.table import write_csv
 from tests.programs import output_of
 from tests.survey.inventory.street import face, found, place, rows, survey
 from tests.web.review.reviewer import DESKTOP, PHONE, STREET
@@ -113,7 +115,9 @@ def test_each_edit_is_saved_and_survives_later_surveys(open_review, out, stvo, e
         file = out.parent / year / "signs.geojson"
         assert decided(rows(file)) == DECIDED
         assert rows(file)[3]["coordinates"] == saved[3]["coordinates"]
-        assert {(sign.change, sign.needs_review) for sign in signs} == {("same", False)}
+        changes = {sign.id: sign.change for sign in signs if sign.change != "same"}
+        assert changes == {11: "missing"}  # No survey has seen the added sign.
+        assert not any(sign.needs_review for sign in signs)
 
 
 def test_a_decision_ends_when_the_sign_itself_changes(reviewer, out, stvo):
@@ -161,10 +165,10 @@ def test_the_page_writes_what_the_library_would(reviewer, out, stvo):
     reviewer.save(file := out.parent / "saved.geojson")
     for sign in read_previous(file, out, pytest.fail).signs:
         assert showing(sign, sign, sign.plates) == sign
-    survey(STREET, stvo, out.parent / "next", file)
+    write_csv(read_previous(file, out, pytest.fail).signs, out.parent / "library.csv")
     by_page, by_library = (
-        [row | {"change": ""} for row in csv.DictReader(table.read_text("utf-8-sig").splitlines())]
-        for table in (reviewer.save(out.parent / "saved.csv", "CSV"), out.parent / "next/signs.csv")
+        list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+        for table in (reviewer.save(out.parent / "saved.csv", "CSV"), out.parent / "library.csv")
     )
     assert list(map(numeric, by_page)) == list(map(numeric, by_library))
     assert (by_page[7]["plates"], by_page[7]["longitude"]) == ("'=1+1, \"<b>", "-3.7")
@@ -202,3 +206,68 @@ def test_signs_with_no_gps_are_reviewed_without_a_map(open_review, stvo, tmp_pat
     reviewer.keys("j", "x")
     reviewer.save(tmp_path / "signs-corrected.geojson")
     assert [sign.review for sign in survey(signs, stvo, tmp_path)] == [None, "rejected"]
+
+
+def test_editing_a_rejected_or_merged_sign_does_not_bring_it_back(reviewer, out):
+    reviewer.call("state/actions.js", "({ merge, reject }) => { reject(1); merge(7, 6) }")
+    for number in (1, 7):
+        reviewer.select(number)
+        reviewer.keys("Shift+ArrowLeft", "r", "t")
+    saved = decided(reviewer.save(out / "saved.geojson"))
+    assert saved[1] == ("rejected", "DE:206", 195, True, None)
+    assert saved[7] == ("rejected", "DE:306", 195, True, 6)
+    reviewer.click("Right, next")
+    assert decided(reviewer.save(out / "saved.geojson"))[7] == (
+        "corrected",
+        "DE:306",
+        195,
+        True,
+        None,
+    )
+
+
+def test_a_merge_keeps_the_duplicates_plates_and_the_other_signs_doubts(
+    open_review, stvo, tmp_path
+):
+    signs = [
+        found("speed_limit_30", 50, doubts=["single view"]),
+        found("speed_limit_30", 52, plates=["plate_lorries"]),
+        found("height_limit", 200),
+        found(face("height_limit", value=3.8, unit="m"), 202),
+        found("stop", 400),
+        found("stop", 402, plates=[face(None)]),
+    ]
+    survey(signs, stvo, tmp_path / "out")
+    reviewer = open_review(tmp_path / "out")
+    for duplicate in (2, 4, 6):
+        reviewer.select(duplicate)
+        reviewer.keys("g", "Enter")
+    saved = reviewer.save(file := tmp_path / "saved.geojson")
+    assert [(saved[id_]["traffic_sign"], saved[id_]["reason"]) for id_ in (1, 3, 5)] == [
+        ("DE:274-30,1010-51", "single view"),
+        ("DE:265[3.8]", None),
+        ("DE:206", "plate not read"),
+    ]
+    kept = survey(signs, stvo, tmp_path / "next", file)[0]
+    assert (kept.traffic_sign, kept.needs_review) == ("DE:274-30,1010-51", True)
+
+
+def test_a_plate_of_no_model_class_and_a_speed_in_mph_are_shown_and_recomputed(
+    open_review, stvo, tmp_path
+):
+    reminder = face_of(None, Reading(text="Rappel", meaning="plate_reminder"), "DE")
+    survey(
+        [found(face("speed_limit_30", value=30, unit="mph"), 50, plates=[reminder])], stvo, tmp_path
+    )
+    reviewer = open_review(tmp_path)
+    expect(reviewer.detail.get_by_role("heading")).to_have_text("Speed limit (30 mph)")
+    expect(reviewer.detail).to_contain_text("At most 30 mph, as a reminder")
+    reviewer.keys("c")
+    reviewer.choose("Tempo 50")
+    expect(reviewer.detail).to_contain_text("maxspeed=50 mph")
+    reviewer.enter("Figure", "45 mph")
+    saved = reviewer.save(file := tmp_path / "saved.geojson")[1]
+    assert saved["osm_tags"] == {"maxspeed": "45 mph"}
+    assert saved["plates"] == rows(tmp_path / "signs.geojson")[1]["plates"]
+    (sign,) = read_previous(file, tmp_path, pytest.fail).signs
+    assert showing(sign, sign, sign.plates) == sign

@@ -1,14 +1,23 @@
 """What the page shows of a sign, and its map."""
 
+import io
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
+import signsight
+from signsight.surveying.comparison.previous import read_previous
+from signsight.surveying.inventory.naming import with_source_names
+from signsight.surveying.inventory.sign import Inventory
+from signsight.surveying.output.folder import staging_dir, write_survey
 from tests.programs import output_of
 from tests.support import encoded, photo
-from tests.survey.inventory.street import face, found, rows, survey
+from tests.survey.inventory.street import face, found, rows, survey, view
 from tests.web.review.reviewer import PHONE
 
 MARKUP = "<!--<script><img src=x onerror=alert(1)>"
@@ -155,3 +164,103 @@ def test_thousands_of_signs_put_few_elements_into_the_page(open_review, stvo, tm
     reviewer.keys("y")
     reviewer.sees("1 of 2000 reviewed")
     assert reviewer.page.locator("*").count() < 1000
+
+
+def test_an_address_with_a_placeholder_for_a_key_is_explained(reviewer, tiles):
+    reviewer.click("Background")
+    expect(reviewer.page.get_by_role("radio")).to_have_count(3)
+    reviewer.page.get_by_label("Your own").check()
+    for path in ("{z}/{x}/{y}.png?key={apikey}", "wms?LAYERS=dop20&key={apikey}"):
+        reviewer.page.get_by_label("Address", exact=True).fill(f"http://{tiles[0]}/{path}")
+        expect(reviewer.page.get_by_role("dialog")).to_contain_text("Replace {apikey}")
+        expect(reviewer.page.locator("#basemap-load")).to_be_disabled()
+
+
+def test_a_time_is_shown_with_the_zone_that_its_file_gives(open_review, stvo, tmp_path):
+    zones = {"+02:00": "+02:00", "-03:30": "-03:30", "Z": "UTC", "": "by the camera's clock"}
+    views = [replace(view(0), time=f"2026-05-09T12:15:07.200{zone}") for zone in zones]
+    survey(
+        [found("stop", 50 * n, best_views=[each]) for n, each in enumerate(views)], stvo, tmp_path
+    )
+    reviewer = open_review(tmp_path)
+    for shown in zones.values():
+        expect(reviewer.detail).to_contain_text(f"2026-05-09 12:15:07 {shown} ·")
+        reviewer.keys("j")
+
+
+def test_a_wrongly_chosen_video_is_pointed_out_and_can_be_replaced(open_review, stvo, tmp_path):
+    for name, seconds in (("short.mp4", 1), ("drive.mp4", 6)):
+        film = f"color=s=64x64:r=5:d={seconds}"
+        output_of("ffmpeg", "-v", "error", "-f", "lavfi", "-i", film, tmp_path / name)
+    survey([found("stop", 50, file=tmp_path / "gone/drive.mp4")], stvo, tmp_path / "out")
+    reviewer = open_review(tmp_path / "out")
+    reviewer.keys("v")
+    chooser = reviewer.page.get_by_label("The photo or video")
+    chooser.set_input_files(tmp_path / "short.mp4")
+    reviewer.sees("This video ends before 0:04.2", "alert")
+    expect(chooser).to_be_visible()
+    chooser.set_input_files(tmp_path / "drive.mp4")
+    reviewer.page.wait_for_function("() => document.querySelector('video').currentTime === 4.2")
+    expect(reviewer.page.get_by_role("alert")).to_have_count(0)
+
+
+def write_with_photo(model, folder, box, turned=False):
+    """Survey one sign and one left-out detection, each a red square in a gray panorama."""
+    panorama, (x, y) = Image.new("RGB", (4000, 2000), "gray"), box[:2]
+    for left in (x, x - 4000):
+        panorama.paste("red", (left, y, left + 8, y + 8))
+    panorama.rotate(180 * turned).save(file := folder / "panorama.png")
+    seen = view(40, file, encoded(photo(), "JPEG"))
+    seen = replace(seen, video_seconds=None, box=(x / 4000, y / 2000, 8 / 4000, 8 / 2000))
+    signs = with_source_names([found("stop", 50, best_views=[seen], id=1)])
+    left_out = [found("yield", 80, best_views=[seen], confidence=0.08)]
+    with staging_dir(out := folder / "out") as staging:
+        extras = {"unrecognized": left_out, "upside_down": [file] * turned}
+        write_survey(Inventory(signs, 1), [], model, staging, out, **extras)
+    return out
+
+
+@pytest.mark.parametrize(
+    ("corner", "turned"), [((3100, 900), False), ((3100, 900), True), ((3996, 900), False)]
+)
+def test_a_photo_opens_with_the_sign_marked_and_enlarged(
+    open_review, stvo, tmp_path, corner, turned
+):
+    reviewer = open_review(write_with_photo(stvo, tmp_path, corner, turned))
+    reviewer.page.get_by_role("link", name="Open photo").click()
+    mark = reviewer.page.get_by_title("The sign", exact=True)
+    shown = np.asarray(Image.open(io.BytesIO(mark.screenshot())).convert("RGB")).astype(int)
+    assert min(shown.shape[:2]) > 100
+    is_red = shown[..., 0] - shown[..., 1] > 128
+    assert 0.4 < is_red.mean() < 0.65  # The mark is 1.4 times as wide as the sign.
+    reviewer.click("Whole photo")
+    assert mark.bounding_box()["width"] < 10
+
+
+def test_a_detection_that_was_not_recognized_can_be_added_once(open_review, stvo, tmp_path):
+    out = write_with_photo(stvo, tmp_path, (100, 100))
+    one, other = open_review(out), open_review(out, afresh=True)
+    for reviewer in (one, other):
+        reviewer.click("1 not recognized")
+        expect(reviewer.page.get_by_role("dialog")).to_contain_text("Perhaps Yield · 8%")
+        reviewer.click("Add…")
+        reviewer.keys("Enter")
+        expect(reviewer.detail.get_by_role("img", name="View 1 of sign 2")).to_be_visible()
+    one.save(file := tmp_path / "saved.geojson")
+    other.merges(file)
+    other.sees("1 of 2 reviewed")
+    sign = read_previous(file, out, pytest.fail).signs[1]
+    assert (sign.name, sign.review, sign.source) == ("Yield", "corrected", "panorama.png")
+    assert (sign.place, sign.direction) == (found("yield", 80).place, 180)
+
+
+def test_a_survey_hands_its_left_out_detections_and_its_boxes_to_the_page(
+    open_review, test_data, tmp_path
+):
+    photos = sorted((test_data / "drive/photos").iterdir())[:30]
+    signs = signsight.survey(photos, out=tmp_path, report=print)
+    assert all(0 < each.box[2] < 0.5 for sign in signs for each in sign.best_views)
+    reviewer = open_review(tmp_path)
+    reviewer.click("not recognized")
+    reviewer.page.get_by_role("dialog").get_by_role("link").first.click()
+    expect(reviewer.page.locator("#source-name")).to_contain_text(".jpg")

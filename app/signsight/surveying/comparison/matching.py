@@ -1,9 +1,13 @@
-"""Pair the signs of two surveys by their places."""
+"""Pair the signs of two surveys by their places, their directions and what they show.
+
+A k-d tree finds the candidate pairs. Each pair's distance is normalized by the uncertainty of both
+places and gated, and an optimal assignment chooses among the pairs that remain. The review page
+matches decisions to signs by the same rule, in scripts/matching/matching.js.
+"""
 
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -12,48 +16,52 @@ from scipy.spatial import KDTree
 
 from signsight.surveying.comparison.agreement import agrees, completed
 from signsight.surveying.geometry.earth import in_space
+from signsight.surveying.inventory.pairing import PAIRING
 from signsight.surveying.inventory.sign import Attributes, Sign
-
-Fits: TypeAlias = Callable[[Sign, Sign], bool]
-
-# Gates are squared distances in units of both signs' uncertainty together.
-_SAME_GATE = 6.25  # About one true pair in 500 lies further apart.
-_REPLACED_GATE = 4  # Only the place speaks for a replacement, so it has to be nearer.
-_OTHER_CLASS = 0.5  # On one pole, a height limit rather replaces the height limit.
-_ASSUMED_ERROR = 5  # Metres, for a place that a person chose, as in OpenStreetMap.
-_FURTHEST = 30  # Metres. However vague their places, signs further apart are two.
-_SAME_FACE = 75  # Degrees.
 
 
 class Matching:
-    """`pairs` maps the index of a sign in `now` to that of its partner in `before`."""
+    """A one-to-one pairing of the signs seen `now` with the same signs as seen `before`.
+
+    Attributes:
+        pairs: Maps the index of a sign in `now` to the index of its partner in `before`.
+    """
 
     def __init__(self, now: Sequence[Sign], before: Sequence[Sign]) -> None:
         self.pairs: dict[int, int] = {}
         self._now, self._before = now, before
-        self._distances = _distances(now, before)
-        # A rejected double must not take the partner of the sign that it was merged into.
-        self._pair(_SAME_GATE, lambda new, old: old.review != "rejected" and is_same(new, old))
-        self._pair(_SAME_GATE, is_same)
-        self._pair_without_places()
+        self._distances = _normalized_distances(now, before)
+        # Rejected signs are paired last, so that a rejected duplicate cannot take the partner of
+        # the sign that it was merged into.
+        self._pair(
+            PAIRING.same_sign_gate, lambda new, old: old.review != "rejected" and is_same(new, old)
+        )
+        self._pair(PAIRING.same_sign_gate, is_same)
+        self._pair_by_moment()
 
     def unpaired(self) -> list[int]:
-        """The indices in `before` that have no partner."""
+        """Return the indices of the signs in `before` that have no partner."""
         return sorted(set(range(len(self._before))) - set(self.pairs.values()))
 
     def pair_replaced(self, may_be_replaced: Callable[[Sign], bool]) -> None:
-        self._pair(_REPLACED_GATE, lambda new, old: may_be_replaced(old))
+        """Pair leftover signs with the earlier signs in their places, whatever they show.
 
-    def _pair(self, gate: float, fits: Fits) -> None:
+        Only the earlier signs for which `may_be_replaced` is true take part.
+        """
+        self._pair(PAIRING.replacement_gate, lambda new, old: may_be_replaced(old))
+
+    def _pair(self, gate: float, fits: Callable[[Sign, Sign], bool]) -> None:
+        """Add the cheapest pairs of unpaired signs that are within `gate` and satisfy `fits`."""
         taken, costs = set(self.pairs.values()), {}
         for (one, two), distance in self._distances.items():
             new, old = self._now[one], self._before[two]
             if distance < gate and one not in self.pairs and two not in taken and fits(new, old):
-                costs[one, two] = distance + _OTHER_CLASS * (new.name != old.name)
-        self.pairs |= _assignment(costs, len(self._now), len(self._before), gate + _OTHER_CLASS)
+                costs[one, two] = distance + PAIRING.other_class_cost * (new.name != old.name)
+        unpaired_cost = gate + PAIRING.other_class_cost
+        self.pairs |= _cheapest_assignment(costs, len(self._now), len(self._before), unpaired_cost)
 
-    def _pair_without_places(self) -> None:
-        """With no GPS, a sign is known only by the moment in which the same file shows it."""
+    def _pair_by_moment(self) -> None:
+        """Pair the signs with no GPS position that the same file shows at the same moment."""
         waiting: dict[object, list[int]] = {}
         for index in self.unpaired():
             old = self._before[index]
@@ -66,54 +74,71 @@ class Matching:
 
 
 def is_same(now: Sign, before: Sign) -> bool:
-    """A model that repeats the mistake which a person corrected has seen no change."""
+    """Tell whether `now` shows what `before` does, or repeats the mistake corrected in `before`."""
     mistaken = before.surveyed and completed(before.surveyed, before)
     return agrees(now, before) or bool(mistaken and agrees(now.surveyed or now, mistaken))
 
 
-def _distances(now: Sequence[Sign], before: Sequence[Sign]) -> dict[tuple[int, int], float]:
-    """For each pair that is near and faces the same way, in the units of the gates."""
-    news, olds = list(_places(now)), list(_places(before))
-    if not news or not olds:
+def _normalized_distances(
+    now: Sequence[Sign], before: Sequence[Sign]
+) -> dict[tuple[int, int], float]:
+    """Measure each pair of signs that are near each other and face the same way.
+
+    The result maps a pair's indices to its squared distance, in units of its joint uncertainty.
+    """
+    new_places, old_places = list(_places(now)), list(_places(before))
+    if not new_places or not old_places:
         return {}
-    trees = [KDTree(in_space([place for _, place in places])) for places in (news, olds)]
-    near = trees[0].sparse_distance_matrix(trees[1], _FURTHEST, output_type="ndarray")
+    trees = [KDTree(in_space([place for _, place in each])) for each in (new_places, old_places)]
+    near = trees[0].sparse_distance_matrix(
+        trees[1], PAIRING.max_distance_metres, output_type="ndarray"
+    )
     distances: dict[tuple[int, int], float] = {}
     for row, column, metres in sorted(near.tolist()):
-        pair = one, two = news[row][0], olds[column][0]
-        if _face_alike(now[one], before[two]):
-            errors = (sign.uncertainty_m or _ASSUMED_ERROR for sign in (now[one], before[two]))
-            distance = (metres / math.hypot(*errors)) ** 2
+        pair = one, two = new_places[row][0], old_places[column][0]
+        signs = now[one], before[two]
+        if _face_same_way(*signs):
+            uncertainties = (
+                sign.uncertainty_m or PAIRING.default_uncertainty_metres for sign in signs
+            )
+            distance = (metres / math.hypot(*uncertainties)) ** 2
             distances[pair] = min(distance, distances.get(pair, math.inf))
     return distances
 
 
 def _places(signs: Sequence[Sign]) -> Iterator[tuple[int, tuple[float, float]]]:
-    """A moved sign also has the place where it was surveyed."""
+    """Yield each sign's index with its place, and again with its surveyed place if it was moved."""
     for index, sign in enumerate(signs):
         yield from {(index, each.place) for each in _versions(sign) if each.place}
 
 
-def _face_alike(one: Sign, other: Sign) -> bool:
+def _face_same_way(one: Sign, other: Sign) -> bool:
+    """Tell whether two signs can face the same traffic. An unknown direction fits any."""
     return any(
         first.direction is None
         or second.direction is None
-        or abs(math.remainder(first.direction - second.direction, 360)) <= _SAME_FACE
+        or abs(math.remainder(first.direction - second.direction, 360))
+        <= PAIRING.max_facing_difference_degrees
         for first, second in itertools.product(_versions(one), _versions(other))
     )
 
 
 def _versions(sign: Sign) -> list[Attributes]:
+    """List a sign, and its attributes as surveyed if a reviewer has corrected them."""
     return [sign, sign.surveyed] if sign.surveyed else [sign]
 
 
-def _assignment(
-    costs: Mapping[tuple[int, int], float], rows: int, columns: int, alone: float
+def _cheapest_assignment(
+    costs: Mapping[tuple[int, int], float], rows: int, columns: int, unpaired_cost: float
 ) -> dict[int, int]:
-    """The cheapest pairs. Each row has a further column of its own, where it stays alone."""
+    """Solve the sparse assignment problem, and return the column of each row that gets one.
+
+    `costs` holds the possible pairs of a row and a column. Each row also gets a dummy column of
+    its own at `unpaired_cost`, which stands for staying unpaired.
+    """
     if not costs:
         return {}
-    edges = {**costs, **{(row, columns + row): alone for row in range(rows)}}
+    edges = {**costs, **{(row, columns + row): unpaired_cost for row in range(rows)}}
     weights = np.array(list(edges.values())) + 1  # The solver takes a weight of 0 for no edge.
     graph = coo_array((weights, np.array(list(edges), np.int32).T)).tocsr()
     matched = zip(*min_weight_full_bipartite_matching(graph), strict=True)

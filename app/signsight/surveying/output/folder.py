@@ -1,4 +1,8 @@
-"""A survey's folder. Only what a survey wrote there is ever replaced."""
+"""Write a survey into its folder, without harming what is there.
+
+All files are first written to a staging folder inside it, and then moved into place. Only files
+that an earlier survey wrote are ever replaced or deleted.
+"""
 
 import hashlib
 import json
@@ -26,10 +30,17 @@ from signsight.surveying.inventory.sign import Inventory, Sign
 from signsight.surveying.output.review import review_page
 from signsight.surveying.output.table import write_csv
 
-_UNFINISHED = ".unfinished"
+_STAGING_FOLDER = ".unfinished"  # The subfolder that holds a survey's work in progress.
+_DIGEST_LENGTH = 16  # Hexadecimal digits of SHA-256 that are kept: 64 bits tell all surveys apart.
 
 
 def check_free(out: Path, overwrite: bool) -> None:
+    """Make sure that a survey may be written to the folder `out`.
+
+    Raises:
+        InputError: If a file of the user's own has the name of one of a survey's, or if the folder
+            holds a survey and `overwrite` is false.
+    """
     if foreign := foreign_files(out):
         raise InputError(
             f"No survey wrote {foreign[0]}, so it is not replaced. Move it, or change --out."
@@ -40,14 +51,18 @@ def check_free(out: Path, overwrite: bool) -> None:
 
 @contextmanager
 def staging_dir(out: Path | None) -> Iterator[Path]:
-    """A folder for work in progress. Within `out`, it outlives a survey that did not finish."""
+    """Provide a folder for work in progress, and delete it once the work has succeeded.
+
+    The folder lies within `out`, where it outlasts a failure, so that the scan can be resumed.
+    With no `out`, it is a temporary folder.
+    """
     if out is None:
         with tempfile.TemporaryDirectory() as folder:
             yield Path(folder)
         return
-    (out / _UNFINISHED).mkdir(parents=True, exist_ok=True)
-    yield out / _UNFINISHED
-    shutil.rmtree(out / _UNFINISHED)
+    (out / _STAGING_FOLDER).mkdir(parents=True, exist_ok=True)
+    yield out / _STAGING_FOLDER
+    shutil.rmtree(out / _STAGING_FOLDER)
 
 
 def write_survey(
@@ -60,7 +75,20 @@ def write_survey(
     unrecognized: Sequence[Sign] = (),
     upside_down: Collection[Path] = (),
 ) -> Inventory:
-    """An earlier survey is touched only when the new one is wholly on the disk."""
+    """Write the crops, signs.geojson, signs.csv and review.html, and return the inventory written.
+
+    An earlier survey in `out` is touched only once the new one is wholly on the disk. A crop is
+    renamed in the result if a file of the user's own has its name.
+
+    Args:
+        inventory: The signs, with their ids.
+        routes: For each drive, the camera's latitude and longitude in each frame.
+        model: The model whose classes the review page offers.
+        staging: The folder from `staging_dir`.
+        out: The survey's folder.
+        unrecognized: The detections that were left out, which the review page offers for adding.
+        upside_down: The photos that were turned by 180 degrees before they were searched.
+    """
     for folder in (staging, out):
         (folder / CROPS).mkdir(exist_ok=True)
     old_crops = own_crops(out)
@@ -69,9 +97,10 @@ def write_survey(
     crops = {view.crop: view.jpeg for sign in signs for view in sign.best_views if view.crop}
     for name, jpeg in crops.items():
         (staging / name).write_bytes(jpeg)
-    header = geojson.header_of(inventory, _survey_id(inventory, out))
+    run = hashlib.sha256(geojson.dumps({}, inventory.signs).encode()).hexdigest()[:_DIGEST_LENGTH]
+    header = geojson.header_of(inventory, _earlier_survey_id(out) or run)
     (staging / WRITTEN).write_text(geojson.dumps(header, signs), "utf-8")
-    page = review_page(header, signs, routes, model, out, unrecognized, upside_down)
+    page = review_page(header, run, signs, routes, model, out, unrecognized, upside_down)
     (staging / REVIEW).write_text(page, "utf-8")
     write_csv(signs, staging / CSV)
     for name in (*crops, REVIEW, CSV, WRITTEN):
@@ -81,9 +110,12 @@ def write_survey(
     return replace(inventory, signs=signs)
 
 
-def _survey_id(inventory: Inventory, out: Path) -> str:
-    """A survey that replaces another takes its id, and so the work that a browser keeps for it."""
+def _earlier_survey_id(out: Path) -> str | None:
+    """Return the id of the survey in a folder, or None if there is none.
+
+    A survey that replaces another takes its id, and so the edits that a browser keeps for it.
+    """
     try:
         return str(json.loads((out / WRITTEN).read_bytes())["survey_id"])
     except (OSError, ValueError, LookupError, TypeError):
-        return hashlib.sha256(geojson.dumps({}, inventory.signs).encode()).hexdigest()[:16]
+        return None

@@ -1,4 +1,8 @@
-"""review.html: one file that needs nothing but the crops beside it."""
+"""Build review.html, the page on which a person checks and corrects a survey.
+
+The page is one file that works offline and needs only the crops beside it. Leaflet, the style
+sheet, the scripts and the survey's data are all embedded in the template page.html.
+"""
 
 import json
 import os
@@ -15,16 +19,23 @@ from signsight.catalogue import osm
 from signsight.model.model import Model
 from signsight.surveying.geometry.earth import DECIMALS, Doubles, Plane
 from signsight.surveying.inventory.geojson import Json
-from signsight.surveying.inventory.sign import COLUMNS, NULLABLE, Sign
+from signsight.surveying.inventory.naming import with_source_names
+from signsight.surveying.inventory.pairing import PAIRING
+from signsight.surveying.inventory.sign import NULLABLE, Sign
+from signsight.surveying.output import table
 from signsight.surveying.output.review.choices import class_choices
-from signsight.surveying.output.review.modules import import_map
+from signsight.surveying.output.review.embedding import data_url, import_map
 
 _HERE = Path(__file__).parent
-_ROUTE_TOLERANCE = 0.3  # Metres by which the drawn route may cut a corner.
+# The drawn route may cut a corner by this many metres, which saves most of its points.
+_ROUTE_TOLERANCE_METRES = 0.3
+# The page offers at most this many unrecognized detections, since it embeds each one's crop.
+_MAX_UNRECOGNIZED = 500
 
 
 def review_page(
     header: Json,
+    run: str,
     signs: list[Sign],
     routes: list[Doubles],
     model: Model,
@@ -32,18 +43,39 @@ def review_page(
     unrecognized: Sequence[Sign],
     upside_down: Collection[Path],
 ) -> str:
-    sources = {view.source: view.file for sign in signs for view in sign.best_views if view.file}
-    countries = dict.fromkeys(sign.country for sign in signs) or [model.vocabulary(None).country]
+    """Return the HTML of a survey's review page.
+
+    Args:
+        header: The members of signs.geojson that come before its features.
+        run: Identifies these signs among all the surveys that are written to one folder.
+        signs: The signs, with their ids and the names of their crops.
+        routes: For each drive, the camera's latitude and longitude in each frame.
+        model: The model whose classes a reviewer can choose from.
+        out: The page's folder. Links to the user's photos and videos are relative to it.
+        unrecognized: The detections that were left out, which a reviewer can add as signs.
+        upside_down: The photos that were turned by 180 degrees before they were searched.
+    """
+    likeliest = sorted(unrecognized, key=lambda each: -(each.confidence or 0))[:_MAX_UNRECOGNIZED]
+    # The detections are named among the signs, so that no name stands for two files.
+    likeliest = with_source_names([*signs, *likeliest])[len(signs) :] if likeliest else []
+    shown = [*signs, *likeliest]
+    sources = {view.source: view.file for sign in shown for view in sign.best_views if view.file}
+    countries = dict.fromkeys(sign.country for sign in shown) or [model.vocabulary(None).country]
     survey = {
         "header": header,
-        "columns": COLUMNS,
+        "run": run,
+        "table": table.LAYOUT,
         "nullable": NULLABLE,
+        "matching": PAIRING._asdict(),
         "features": [sign.__geo_interface__ for sign in signs],
-        "unrecognized": [sign.__geo_interface__ for sign in unrecognized],
-        "upside_down": [source for source, file in sources.items() if file in upside_down],
+        "unrecognized": list(map(_unrecognized_feature, likeliest)),
+        "unrecognized_count": len(unrecognized),
         "routes": [_simplified(route) for route in routes if len(route)],
-        "links": {source: _link(file, out) for source, file in sources.items()},
-        "classes": {country or "": class_choices(model, country) for country in countries},
+        "sources": {
+            name: {"link": _link(file, out), "is_upside_down": file in upside_down}
+            for name, file in sources.items()
+        },
+        "classes": {country or "": class_choices(model, country, signs) for country in countries},
     }
     leaflet = files("js_lib_leaflet") / "static" / "js_lib_leaflet"
     return Template((_HERE / "page.html").read_text("utf-8")).substitute(
@@ -51,24 +83,43 @@ def review_page(
         leaflet_script=(leaflet / "leaflet.js").read_text("utf-8"),
         style=(_HERE / "style.css").read_text("utf-8"),
         rule_script=osm.SCRIPT.read_text("utf-8"),
-        import_map=_embedded(import_map(_HERE / "scripts" / "main.js")),
-        survey=_embedded(survey),
+        import_map=_script_json(import_map(_HERE / "scripts" / "main.js")),
+        survey=_script_json(survey),
     )
 
 
-def _embedded(data: object) -> str:
-    return json.dumps(data).replace("<", "\\u003c")  # A file's name may hold </script>.
+def _unrecognized_feature(detection: Sign) -> Json:
+    """Return a left-out detection as a feature, with its crop and a key that is the same for all.
+
+    The key follows from the view, so two reviewers who add the detection add one sign.
+    """
+    feature, view = detection.__geo_interface__, detection.best_views[0]
+    feature["properties"] |= {
+        "key": f"unrecognized {view.source} {view.time} {view.box}",
+        "picture": data_url("image/jpeg", view.jpeg),
+    }
+    return feature
+
+
+def _script_json(data: object) -> str:
+    """Serialize data for a script element, which a file name that holds </script> must not end."""
+    return json.dumps(data).replace("<", "\\u003c")
 
 
 def _simplified(route: Doubles) -> list[list[float]]:
+    """Thin out a route's latitudes and longitudes with the Douglas-Peucker algorithm."""
     plane = Plane(*route[0])
     points = plane.points(route).astype(np.float32)
-    corners = cv2.approxPolyDP(points, _ROUTE_TOLERANCE, closed=False).reshape(-1, 2)
+    corners = cv2.approxPolyDP(points, _ROUTE_TOLERANCE_METRES, closed=False).reshape(-1, 2)
     return list(plane.places(corners.astype(float)).round(DECIMALS).tolist())
 
 
 def _link(file: Path, out: Path) -> str | None:
-    """The way from the page to the file, unless it would tell the user's name to any reader."""
+    """Return the relative URL from the folder `out` to a file.
+
+    The result is None if the file is on another disk, or if the URL would lead through the home
+    folder and so tell the user's name to anyone who gets the page.
+    """
     file, out, home = file.resolve(), out.resolve(), Path.home().resolve()
     if file.anchor != out.anchor or (home in file.parents and home not in (out, *out.parents)):
         return None

@@ -1,35 +1,49 @@
-"""The classes that a reviewer can choose from, with all that the page must know of each."""
+"""List the classes that a reviewer can choose from.
 
-from base64 import b64encode
+Each choice is plain JSON with all that the page needs of a class: the words to search it by, its
+drawing, the fields that it gives a sign, and the notation from which rule.js computes the rule.
+"""
+
+from collections.abc import Sequence
 from dataclasses import asdict
 
-from signsight.catalogue import PLATE, Kind, SignClass, classes_of, meaning_of, osm
+from signsight.catalogue import PLATE, Kind, SignClass, class_with, classes_of, meaning_of, osm
 from signsight.catalogue.reading import Reading
 from signsight.model.model import Model
 from signsight.surveying.inventory.faces import face_of
 from signsight.surveying.inventory.geojson import Json
+from signsight.surveying.inventory.sign import Sign
+from signsight.surveying.output.review.embedding import data_url
 
-_SEARCHED = {"name", "name_de", "category", "speed_kmh", "keywords"}
+# The fields of a class that the page's search looks through.
+_SEARCHED_FIELDS = {"name", "name_de", "category", "speed_kmh", "keywords"}
 
 
-def class_choices(model: Model, country: str | None) -> list[Json]:
-    """The model's classes, and then the country's signs that the model cannot name."""
+def class_choices(model: Model, country: str | None, signs: Sequence[Sign]) -> list[Json]:
+    """Return the choices for a country: the model's classes, and then those that it lacks.
+
+    The latter have no class id and no drawing. They are the country's other signs, and any further
+    meaning that one of `signs` has, such as that of a plate which was understood from its text.
+    """
     is_known = country in model.countries
     own = [each for each in model.classes if not is_known or each.occurs_in(country or "")]
-    meanings = set(map(meaning_of, own))
-    others = [each for each in classes_of(country or "") if meaning_of(each) not in meanings]
     choices = []
     for sign_class in own:
         picture = model.class_picture(sign_class.class_id, country if is_known else None)
-        address = picture and f"data:image/png;base64,{b64encode(picture).decode()}"
+        address = picture and data_url("image/png", picture)
         choices.append(_choice(sign_class, sign_class.class_id, country) | {"picture": address})
-    return choices + [_choice(sign_class, None, country) for sign_class in others]
+    faces = (face for sign in signs if sign.country == country for face in (sign, *sign.plates))
+    keys = [each.meaning for each in classes_of(country or "")] + [face.meaning for face in faces]
+    offered = {choice.get("meaning") for choice in choices}
+    others = (class_with(key) for key in dict.fromkeys(keys) if key and key not in offered)
+    return choices + [_choice(sign_class, None, country) for sign_class in others if sign_class]
 
 
 def _choice(sign_class: SignClass, class_id: int | None, country: str | None) -> Json:
+    """Describe a class for the page. `class_id` is None if the model does not have the class."""
     meaning, face = meaning_of(sign_class), face_of(sign_class, Reading(), country)
     return {
-        **sign_class.model_dump(include=_SEARCHED, exclude_none=True),
+        **sign_class.model_dump(include=_SEARCHED_FIELDS, exclude_none=True),
         **{key: each for key, each in asdict(face).items() if each is not None},
         "class_id": class_id,
         "is_plate": sign_class.category == PLATE,

@@ -1,4 +1,5 @@
-// Each part draws itself from the review's state, and changes it only through the actions.
+// The review page's entry point. Importing a panel or a map layer wires it to the review's state.
+// Each of them draws itself from that state, and changes it only through the actions.
 
 import "./map/basemap.js";
 import "./map/dots.js";
@@ -7,6 +8,7 @@ import "./map/pins.js";
 import "./panels/detail.js";
 import "./panels/header.js";
 import "./panels/keys.js";
+import "./dialogs/unrecognized.js";
 import { startList } from "./panels/list.js";
 
 startList();

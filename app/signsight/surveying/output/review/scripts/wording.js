@@ -1,39 +1,58 @@
-// How the page puts a sign into words.
+// Put signs, places and times into the words that the page shows.
 
-import { compassPoint } from "./earth.js";
+import { compassPoint, hasPlace } from "./earth.js";
 
-const CHANGES = { new: "New", changed: "Changed", missing: "Missing", not_passed: "Not passed" };
-const REVIEWS = { confirmed: "Confirmed", corrected: "Corrected", rejected: "Rejected" };
+const CHANGE_LABELS = { new: "New", changed: "Changed", missing: "Missing", not_passed: "Not passed" };
+const REVIEW_LABELS = { confirmed: "Confirmed", corrected: "Corrected", rejected: "Rejected" };
+const ISO_TIME = /^(?<day>\d{4}-\d\d-\d\d)T(?<clock>\d\d:\d\d:\d\d)[.\d]*(?<zone>Z|[+-]\d\d:\d\d)?/;
 
+/** Write a number with a noun in the singular or the plural, such as "1,200 signs". */
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
-export const degrees = (angle) => `${compassPoint(angle)} (${Math.round(angle)}°)`;
-export const coordinates = ({ latitude, longitude }) => `${latitude.toFixed(6)}, ${longitude.toFixed(6)}`;
 
+/** Join the parts that are not empty with middle dots. */
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
+export const coordinates = ({ latitude, longitude }) => `${latitude.toFixed(6)}, ${longitude.toFixed(6)}`;
+export const percent = (probability) => `${Math.round(probability * 100)}%`;
+
+/** Name a sign or a plate with what was read on it, such as "Height limit: 3.8 m". */
 export function title({ name, value, unit, text }) {
   const read = value != null ? `${value} ${unit ?? ""}`.trim() : text;
+  // A class is named after its speed in km/h, which a speed that was read in mph replaces.
+  if (unit === "mph" && /\d+ (km\/h|mph)/.test(name)) return name.replace(/\d+ (km\/h|mph)/, read);
   return [name, read].filter(Boolean).join(": ") || "Plate, not read";
 }
 
-// One word, which also chooses the sign's colour.
-export function standing({ needs_review, review }) {
+/** Return a sign's state as one word, which is also the CSS class that gives its colour. */
+export function stateOf({ needs_review, review }) {
   return needs_review ? "doubtful" : (review ?? "open");
 }
 
-// Pairs of a style and a text.
+/** List a sign's badges as pairs of a CSS class and a text. */
 export function badges(sign) {
-  const verdict = sign.merged_into ? `Merged into ${sign.merged_into}` : REVIEWS[sign.review];
+  const verdict = sign.merged_into ? `Merged into ${sign.merged_into}` : REVIEW_LABELS[sign.review];
   return [
-    [sign.change, CHANGES[sign.change]],
+    [sign.change, CHANGE_LABELS[sign.change]],
     sign.needs_review ? ["doubtful", "Check"] : [sign.review, verdict],
     ["temporary", sign.temporary && "Temporary"],
   ].filter(([, text]) => text);
 }
 
-export function moment({ video_seconds: seconds }) {
-  return seconds == null ? null : `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(1).padStart(4, "0")}`;
+/** Write a view's position in its video as minutes and seconds, or return null for a photo. */
+export function videoPosition({ video_seconds: seconds }) {
+  if (seconds == null) return null;
+  const tenths = Math.round(seconds * 10);
+  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }
 
-export function date({ time }) {
-  return /^\d{4}-/.test(time) ? `${time.slice(0, 10)} ${time.slice(11, 19)} UTC` : null;
+/** Write a view's date and time with the zone that its file gives, or return null if it has no date. */
+export function dateAndTime({ time }) {
+  const { day, clock, zone = "by the camera's clock" } = ISO_TIME.exec(time)?.groups ?? {};
+  return day ? `${day} ${clock} ${zone === "Z" ? "UTC" : zone}` : null;
+}
+
+/** Say where the camera was for a view and which way it went, or return null with no GPS position. */
+export function cameraPose(view) {
+  const heading = view.heading == null ? "" : `, going ${compassPoint(view.heading)} (${Math.round(view.heading)}°)`;
+  return hasPlace(view) ? `camera at ${coordinates(view)}${heading}` : null;
 }

@@ -1,4 +1,5 @@
-// The selected sign on the map: handles that move and turn it, its uncertainty, and its cameras.
+// Draw the selected sign on the map: handles that move and turn it, a disc for the uncertainty of its place,
+// and the camera's position for each of its views.
 
 import { bearing, hasPlace, latLng, placeOf } from "../earth.js";
 import { correct } from "../state/actions.js";
@@ -6,7 +7,9 @@ import { onChange, review } from "../state/review.js";
 import { element } from "../widgets.js";
 import { colour, map } from "./map.js";
 
-const ARM = 64; // Pixels from the sign to the handle that turns it.
+const TURN_HANDLE_PIXELS = 64; // The handle that turns a sign lies this far from it on the screen.
+const MARKER_SIDE_PIXELS = 26; // It must equal the size of a handle and a camera in style.css.
+
 const layer = L.layerGroup().addTo(map);
 const line = { color: colour("accent"), weight: 2, interactive: false };
 
@@ -19,27 +22,30 @@ function draw() {
     L.polyline([latLng(view), latLng(sign)], { ...line, weight: 1, dashArray: "3 5" }).addTo(layer);
     marker(latLng(view), view.heading == null ? "camera still" : "camera", "The camera", view.heading);
   }
-  handle(latLng(sign), "mover", "Drag to move the sign", 0, (place) => correct(sign.id, place));
+  handle(latLng(sign), "mover", "Drag to move the sign", 0, (place) => correct(sign.id, { place }));
   if (sign.direction == null) return;
-  L.polyline([latLng(sign), armsEnd(sign)], line).addTo(layer);
+  L.polyline([latLng(sign), turnHandlePosition(sign)], line).addTo(layer);
   const turn = (place) => correct(sign.id, { direction: bearing(sign, place) });
-  handle(armsEnd(sign), "turner", "Drag to where its face points", sign.direction, turn);
+  handle(turnHandlePosition(sign), "turner", "Drag to where its face points", sign.direction, turn);
 }
 
-function armsEnd(sign) {
+/** Return the map position of the handle that turns a sign, which lies in the direction that the sign faces. */
+function turnHandlePosition(sign) {
   const angle = (sign.direction * Math.PI) / 180;
-  return map.unproject(map.project(latLng(sign)).add([ARM * Math.sin(angle), -ARM * Math.cos(angle)]));
+  return map.unproject(map.project(latLng(sign)).add(L.point(Math.sin(angle), -Math.cos(angle)).multiplyBy(TURN_HANDLE_PIXELS)));
 }
 
+/** Add a draggable marker. `onDrop` gets the place where it is released. */
 function handle(at, style, title, angle, onDrop) {
   const options = { draggable: true, zIndexOffset: 1000 };
   marker(at, style, title, angle, options).on("dragend", ({ target }) => onDrop(placeOf(target.getLatLng().wrap())));
 }
 
+/** Add a marker with the CSS class `style`, rotated clockwise by `angle` degrees, and return it. */
 function marker(at, style, title, angle, options = {}) {
   const html = element("div", { className: style });
   html.style.rotate = `${angle ?? 0}deg`;
-  const icon = L.divIcon({ className: "", iconSize: [26, 26], html });
+  const icon = L.divIcon({ className: "", iconSize: [MARKER_SIDE_PIXELS, MARKER_SIDE_PIXELS], html });
   return L.marker(at, { icon, title, keyboard: false, ...options }).addTo(layer);
 }
 

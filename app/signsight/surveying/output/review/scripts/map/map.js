@@ -1,13 +1,13 @@
-// The map itself: the route, the way to a sign, and asking the reader for a place.
+// The Leaflet map with the driven route. It follows the selected sign, and can ask the reviewer for a place.
 
-import { hasPlace, latLng, placeOf } from "../earth.js";
+import { hasPlace, latLng, metresBetween, placeOf } from "../earth.js";
 import { onChange, review } from "../state/review.js";
 import { routes, surveyed } from "../state/survey.js";
 import { byId } from "../widgets.js";
 
-const STREET_ZOOM = 19;
-const CLEAR = 110; // Pixels from the edge at which no control covers a sign or its picture.
-const MARGIN = [50, 50]; // Pixels around the whole route.
+const STREET_ZOOM_LEVEL = 19; // The map zooms in this far to show one sign: about 20 cm for each pixel.
+const CONTROLS_MARGIN_PIXELS = 110; // Further than this from the map's edge, no control covers a sign or its picture.
+const ROUTE_PADDING_PIXELS = 50; // The view of the whole route leaves this margin.
 
 const places = [...routes.flat(), ...[...surveyed.values()].filter(hasPlace).map(latLng)];
 export const hasMap = places.length > 0;
@@ -18,15 +18,27 @@ map.attributionControl.setPrefix("Leaflet");
 L.control.scale({ imperial: false }).addTo(map);
 L.polyline(routes, { color: colour("road"), weight: 7, interactive: false }).addTo(map);
 
+/** Return the distance in metres from a place to the rectangle around the routes and the surveyed signs. */
+export function metresFromDrive(place) {
+  if (!hasMap) return Infinity;
+  const bounds = L.latLngBounds(places);
+  const latitude = Math.min(Math.max(place.latitude, bounds.getSouth()), bounds.getNorth());
+  const longitude = Math.min(Math.max(place.longitude, bounds.getWest()), bounds.getEast());
+  return metresBetween(place, { latitude, longitude });
+}
+
+/** Return the colour that the style sheet defines as the custom property with this name. */
 export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-function showAll() {
-  map.fitBounds(hasMap ? places : [[0, 0]], { padding: MARGIN, maxZoom: STREET_ZOOM + 1, animate: false });
+function showWholeRoute() {
+  map.fitBounds(hasMap ? places : [[0, 0]], { padding: [ROUTE_PADDING_PIXELS, ROUTE_PADDING_PIXELS], maxZoom: STREET_ZOOM_LEVEL + 1, animate: false });
 }
 
 let shownId;
+
+/** From now on, keep the selected sign in sight on the map. */
 export function startFollowing() {
   shownId = review.selected?.id;
   onChange(() => {
@@ -36,21 +48,25 @@ export function startFollowing() {
   });
 }
 
+/** Centre the map on a sign and zoom in, unless the sign is well in sight already. */
 export function reveal(sign) {
   map.invalidateSize();
-  const isInSight = map.getZoom() >= STREET_ZOOM - 1 && isWithin(map.latLngToContainerPoint(latLng(sign)), CLEAR);
-  if (!isInSight) map.setView(latLng(sign), Math.max(map.getZoom(), STREET_ZOOM), { animate: false });
+  const isInSight = map.getZoom() >= STREET_ZOOM_LEVEL - 1 && isWithin(map.latLngToContainerPoint(latLng(sign)), CONTROLS_MARGIN_PIXELS);
+  if (!isInSight) map.setView(latLng(sign), Math.max(map.getZoom(), STREET_ZOOM_LEVEL), { animate: false });
 }
 
+/** Tell whether a point, in pixels of the map's element, lies more than `margin` pixels inside its edges. */
 export function isWithin({ x, y }, margin) {
   const size = map.getSize();
   return Math.min(x, y, size.x - x, size.y - y) > margin;
 }
 
-let answer = null;
+let answer = null; // While the map waits for a place, this function takes the point.
+
+/** Tell whether the map is waiting for the reviewer to click a place. */
 export const isAsking = () => answer !== null;
 
-// The place that the reader clicks, or the middle of the map on Enter. Null if they cancel.
+/** Ask for a place, and resolve to the one that is clicked, to the map's centre on Enter, or to null if cancelled. */
 export function askForPlace(question) {
   answer?.(null);
   byId("question-text").textContent = question;
@@ -73,6 +89,6 @@ byId("map").addEventListener("keydown", (event) => {
   event.stopPropagation();
   answer(event.key === "Enter" ? map.getCenter() : null);
 });
-byId("show-all").onclick = showAll;
+byId("show-all").onclick = showWholeRoute;
 new ResizeObserver(() => map.invalidateSize()).observe(byId("map"));
-showAll();
+showWholeRoute();

@@ -1,21 +1,24 @@
-// Each sign's picture beside its dot, while few enough are in sight.
+// Draw each sign's picture beside its dot on the map, while few enough signs are in sight.
+// Pictures are placed greedily: each takes the first offset that covers no dot and no other picture.
 
 import { hasPlace, latLng } from "../earth.js";
 import { listed, onListChange } from "../state/listing.js";
 import { review, select } from "../state/review.js";
 import { choiceOf } from "../state/survey.js";
 import { element, picture } from "../widgets.js";
-import { standing, title } from "../wording.js";
+import { stateOf, title } from "../wording.js";
 import { isWithin, map } from "./map.js";
 
-const MOST = 120;
-const SIDE = 36; // Pixels.
-const BUTTONS = 60; // Pixels from the top within which the map's buttons would cover a picture.
-// Where a picture may go, nearest first, in pixels from its dot.
-const SLOTS = [1.2, 2.4].flatMap((ring) =>
+const MAX_PICTURES = 120; // With more signs in sight than this, the map shows only dots.
+const PICTURE_SIDE_PIXELS = 36; // It must equal the size of a pin's picture in style.css.
+const BUTTON_BAR_PIXELS = 60; // The map's buttons would cover a picture this near the top.
+const MIN_DOT_GAP_PIXELS = 0.8 * PICTURE_SIDE_PIXELS; // From a picture's centre to any dot, so that it hides none.
+const MIN_PICTURE_GAP_PIXELS = 1.3 * PICTURE_SIDE_PIXELS; // Between the centres of two pictures, so that both show.
+// The offsets in pixels from a dot at which its picture may go: two rings of eight, the inner ring first.
+const PICTURE_OFFSETS = [1.2, 2.4].flatMap((ring) =>
   [1, -1, 3, -3, 2, -2, 0, 4].map((eighth) => {
     const angle = (eighth * Math.PI) / 4;
-    return L.point(Math.sin(angle), -Math.cos(angle)).multiplyBy(ring * SIDE);
+    return L.point(Math.sin(angle), -Math.cos(angle)).multiplyBy(ring * PICTURE_SIDE_PIXELS);
   }),
 );
 
@@ -25,25 +28,28 @@ function draw() {
   const bounds = map.getBounds();
   const signs = listed().filter((sign) => hasPlace(sign) && bounds.contains(latLng(sign)));
   layer.clearLayers();
-  if (signs.length > MOST) return;
-  signs.sort((a, b) => (b === review.selected) - (a === review.selected)); // It chooses its slot first.
+  if (signs.length > MAX_PICTURES) return;
+  signs.sort((a, b) => (b === review.selected) - (a === review.selected)); // The selected sign is placed first.
   const dots = signs.map((sign) => map.latLngToContainerPoint(latLng(sign)));
   const taken = [...dots];
-  const gapTo = (index) => SIDE * (index < dots.length ? 0.8 : 1.3);
+  const gapTo = (index) => (index < dots.length ? MIN_DOT_GAP_PIXELS : MIN_PICTURE_GAP_PIXELS);
   const isFree = (point) =>
-    point.y > BUTTONS && isWithin(point, SIDE / 2) && taken.every((other, index) => point.distanceTo(other) > gapTo(index));
+    point.y > BUTTON_BAR_PIXELS && isWithin(point, PICTURE_SIDE_PIXELS / 2) &&
+    taken.every((other, index) => point.distanceTo(other) > gapTo(index));
   signs.forEach((sign, index) => {
-    const slot = SLOTS.find((each) => isFree(dots[index].add(each)));
-    if (!slot) return; // With no room for its picture, a sign is a dot until the reader zooms in.
-    taken.push(dots[index].add(slot));
-    const icon = L.divIcon({ className: "", iconSize: [0, 0], html: pin(sign, slot) });
-    L.marker(latLng(sign), { icon, keyboard: false }).on("click", () => select(sign.id)).addTo(layer);
+    const offset = PICTURE_OFFSETS.find((each) => isFree(dots[index].add(each)));
+    if (!offset) return; // With no room for its picture, a sign is a dot until the reviewer zooms in.
+    taken.push(dots[index].add(offset));
+    const icon = L.divIcon({ className: "", iconSize: [0, 0], html: pin(sign, offset) });
+    L.marker(latLng(sign), { icon, keyboard: false }).addTo(layer);
   });
 }
 
+/** Build a sign's pin: its picture at an offset in pixels, a line to its dot, and a tick for the way that it faces. */
 function pin(sign, { x, y }) {
   const choice = choiceOf(sign, sign.country);
-  const drawing = choice?.carries ? null : choice?.picture; // Its sample figure would pass for this sign's.
+  // The drawing of a class with a figure shows a sample figure, which would be taken for this sign's.
+  const drawing = choice?.carries || sign.value != null ? null : choice?.picture;
   const image = picture(drawing ?? sign.crop ?? choice?.picture);
   image.title = `No. ${sign.id}: ${title(sign)}`;
   image.style.translate = `${x}px ${y}px`;
@@ -51,8 +57,13 @@ function pin(sign, { x, y }) {
   Object.assign(leader.style, { width: `${Math.hypot(x, y)}px`, rotate: `${Math.atan2(y, x)}rad` });
   const facing = element("i", { className: "facing", hidden: sign.direction == null });
   facing.style.rotate = `${sign.direction}deg`;
-  const className = `pin ${standing(sign)} ${sign === review.selected ? "selected" : ""}`;
-  return element("div", { className }, leader, facing, image);
+  const className = `pin ${stateOf(sign)} ${sign === review.selected ? "selected" : ""}`;
+  // Leaflet's own click event would not fire if recording a draft had just redrawn the pins.
+  const onclick = (event) => {
+    event.stopPropagation();
+    select(sign.id);
+  };
+  return element("div", { className, onclick }, leader, facing, image);
 }
 
 onListChange(draw);

@@ -1,5 +1,6 @@
-// What the buttons and the keys do to the selected sign. Some first ask for a place or a class.
+// What the buttons and the keys do to the selected sign. Some commands first ask for a place or a class.
 
+import { ask, askForClass } from "../dialogs/picker.js";
 import { hasPlace, metresBetween, shifted, wholeDegrees } from "../earth.js";
 import { askForPlace, hasMap } from "../map/map.js";
 import * as actions from "../state/actions.js";
@@ -8,64 +9,74 @@ import { isOpen, listed, neighbourInList } from "../state/listing.js";
 import { review, select } from "../state/review.js";
 import { option, say, thumbnailOf } from "../widgets.js";
 import { dotted, title } from "../wording.js";
-import { ask, askForClass } from "./picker.js";
 
-const MERGE_REACH = 100; // Metres by which a sign that was seen only from afar can be misplaced.
-const MOST_OFFERED = 30;
+const MAX_MERGE_METRES = 100; // A sign that was seen only from afar can be misplaced by this much.
+const MAX_MERGE_OPTIONS = 30; // The dialog for merging offers no more than this many nearest signs.
 
-export const confirmAndGoOn = (sign) => goOnAfter(actions.confirm, sign);
-export const rejectAndGoOn = (sign) => goOnAfter(actions.reject, sign);
+export const confirmAndGoOn = (sign) => decideAndGoOn(actions.confirm, sign);
+export const rejectAndGoOn = (sign) => decideAndGoOn(actions.reject, sign);
 export const toggleTemporary = (sign) => actions.correct(sign.id, { temporary: !sign.temporary });
 
-export function step(by) {
-  select((neighbourInList(by) ?? review.selected ?? listed()[0])?.id);
+/** Move the selection by this many rows of the list. It stays at either end. */
+export function step(rows) {
+  select((neighbourInList(rows) ?? review.selected ?? listed()[0])?.id);
 }
 
+/** Ask for a class, and give it to the sign. */
 export async function changeClass(sign) {
   const choice = await askForClass(sign.country, "sign");
-  if (choice) actions.correct(sign.id, withClass(sign, choice, sign.country));
+  if (choice) actions.correct(sign.id, { face: withClass(sign, choice, sign.country) });
 }
 
+/** Ask for a supplementary plate's class, and hang that plate below the sign's others. */
 export async function addPlate(sign) {
   const choice = await askForClass(sign.country, "plate");
-  if (choice) actions.correct(sign.id, { plates: [...sign.plates, withClass({}, choice, sign.country)] });
+  if (choice) actions.editPlate(sign.id, sign.plates.length, withClass({}, choice, sign.country));
 }
 
+/** Ask for a place on the map, and move the sign there. */
 export async function move(sign) {
   const place = hasMap && (await askForPlace(`Where does No. ${sign.id} stand?`));
-  if (place) actions.correct(sign.id, place);
+  if (place && review.signs.has(sign.id)) actions.correct(sign.id, { place });
 }
 
+/** Move the sign by so many metres to the east and to the north. */
 export function nudge(sign, east, north) {
-  if (hasPlace(sign)) actions.correct(sign.id, shifted(sign, east, north));
+  if (hasPlace(sign)) actions.correct(sign.id, { place: shifted(sign, east, north) });
 }
 
-export function turn(sign, by) {
-  actions.correct(sign.id, { direction: wholeDegrees((sign.direction ?? 0) + by) });
+/** Turn the sign clockwise by so many degrees. */
+export function turn(sign, degrees) {
+  actions.correct(sign.id, { direction: wholeDegrees((sign.direction ?? 0) + degrees) });
 }
 
+/** Ask for a place, if there is a map, and for a class, and add that sign. */
 export async function addSign() {
   const place = hasMap ? await askForPlace("Where does the new sign stand?") : {};
   const choice = place && (await askForClass(actions.countryAt(place), "sign"));
   if (choice) actions.add(choice, place);
 }
 
-// With no places to go by, a double is one of the signs that were seen about then.
+/**
+ * Ask which other sign this one duplicates, and merge it into that one. The nearest signs are offered.
+ * For a sign with no place, those with the nearest ids are, since ids follow the order of the drive.
+ */
 export async function merge(sign) {
-  const apart = (other) => Math.abs(other.id - sign.id);
-  const byTime = () => actions.neighbours(sign, Infinity).sort((a, b) => apart(a) - apart(b));
-  const others = (hasPlace(sign) ? actions.neighbours(sign, MERGE_REACH) : byTime()).slice(0, MOST_OFFERED);
-  if (others.length === 0) return say(`No other sign stands within ${MERGE_REACH} m of No. ${sign.id}.`);
-  const away = (other) => hasPlace(sign) && `${Math.round(metresBetween(sign, other))} m away`;
+  const idsApart = (other) => Math.abs(other.id - sign.id);
+  const byDriveOrder = () => actions.neighbours(sign, Infinity).sort((a, b) => idsApart(a) - idsApart(b));
+  const others = (hasPlace(sign) ? actions.neighbours(sign, MAX_MERGE_METRES) : byDriveOrder()).slice(0, MAX_MERGE_OPTIONS);
+  if (others.length === 0) return say(`No other sign stands within ${MAX_MERGE_METRES} m of No. ${sign.id}.`);
+  const distance = (other) => hasPlace(sign) && `${Math.round(metresBetween(sign, other))} m away`;
   const kept = await ask(
     `No. ${sign.id} is the same sign as…`,
     (words) => others.filter((other) => `${other.id} ${title(other)}`.toLowerCase().includes(words.toLowerCase())),
-    (other) => option(thumbnailOf(other), title(other), dotted(`No. ${other.id}`, away(other))),
+    (other) => option(thumbnailOf(other), title(other), dotted(`No. ${other.id}`, distance(other))),
   );
-  if (kept) actions.merge(sign, kept);
+  if (kept) actions.merge(sign.id, kept.id);
 }
 
-function goOnAfter(decide, sign) {
+/** Apply `decide` to the sign and select the next one in the list, or say that the list has ended. */
+function decideAndGoOn(decide, sign) {
   const next = neighbourInList(1);
   decide(sign.id, next?.id);
   if (!next) say(listed().some(isOpen) ? "That was the last. Some above are still open." : "All listed signs are reviewed.");

@@ -1,71 +1,83 @@
-// All about the selected sign, and the buttons that decide on it.
+// The panel that shows the selected sign, with the fields for its place and the buttons that decide on it.
 
-import { compassPoint, hasPlace, placeOf, wholeDegrees } from "../earth.js";
-import { hasMap } from "../map/map.js";
+import { compassPoint, hasPlace } from "../earth.js";
+import { hasMap, metresFromDrive } from "../map/map.js";
+import { parseDirection, parsePlace } from "../parsing/places.js";
+import { TypingError } from "../parsing/typed.js";
 import { atRoadworks, correct } from "../state/actions.js";
 import { ruleFor } from "../state/attributes.js";
 import { onChange, review } from "../state/review.js";
-import { badgesOf, byId } from "../widgets.js";
-import { count, dotted, title } from "../wording.js";
+import { badgesOf, byId, say } from "../widgets.js";
+import { count, dotted, percent, title } from "../wording.js";
 import * as commands from "./commands.js";
+import { discardDrafts, editable, showValue } from "./drafts.js";
 import { showFaces } from "./faces.js";
 import { showPanel } from "./list.js";
 import { showViews } from "./views.js";
 
-const TYPED_PLACE = /^\s*(-?\d+(?:\.\d+)?)[\s,;]+(-?\d+(?:\.\d+)?)\s*$/;
+const MAX_METRES_FROM_DRIVE = 1000; // A typed place further than this from the route and all signs is likely a slip.
 
-function show() {
+function showSelected() {
   const sign = review.selected;
   byId("sign").hidden = !sign;
   byId("no-sign").hidden = Boolean(sign);
   if (!sign) return;
   const isMissing = sign.change === "missing";
   const isRenamed = sign.surveyed && title(sign.surveyed) !== title(sign);
-  fill({
+  const confirmLabel = isMissing ? "Still there" : "Right, next";
+  setTexts({
     title: title(sign),
-    facts: facts(sign),
+    facts: factsOf(sign),
     reason: sign.reason && `Check: ${sign.reason}${isMissing ? ". Look at the moment below." : ""}`,
     was: dotted(sign.was && `Before: ${sign.was}`, isRenamed && `Surveyed as: ${title(sign.surveyed)}`),
+    "stays-rejected": sign.review === "rejected" && `Only “${confirmLabel}” brings this sign back.`,
     rule: sign.plates.length > 0 && ruleFor(sign).description,
     "traffic-sign": sign.traffic_sign && `traffic_sign=${sign.traffic_sign}`,
     "osm-tags": Object.entries(sign.osm_tags ?? {}).map((tag) => tag.join("=")).join("\n"),
-    incomplete: !sign.complete && "Something is not read yet, so there are no tags for the road.",
+    incomplete: !sign.complete && "Something is not read or not understood, so there are no tags for the road.",
     facing: sign.direction != null && compassPoint(sign.direction),
     proposal: !sign.temporary && atRoadworks()(sign) && "Proposed: it is on a pole with a roadworks sign.",
-    "confirm-label": isMissing ? "Still there" : "Right, next",
+    "confirm-label": confirmLabel,
     "reject-label": isMissing ? "Gone" : "Reject",
   });
   byId("badges").replaceChildren(...badgesOf(sign));
-  byId("place").value = hasPlace(sign) ? `${sign.latitude}, ${sign.longitude}` : "";
-  byId("place").setCustomValidity("");
-  byId("direction").value = sign.direction ?? "";
+  showValue(byId("place"), hasPlace(sign) ? `${sign.latitude}, ${sign.longitude}` : "");
+  showValue(byId("direction"), sign.direction);
   byId("temporary").checked = sign.temporary;
   showViews(sign);
   showFaces(sign);
 }
 
-function fill(texts) {
+/** Set the text of each element that `texts` names by its id. A false value empties the element. */
+function setTexts(texts) {
   for (const [id, text] of Object.entries(texts)) byId(id).textContent = text || "";
 }
 
-function facts({ id, confidence, views, uncertainty_m, osm_id }) {
-  const sure = confidence != null && `${Math.round(confidence * 100)}% sure`;
-  const error = uncertainty_m && `±${uncertainty_m}\u00a0m`;
-  return dotted(`No. ${id}`, sure, views && count(views, "view"), error, osm_id && "in OpenStreetMap");
+/** Write the line under a sign's title: its number, confidence, count of views and uncertainty. */
+function factsOf({ id, confidence, views, uncertainty_m, osm_id }) {
+  const sure = confidence != null && `${percent(confidence)} sure`;
+  const uncertainty = uncertainty_m && `±${uncertainty_m}\u00a0m`;
+  return dotted(`No. ${id}`, sure, views && count(views, "view"), uncertainty, osm_id && "in OpenStreetMap");
 }
 
-byId("place").onchange = ({ target }) => {
-  const [, lat, lng] = (TYPED_PLACE.exec(target.value) ?? []).map(Number);
-  const isPlace = Math.abs(lat) <= 90 && Math.abs(lng) <= 180;
-  target.setCustomValidity(isPlace ? "" : "Give latitude and longitude in degrees, such as 51.0502, 10.2503.");
-  if (target.reportValidity()) correct(review.selected.id, placeOf({ lat, lng }));
-};
-byId("direction").onchange = ({ target }) => {
-  if (target.reportValidity()) correct(review.selected.id, { direction: target.value ? wholeDegrees(target.value) : null });
-};
-const BUTTONS = {
-  confirm: commands.confirmAndGoOn,
-  reject: commands.rejectAndGoOn,
+/** Move the selected sign to typed coordinates. Swapped ones are refused, and other distant ones are pointed out. */
+function recordPlace(text) {
+  const place = parsePlace(text);
+  const metres = metresFromDrive(place);
+  const isFar = hasMap && metres > MAX_METRES_FROM_DRIVE;
+  const swapped = { latitude: place.longitude, longitude: place.latitude };
+  if (isFar && metresFromDrive(swapped) <= MAX_METRES_FROM_DRIVE) {
+    throw new TypingError(`Latitude and longitude seem to be swapped: ${swapped.latitude}, ${swapped.longitude} is on the drive.`);
+  }
+  correct(review.selected.id, { place });
+  if (isFar) say(`No. ${review.selected.id} is now ${Math.round(metres / 1000)} km from the drive. If that is a slip, press Undo.`);
+}
+
+editable(byId("place"), recordPlace);
+editable(byId("direction"), (text) => correct(review.selected.id, { direction: parseDirection(text) }));
+
+// The command for each button, by its element's id. A command gets the selected sign.
+const BUTTON_COMMANDS = {
   temporary: commands.toggleTemporary,
   "add-plate": commands.addPlate,
   move: commands.move,
@@ -74,14 +86,22 @@ const BUTTONS = {
   next: () => commands.step(1),
   back: () => showPanel("list"),
 };
-for (const [id, command] of Object.entries(BUTTONS)) byId(id).onclick = () => command(review.selected);
+for (const [id, command] of Object.entries(BUTTON_COMMANDS)) byId(id).onclick = () => command(review.selected);
+
+// The second click of a double click, or a key that is held down, would decide on the next sign unseen.
+for (const [id, command] of [["confirm", commands.confirmAndGoOn], ["reject", commands.rejectAndGoOn]]) {
+  byId(id).onclick = ({ detail: clickCount }) => void (clickCount > 1 || command(review.selected));
+  byId(id).onkeydown = (event) => void (event.repeat && event.key === "Enter" && event.preventDefault());
+}
 byId("move").hidden = !hasMap;
 
 let shownId;
 onChange(() => {
-  show();
-  if (review.selected?.id === shownId) return;
-  // The page opens on the list, and a sign that the reader chose anywhere brings its details up.
+  const isAnotherSign = review.selected?.id !== shownId;
+  if (isAnotherSign) discardDrafts();
+  showSelected();
+  if (!isAnotherSign) return;
+  // On a phone the page opens on the list. A sign that is then chosen outside the list brings up its details.
   const isChosen = shownId !== undefined && review.selected && !document.activeElement.closest("#list");
   if (isChosen) showPanel("detail");
   byId("about").scrollTop = 0;

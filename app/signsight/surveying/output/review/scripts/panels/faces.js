@@ -1,60 +1,77 @@
-// The editors for the selected sign's class and its plates, each with what it says.
+// The editors for the selected sign's face and for each of its supplementary plates: a button for the class,
+// and fields for what is written there. Throughout, the sign has the index 0 and its plates follow from 1.
 
-import { correct } from "../state/actions.js";
-import { withClass } from "../state/attributes.js";
+import { askForClass } from "../dialogs/picker.js";
+import { parseFigure } from "../parsing/figures.js";
+import { parseHours } from "../parsing/hours.js";
+import { correct, editPlate } from "../state/actions.js";
+import { faceOf, withClass } from "../state/attributes.js";
 import { review } from "../state/review.js";
 import { choiceOf } from "../state/survey.js";
 import { byId, drawingOf, element, fromTemplate, option } from "../widgets.js";
-import { dotted } from "../wording.js";
-import { askForClass } from "./picker.js";
+import { dotted, title } from "../wording.js";
+import { editable, settleDrafts, showValue } from "./drafts.js";
 
-const VARIANT = /^[a-z_]+$/;
-const DAY = "(Mo|Tu|We|Th|Fr|Sa|Su|PH|SH)";
-const TIME = "([01]\\d|2[0-4]):[0-5]\\d";
-const [DAYS, TIMES] = [`${DAY}([,\\-]${DAY})*`, `${TIME}-${TIME}(,${TIME}-${TIME})*`];
-const RULE = `(${DAYS}( ${TIMES}| off)?|${TIMES})`;
+// Among the patterns that choose a sign's code, those made of plain words name a variant, such as start_left.
+const VARIANT_NAME = /^[a-z_]+$/;
 
-let built;
+let builtLayout;
 
-// The editors are built anew only when their fields differ, so that typing keeps its focus.
+/** Show a sign's editors. They are rebuilt only when their classes differ, so that typing keeps its focus. */
 export function showFaces(sign) {
   const [box, faces] = [byId("faces"), [sign, ...sign.plates]];
-  const layout = JSON.stringify([sign.id, faces.map((face) => face.name)]);
-  if (layout !== built) {
+  const layout = JSON.stringify([sign.id, faces.map((face) => [face.name, face.unit === "mph"])]);
+  if (layout !== builtLayout) {
+    builtLayout = layout;
     const focused = [...box.children].findIndex((editor) => editor.contains(document.activeElement));
     box.replaceChildren(...faces.map((face, index) => editorOf(sign, face, index)));
     if (focused >= 0) (box.children[focused] ?? box.lastChild).querySelector("button").focus();
   }
-  built = layout;
   faces.forEach((face, index) => {
-    for (const field of box.children[index].querySelectorAll("[name]")) {
-      field.value = face[field.name] ?? (field.name === "unit" ? field.value : "");
-    }
+    const editor = box.children[index];
+    editor.querySelector(".option b").textContent = classNameOf(face);
+    for (const field of editor.querySelectorAll("input")) showValue(field, face[field.name]);
+    editor.querySelector("[name=variant]").value = face.variant ?? "";
+    if (face.unit) editor.querySelector("[name=unit]").value = face.unit;
   });
 }
 
-// The sign itself has the index 0, and its plates follow.
+const classNameOf = (face) => (face.unit === "mph" ? title(face) : (face.name ?? "Plate of no known class"));
+
+/** Build the editor for the face at `index` of a sign. */
 function editorOf({ id, country }, face, index) {
   const editor = fromTemplate("face");
-  const part = (field) => editor.querySelector(`[name=${field}]`);
-  const change = (changes) => edit(id, index, changes);
-  const name = face.name ?? "Plate of no known class";
-  const chooser = option(drawingOf(face, country), name, dotted(face.code, face.name_de), async () => {
-    const chosen = await askForClass(country, index ? "plate" : "sign");
-    if (chosen) change((now) => withClass(now, chosen, country));
+  const field = (name) => editor.querySelector(`[name=${name}]`);
+  const currentFace = () => [review.signs.get(id), ...review.signs.get(id).plates][index];
+  const replace = (now) => (index === 0 ? correct(id, { face: faceOf(now) }) : editPlate(id, index - 1, now));
+  const change = (fields) => replace({ ...currentFace(), ...fields });
+
+  const classButton = option(drawingOf(face, country), classNameOf(face), dotted(face.code, face.name_de), async () => {
+    const choice = await askForClass(country, index ? "plate" : "sign");
+    if (choice) replace(withClass(currentFace(), choice, country));
   });
-  chooser.title = index ? "Change this plate" : "Change the class (C)";
-  editor.prepend(chooser);
+  classButton.title = index ? "Change this plate" : "Change the class (C)";
+  editor.prepend(classButton);
   editor.ariaLabel = index ? `Plate ${index}` : "Sign";
-  Object.assign(editor.querySelector(".remove"), { hidden: !index, onclick: () => removePlate(id, index) });
-  offerFields(part, face, choiceOf(face, country));
-  editor.onchange = ({ target }) => target.reportValidity() && change(() => readingFrom(target, part));
+  Object.assign(editor.querySelector(".remove"), { hidden: !index, onclick: () => editPlate(id, index - 1) });
+
+  const units = offerFields(field, face, choiceOf(face, country));
+  // The printed words no longer hold once the figure or the hours are corrected.
+  editable(field("value"), (text) => change({ ...parseFigure(text, units, field("unit").value), text: null }));
+  editable(field("hours"), (text) => change({ hours: parseHours(text, country), text: null }));
+  editable(field("text"), (text) => change({ text: text.replace(/\s+/g, " ").trim() || null }));
+  field("variant").onchange = ({ target }) => change({ variant: target.value || null });
+  field("unit").onchange = ({ target: { value: unit } }) => {
+    if (settleDrafts() && currentFace().value != null && currentFace().unit !== unit) change({ unit, text: null });
+  };
   return editor;
 }
 
-function offerFields(part, face, choice) {
-  const { units = [], needs, forms = [] } = choice?.notation ?? {};
-  const variants = forms.map(([pattern]) => pattern).filter((pattern) => VARIANT.test(pattern));
+/** Show only the fields that a face's class can have, fill their menus, and return the units of its figure. */
+function offerFields(field, face, choice) {
+  const { units: classUnits = [], needs, forms = [] } = choice?.notation ?? {};
+  const units = [...new Set([...classUnits, face.unit].filter(Boolean))];
+  const variants = forms.map(([pattern]) => pattern).filter((pattern) => VARIANT_NAME.test(pattern));
   const isWorded = choice ? choice.carries && !units.length && !variants.length && needs !== "hours" : !face.name;
   const offered = {
     value: units.length,
@@ -62,28 +79,8 @@ function offerFields(part, face, choice) {
     text: isWorded || (face.text && !units.length && !face.hours),
     variant: variants.length,
   };
-  for (const [name, isOffered] of Object.entries(offered)) part(name).closest("label").hidden = !isOffered;
-  part("hours").pattern = `${RULE}(; ?${RULE})*`;
-  part("unit").append(...units.map((unit) => element("option", {}, unit)));
-  part("variant").append(...variants.map((value) => element("option", { value }, value.replace("_", ", on the "))));
-}
-
-// The printed words no longer hold once the figure or the hours are corrected.
-function readingFrom(field, part) {
-  const typed = field.value.trim() || null;
-  if (field.name === "hours") return { hours: typed, text: null };
-  if (field.name === "text" || field.name === "variant") return { [field.name]: typed };
-  const value = Number(part("value").value.replace(",", ".")) || null;
-  return { value, unit: value && part("unit").value, text: null };
-}
-
-function edit(id, index, changesTo) {
-  const sign = review.signs.get(id);
-  if (index === 0) return correct(id, changesTo(sign));
-  const plate = sign.plates[index - 1];
-  correct(id, { plates: sign.plates.with(index - 1, { ...plate, ...changesTo(plate) }) });
-}
-
-function removePlate(id, index) {
-  correct(id, { plates: review.signs.get(id).plates.toSpliced(index - 1, 1) });
+  for (const [name, isOffered] of Object.entries(offered)) field(name).closest("label").hidden = !isOffered;
+  field("unit").append(...units.map((unit) => element("option", {}, unit)));
+  field("variant").append(...variants.map((value) => element("option", { value }, value.replace("_", ", on the "))));
+  return units;
 }

@@ -1,62 +1,72 @@
-// The keyboard, and the dialog that lists its keys.
+// The keyboard shortcuts, and the dialog that lists them.
 
+import { openSource } from "../dialogs/source.js";
 import { redo, review, undo } from "../state/review.js";
 import { byId, element } from "../widgets.js";
 import * as commands from "./commands.js";
+import { discardDrafts, settleDrafts } from "./drafts.js";
 import { save } from "./header.js";
-import { openBestView } from "./views.js";
 
-const [NUDGE, TURN] = [0.5, 15]; // Metres and degrees for one stroke.
+const NUDGE_METRES = 0.5; // One keystroke moves a sign this far.
+const TURN_DEGREES = 15; // One keystroke turns a sign this far.
+
+/** Wrap a command so that it acts on the selected sign, and does nothing if there is none. */
 const onSign = (command, ...rest) => () => review.selected && command(review.selected, ...rest);
 
-const KEYS = [
+// Each shortcut's description, with the command for each of its keys.
+const SHORTCUTS = [
   ["Right, and on to the next", { Y: onSign(commands.confirmAndGoOn), Enter: onSign(commands.confirmAndGoOn) }],
   ["Reject, and on to the next", { X: onSign(commands.rejectAndGoOn) }],
   ["Next sign", { J: () => commands.step(1), Down: () => commands.step(1) }],
   ["Previous sign", { K: () => commands.step(-1), Up: () => commands.step(-1) }],
-  ["Open the photo or video", { V: onSign(openBestView) }],
+  ["Open the photo or video", { V: onSign(({ best_views: [best] }) => best && openSource(best)) }],
   ["Change the class", { C: onSign(commands.changeClass) }],
   ["Add a plate", { P: onSign(commands.addPlate) }],
   ["Temporary or not", { T: onSign(commands.toggleTemporary) }],
   ["Move to a place on the map", { M: onSign(commands.move) }],
-  [`Move by ${NUDGE} m`, {
-    "Shift+Left": onSign(commands.nudge, -NUDGE, 0),
-    "Shift+Right": onSign(commands.nudge, NUDGE, 0),
-    "Shift+Up": onSign(commands.nudge, 0, NUDGE),
-    "Shift+Down": onSign(commands.nudge, 0, -NUDGE),
+  [`Move by ${NUDGE_METRES} m`, {
+    "Shift+Left": onSign(commands.nudge, -NUDGE_METRES, 0),
+    "Shift+Right": onSign(commands.nudge, NUDGE_METRES, 0),
+    "Shift+Up": onSign(commands.nudge, 0, NUDGE_METRES),
+    "Shift+Down": onSign(commands.nudge, 0, -NUDGE_METRES),
   }],
-  [`Turn left or right by ${TURN}°`, { L: onSign(commands.turn, -TURN), R: onSign(commands.turn, TURN) }],
+  [`Turn left or right by ${TURN_DEGREES}°`, { L: onSign(commands.turn, -TURN_DEGREES), R: onSign(commands.turn, TURN_DEGREES) }],
   ["Merge into another sign", { G: onSign(commands.merge) }],
   ["Add a sign", { A: commands.addSign }],
   ["Undo", { "Ctrl+Z": undo }],
   ["Redo", { "Ctrl+Y": redo, "Ctrl+Shift+Z": redo }],
   ["Save", { "Ctrl+S": save }],
 ];
-const BY_KEY = new Map(KEYS.flatMap(([, keys]) => Object.entries(keys)));
-const ONLY_IN_THE_LIST = ["Enter", "Up", "Down"]; // Elsewhere they press a button, scroll or pan.
+const COMMANDS_BY_KEY = new Map(SHORTCUTS.flatMap(([, keys]) => Object.entries(keys)));
+// These keys are shortcuts only while the list has the focus. Elsewhere they press a button, scroll or pan.
+const LIST_ONLY_KEYS = ["Enter", "Up", "Down"];
+// These keys decide on a sign and select the next. Holding one down would decide on signs that nobody has seen.
+const NON_REPEATING_KEYS = ["Y", "X", "Enter"];
+// In a text field these keys end the typing, so that the next key is a shortcut again.
+const KEYS_THAT_END_TYPING = ["Enter", "Escape", "Ctrl+S"];
 
-function nameOf({ key = "", ctrlKey, metaKey, altKey, shiftKey }) {
+/** Name a key event as the table of shortcuts does, such as "Ctrl+Shift+Z" or "Up". */
+function keyName({ key = "", ctrlKey, metaKey, altKey, shiftKey }) {
   const name = key.length === 1 ? key.toUpperCase() : key.replace("Arrow", "");
   return [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && "Shift", name].filter(Boolean).join("+");
 }
 
 addEventListener("keydown", (event) => {
-  const [name, target] = [nameOf(event), document.activeElement];
-  if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  const [name, target] = [keyName(event), document.activeElement];
+  if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (name === "Escape") discardDrafts();
   if (target.matches("select, input:not([type=checkbox])")) {
-    // Enter ends the typing, so that the next key is a command again.
-    const endsTyping = ["Enter", "Escape", "Ctrl+S"].includes(name) && target.matches("input:valid");
-    if (endsTyping) byId("signs").focus();
+    if (KEYS_THAT_END_TYPING.includes(name) && target.matches("input") && settleDrafts()) byId("signs").focus();
     if (name !== "Ctrl+S") return;
   }
-  if (!BY_KEY.has(name) || (ONLY_IN_THE_LIST.includes(name) && !target.matches("#signs, body"))) return;
+  if (!COMMANDS_BY_KEY.has(name) || (LIST_ONLY_KEYS.includes(name) && !target.matches("#signs, body"))) return;
   event.preventDefault();
-  BY_KEY.get(name)();
+  if (!(event.repeat && NON_REPEATING_KEYS.includes(name)) && settleDrafts()) COMMANDS_BY_KEY.get(name)();
 });
 
 byId("keys-list").append(
-  ...KEYS.flatMap(([meaning, keys]) => [
+  ...SHORTCUTS.flatMap(([description, keys]) => [
     element("dt", {}, ...Object.keys(keys).map((key) => element("kbd", {}, key))),
-    element("dd", {}, meaning),
+    element("dd", {}, description),
   ]),
 );

@@ -1,4 +1,4 @@
-// The list of signs. Only the rows in sight exist, so its length does not matter.
+// The list of signs, with its filter and search. It is virtualized: only the rows in sight exist as elements.
 
 import { hasPlace } from "../earth.js";
 import { reveal, startFollowing } from "../map/map.js";
@@ -6,57 +6,67 @@ import { listed, narrow, onListChange } from "../state/listing.js";
 import { review, select } from "../state/review.js";
 import { surveyed } from "../state/survey.js";
 import { badgesOf, byId, element, thumbnailOf } from "../widgets.js";
-import { count, dotted, standing, title } from "../wording.js";
+import { count, dotted, stateOf, title } from "../wording.js";
+import { settleDrafts } from "./drafts.js";
 
-const ROW = 64; // Pixels, as in style.css.
-const SPARE = 5; // Rows above and below those in sight.
+const ROW_HEIGHT_PIXELS = 64; // It must equal the height of a row in style.css.
+const SPARE_ROWS = 5; // This many rows are drawn above and below those in sight, so that scrolling shows no gap.
 
 const [list, rows, filter, search] = ["signs", "rows", "filter", "find"].map(byId);
-let scrolledTo;
+let scrolledToId;
 
+/** Wire up the list, select its first sign, and give it the keyboard's focus. */
 export function startList() {
   filter.querySelector("[value=changes]").hidden = ![...surveyed.values()].some((sign) => sign.change);
-  filter.onchange = search.oninput = () => narrow(filter.value, search.value);
-  list.onscroll = draw;
-  new ResizeObserver(draw).observe(list);
+  filter.onchange = search.oninput = () => {
+    if (settleDrafts()) narrow(filter.value, search.value);
+  };
+  list.onscroll = drawRows;
+  new ResizeObserver(drawRows).observe(list);
   onListChange(update);
   filter.onchange();
   startFollowing();
   list.focus();
 }
 
-// On a phone the list and the selected sign take turns.
+/** Bring up the panel "list" or "detail". Only a phone hides the other one. */
 export function showPanel(name) {
   document.body.dataset.panel = name;
   if (name === "detail") return;
-  scrolledTo = undefined;
+  scrolledToId = undefined;
   update();
 }
 
+/** Size the list for its signs, scroll a newly selected sign and the row after it into sight, and draw the rows. */
 function update() {
-  rows.style.height = `${listed().length * ROW}px`;
+  rows.style.height = `${listed().length * ROW_HEIGHT_PIXELS}px`;
   byId("listed").textContent = `${count(listed().length, "sign")} listed`;
-  if (review.selected && review.selected.id !== scrolledTo) {
-    const top = listed().indexOf(review.selected) * ROW;
-    list.scrollTop = Math.min(Math.max(list.scrollTop, top + 2 * ROW - list.clientHeight), top);
+  if (review.selected && review.selected.id !== scrolledToId) {
+    const top = listed().indexOf(review.selected) * ROW_HEIGHT_PIXELS;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, top + 2 * ROW_HEIGHT_PIXELS - list.clientHeight), top);
   }
-  scrolledTo = review.selected?.id;
-  list.setAttribute("aria-activedescendant", `sign-${scrolledTo}`);
-  draw();
+  scrolledToId = review.selected?.id;
+  list.setAttribute("aria-activedescendant", `sign-${scrolledToId}`);
+  drawRows();
 }
 
-function draw() {
-  const first = Math.max(Math.floor(list.scrollTop / ROW) - SPARE, 0);
-  const inSight = listed().slice(first, first + list.clientHeight / ROW + 2 * SPARE);
-  rows.style.paddingTop = `${first * ROW}px`;
-  rows.replaceChildren(...inSight.map((sign, index) => rowOf(sign, first + index)));
+/** Draw the rows in sight. A row that stays keeps its element, since a click is lost if its target is replaced. */
+function drawRows() {
+  const first = Math.max(Math.floor(list.scrollTop / ROW_HEIGHT_PIXELS) - SPARE_ROWS, 0);
+  const inSight = listed().slice(first, first + list.clientHeight / ROW_HEIGHT_PIXELS + 2 * SPARE_ROWS);
+  rows.style.paddingTop = `${first * ROW_HEIGHT_PIXELS}px`;
+  const wanted = inSight.map((sign, index) => filledRow(sign, first + index));
+  for (const row of [...rows.children]) if (!wanted.includes(row)) row.remove();
+  wanted.forEach((row, index) => rows.children[index] === row || rows.insertBefore(row, rows.children[index] ?? null));
 }
 
-function rowOf(sign, index) {
+/** Return the row for the sign at this index of the list, reusing its element if it has one. */
+function filledRow(sign, index) {
+  const row = byId(`sign-${sign.id}`) ?? element("div", { id: `sign-${sign.id}`, role: "option" });
   const facts = element("small", {}, ...badgesOf(sign), dotted(`No. ${sign.id}`, sign.reason ?? sign.traffic_sign));
-  const row = element("div", { id: `sign-${sign.id}`, className: `option ${standing(sign)}`, role: "option" });
+  row.className = `option ${stateOf(sign)}`;
   Object.assign(row, { ariaSelected: sign === review.selected, ariaPosInSet: index + 1, ariaSetSize: listed().length });
-  row.append(thumbnailOf(sign), element("b", {}, title(sign)), facts);
+  row.replaceChildren(thumbnailOf(sign), element("b", {}, title(sign)), facts);
   row.onclick = () => {
     showPanel("detail");
     select(sign.id);

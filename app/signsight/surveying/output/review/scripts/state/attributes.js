@@ -1,31 +1,56 @@
-// What a reviewer can correct of a sign, and what follows from it.
+// The attributes of a sign that a reviewer can correct, and the traffic rule that follows from them.
+// A face is what one sign or one supplementary plate shows: its class and what was read on it.
 
 import { choiceOf } from "./survey.js";
 
-const CLASS = ["class_id", "meaning", "name", "name_de", "code", "stvo_code", "alternatives"];
-const READING = ["text", "value", "unit", "hours", "variant"];
-export const ATTRIBUTES = [...CLASS, ...READING, "plates", "latitude", "longitude", "direction"];
+const CLASS_FIELDS = ["class_id", "meaning", "name", "name_de", "code", "stvo_code", "alternatives"];
+export const READING_FIELDS = ["text", "value", "unit", "hours", "variant"];
+export const FACE_FIELDS = [...CLASS_FIELDS, ...READING_FIELDS];
+export const ATTRIBUTE_FIELDS = [...FACE_FIELDS, "plates", "latitude", "longitude", "direction"];
 
+/** Copy the named fields of a record, leaving out those that are null. */
 export function pick(record, names) {
   return Object.fromEntries(names.filter((name) => record[name] != null).map((name) => [name, record[name]]));
 }
 
-export function nulls(names) {
-  return Object.fromEntries(names.map((name) => [name, null]));
+/** Copy the named fields of a record, with null for each that it lacks. */
+export function pickWithNulls(record, names) {
+  return Object.fromEntries(names.map((name) => [name, record[name] ?? null]));
 }
 
-// What was read stays only if the new class carries the same kind of thing.
+export const faceOf = (record) => pick(record, FACE_FIELDS);
+
+/** Return a sign's attributes as the survey found them, before any correction. */
+export const originOf = (sign) => sign.surveyed ?? sign;
+
+/** Tell whether a reviewer added the sign, so that neither a camera nor a mapper has seen it. */
+export const isAdded = (sign) => !sign.views && !sign.osm_id;
+
+/** Return a string that is equal for two faces with the same class and reading. */
+export const faceSignature = (face) => JSON.stringify([face.name, ...READING_FIELDS.map((name) => face[name])]);
+
+/** Return a string that is equal for two signs that show the same, plates included. */
+export const signSignature = (sign) => [sign, ...sign.plates].map(faceSignature).join();
+
+export const isAtSamePlace = (one, other) => one.latitude == other.latitude && one.longitude == other.longitude;
+
+/** Tell whether two signs show the same, stand in the same place and face the same way. */
+export function hasSameAttributes(one, other) {
+  return isAtSamePlace(one, other) && one.direction == other.direction && signSignature(one) === signSignature(other);
+}
+
+/**
+ * Return the face with another class. What was read stays only if the new class carries the same
+ * kind of thing, such as a weight. A speed that was printed in mph stays in mph.
+ */
 export function withClass(face, choice, country) {
   const keepsReading = choice.carries && choice.carries === choiceOf(face, country)?.carries;
-  return { ...nulls([...CLASS, ...READING]), ...pick(choice, CLASS), ...(keepsReading && pick(face, READING)) };
+  const speedInMph = face.unit === "mph" && choice.notation?.in_mph && { value: choice.speed_kmh, unit: "mph" };
+  return { ...pick(choice, CLASS_FIELDS), ...(keepsReading && pick(face, READING_FIELDS)), ...speedInMph };
 }
 
-// Equal for two signs that show the same, wherever they stand.
-export function gist(sign) {
-  return JSON.stringify([sign, ...sign.plates].map((face) => [face.name, ...READING.map((name) => face[name])]));
-}
-
+/** Compute the rule that a sign sets with its plates. The global `ruleOf` is the catalogue's rule.js. */
 export function ruleFor(sign) {
-  const part = (face) => ({ notation: choiceOf(face, sign.country)?.notation ?? null, reading: pick(face, READING) });
-  return ruleOf(part(sign), sign.plates.map(part)); // The page takes this from the catalogue's rule.js.
+  const part = (face) => ({ notation: choiceOf(face, sign.country)?.notation ?? null, reading: pick(face, READING_FIELDS) });
+  return ruleOf(part(sign), sign.plates.map(part));
 }

@@ -1,70 +1,103 @@
-// The corrected files: saving them, and loading one again.
+// Save the review as GeoJSON or CSV, and merge a saved GeoJSON file into the log.
+// The file's features are the reviewed signs, for other programs. Its member `edits` is the log, for this page.
 
 import { csvBlob } from "../../../../../web/sheet.js";
+import { readLog } from "../edits/log.js";
+import { checksum, editsForDecisions } from "../edits/migrations.js";
+import { isEntry, isSign } from "../edits/validation.js";
+import { matchSigns } from "../matching/matching.js";
 import { count } from "../wording.js";
-import { decisionOf, isAdded, isDecision, subjectOf } from "./decisions.js";
-import { gist } from "./attributes.js";
-import { freeId, markSaved, record, review } from "./review.js";
-import { columns, featureOf, header, signOf, surveyed } from "./survey.js";
+import { hasSameAttributes, isAdded, signSignature } from "./attributes.js";
+import { markSaved, record, review } from "./review.js";
+import { featureOf, header, signOf, surveyed, table } from "./survey.js";
 
-const NAME = "signs-corrected";
+const SAVED_FILE_STEM = "signs-corrected";
 
+/** Download the reviewed signs and the log as GeoJSON, with one sign or entry on each line. */
 export function saveGeoJson() {
   const signs = [...review.signs.values()];
-  const last_id = Math.max(header.last_id, ...signs.filter(({ id }) => !surveyed.has(id)).map(({ id }) => id));
-  const lines = signs.map((sign) => JSON.stringify(featureOf(sign))).join(",\n");
-  const text = `${JSON.stringify({ ...header, last_id }).slice(0, -1)},"features":[\n${lines}\n]}\n`;
-  download(new Blob([text], { type: "application/geo+json" }), `${NAME}.geojson`);
+  const addedIds = [...review.ids.values()].filter((id) => !surveyed.has(id));
+  const members = { ...header, last_id: Math.max(header.last_id, ...addedIds), features_checksum: checksumOf(signs) };
+  const lines = (list) => `[\n${list.map((each) => JSON.stringify(each)).join(",\n")}\n]`;
+  const text = `${JSON.stringify(members).slice(0, -1)},"features":${lines(signs.map(featureOf))},"edits":${lines(readLog().shared)}}\n`;
+  download(new Blob([text], { type: "application/geo+json" }), `${SAVED_FILE_STEM}.geojson`);
   markSaved();
 }
 
+/** Download the reviewed signs as a table with the columns and cells of signs.csv. */
 export function saveCsv() {
-  const rows = [...review.signs.values()].map((sign) => columns.map((column) => cell(sign[column])));
-  download(csvBlob([columns, ...rows]), `${NAME}.csv`);
+  const rows = [...review.signs.values()].map((sign) => table.columns.map((column) => cellOf(sign[column])));
+  download(csvBlob([table.columns, ...rows]), `${SAVED_FILE_STEM}.csv`);
 }
 
-// Of two decisions about one sign, the later counts. The result tells the reader what happened.
+/** Merge a saved file into the log, and return a message that says what happened. An unusable file throws an Error. */
 export async function load(file) {
-  const saved = await signsIn(file);
-  const reviewed = saved.filter((sign) => sign.review && !sign.needs_review);
-  const fitting = reviewed.filter(isDecision).map(decisionOf).flatMap(withOurId(saved));
-  const later = fitting.filter(({ id, reviewed_at }) => reviewed_at > (review.signs.get(id)?.reviewed_at ?? ""));
-  if (later.length) record(later);
-  const [known, unfit] = [fitting.length - later.length, reviewed.length - fitting.length];
+  const content = await collectionIn(file);
+  const all = content.features.map(signOf);
+  const signs = all.filter(isSign);
+  checkIsOfThisSurvey(signs, file);
+  const savedLog = Array.isArray(content.edits) ? content.edits : [];
+  const entries = savedLog.filter(isEntry);
+  const knownIds = new Set(readLog().shared.map(({ id }) => id));
+  const converted = editsForDecisions(decisionsOutsideLogs(signs, entries), signs, review.histories);
+  const loaded = [...entries, ...converted].filter(({ id }) => !knownIds.has(id));
+
+  const before = { signs: new Set([...review.signs.values()].map(withoutIds)), strays: review.strays.length };
+  if (loaded.length > 0) record({ local: true, loaded });
+  const changed = [...review.signs.values()].filter((sign) => !before.signs.has(withoutIds(sign))).length;
+  const unfit = Math.max(review.strays.length - before.strays, 0) + all.filter((sign) => sign.review && !isSign(sign)).length;
+  const known = Math.max(all.filter(isDecided).length - changed - unfit, 0);
+  const isAltered = savedLog.length > 0 && content.features_checksum !== checksumOf(signs);
   return [
-    `Loaded ${count(later.length, "decision")} from ${file.name}.`,
+    `Loaded ${count(changed, "decision")} from ${file.name}.`,
     known && `${known} were here already, or were decided again since.`,
     unfit && `${unfit} fit no sign of this survey.`,
+    entries.length < savedLog.length && `${count(savedLog.length - entries.length, "damaged edit")} could not be read.`,
+    isAltered && "Another program has changed its signs. To keep those changes too, survey the drive with --previous.",
   ].filter(Boolean).join(" ");
 }
 
-async function signsIn(file) {
+/** Read a file as a FeatureCollection that a review page saved, or throw an Error that says why it is none. */
+async function collectionIn(file) {
   const content = await file.text().then(JSON.parse).catch(() => null);
   if (!Array.isArray(content?.features)) throw new Error(`${file.name} is no GeoJSON file that this page saved.`);
   if (content.format_version > header.format_version) throw new Error(`${file.name} is from a newer SignSight.`);
-  const signs = content.features.map(signOf);
-  if (!signs.every((sign) => "review" in sign)) {
+  if (!content.features.every((feature) => "review" in signOf(feature))) {
     throw new Error(`This page did not save ${file.name}. To use it, survey the drive with --previous.`);
   }
-  return signs;
+  return content;
 }
 
-// The file's ids may be those of another run. Its added signs belong here if its other signs do.
-function withOurId(saved) {
-  const isOurs = surveyed.size === 0 || saved.some((sign) => Array.isArray(sign.plates) && subjectOf(sign));
-  let lastId = header.last_id;
-  return (decision) => {
-    const subject = subjectOf(decision);
-    if (subject) return { ...decision, id: subject.id };
-    if (!isOurs || !isAdded(decision)) return [];
-    const namesake = review.signs.get(decision.id);
-    const isHere = namesake && !surveyed.has(decision.id) && gist(namesake) === gist(decision);
-    return isHere ? decision : { ...decision, id: (lastId = freeId(Math.max(lastId, decision.id - 1))) };
-  };
+/** Throw an Error if a file and this survey both have surveyed signs, but none in common. */
+function checkIsOfThisSurvey(signs, file) {
+  const [ours, theirs] = [[...surveyed.values()], signs].map((list) => list.filter((sign) => !isAdded(sign)));
+  const isShared = (sign) => surveyed.has(sign.id) && hasSameAttributes(sign, surveyed.get(sign.id));
+  if (ours.length > 0 && theirs.length > 0 && !theirs.some(isShared) && matchSigns(ours, theirs).size === 0) {
+    throw new Error(`${file.name} has no sign in common with this survey, so nothing was loaded.`);
+  }
 }
 
-function cell(value) {
-  if (Array.isArray(value)) return value.map((plate) => plate.name ?? plate.text ?? "?").join("; ");
+const isDecided = (sign) => sign.review && !sign.needs_review;
+
+/** List a file's decided signs that neither its own log `entries` nor this page accounts for. */
+function decisionsOutsideLogs(signs, entries) {
+  const loggedTimes = new Set(entries.map(({ at }) => at));
+  const isHere = ({ id, reviewed_at }) => [surveyed, review.signs].some((list) => list.get(id)?.reviewed_at === reviewed_at);
+  return signs.filter((sign) => isDecided(sign) && sign.reviewed_at && !loggedTimes.has(sign.reviewed_at) && !isHere(sign));
+}
+
+/** Serialize what a reviewer has made of a sign, without the ids that loading a file may change. */
+function withoutIds(sign) {
+  return JSON.stringify([signSignature(sign), sign.latitude, sign.longitude, sign.direction, sign.review, sign.temporary, sign.reviewed_at]);
+}
+
+/** Hash the reviewed state of all signs, so that a later change by another program is noticed. */
+const checksumOf = (signs) => checksum(signs.map(withoutIds));
+
+/** Convert a property to a CSV cell, by the rules of output/table.py. */
+function cellOf(value) {
+  const plateLabel = (plate) => table.plate_labels.map((name) => plate[name]).find(Boolean) ?? table.unknown_plate;
+  if (Array.isArray(value)) return value.map(plateLabel).join(table.plate_separator);
   return value instanceof Object ? JSON.stringify(value) : (value ?? "");
 }
 

@@ -1,14 +1,16 @@
-// Which signs the list and the map show, and in which order.
+// Decide which signs the list and the map show, and in which order, from the filter and the search words.
 
 import { searchIn } from "../../../../../web/search.js";
 import { atRoadworks } from "./actions.js";
 import { onChange, review, select } from "./review.js";
 import { choiceOf, classes, surveyed } from "./survey.js";
 
-export const isChange = ({ change }) => ["new", "changed", "missing"].includes(change);
+const isChange = ({ change }) => ["new", "changed", "missing"].includes(change);
+
+/** Tell whether a sign still waits for a reviewer's decision. */
 export const isOpen = (sign) => sign.needs_review || !sign.review;
 
-// Each gives a test for one sign.
+// For each option of the list's filter, a function that returns the predicate for its signs.
 const FILTERS = {
   all: () => () => true,
   doubtful: () => (sign) => sign.needs_review,
@@ -18,45 +20,51 @@ const FILTERS = {
   rejected: () => (sign) => sign.review === "rejected",
 };
 
-const find = searchIn(Object.values(classes).flat());
+const findClasses = searchIn(Object.values(classes).flat());
 const listeners = [];
-let [filter, words, signs] = ["all", "", []];
+let filter = "all";
+let words = "";
+let signs = [];
 
+/** Return the listed signs in their order. The selected sign is always among them. */
 export const listed = () => signs;
 
+/** Call `listener` whenever the listed signs have been worked out again. */
 export function onListChange(listener) {
   listeners.push(listener);
 }
 
+/** Set the filter and the search words. If the selected sign no longer fits, select the first that does. */
 export function narrow(newFilter, newWords) {
   [filter, words] = [newFilter, newWords.trim()];
-  const fitting = arranged(test());
+  const fitting = inListOrder(listPredicate());
   select((fitting.includes(review.selected) ? review.selected : fitting[0])?.id);
 }
 
-// At either end of the list there is none.
+/** Return the sign `step` rows below the selected one, or undefined beyond either end of the list. */
 export function neighbourInList(step) {
   return signs[signs.indexOf(review.selected) + step];
 }
 
-function test() {
-  const [passes, found] = [FILTERS[filter](), new Set(words ? find(words) : [])];
+/** Return a predicate for the signs that pass the filter and match the search words. */
+function listPredicate() {
+  const [passes, foundClasses] = [FILTERS[filter](), new Set(words ? findClasses(words) : [])];
   const isFound = (sign) =>
     `${sign.id}` === words ||
     [sign, ...sign.plates].some(
-      (face) => found.has(choiceOf(face, sign.country)) || face.text?.toLowerCase().includes(words.toLowerCase()),
+      (face) => foundClasses.has(choiceOf(face, sign.country)) || face.text?.toLowerCase().includes(words.toLowerCase()),
     );
   return (sign) => passes(sign) && (!words || isFound(sign));
 }
 
-// What the survey doubted comes first. A decision moves no row, so the reader keeps their place.
-function arranged(fits) {
+/** List the signs that fit, with those that the survey doubted first. A decision moves no row. */
+function inListOrder(fits) {
   const rank = ({ id }) => (surveyed.get(id)?.needs_review ? 0 : 1);
   return [...review.signs.values()].filter(fits).sort((a, b) => rank(a) - rank(b));
 }
 
 onChange(() => {
-  const fits = test();
-  signs = arranged((sign) => sign === review.selected || fits(sign));
+  const fits = listPredicate();
+  signs = inListOrder((sign) => sign === review.selected || fits(sign));
   for (const listener of listeners) listener();
 });

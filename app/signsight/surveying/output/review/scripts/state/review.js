@@ -1,113 +1,76 @@
-// The state of the review: the survey with the decisions laid over it, and the way back.
+// The state of the review in this tab: the signs after all edits, the selection, and the undo stacks.
+// Every panel draws itself from this state whenever it changes.
 
-import { applied, isAdded, subjectOf } from "./decisions.js";
-import { onOtherTab, store, storedDecisions, storeUnsaved } from "./storage.js";
-import { header, surveyed } from "./survey.js";
+import { append, appendUndo, onLogChange, readLog } from "../edits/log.js";
+import { outcomeOf } from "../edits/outcome.js";
+import { storeUnsaved } from "../edits/storage.js";
 
 export const review = {
-  signs: new Map(), // By id.
-  strays: new Map(), // By key: decisions about signs that this survey lacks, or that have changed.
+  signs: new Map(), // The reviewed signs by id.
+  histories: [], // The log's changes, grouped by the sign that they name.
+  ids: new Map(), // The id of each history's sign, by the history's key.
+  strays: [], // The histories about signs that this survey lacks, or that have changed.
   selected: undefined,
-  undoable: [],
+  undoable: [], // This tab's entries in the log, each with the key or id of the sign that was selected.
   redoable: [],
 };
 
-const decisions = new Map(storedDecisions());
-const outcomes = new WeakMap(); // What each decision makes of its sign.
-const keys = new Map(); // By id: where the decision that counts for a sign is kept.
 const listeners = [];
 
+/** Call `listener` after each change to the signs or to the selection. */
 export function onChange(listener) {
   listeners.push(listener);
 }
 
+/** Select the sign with this id, or none if there is no such sign. */
 export function select(id) {
   review.selected = review.signs.get(id);
   for (const listener of listeners) listener();
 }
 
-// Several decisions that are made together are undone together.
-export function record(made, selectedId = review.selected?.id) {
-  const keyOf = ({ id, reviewed_at }) => keys.get(id) ?? `${id} ${reviewed_at}`;
-  commit(made.map((decision) => [keyOf(decision), decision]), selectedId);
+/** Append an entry with these fields to the log as one step to undo, and select the sign with the given id or key. */
+export function record(fields, selection = currentSelection()) {
+  review.redoable = [];
+  review.undoable.push({ entry: append(fields), selection: currentSelection() });
+  refresh(selection);
 }
 
+export const undo = () => cancelLast(review.undoable, review.redoable);
+export const redo = () => cancelLast(review.redoable, review.undoable);
+
+/** Hide the decisions that fit no sign. They stay in the log. */
 export function discardStrays() {
-  commit([...review.strays.keys()].map((key) => [key, null]), review.selected?.id);
+  record({ local: true, discarded: review.strays.flatMap(({ steps }) => steps.map(({ id }) => id)) });
 }
 
-export const undo = () => replay(review.undoable, review.redoable);
-export const redo = () => replay(review.redoable, review.undoable);
-
+/** Note that a downloaded file now holds every edit. */
 export function markSaved() {
   storeUnsaved(false);
   select(review.selected?.id);
 }
 
-export function freeId(after = header.last_id) {
-  let id = after + 1;
-  while (review.signs.has(id)) id += 1;
-  return id;
+/** Return the history that added the sign with this id, or undefined if the sign comes from the survey. */
+export function addingHistory(id) {
+  return review.histories.find(({ reference }) => reference.added && review.ids.get(reference.key) === id);
 }
 
-function commit(entries, selectedId) {
-  review.redoable = [];
-  review.undoable.push({ entries: swap(entries), selectedId: review.selected?.id });
-  refresh(selectedId);
+/** Name the selected sign in a way that lasts. An added sign goes by its key, since a merge of logs may renumber it. */
+function currentSelection() {
+  return addingHistory(review.selected?.id)?.reference.key ?? review.selected?.id;
 }
 
-function replay(from, to) {
+/** Cancel the entry on top of one stack, and put the cancellation on the other stack. */
+function cancelLast(from, to) {
   if (from.length === 0) return;
-  const { entries, selectedId } = from.pop();
-  to.push({ entries: swap(entries), selectedId });
-  refresh(selectedId);
+  const { entry, selection } = from.pop();
+  to.push({ entry: appendUndo(entry), selection });
+  refresh(selection);
 }
 
-// Put these entries in, and give those that they replace.
-function swap(entries) {
-  const replaced = entries.map(([key]) => [key, decisions.get(key)]);
-  for (const [key, decision] of entries) {
-    keep(key, decision);
-    store(key, decision);
-  }
-  storeUnsaved(true);
-  return replaced;
+function refresh(selection = currentSelection()) {
+  Object.assign(review, outcomeOf(readLog()));
+  select(review.ids.get(selection) ?? selection);
 }
 
-function keep(key, decision) {
-  if (decision) decisions.set(key, decision);
-  else decisions.delete(key);
-}
-
-function refresh(selectedId = review.selected?.id) {
-  Object.assign(review, { signs: new Map(surveyed), strays: new Map() });
-  keys.clear();
-  for (const [key, decision] of decisions) {
-    const { sign, isNew } = outcomeOf(decision);
-    if (!sign) review.strays.set(key, decision);
-    else if (isNew) lay(key, review.signs.has(sign.id) ? { ...sign, id: freeId() } : sign);
-    else if (sign.reviewed_at > (review.signs.get(sign.id).reviewed_at ?? "")) lay(key, sign);
-  }
-  select(review.signs.has(selectedId) ? selectedId : undefined);
-}
-
-function lay(key, sign) {
-  review.signs.set(sign.id, sign);
-  keys.set(sign.id, key);
-}
-
-function outcomeOf(decision) {
-  if (!outcomes.has(decision)) {
-    const subject = subjectOf(decision);
-    const isNew = !subject && isAdded(decision);
-    outcomes.set(decision, { sign: (subject || isNew) && applied(decision, subject), isNew });
-  }
-  return outcomes.get(decision);
-}
-
-let waiting; // Loading a file in another tab sends thousands of decisions at once.
-onOtherTab(keep, () => {
-  clearTimeout(waiting);
-  waiting = setTimeout(refresh);
-});
+onLogChange(() => refresh());
 refresh();

@@ -1,4 +1,4 @@
-// A dialog that asks the reader to choose, with a search.
+// The dialog that asks the reviewer to choose a class or another sign from a searchable list.
 
 import { searchIn } from "../../../../../web/search.js";
 import { classes } from "../state/survey.js";
@@ -6,10 +6,13 @@ import { byId, element, option, picture } from "../widgets.js";
 import { dotted } from "../wording.js";
 
 const [dialog, search, options] = ["picker", "picker-search", "picker-options"].map(byId);
-const WORDED = {}; // A plate of no class is known by its words.
-const buttons = new Map([[WORDED, option(picture(), "Another plate", "Type its words afterwards")]]);
+const PLATE_OF_NO_CLASS = {}; // The choice for a supplementary plate that is known only by its words.
+const buttons = new Map([[PLATE_OF_NO_CLASS, option(picture(), "Another plate", "Type its words afterwards")]]);
 
-// `find` gives what fits the typed words, and `buttonOf` shows one. The answer is undefined if the reader cancels.
+/**
+ * Ask a question, and resolve to the chosen item, or to undefined if the reviewer cancels.
+ * `find` lists the items that fit the typed words, and `buttonOf` builds the button for one.
+ */
 export function ask(question, find, buttonOf) {
   return new Promise((resolve) => {
     const answer = (chosen) => {
@@ -29,20 +32,22 @@ export function ask(question, find, buttonOf) {
   });
 }
 
-// `kind` is "sign" or "plate".
-export function askForClass(country, kind) {
+/** Ask for one of a country's classes. `kind` is "sign" or "plate". A `suggested` class leads the list until words are typed. */
+export function askForClass(country, kind, suggested) {
   const all = classes[country ?? ""] ?? Object.values(classes)[0];
-  const find = searchIn(all.filter((choice) => choice.is_plate === (kind === "plate")));
-  return ask(`Which ${kind} is it?`, (words) => [...find(words), ...(kind === "plate" ? [WORDED] : [])], optionOf);
+  const offered = all.filter((choice) => choice.is_plate === (kind === "plate"));
+  const find = searchIn(offered.sort((a, b) => (b === suggested) - (a === suggested)));
+  return ask(`Which ${kind} is it?`, (words) => [...find(words), ...(kind === "plate" ? [PLATE_OF_NO_CLASS] : [])], classButton);
 }
 
-// Hundreds of pictures would be decoded again for each letter typed, so the buttons are kept.
-function optionOf(choice) {
+/** Return the button for a class. Buttons are cached, or hundreds of images would be decoded for each letter typed. */
+function classButton(choice) {
   const { name, name_de, code } = choice;
   if (!buttons.has(choice)) buttons.set(choice, option(picture(choice.picture), name, dotted(code, name_de)));
   return buttons.get(choice);
 }
 
+// The arrow keys move between the search field and the options. Enter in the search field takes the first option.
 dialog.addEventListener("keydown", (event) => {
   const stops = [search, ...options.querySelectorAll("button")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];

@@ -1,0 +1,49 @@
+// Keep the log of edits in the browser's localStorage, and hear of what other tabs add to it.
+// Each entry has a key of its own and is never changed, so two tabs cannot overwrite each other.
+
+import { header } from "../state/survey.js";
+
+const ENTRY_KEY_PREFIX = `signsight-edit ${header.survey_id} `;
+const UNSAVED_FLAG_KEY = `signsight-unsaved ${header.survey_id}`;
+
+export const storage = {
+  works: true, // This turns false if the browser gives a local file no storage, or the storage is full.
+  isUnsaved: false, // Whether there are edits that no downloaded file holds.
+};
+storage.isUnsaved = attempt(() => localStorage.getItem(UNSAVED_FLAG_KEY)) === "true";
+
+/** List the stored JSON values whose keys start with `prefix`, as pairs of the key's rest and the value. */
+export function storedUnder(prefix) {
+  const items = (attempt(() => Object.entries(localStorage)) ?? []).filter(([key]) => key.startsWith(prefix));
+  return items.map(([key, text]) => [key.slice(prefix.length), attempt(() => JSON.parse(text))]).filter(([, value]) => value);
+}
+
+export const storedEntries = () => storedUnder(ENTRY_KEY_PREFIX).map(([, entry]) => entry);
+
+export function storeEntry(entry) {
+  attempt(() => localStorage.setItem(ENTRY_KEY_PREFIX + entry.id, JSON.stringify(entry)));
+}
+
+export function storeUnsaved(isUnsaved) {
+  storage.isUnsaved = isUnsaved;
+  attempt(() => localStorage.setItem(UNSAVED_FLAG_KEY, isUnsaved));
+}
+
+/** Call `listener` when another tab has stored an entry, which is passed, or has saved the log to a file. */
+export function onOtherTab(listener) {
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key?.startsWith(ENTRY_KEY_PREFIX) && newValue) return listener(JSON.parse(newValue));
+    if (key !== UNSAVED_FLAG_KEY) return;
+    storage.isUnsaved = newValue === "true";
+    listener();
+  });
+}
+
+/** Run a function that uses localStorage. If it throws, note that storage does not work and return undefined. */
+function attempt(use) {
+  try {
+    return use();
+  } catch {
+    storage.works = false;
+  }
+}
