@@ -3,18 +3,23 @@ import itertools
 import struct
 import zipfile
 from contextlib import suppress
+from datetime import timedelta
 
 import numpy as np
 import pytest
 
-from examples.drive import START
+from examples.drive import START, set_start
 from signsight import InputError
 from signsight.picture.video import Video
 from signsight.surveying.geometry.earth import Plane
+from signsight.surveying.gps.clock import Basis
 from signsight.surveying.gps.embedded import embedded_track
 from signsight.surveying.gps.files import read_tracks
 from signsight.surveying.gps.route import poses_on
 from signsight.surveying.gps.track import Fix, GpsTrack, by_vehicle
+from signsight.surveying.ingest.clips import read_clips
+from signsight.surveying.ingest.inputs import SurveyFiles
+from signsight.surveying.job import Reporter, SurveyOptions
 from tests.programs import output_of
 
 GPX = """<?xml version="1.0"?>
@@ -300,18 +305,58 @@ def test_two_receivers_in_one_vehicle_give_one_track_and_two_vehicles_two():
     assert len(by_vehicle([northwards(metres), northwards(metres, east=500)])) == 2
 
 
-def test_gps_inside_a_video_is_read(clip):
+def embed_nmea(video, seconds):
     """Some dashcams keep their NMEA in a box of the MP4 file."""
     output_of("exiftool", "-ver")
     lines = "".join(
         f"[178142940{n}000]$GPRMC,09300{n}.00,A,5130.00{n},N,01015.000,E,20.0,0.0,140626,,,A*00\r\n"
-        for n in range(3)
+        for n in seconds
     ).encode()
     gps = struct.pack(">I4s", 8 + len(lines), b"gps ") + lines
-    clip.write_bytes(clip.read_bytes() + struct.pack(">I4s", 8 + len(gps), b"free") + gps)
-    track, start, *_ = embedded_track(Video(clip))
-    assert start == START.timestamp()
+    video.write_bytes(video.read_bytes() + struct.pack(">I4s", 8 + len(gps), b"free") + gps)
+    return video
+
+
+def test_gps_inside_a_video_is_read(clip):
+    track, start, is_tied, _ = embedded_track(Video(embed_nmea(clip, range(3))))
+    assert (start, is_tied) == (START.timestamp(), True)
     assert track.places[:, 0] == pytest.approx(51.5 + np.arange(3) / 60_000)
+
+
+def test_embedded_gps_that_far_outlasts_its_video_shows_a_timelapse(clip):
+    assert embedded_track(Video(embed_nmea(clip, range(10)))).speedup == 5
+
+
+def test_embedded_gps_that_ends_early_is_tied_by_the_header_in_any_time_zone(clip):
+    set_start(clip, START + timedelta(hours=2))
+    video = Video(embed_nmea(clip, range(3, 6)))
+    video.duration = 20
+    assert embedded_track(video)[1:3] == (START.timestamp(), True)
+
+
+@pytest.mark.parametrize(("real_seconds", "speedup"), [(1.01, 1), (10, 10)])
+def test_embedded_gps_with_video_times_tells_a_timelapse_from_drift(
+    clip, monkeypatch, real_seconds, speedup
+):
+    """The records are as exiftool gives them for a GoPro, which times each within the video."""
+    times = (START + timedelta(seconds=n * real_seconds) for n in range(6))
+    documents = [
+        [{"SampleTime": n, "GPSDateTime": f"{time:%Y:%m:%d %H:%M:%S.%f}"}]
+        for n, time in enumerate(times)
+    ]
+    for (tags,) in documents:
+        tags.update(GPSLatitude=51.5 + tags["SampleTime"] / 10_000, GPSLongitude=10.25)
+    output_of("exiftool", "-ver")
+    monkeypatch.setattr("signsight.surveying.gps.embedded._documents", lambda _: documents)
+    assert embedded_track(Video(clip)).speedup == pytest.approx(speedup)
+
+
+def test_embedded_gps_sets_the_clock_for_a_track_that_was_given(clip):
+    set_start(clip, START + timedelta(minutes=7))
+    given = track_at(START.timestamp() + np.arange(9), 12 * np.arange(9))
+    files = SurveyFiles([embed_nmea(clip, range(3))], [], {})
+    (found,) = read_clips(files, [given], SurveyOptions([]), Reporter(print))
+    assert (found.clock, found.tracks) == ((START.timestamp(), Basis.VOUCHED), [given])
 
 
 def test_a_stray_fix_and_a_tunnel_give_no_false_places():
