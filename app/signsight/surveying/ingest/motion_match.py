@@ -177,9 +177,9 @@ def _regression_evidence(seen: Doubles, driven: Doubles, regression: _Regression
     has_y, has_x = np.isfinite(seen) * 1.0, np.isfinite(driven) * 1.0
     y, x = np.nan_to_num(seen), np.nan_to_num(driven)
     # Each cross-correlation sums a product over the overlap, for all shifts at once.
-    count = correlate(has_x, has_y, method="fft").round()
+    count = correlate(has_x, has_y).round()
     mean_x, mean_y, xx, xy, yy = (
-        correlate(*pair, method="fft") / count.clip(1)
+        correlate(*pair) / count.clip(1)
         for pair in ((x, has_y), (has_x, y), (x**2, has_y), (x, y), (has_x, y**2))
     )
     variance = yy - mean_y**2

@@ -355,7 +355,7 @@ def _coverage_evidence(
     track that starts, or starts and ends, with the recording counts for it.
     """
     ticks = len(offsets) - len(gps.travel) + 1
-    covered = correlate(np.isfinite(gps.travel) * 1.0, np.ones(ticks), method="fft").round()
+    covered = correlate(np.isfinite(gps.travel) * 1.0, np.ones(ticks)).round()
     missed = ticks - covered
     ramp = (missed * TICK_SECONDS / _UNCOVERED_RAMP_SECONDS).clip(max=1)
     cost = _UNCOVERED_LOG_ODDS_PENALTY * (ramp + missed / ticks)
