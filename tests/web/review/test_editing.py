@@ -11,7 +11,7 @@ from signsight.surveying.comparison.previous import read_previous
 from signsight.surveying.inventory.faces import face_of, showing
 from signsight.surveying.output.table import write_csv
 from tests.programs import output_of
-from tests.survey.inventory.street import face, found, place, rows, survey
+from tests.survey.inventory.street import CLASSES, face, found, place, rows, survey
 from tests.web.review.reviewer import DESKTOP, PHONE, STREET
 
 
@@ -268,6 +268,19 @@ def test_a_plate_of_no_model_class_and_a_speed_in_mph_are_shown_and_recomputed(
     reviewer.enter("Figure", "45 mph")
     saved = reviewer.save(file := tmp_path / "saved.geojson")[1]
     assert saved["osm_tags"] == {"maxspeed": "45 mph"}
+    printed = face("speed_limit_50", value=45, unit="mph")
+    for name in ("name", "name_de", "code", "stvo_code"):
+        assert saved[name] == getattr(printed, name)
     assert saved["plates"] == rows(tmp_path / "signs.geojson")[1]["plates"]
     (sign,) = read_previous(file, tmp_path, pytest.fail).signs
     assert showing(sign, sign, sign.plates) == sign
+
+
+def test_a_speed_that_is_chosen_in_britain_is_in_mph(open_review, stvo, tmp_path):
+    british = face_of(CLASSES["speed_limit_30"], Reading(), "GB")
+    survey([showing(replace(found("stop", 50), country="GB"), british, [])], stvo, tmp_path)
+    reviewer = open_review(tmp_path)
+    reviewer.keys("c")
+    reviewer.choose("speed limit 50")
+    saved = reviewer.save(tmp_path / "saved.geojson")[1]
+    assert (saved["name"], saved["osm_tags"]) == ("Speed limit (50 mph)", {"maxspeed": "50 mph"})

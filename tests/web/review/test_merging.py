@@ -201,7 +201,7 @@ def test_two_reviewers_who_each_add_a_sign_both_keep_it(open_review, out, stvo, 
     add(one, "Stop")
     add(other, second_class)
     one.save(out / "one.geojson")
-    other.merges(out / "one.geojson")
+    assert other.merges(out / "one.geojson") == "Loaded 1 decision from one.geojson."
     saved = other.save(file := out / "both.geojson")
     assert added(saved) == {11: "stop", 12: second_class}
     assert "id: Integer (" in output_of("ogrinfo", "-al", "-so", file)

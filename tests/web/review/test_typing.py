@@ -107,7 +107,7 @@ def test_typed_text_is_taken_by_right_next(open_review, street, device):
     assert saved[2]["plates"][0]["hours"] == "Mo-Fr 07:00-17:00"
 
 
-def test_text_that_is_not_understood_stops_every_way_on_until_escape(open_review, street):
+def test_text_that_is_not_understood_stops_every_way_on_until_it_is_discarded(open_review, street):
     reviewer = open_review(street)
     field = type_into(reviewer, "Figure", "3,8 t")
     for go_on in (
@@ -122,7 +122,11 @@ def test_text_that_is_not_understood_stops_every_way_on_until_escape(open_review
         reviewer.sees("is in m, not in “t”", "alert")
         expect(field).to_have_value("3,8 t")
     reviewer.sees("0 of 4 reviewed")
-    reviewer.keys("Escape", "y")
+    reviewer.keys("Escape")
+    expect(field).to_have_value("")
+    reviewer.enter("Figure", "high")
+    reviewer.click("Discard")
+    reviewer.keys("y")
     assert "value" not in reviewer.save(street / "saved.geojson")[1]
     reviewer.sees("1 of 4 reviewed")
 

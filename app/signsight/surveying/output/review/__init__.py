@@ -18,7 +18,7 @@ import numpy as np
 from signsight.catalogue import osm
 from signsight.model.model import Model
 from signsight.surveying.geometry.earth import DECIMALS, Doubles, Plane
-from signsight.surveying.inventory.geojson import Json
+from signsight.surveying.inventory.gis import Json
 from signsight.surveying.inventory.naming import with_source_names
 from signsight.surveying.inventory.pairing import PAIRING
 from signsight.surveying.inventory.sign import NULLABLE, Sign

@@ -7,11 +7,21 @@ drawing, the fields that it gives a sign, and the notation from which rule.js co
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from signsight.catalogue import PLATE, Kind, SignClass, class_with, classes_of, meaning_of, osm
+from signsight.catalogue import (
+    PLATE,
+    Kind,
+    SignClass,
+    class_with,
+    classes_of,
+    meaning_of,
+    meanings,
+    osm,
+)
 from signsight.catalogue.reading import Reading
+from signsight.catalogue.territories import MPH
 from signsight.model.model import Model
 from signsight.surveying.inventory.faces import face_of
-from signsight.surveying.inventory.geojson import Json
+from signsight.surveying.inventory.gis import Json
 from signsight.surveying.inventory.sign import Sign
 from signsight.surveying.output.review.embedding import data_url
 
@@ -22,8 +32,8 @@ _SEARCHED_FIELDS = {"name", "name_de", "category", "speed_kmh", "keywords"}
 def class_choices(model: Model, country: str | None, signs: Sequence[Sign]) -> list[Json]:
     """Return the choices for a country: the model's classes, and then those that it lacks.
 
-    The latter have no class id and no drawing. They are the country's other signs, and any further
-    meaning that one of `signs` has, such as that of a plate which was understood from its text.
+    The latter have no class id and no drawing. They are the country's other signs, every other
+    supplementary plate, since words can give a plate any meaning, and any class that `signs` have.
     """
     is_known = country in model.countries
     own = [each for each in model.classes if not is_known or each.occurs_in(country or "")]
@@ -34,6 +44,7 @@ def class_choices(model: Model, country: str | None, signs: Sequence[Sign]) -> l
         choices.append(_choice(sign_class, sign_class.class_id, country) | {"picture": address})
     faces = (face for sign in signs if sign.country == country for face in (sign, *sign.plates))
     keys = [each.meaning for each in classes_of(country or "")] + [face.meaning for face in faces]
+    keys += [key for key, meaning in meanings().items() if meaning.is_plate]
     offered = {choice.get("meaning") for choice in choices}
     others = (class_with(key) for key in dict.fromkeys(keys) if key and key not in offered)
     return choices + [_choice(sign_class, None, country) for sign_class in others if sign_class]
@@ -41,11 +52,19 @@ def class_choices(model: Model, country: str | None, signs: Sequence[Sign]) -> l
 
 def _choice(sign_class: SignClass, class_id: int | None, country: str | None) -> Json:
     """Describe a class for the page. `class_id` is None if the model does not have the class."""
-    meaning, face = meaning_of(sign_class), face_of(sign_class, Reading(), country)
+    meaning = meaning_of(sign_class)
+
+    def face_with(reading: Reading) -> Json:
+        face = asdict(face_of(sign_class, reading, country))
+        given = {key: each for key, each in face.items() if each is not None}
+        return given | {"class_id": class_id}
+
+    speed = meaning and meaning.speed_kmh
     return {
         **sign_class.model_dump(include=_SEARCHED_FIELDS, exclude_none=True),
-        **{key: each for key, each in asdict(face).items() if each is not None},
-        "class_id": class_id,
+        **face_with(Reading()),
+        # A speed sign that prints "mph" has other names and codes.
+        "face_in_mph": speed and face_with(Reading(value=speed, unit=MPH)),
         "is_plate": sign_class.category == PLATE,
         "is_roadworks": meaning is not None and meaning.kind == Kind.ROADWORKS,
         "carries": meaning and meaning.carries,

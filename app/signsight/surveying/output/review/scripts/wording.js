@@ -18,8 +18,7 @@ export const percent = (probability) => `${Math.round(probability * 100)}%`;
 /** Name a sign or a plate with what was read on it, such as "Height limit: 3.8 m". */
 export function title({ name, value, unit, text }) {
   const read = value != null ? `${value} ${unit ?? ""}`.trim() : text;
-  // A class is named after its speed in km/h, which a speed that was read in mph replaces.
-  if (unit === "mph" && /\d+ (km\/h|mph)/.test(name)) return name.replace(/\d+ (km\/h|mph)/, read);
+  if (unit === "mph" && name?.includes(read)) return name; // Such a sign's name states its speed already.
   return [name, read].filter(Boolean).join(": ") || "Plate, not read";
 }
 

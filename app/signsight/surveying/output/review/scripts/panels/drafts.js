@@ -1,6 +1,6 @@
 // Make sure that typed text is never dropped. A text field whose value differs from what the page put there
 // holds a draft. Before any click or key acts, every draft is either recorded as an edit, or stops the action
-// and says why. Escape discards a draft.
+// and says why. Escape or a button discards a draft.
 
 import { TypingError } from "../parsing/typed.js";
 import { byId } from "../widgets.js";
@@ -34,7 +34,12 @@ export function settleDrafts() {
 export function discardDrafts() {
   for (const field of editableFields().filter(hasDraft)) field.value = field.defaultValue;
   editableFields().forEach(clearProblem);
-  byId("problem").textContent = "";
+  showProblem("");
+}
+
+function showProblem(message) {
+  byId("problem-text").textContent = message;
+  byId("problem").hidden = !message;
 }
 
 const editableFields = () => [...byId("about").querySelectorAll("input")].filter((field) => recorders.has(field));
@@ -43,8 +48,7 @@ const hasDraft = (field) => field.value !== field.defaultValue;
 /** Record the drafts that can be understood, and return the first field whose draft cannot, if there is one. */
 function recordDrafts() {
   const refused = editableFields().filter(hasDraft).filter((field) => !recordDraft(field))[0];
-  const advice = "Correct it, or press Escape to keep the old value.";
-  byId("problem").textContent = refused ? `“${refused.value}” was not taken. ${refused.validationMessage} ${advice}` : "";
+  showProblem(refused ? `“${refused.value}” was not taken. ${refused.validationMessage}` : "");
   return refused;
 }
 
@@ -65,9 +69,11 @@ function recordDraft(field) {
 }
 
 function clearProblem(field) {
-  if (field.validity.customError) byId("problem").textContent = "";
+  if (field.validity.customError) showProblem("");
   field.setCustomValidity("");
 }
+
+byId("problem-discard").onclick = discardDrafts;
 
 // These listeners capture, so they run before those of the element that was clicked.
 const onCapture = (type, listener) => addEventListener(type, listener, { capture: true });

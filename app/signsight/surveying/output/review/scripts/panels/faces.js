@@ -5,11 +5,11 @@ import { askForClass } from "../dialogs/picker.js";
 import { parseFigure } from "../parsing/figures.js";
 import { parseHours } from "../parsing/hours.js";
 import { correct, editPlate } from "../state/actions.js";
-import { faceOf, withClass } from "../state/attributes.js";
+import { faceOf, withClass, withFigure } from "../state/attributes.js";
 import { review } from "../state/review.js";
 import { choiceOf } from "../state/survey.js";
 import { byId, drawingOf, element, fromTemplate, option } from "../widgets.js";
-import { dotted, title } from "../wording.js";
+import { dotted } from "../wording.js";
 import { editable, settleDrafts, showValue } from "./drafts.js";
 
 // Among the patterns that choose a sign's code, those made of plain words name a variant, such as start_left.
@@ -29,14 +29,11 @@ export function showFaces(sign) {
   }
   faces.forEach((face, index) => {
     const editor = box.children[index];
-    editor.querySelector(".option b").textContent = classNameOf(face);
     for (const field of editor.querySelectorAll("input")) showValue(field, face[field.name]);
     editor.querySelector("[name=variant]").value = face.variant ?? "";
     if (face.unit) editor.querySelector("[name=unit]").value = face.unit;
   });
 }
-
-const classNameOf = (face) => (face.unit === "mph" ? title(face) : (face.name ?? "Plate of no known class"));
 
 /** Build the editor for the face at `index` of a sign. */
 function editorOf({ id, country }, face, index) {
@@ -46,7 +43,7 @@ function editorOf({ id, country }, face, index) {
   const replace = (now) => (index === 0 ? correct(id, { face: faceOf(now) }) : editPlate(id, index - 1, now));
   const change = (fields) => replace({ ...currentFace(), ...fields });
 
-  const classButton = option(drawingOf(face, country), classNameOf(face), dotted(face.code, face.name_de), async () => {
+  const classButton = option(drawingOf(face, country), face.name ?? "Plate of no known class", dotted(face.code, face.name_de), async () => {
     const choice = await askForClass(country, index ? "plate" : "sign");
     if (choice) replace(withClass(currentFace(), choice, country));
   });
@@ -56,8 +53,8 @@ function editorOf({ id, country }, face, index) {
   Object.assign(editor.querySelector(".remove"), { hidden: !index, onclick: () => editPlate(id, index - 1) });
 
   const units = offerFields(field, face, choiceOf(face, country));
-  // The printed words no longer hold once the figure or the hours are corrected.
-  editable(field("value"), (text) => change({ ...parseFigure(text, units, field("unit").value), text: null }));
+  editable(field("value"), (text) => replace(withFigure(currentFace(), parseFigure(text, units, field("unit").value), country)));
+  // The printed words no longer hold once the hours are corrected.
   editable(field("hours"), (text) => change({ hours: parseHours(text, country), text: null }));
   editable(field("text"), (text) => change({ text: text.replace(/\s+/g, " ").trim() || null }));
   field("variant").onchange = ({ target }) => change({ variant: target.value || null });

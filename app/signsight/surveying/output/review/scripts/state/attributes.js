@@ -44,9 +44,22 @@ export function hasSameAttributes(one, other) {
  * kind of thing, such as a weight. A speed that was printed in mph stays in mph.
  */
 export function withClass(face, choice, country) {
+  if (face.unit === "mph" && choice.face_in_mph) return choice.face_in_mph;
   const keepsReading = choice.carries && choice.carries === choiceOf(face, country)?.carries;
-  const speedInMph = face.unit === "mph" && choice.notation?.in_mph && { value: choice.speed_kmh, unit: "mph" };
-  return { ...pick(choice, CLASS_FIELDS), ...(keepsReading && pick(face, READING_FIELDS)), ...speedInMph };
+  return { ...pick(choice, CLASS_FIELDS), ...(keepsReading && pick(face, READING_FIELDS)) };
+}
+
+/**
+ * Return the face with another figure, as {value, unit}. The printed words no longer hold then.
+ * The names of a speed sign in mph state its figure, so they change with it.
+ */
+export function withFigure(face, figure, country) {
+  const choice = choiceOf(face, country);
+  if (!choice?.face_in_mph) return { ...face, ...figure, text: null };
+  if (figure.unit !== "mph") return withClass({}, choice, country);
+  const { name, name_de, ...rest } = choice.face_in_mph;
+  const withSpeed = (text) => text?.replace(choice.speed_kmh, figure.value);
+  return { ...rest, name: withSpeed(name), name_de: withSpeed(name_de), ...figure };
 }
 
 /** Compute the rule that a sign sets with its plates. The global `ruleOf` is the catalogue's rule.js. */
