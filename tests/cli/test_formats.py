@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from signsight.primitives.box import Box
-from signsight_train.datasets.exports.reading import read_export
+from signsight_train.datasets.formats.exports.reading import read_export
 from tests.cli.support import (
     STREET,
     assert_stops_with_one_line,

@@ -14,7 +14,7 @@ from signsight import Box
 from signsight.model.folder import MANIFEST
 from signsight_train.commands.fit import fit
 from signsight_train.commands.run import Run, load_recipe_and_parent
-from signsight_train.commands.workspace import Workspace, stamps_of
+from signsight_train.commands.workspace import Workspace, scene_fingerprints
 from signsight_train.datasets.boxes import split_scenes, validation_crops
 from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.scenes import Scene
@@ -117,7 +117,7 @@ def test_crops_have_a_cap_that_spares_rare_classes(tmp_path, write, monkeypatch)
 
 def test_a_corrected_box_makes_another_run(tmp_path, write):
     file = write(tmp_path / "a.png")
-    stamps = [stamps_of([Scene(file, [(Box(x, 0, 9, 9), 0)])]) for x in (0, 0, 1)]
+    stamps = [scene_fingerprints([Scene(file, [(Box(x, 0, 9, 9), 0)])]) for x in (0, 0, 1)]
     assert stamps[0] == stamps[1] != stamps[2]
 
 

@@ -162,8 +162,8 @@ def test_photos_are_named_by_code_and_make_their_class_learn(add, tmp_path, pict
     assert {"Stop"} in names
     assert {"206"} in names  # This 206 is a Czech code, and not Germany's stop sign.
     assert any({"Speed limit (30 km/h)", "Speed limit (70 km/h)"} < each for each in names)
-    assert 14 not in added.data.settled
-    assert 17 in added.data.settled
+    assert 14 not in added.data.frozen_labels
+    assert 17 in added.data.frozen_labels
 
 
 def test_the_command_adds_a_country_and_keeps_the_old_one(tmp_path, drawings, stvo, picture_of):

@@ -10,12 +10,12 @@ from collections import Counter
 from signsight.catalogue import GERMANY, Kind
 from signsight.primitives.arrays import Pixels
 from signsight_train.classifier.labels import Labels
-from signsight_train.classifier.mining import Probe
+from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.synthesis.designs.plates import WORDINGS
 from signsight_train.synthesis.rings import BlankRing
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
@@ -45,17 +45,17 @@ _TIGHT_FILL_RANGE = (0.9, 1.12)
 class DrawnSigns:
     """Samples labelled synthetic crops of the classes that have a drawing."""
 
-    def __init__(self, data: TrainingData, stock: Stock, shots: Shots) -> None:
+    def __init__(self, data: TrainingData, stock: Stock, shots: CropRenderer) -> None:
         self._stock, self._shots = stock, shots
         limits = data.labels_of_kind(Kind.SPEED_LIMIT)
         self.labels, self._speed_limits = sorted(stock.known), sorted(limits & stock.known.keys())
         photos = [each.pixels for each in data.photos if each.label in limits and stock.rings]
-        blanks = map(BlankRing.of, Rng(0).some(photos, _MAX_RING_PHOTOS))
+        blanks = map(BlankRing.of, Rng(0).sample_up_to(photos, _MAX_RING_PHOTOS))
         self._blank_rings = [*filter(None, blanks)]
         self._weighted_labels = _labels_repeated_by_weight(stock, data)
         self._hard: list[tuple[Sprite, int]] = []
 
-    def mine(self, probe: Probe, count: int, rng: Rng) -> None:
+    def mine(self, probe: CropScorer, count: int, rng: Rng) -> None:
         """Render and score `count` random sprites, and remember those that are classified worst."""
         labels = rng.choices(self.labels, k=count)
         sprites = [rng.choice(self._stock.known[label]) for label in labels]

@@ -20,7 +20,7 @@ from signsight_train.classifier.labels import (
     labels_of,
     mirror_labels,
 )
-from signsight_train.classifier.mining import Probe
+from signsight_train.classifier.mining import CropScorer
 from signsight_train.classifier.negatives import Negatives
 from signsight_train.classifier.replay import Replay
 from signsight_train.datasets.dataset import UNKNOWN, Sample
@@ -28,7 +28,7 @@ from signsight_train.datasets.training_data import TrainingData
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis.backgrounds import Backgrounds, Street
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.stock import Stock
 
 # Most synthetic variants that are rendered of each class's drawing, however long the training run.
@@ -66,7 +66,9 @@ class Examples:
         self._outputs = len(data.classes) + (recipe.data.unknown > 0)
         backgrounds = Backgrounds([Street(scene) for scene in data.scenes], data.negatives)
         data += TrainingData([], scene_crops(data, backgrounds.streets, recipe.input, locator))
-        self._shots = Shots(recipe, backgrounds, [each[0] for each in self._stock.known.values()])
+        self._shots = CropRenderer(
+            recipe, backgrounds, [each[0] for each in self._stock.known.values()]
+        )
         self._drawn = DrawnSigns(data, self._stock, self._shots)
         self._negatives = Negatives(data, backgrounds, self._stock, self._shots)
         self._replay = Replay(data.parent_pictures, self._shots) if data.parent_pictures else None
@@ -78,7 +80,7 @@ class Examples:
         # The epoch that was last shuffled, and the order of its photos.
         self._order: tuple[int, list[int]] = (-1, [])
 
-    def mine(self, probe: Probe, epoch: int, count: int) -> None:
+    def mine(self, probe: CropScorer, epoch: int, count: int) -> None:
         """Run hard-example mining on about `count` candidates, for the batches of this epoch."""
         recipe, rng = self._recipe, Rng(f"{self._seed}/mine/{epoch}")
         if recipe.data.unknown:
@@ -86,7 +88,7 @@ class Examples:
             # Only a network that is pretrained, or a third of the way through, can judge the
             # labels.
             if self._replay or 3 * epoch >= recipe.training.epochs:
-                self._negatives.drop_unmarked_classes(probe)
+                self._negatives.drop_unannotated_classes(probe)
         if recipe.data.drawn and self._drawn.labels:
             self._drawn.mine(probe, count // 3 + 1, rng)
         if self._replay:

@@ -19,7 +19,7 @@ KERAS_BATCH_SIZE = 256
 
 
 @dataclass
-class Probe:
+class CropScorer:
     """A classifier and its preprocessing, for scoring raw RGB crops with its current weights."""
 
     network: Callable[[Floats], Floats]

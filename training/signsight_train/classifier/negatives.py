@@ -13,13 +13,13 @@ from signsight.model.stages.crop import MARGIN
 from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
 from signsight_train.classifier.labels import mirror_labels
-from signsight_train.classifier.mining import Probe
+from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.training_data import TrainingData
-from signsight_train.synthesis.backgrounds import Backgrounds, generated
+from signsight_train.synthesis.backgrounds import Backgrounds, procedural_image
 from signsight_train.synthesis.panels import is_speed_zone, with_photographed_disc
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
@@ -45,7 +45,7 @@ class Negatives:
     """Samples pictures that belong to none of the classes, from a weighted mix of sources."""
 
     def __init__(
-        self, data: TrainingData, backgrounds: Backgrounds, stock: Stock, shots: Shots
+        self, data: TrainingData, backgrounds: Backgrounds, stock: Stock, shots: CropRenderer
     ) -> None:
         self._backgrounds, self._stock, self._shots = backgrounds, stock, shots
         limits, mirror = data.labels_of_kind(Kind.SPEED_LIMIT), mirror_labels(data.classes)
@@ -56,7 +56,7 @@ class Negatives:
             for each in data.photos
             if mirror.get(each.label) == UNKNOWN and len(each.pixels) >= _MIN_MIRRORED_PHOTO_HEIGHT
         ]
-        self._unmarked = self._other_signs = [each.pixels for each in data.unmarked]
+        self._unannotated = self._other_signs = [each.pixels for each in data.unannotated]
         self._zones = [*filter(is_speed_zone, stock.other)]
         self._known = [*stock.known.values()]
         self._hard_sprites = stock.other + stock.decoys
@@ -76,25 +76,25 @@ class Negatives:
         """Return one negative as an RGB crop, of a kind that is chosen by weight."""
         return rng.choices([*self._kinds], [*self._kinds.values()])[0](rng)
 
-    def mine(self, probe: Probe, count: int, rng: Rng) -> None:
+    def mine(self, probe: CropScorer, count: int, rng: Rng) -> None:
         """Score `count` backgrounds and half as many sprites, and keep the hardest negatives."""
         pictures = [self._no_sign(rng) for _ in range(count)]
         hardest = probe.hardest(pictures, UNKNOWN, _HARD_BACKGROUND_FRACTION)
         self._hard_negatives = [pictures[n] for n in hardest]
-        if sprites := rng.some(self._stock.other + self._stock.decoys, count // 2):
+        if sprites := rng.sample_up_to(self._stock.other + self._stock.decoys, count // 2):
             pictures = [self._shots.drawn(sprite, rng) for sprite in sprites]
             hardest = probe.hardest(pictures, UNKNOWN, _HARD_SPRITE_FRACTION)
             self._hard_sprites = [sprites[n] for n in hardest]
 
-    def drop_unmarked_classes(self, probe: Probe) -> None:
+    def drop_unannotated_classes(self, probe: CropScorer) -> None:
         """Stop using as negatives the unlabelled crops in which the network clearly sees a class.
 
         The network was trained to reject these crops. If it still recognizes one, that crop is
         probably a real sign whose label is missing.
         """
-        if self._unmarked:
-            is_other = probe.margins(self._unmarked, UNKNOWN) > -_MISSING_LABEL_LOGIT_MARGIN
-            self._other_signs = list(compress(self._unmarked, is_other)) or self._other_signs
+        if self._unannotated:
+            is_other = probe.margins(self._unannotated, UNKNOWN) > -_MISSING_LABEL_LOGIT_MARGIN
+            self._other_signs = list(compress(self._unannotated, is_other)) or self._other_signs
 
     def _available_kinds(self) -> dict[Callable[[Rng], Pixels], float]:
         """Map each function that makes a negative to its weight, leaving out those without data."""
@@ -109,7 +109,7 @@ class Negatives:
             (lambda rng: self._drawn(stock.decoys, rng), 0.11, stock.decoys),
             (lambda rng: self._augmented(self._mirrored, rng), 0.03, self._mirrored),
             (lambda rng: self._augmented(self._false_alarms, rng), 0.16, self._false_alarms),
-            (lambda rng: self._augmented(self._other_signs, rng), 0.55, self._unmarked),
+            (lambda rng: self._augmented(self._other_signs, rng), 0.55, self._unannotated),
             (self._zone, 0.06, self._zones and self._speed_limit_photos),
             (self._no_sign, 0.15, True),
             (self._hard_negative, 0.2, True),
@@ -162,4 +162,4 @@ class Negatives:
             # A patch of 16 pixels is small enough to show a single road marking.
             if box := street.empty_box(rng, 16):
                 return street.patch(box, self._shots.side)
-        return generated(rng, self._shots.side)
+        return procedural_image(rng, self._shots.side)

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import softmax
 
 from signsight.primitives.arrays import Pixels
-from signsight_train.classifier.mining import Probe
+from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.dataset import Sample
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 
 # Number of augmented pictures of the parent model's classes that are classified before each epoch,
@@ -25,7 +25,7 @@ _CONFUSION_SAMPLE_COUNT = 1500
 class Replay:
     """Makes training samples of a parent model's classes, from one picture of each class."""
 
-    def __init__(self, class_pictures: dict[int, Pixels], shots: Shots) -> None:
+    def __init__(self, class_pictures: dict[int, Pixels], shots: CropRenderer) -> None:
         self._pictures, self._shots = class_pictures, shots
         self._labels = self._confusable = [*class_pictures]
 
@@ -41,7 +41,9 @@ class Replay:
             for number, label in enumerate(islice(cycle(self._labels), count), 1)
         ]
 
-    def mine_confusable_classes(self, probe: Probe, new_labels: Collection[int], rng: Rng) -> None:
+    def mine_confusable_classes(
+        self, probe: CropScorer, new_labels: Collection[int], rng: Rng
+    ) -> None:
         """Weight the old classes by how much probability the network moves to the new classes.
 
         `new_labels` are the classes that are being learned from photos. Later calls of `sample` use

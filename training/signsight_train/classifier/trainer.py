@@ -19,7 +19,7 @@ from signsight.runtime.session import run_in_batches
 from signsight_train.classifier.calibration import Calibration, calibrate, is_right
 from signsight_train.classifier.examples import Examples, variant_count
 from signsight_train.classifier.labels import as_batch
-from signsight_train.classifier.mining import KERAS_BATCH_SIZE, Probe
+from signsight_train.classifier.mining import KERAS_BATCH_SIZE, CropScorer
 from signsight_train.classifier.network import (
     build_classifier,
     classifier_loss,
@@ -39,7 +39,7 @@ from signsight_train.networks.weights import read_layers
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis.backgrounds import Backgrounds
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.shots import CropRenderer
 
 # Factor on the recipe's learning rate during the refit, the final epochs that also train on the
 # validation data. A low rate keeps the weights near those that were calibrated.
@@ -58,7 +58,7 @@ _EPOCH_SAMPLES_PER_MINING_CANDIDATE = 8
 
 
 @dataclass
-class Trained:
+class TrainedClassifier:
     """A trained classifier, with what its export and its report need.
 
     Attributes:
@@ -106,7 +106,7 @@ class Trainer:
         self._locator, self._parent = locator, parent
         self._outputs = len(data.classes) + (recipe.data.unknown > 0)
 
-    def train(self, folder: Path, tensorboard: Path | None = None) -> Trained:
+    def train(self, folder: Path, tensorboard: Path | None = None) -> TrainedClassifier:
         """Run the training, keeping checkpoints in `folder` and any logs in `tensorboard`."""
         recipe, photos = self._recipe, self._held_out.photos
         say(f"Training on {len(self._data.photos)} pictures, validating on {len(photos)}.")
@@ -146,7 +146,9 @@ class Trainer:
             self._adjust_last_layer(plain, calibration)
         pictures = class_pictures(self._data + self._held_out) | self._data.parent_pictures
         typical, replayed = _typical_inputs(phase), self._replayed_samples()
-        return Trained(plain, history, calibration, photos, logits, typical, pictures, replayed)
+        return TrainedClassifier(
+            plain, history, calibration, photos, logits, typical, pictures, replayed
+        )
 
     def _build(self) -> tuple[keras.Model, keras.Model]:
         """Build the network twice: a fast copy to train, and a plain float32 copy to export."""
@@ -176,7 +178,7 @@ class Trainer:
             is_late = name == "refit" or 2 * epoch >= recipe.training.epochs
             sharpness.assign(_LATE_SHARPNESS if is_late else 1.0)
             candidates = math.ceil(size / _EPOCH_SAMPLES_PER_MINING_CANDIDATE)
-            examples.mine(Probe(model.predict_on_batch, recipe.input), epoch, candidates)
+            examples.mine(CropScorer(model.predict_on_batch, recipe.input), epoch, candidates)
 
         loss = partial(classifier_loss, recipe.training, sharpness=sharpness)
         return Phase(name, steps, examples.batch, loss, prepare, accuracy=_accuracy)
@@ -221,7 +223,7 @@ class Trainer:
         """Make new augmented pictures of the parent's classes, to test that they are retained."""
         if not self._data.parent_pictures:
             return []
-        shots = Shots(self._recipe, Backgrounds(), neighbours=[])
+        shots = CropRenderer(self._recipe, Backgrounds(), neighbours=[])
         replay = Replay(self._data.parent_pictures, shots)
         return replay.of_each_class(_REPLAY_CHECK_SAMPLE_COUNT, Rng("replay"))
 

@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from signsight.primitives.arrays import Floats
 from signsight.runtime.session import Session
-from signsight_train.classifier.mining import Probe
+from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.networks.parent import ParentModel
@@ -54,7 +54,7 @@ def start_from(
     model.set_weights(plain.get_weights())
     if is_extended:
         is_none_new = recipe.data.unknown and not parent.folder.manifest.none_output
-        trainable_labels = data.labels - data.settled
+        trainable_labels = data.labels - data.frozen_labels
         _freeze(model, trained, trainable_labels | ({UNKNOWN} if is_none_new else set()))
 
 
@@ -83,7 +83,7 @@ def _output_mix(parent: ParentModel, recipe: Recipe, data: TrainingData) -> Floa
     if not parent.keeps_classes or data.adds_a_country:
         source_count = len(old) if data.adds_a_country else old_classes
         new = [each for each in data.photos if not 0 <= each.label < parent.class_count]
-        probe, by_label = Probe(Session(parent.classifier), recipe.input), attrgetter("label")
+        probe, by_label = CropScorer(Session(parent.classifier), recipe.input), attrgetter("label")
         for label, photos in groupby(sorted(new, key=by_label), by_label):
             logits = probe.logits(
                 [each.pixels for each in islice(photos, _MAX_PHOTOS_FOR_INITIALIZATION)]

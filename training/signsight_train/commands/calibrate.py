@@ -12,7 +12,7 @@ from signsight import load
 from signsight.model.folder import LOCATOR, MANIFEST, ModelFolder, checksum
 from signsight_train.commands.cards import copy_parent_cards
 from signsight_train.console import say
-from signsight_train.datasets.sources import Sources, gather
+from signsight_train.datasets.sources import Sources, read_sources
 from signsight_train.decision.fit import fit_decision
 from signsight_train.errors import TrainingError
 from signsight_train.locator.saved import OPTIONAL_FILES, SavedLocator
@@ -32,7 +32,9 @@ def calibrate(
     model = ModelFolder(folder)
     if not (locator or model.has(LOCATOR)):
         raise TrainingError(f"{folder} has no locator, so there is nothing to weigh.")
-    _, held_out = gather(Sources([], None, scenes, negatives), model.manifest.classes, ([], []))
+    _, held_out = read_sources(
+        Sources([], None, scenes, negatives), model.manifest.classes, ([], [])
+    )
     # The fit runs on a copy, so that a failure cannot leave the new locator in the folder with the
     # old locator's thresholds.
     with tempfile.TemporaryDirectory() as scratch:

@@ -15,17 +15,17 @@ from signsight import load
 from signsight.primitives.arrays import Pixels
 from signsight.runtime.memory import release_freed_memory
 from signsight.text.wording import some_of
-from signsight_train.classifier.trainer import Trained, Trainer
+from signsight_train.classifier.trainer import TrainedClassifier, Trainer
 from signsight_train.commands.fit_scores import low_recall_warning, score_trained
 from signsight_train.commands.packaging import write_model, write_scores
 from signsight_train.commands.run import Run
-from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
+from signsight_train.commands.workspace import Workspace, fingerprint, scene_fingerprints
 from signsight_train.console import say
 from signsight_train.countries.pictures import write_national_pictures
 from signsight_train.datasets.boxes import split_scenes, training_crops, validation_crops
 from signsight_train.datasets.dataset import Dataset, Sample, split
 from signsight_train.datasets.scenes import Scene
-from signsight_train.datasets.sources import gather
+from signsight_train.datasets.sources import read_sources
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.decision.fit import fit_decision
 from signsight_train.errors import TrainingError
@@ -50,7 +50,7 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
         raise TrainingError("--negatives needs a recipe in which data.unknown is above 0.")
     if not (dataset.train or dataset.scenes.train or run.country):
         raise TrainingError("There is nothing to train on: --data has only a test part.")
-    data, held_out = gather(run.sources, dataset.classes, _split(dataset, recipe))
+    data, held_out = read_sources(run.sources, dataset.classes, _split(dataset, recipe))
     scenes, held_scenes = split_scenes(dataset.scenes, recipe) if dataset.scenes.train else ([], [])
     signs_per_class = _count_signs(data, scenes)
     if recipe.training.refit_epochs:
@@ -127,7 +127,7 @@ def _parent_pictures(run: Run, data: TrainingData, scenes: list[Scene]) -> dict[
     old, pictures = range(run.parent.class_count), run.parent.class_pictures()
     names = [each.name for each in data.classes]
     say(f"New classes: {some_of(names[len(old) :], _MAX_CLASSES_IN_MESSAGE) or 'none'}.")
-    improved = [names[label] for label in old if label in labels_in_data - data.settled]
+    improved = [names[label] for label in old if label in labels_in_data - data.frozen_labels]
     say(f"Old classes that learn more: {some_of(improved, _MAX_CLASSES_IN_MESSAGE) or 'none'}.")
     if not pictures and not labels_in_data.issuperset(old):
         raise TrainingError(
@@ -145,7 +145,7 @@ def _parent_pictures(run: Run, data: TrainingData, scenes: list[Scene]) -> dict[
 def _fingerprint(run: Run, data: TrainingData, scenes: list[Scene]) -> str:
     """Hash the recipe, the data and the starting models, to tell if a checkpoint is this run's."""
     start = run.parent and run.parent.folder.manifest.version
-    photos = stamps_of(data.scenes + scenes)
+    photos = scene_fingerprints(data.scenes + scenes)
     locator = run.locator and run.locator.networks
     return fingerprint((run.recipe, data.classes, photos, locator, start), data.pictures)
 
@@ -166,7 +166,9 @@ def _count_signs(data: TrainingData, scenes: list[Scene]) -> Counter[int]:
     return Counter(sample.label for sample in data.photos) + Counter(boxed)
 
 
-def _training_record(run: Run, trained: Trained, pictures_per_class: list[int]) -> dict[str, Any]:
+def _training_record(
+    run: Run, trained: TrainedClassifier, pictures_per_class: list[int]
+) -> dict[str, Any]:
     """Build the "training" entry of metrics.json: the recipe, the layers and the history."""
     manifest = run.parent and run.parent.folder.manifest
     return {

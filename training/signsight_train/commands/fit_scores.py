@@ -9,7 +9,7 @@ from pathlib import Path
 from signsight import Model
 from signsight.model.results.query import RECOGNIZED, TOP_K
 from signsight.primitives.arrays import softmax
-from signsight_train.classifier.trainer import Trained
+from signsight_train.classifier.trainer import TrainedClassifier
 from signsight_train.commands.run import Run
 from signsight_train.console import say
 from signsight_train.datasets.dataset import Dataset, as_cases, decode_and_shrink
@@ -27,7 +27,7 @@ _OWN_DATA_SETS = ("validation", "validation_before_refit", "validation_made_up",
 
 
 def score_trained(
-    model: Model, run: Run, trained: Trained, dataset: Dataset, held_out: list[Scene]
+    model: Model, run: Run, trained: TrainedClassifier, dataset: Dataset, held_out: list[Scene]
 ) -> list[ScoredSet]:
     """Score the saved model on the validation and test data of its run.
 
@@ -73,7 +73,9 @@ def low_recall_warning(sets: list[ScoredSet]) -> str:
     return ""
 
 
-def _score_validation(run: Run, trained: Trained, predictor: LocalPredictor) -> ScoredCrops:
+def _score_validation(
+    run: Run, trained: TrainedClassifier, predictor: LocalPredictor
+) -> ScoredCrops:
     """Score the validation crops, which are synthetic for a country added without photos."""
     outcomes = score(as_cases(trained.validation), predictor, "validation")
     # A crop that was cut from a photo has no file of its own, so a box in the crop's coordinates
@@ -85,7 +87,7 @@ def _score_validation(run: Run, trained: Trained, predictor: LocalPredictor) -> 
     return ScoredCrops("validation", "Crops held out from training.", outcomes)
 
 
-def _score_before_refit(run: Run, trained: Trained, model: Model) -> ScoredCrops:
+def _score_before_refit(run: Run, trained: TrainedClassifier, model: Model) -> ScoredCrops:
     """Score the validation crops from the logits that were recorded before the refit.
 
     The refit trains on these crops, so the saved model's accuracy on them would be inflated.
@@ -111,7 +113,7 @@ def _describe_test_set(outcomes: list[Outcome], dataset: Dataset) -> str:
     return "The test part."
 
 
-def _score_old_classes(model: Model, parent: Model, trained: Trained) -> ScoredCrops:
+def _score_old_classes(model: Model, parent: Model, trained: TrainedClassifier) -> ScoredCrops:
     """Score synthetic images of the parent model's classes, and quote the parent's accuracy."""
     cases, name = as_cases(trained.replayed), "old_classes_made_up"
     parent_accuracy = share(

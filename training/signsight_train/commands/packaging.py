@@ -20,12 +20,12 @@ from signsight.model.folder import (
     Manifest,
     checksum,
 )
-from signsight_train.classifier.trainer import Trained
+from signsight_train.classifier.trainer import TrainedClassifier
 from signsight_train.commands.cards import copy_parent_cards
 from signsight_train.commands.run import Run
 from signsight_train.console import say
 from signsight_train.networks.export import feature_maps, to_onnx
-from signsight_train.networks.quantize import stored_in_halves, to_int8
+from signsight_train.networks.quantize import to_int8, with_float16_weights
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.report.findings import Findings
 from signsight_train.report.pages import render
@@ -34,7 +34,9 @@ _HEADLINE_FIGURES = ("accuracy", "recall", "map50")  # These scores are copied i
 _EXPLAINER_CHECK_INPUTS = 8  # The feature-map network's ONNX export is checked on this many inputs.
 
 
-def write_model(run: Run, classes: list[SignClass], trained: Trained, folder: Path) -> None:
+def write_model(
+    run: Run, classes: list[SignClass], trained: TrainedClassifier, folder: Path
+) -> None:
     """Write the networks, a picture of each class and model.json into the empty `folder`."""
     say("Exporting to ONNX.")
     trained.model.save(folder / "classifier.keras")
@@ -71,7 +73,7 @@ def write_scores(run: Run, findings: Findings, folder: Path) -> None:
     (folder / CARD).write_text(card, "utf-8", "backslashreplace")
 
 
-def _classifier_networks(recipe: Recipe, trained: Trained) -> dict[str, bytes]:
+def _classifier_networks(recipe: Recipe, trained: TrainedClassifier) -> dict[str, bytes]:
     """Export the classifier to ONNX, and return the files' contents by file name.
 
     If int8 quantization is asked for and keeps the answers, the float network is kept as a second
@@ -88,7 +90,7 @@ def _classifier_networks(recipe: Recipe, trained: Trained) -> dict[str, bytes]:
         ) != float_network:
             networks = {
                 CLASSIFIER: int8_network,
-                FP32_TWINS[CLASSIFIER]: stored_in_halves(float_network),
+                FP32_TWINS[CLASSIFIER]: with_float16_weights(float_network),
             }
     if layers := feature_maps(trained.model):
         networks[EXPLAINER] = to_onnx(layers, inputs[:_EXPLAINER_CHECK_INPUTS])

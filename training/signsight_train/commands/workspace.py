@@ -76,7 +76,7 @@ class Workspace:
             )
 
 
-def stamps_of(scenes: list[Scene]) -> list[object]:
+def scene_fingerprints(scenes: list[Scene]) -> list[object]:
     """Return each scene's bounding boxes and file checksum, as input for `fingerprint`."""
     return [(each.signs, each.others, zlib.crc32(each.file.read_bytes())) for each in scenes]
 
@@ -92,7 +92,7 @@ def fingerprint(settings: object, samples: Iterable[Sample]) -> str:
 def dataset_fingerprint(dataset: Dataset) -> str:
     """Hash a data set's classes and all its parts, so that any change to them is noticed."""
     scenes = dataset.scenes
-    photos = [stamps_of(part) for part in (scenes.train, scenes.validation, scenes.test)]
+    photos = [scene_fingerprints(part) for part in (scenes.train, scenes.validation, scenes.test)]
     test = [(case.answers, _checksum_of(case)) for case in dataset.test]
     facts = dataset.classes, photos, test, len(dataset.train)
     return fingerprint(facts, dataset.train + dataset.validation)

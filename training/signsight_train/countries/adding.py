@@ -93,7 +93,7 @@ class AddedCountry:
             data.photos += samples[_VALIDATION_VIEWS:]
         # All other classes of the parent stay frozen, because it learned them from real photos,
         # which teach more than a drawing can.
-        data.settled = frozenset(range(parent.class_count)) - labels_to_train
+        data.frozen_labels = frozenset(range(parent.class_count)) - labels_to_train
         return cls(code, dataset, data, validation, assignments)
 
     def add_to(self, data: TrainingData, held_out: TrainingData, has_validation: bool) -> None:
@@ -102,7 +102,7 @@ class AddedCountry:
         Unless the run `has_validation` data, `held_out` gets the synthetic validation views.
         """
         data.photos = data.photos + self.data.photos
-        data.drawings, data.settled = self.data.drawings, self.data.settled
+        data.drawings, data.frozen_labels = self.data.drawings, self.data.frozen_labels
         if not has_validation:
             held_out.photos, self.is_validation_synthetic = self.synthetic_validation, True
 

@@ -13,13 +13,13 @@ from signsight.catalogue import SignClass
 from signsight.primitives.arrays import Floats, Pixels, softmax
 from signsight.primitives.box import Box
 from signsight.runtime.session import Session
-from signsight_train.classifier.mining import Probe
+from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.networks.parent import ParentModel
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis.backgrounds import Backgrounds
 from signsight_train.synthesis.rng import Rng
-from signsight_train.synthesis.shots import Shots
+from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 
 # A drawing's class probabilities are averaged over this many clean synthetic views.
@@ -70,8 +70,8 @@ class Matcher:
 
     def __init__(self, parent: ParentModel, recipe: Recipe) -> None:
         self._classes = parent.folder.manifest.classes
-        self._probe = Probe(Session(parent.classifier), recipe.input)
-        self._shots = Shots(recipe, Backgrounds(), [])
+        self._probe = CropScorer(Session(parent.classifier), recipe.input)
+        self._shots = CropRenderer(recipe, Backgrounds(), [])
 
     def classify(self, rgba: Pixels) -> DrawingPrediction:
         """Return the mean class probabilities over clean synthetic views of an RGBA drawing."""

@@ -103,13 +103,13 @@ def training_crops(scenes: list[Scene], recipe: Recipe, locator: Locator) -> Tra
 
     Returns:
         Training data whose `photos` are the signs, cut by their annotated boxes and again by the
-            locator's. `unmarked` holds the locator's proposals away from any annotation, and
+            locator's. `unannotated` holds the locator's proposals away from any annotation, and
             `negatives` holds random background patches.
     """
     # Half the cap is chosen, because each sign is cropped by its annotated box and by the
     # locator's.
     chosen = _capped_signs(scenes, _MAX_SIGN_CROPS // 2)
-    max_unmarked = max(_MAX_UNANNOTATED_CROPS // len(scenes), 1)
+    max_unannotated = max(_MAX_UNANNOTATED_CROPS // len(scenes), 1)
     backgrounds = min(max(_MAX_BACKGROUND_CROPS // len(scenes), 1), _MAX_BACKGROUNDS_PER_PHOTO)
 
     def crops(scene: Scene) -> tuple[list[Sample], list[Sample], list[Sample]]:
@@ -120,19 +120,19 @@ def training_crops(scenes: list[Scene], recipe: Recipe, locator: Locator) -> Tra
         proposed_signs = [
             (box, n) for sign, n in signs for box in proposals if box.iou(sign) > _MIN_PROPOSAL_IOU
         ]
-        unmarked = rng.some(_not_overlapping(annotated, proposals), max_unmarked)
+        unannotated = rng.sample_up_to(_not_overlapping(annotated, proposals), max_unannotated)
         parts = [_random_square(picture.bounds, rng) for _ in range(backgrounds)]
         empty = _not_overlapping(annotated + proposals, parts)
         return (
             _crops(scene, picture, signs + proposed_signs, recipe),
-            _crops(scene, picture, [(box, UNKNOWN) for box in unmarked], recipe),
+            _crops(scene, picture, [(box, UNKNOWN) for box in unannotated], recipe),
             _crops(scene, picture, [(box, UNKNOWN) for box in empty], recipe),
         )
 
     data = TrainingData([])
-    for signs, unmarked, empty in in_parallel(crops, scenes, "Cropping photos"):
+    for signs, unannotated, empty in in_parallel(crops, scenes, "Cropping photos"):
         data.photos += signs
-        data.unmarked += unmarked
+        data.unannotated += unannotated
         data.negatives += empty
     return data
 
@@ -145,7 +145,7 @@ def _capped_signs(scenes: list[Scene], limit: int) -> dict[Path, list[tuple[Box,
     signs = [(scene.file, box, label) for scene in scenes for box, label in scene.signs]
     counts: Counter[int] = Counter()
     rank_in_class = {}
-    for sign in Rng("signs").some(signs, len(signs)):
+    for sign in Rng("signs").sample_up_to(signs, len(signs)):
         counts[sign[-1]] += 1
         rank_in_class[sign] = counts[sign[-1]]
     kept = set(heapq.nsmallest(limit, rank_in_class, key=rank_in_class.__getitem__))

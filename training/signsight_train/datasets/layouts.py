@@ -20,8 +20,8 @@ from signsight_train.datasets.dataset import (
     read_samples,
     relabelled,
 )
-from signsight_train.datasets.exports.reading import read_export
 from signsight_train.datasets.files import picture_files
+from signsight_train.datasets.formats.exports.reading import read_export
 from signsight_train.datasets.formats.folders import read_folders
 from signsight_train.datasets.public import gtsdb
 from signsight_train.datasets.public.gtsign import is_gtsign, read_gtsign

@@ -1,6 +1,7 @@
 """Read the auxiliary training data: drawings, GTSDB's scenes and negatives.
 
-`gather` combines them with the data set's own crops, and holds a part of each out for validation.
+`read_sources` combines them with the data set's own crops, and holds a part of each out for
+validation.
 """
 
 from dataclasses import dataclass, field
@@ -39,7 +40,7 @@ class Sources:
         return [path for path in given if path]
 
 
-def gather(
+def read_sources(
     sources: Sources, classes: list[SignClass], photos: tuple[list[Sample], list[Sample]]
 ) -> tuple[TrainingData, TrainingData]:
     """Read the drawings, scenes and negatives, and return (training data, validation data).

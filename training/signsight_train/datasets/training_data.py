@@ -29,12 +29,12 @@ class TrainingData:
     negatives: list[Sample] = field(default_factory=list)
     # Crops of the locator's proposals in a user's photos that have no annotation. Most show signs
     # outside the classes, but some show a class that the annotator missed.
-    unmarked: list[Sample] = field(default_factory=list)
+    unannotated: list[Sample] = field(default_factory=list)
     # The parent model's picture of each of its classes, by label.
     parent_pictures: dict[int, Pixels] = field(default_factory=dict)
     # The parent model's classes whose outputs stay frozen, although there are drawings of them.
     # Only `fit --country` sets these.
-    settled: frozenset[int] = frozenset()
+    frozen_labels: frozenset[int] = frozenset()
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
         """Concatenate two sets of training data, keeping the class list of the left one."""
@@ -44,9 +44,9 @@ class TrainingData:
             self.drawings + other.drawings,
             self.scenes + other.scenes,
             self.negatives + other.negatives,
-            self.unmarked + other.unmarked,
+            self.unannotated + other.unannotated,
             self.parent_pictures | other.parent_pictures,
-            self.settled | other.settled,
+            self.frozen_labels | other.frozen_labels,
         )
 
     @property
@@ -58,7 +58,7 @@ class TrainingData:
     @property
     def labels(self) -> set[int]:
         """The labels of all crops and drawings, including UNKNOWN if there are negatives."""
-        pictures = self.pictures + self.unmarked
+        pictures = self.pictures + self.unannotated
         return {label for each in pictures for label in (each.label, *each.variants)}
 
     @property
@@ -71,7 +71,7 @@ class TrainingData:
     @property
     def adds_a_country(self) -> bool:
         """Whether this data is for `fit --country`, which freezes some of the parent's classes."""
-        return bool(self.settled)
+        return bool(self.frozen_labels)
 
     @property
     def has_minor_signs(self) -> bool:

@@ -25,7 +25,7 @@ from signsight_train.locator.crops import BoxedCrop, with_estimated_boxes
 from signsight_train.locator.drawn import DrawnFrames
 from signsight_train.locator.frames import FILLED, SEARCH, Frame, Framing, batch_size
 from signsight_train.locator.targets import targets
-from signsight_train.synthesis.backgrounds import Backgrounds, Street, generated
+from signsight_train.synthesis.backgrounds import Backgrounds, Street, procedural_image
 from signsight_train.synthesis.camera import at_low_resolution, grayscale, photograph
 from signsight_train.synthesis.panels import find_design, is_bus_stop, outline_of_zone
 from signsight_train.synthesis.rng import Rng
@@ -118,15 +118,15 @@ class LocatorExamples:
             network: The one network of the detector that is being trained.
             rng: The source of the random choices.
         """
-        for street in rng.some(self._backgrounds.streets, _MAX_MINED_STREETS):
+        for street in rng.sample_up_to(self._backgrounds.streets, _MAX_MINED_STREETS):
             self._street_alarms += mining.false_alarms_in_street(street, locator, find)
-        for scene in rng.some(self._empty_scenes, _MAX_MINED_PHOTOS):
+        for scene in rng.sample_up_to(self._empty_scenes, _MAX_MINED_PHOTOS):
             self._photo_alarms += mining.false_alarms_in_photo(scene, locator, find, rng)
         del self._photo_alarms[:-_MAX_PHOTO_FALSE_ALARMS]
         pictures = [self._no_sign(rng, FILLED.side) for _ in range(_MINED_THUMBNAIL_COUNT)]
         order = mining.lowest_scores_first(network, pictures)
         self._hard_negatives = [pictures[index] for index in order[-_HARD_THUMBNAIL_COUNT:]]
-        if tried := rng.some(self._drawn.main_signs, _MAX_MINED_DRAWINGS):
+        if tried := rng.sample_up_to(self._drawn.main_signs, _MAX_MINED_DRAWINGS):
             order = mining.lowest_scores_first(
                 network, [self._on_background(each, rng) for each in tried]
             )
@@ -257,7 +257,7 @@ class LocatorExamples:
             return backgrounds.street(rng, side)
         if kind < 0.75 and backgrounds.negatives:
             return resize(rng.choice(backgrounds.negatives).pixels, side, side)
-        return generated(rng, side)
+        return procedural_image(rng, side)
 
     def _with_crop(self, framing: Framing, rng: Rng) -> Frame:
         """Paste a real sign's crop onto a random background, labelled with its estimated box."""

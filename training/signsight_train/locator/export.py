@@ -19,7 +19,7 @@ from onnx import TensorProto, helper, numpy_helper
 from signsight.primitives.arrays import Floats
 from signsight_train.locator.network import INPUT_SCALE, INPUT_ZERO_POINT
 from signsight_train.networks.export import check_agreement
-from signsight_train.networks.quantize import quantized, stored_in_halves
+from signsight_train.networks.quantize import quantized, with_float16_weights
 
 # Name of the ONNX tensor that takes the uint8 RGB pictures.
 _INPUT = "rgb"
@@ -70,7 +70,7 @@ def export_locator(model: keras.Model, inputs: Floats) -> tuple[bytes, bytes]:
     int8 = _with_uint8_input(
         int8_model, input_nodes, in_groups=np.array([0, 0, -1, 3 * _GROUP_WIDTH])
     )
-    return int8, stored_in_halves(exported)
+    return int8, with_float16_weights(exported)
 
 
 def float_locator(model: keras.Model) -> bytes:

@@ -19,12 +19,12 @@ from signsight.model.stages.locate import propose, scan
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight.runtime.session import Session
-from signsight_train.commands.workspace import Workspace, fingerprint, stamps_of
+from signsight_train.commands.workspace import Workspace, fingerprint, scene_fingerprints
 from signsight_train.console import say
 from signsight_train.countries.catalogued import with_countries
 from signsight_train.datasets.dataset import split
 from signsight_train.datasets.layouts import read_datasets
-from signsight_train.datasets.sources import Sources, gather
+from signsight_train.datasets.sources import Sources, read_sources
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.errors import TrainingError
 from signsight_train.locator.examples import LocatorExamples, wanted_boxes
@@ -105,8 +105,8 @@ def fit_locator(
     if sources.countries:
         dataset.classes = with_countries(dataset.classes, sources.countries)
     photos = split(dataset.train, _VALIDATION_FRACTION, True, seed=0)
-    data, held_out = gather(sources, dataset.classes, photos)
-    scenes = stamps_of(data.scenes + held_out.scenes)
+    data, held_out = read_sources(sources, dataset.classes, photos)
+    scenes = scene_fingerprints(data.scenes + held_out.scenes)
     workspace.open(fingerprint((scenes, plan, start and start.networks), data.pictures))
     locator = _train_networks(data, held_out, plan, workspace.folder, start)
     staged = workspace.stage()

@@ -44,7 +44,7 @@ def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
     return small
 
 
-def stored_in_halves(exported: bytes) -> bytes:
+def with_float16_weights(exported: bytes) -> bytes:
     """Store an ONNX model's kernels as float16, which halves its file.
 
     The model still computes in float32: onnxruntime casts the kernels back as it loads them.

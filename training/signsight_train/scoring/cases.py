@@ -22,7 +22,7 @@ from signsight_train.datasets.public.gtsign import is_gtsign, list_gtsign
 from signsight_train.errors import TrainingError
 from signsight_train.scoring.selection import PartChoice, Selection
 from signsight_train.skips import skip
-from signsight_train.synthesis.backgrounds import generated
+from signsight_train.synthesis.backgrounds import procedural_image
 from signsight_train.synthesis.rng import Rng
 
 _SYNTHETIC_NEGATIVE_COUNT = 200  # Synthetic images without a sign that an evaluation scores.
@@ -124,7 +124,7 @@ def generated_cases() -> list[Case]:
     """Synthesize negatives (blank, noise, text and shapes) from a seed that training never uses."""
     rng = Rng("scoring")
     pictures = (
-        generated(rng, rng.choice(_SYNTHETIC_NEGATIVE_SIDES))
+        procedural_image(rng, rng.choice(_SYNTHETIC_NEGATIVE_SIDES))
         for _ in range(_SYNTHETIC_NEGATIVE_COUNT)
     )
     return [

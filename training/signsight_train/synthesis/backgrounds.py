@@ -91,7 +91,7 @@ class Backgrounds:
         return max(patches, key=lambda rgb: cv2.meanStdDev(rgb)[1].max(), default=_sky(rng, side))
 
 
-def generated(rng: Rng, side: int) -> Pixels:
+def procedural_image(rng: Rng, side: int) -> Pixels:
     """Draw a random square image without a sign, such as sky, noise, text or abstract shapes."""
     kinds = _blank, _sky, _clouds, _white_noise, _text, _text, _shapes, _stripes, _lattice, _cumulus
     return rng.choice(kinds)(rng, side)

@@ -33,7 +33,7 @@ class Rng(random.Random):
         """Return True with the given probability."""
         return self.random() < probability
 
-    def some(self, items: Sequence[Item], most: int) -> list[Item]:
+    def sample_up_to(self, items: Sequence[Item], most: int) -> list[Item]:
         """Sample up to `most` of the items, without replacement."""
         return self.sample(items, min(len(items), most))
 

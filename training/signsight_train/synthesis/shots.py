@@ -54,7 +54,7 @@ _DISTANT_SIGN_PROBABILITY = 0.25
 _DISTANT_PLATE_PROBABILITY = 0.45
 
 
-class Shots:
+class CropRenderer:
     """Renders augmented crops of single signs, for training the classifier.
 
     Attributes:

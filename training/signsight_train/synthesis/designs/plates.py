@@ -55,7 +55,9 @@ def _hours(rng: Rng) -> list[str]:
     """Make up one or two lines with a span of hours each, such as "7-18 h"."""
     dash, unit = rng.choice(("-", " - ")), rng.choice(("h", " h"))
     spans = [(rng.randint(5, 10), rng.randint(11, 22)), (rng.randint(13, 22), rng.randint(5, 23))]
-    return [f"{start}{dash}{end}{unit}" for start, end in rng.some(spans, rng.choice((1, 1, 2)))]
+    return [
+        f"{start}{dash}{end}{unit}" for start, end in rng.sample_up_to(spans, rng.choice((1, 1, 2)))
+    ]
 
 
 def _days(rng: Rng) -> list[str]:

@@ -15,10 +15,10 @@ from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 from signsight_train.console import progress, say
 from signsight_train.datasets.classes import ClassList, named_classes
-from signsight_train.datasets.exports.coco import read_coco
-from signsight_train.datasets.exports.export import AnnotatedPhoto, Export, Labels
-from signsight_train.datasets.exports.voc import read_voc
-from signsight_train.datasets.exports.yolo import YAML_ENDINGS, read_yolo
+from signsight_train.datasets.formats.exports.coco import read_coco
+from signsight_train.datasets.formats.exports.export import AnnotatedPhoto, Export, Labels
+from signsight_train.datasets.formats.exports.voc import read_voc
+from signsight_train.datasets.formats.exports.yolo import YAML_ENDINGS, read_yolo
 from signsight_train.datasets.scenes import Scene, Scenes
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip

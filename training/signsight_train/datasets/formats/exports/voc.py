@@ -9,14 +9,14 @@ from xml.etree.ElementTree import Element, ParseError, parse
 
 from signsight.primitives.box import Box
 from signsight_train.datasets.classes import natural_order
-from signsight_train.datasets.exports.export import (
+from signsight_train.datasets.formats.exports.export import (
     AnnotatedPhoto,
     Export,
     Labels,
     box_around_points,
     box_around_rotated,
 )
-from signsight_train.datasets.exports.lists import part_lists, sort_into_parts
+from signsight_train.datasets.formats.exports.lists import part_lists, sort_into_parts
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 

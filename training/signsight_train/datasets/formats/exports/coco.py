@@ -13,14 +13,14 @@ from urllib.parse import unquote
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from signsight.primitives.box import Box
-from signsight_train.datasets.exports.export import (
+from signsight_train.datasets.files import FileIndex
+from signsight_train.datasets.formats.exports.export import (
     AnnotatedPhoto,
     Export,
     Labels,
     box_around_points,
     box_around_rotated,
 )
-from signsight_train.datasets.files import FileIndex
 from signsight_train.datasets.formats.parts import part_named
 from signsight_train.datasets.formats.table import read_lines
 from signsight_train.errors import TrainingError

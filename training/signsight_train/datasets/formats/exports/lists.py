@@ -5,8 +5,8 @@ YOLO and Pascal VOC exports may use such lists, with one picture on each line, i
 
 from pathlib import Path
 
-from signsight_train.datasets.exports.export import AnnotatedPhoto, Export
 from signsight_train.datasets.files import FileIndex
+from signsight_train.datasets.formats.exports.export import AnnotatedPhoto, Export
 from signsight_train.datasets.formats.parts import Part, part_named
 from signsight_train.datasets.formats.table import read_lines
 

@@ -12,14 +12,14 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from signsight.primitives.box import Box
-from signsight_train.datasets.exports.export import (
+from signsight_train.datasets.files import folded
+from signsight_train.datasets.formats.exports.export import (
     AnnotatedPhoto,
     Export,
     Labels,
     box_around_points,
 )
-from signsight_train.datasets.exports.lists import part_lists, sort_into_parts
-from signsight_train.datasets.files import folded
+from signsight_train.datasets.formats.exports.lists import part_lists, sort_into_parts
 from signsight_train.datasets.formats.parts import part_named
 from signsight_train.datasets.formats.table import read_lines, whole_number
 from signsight_train.errors import TrainingError
