@@ -68,7 +68,6 @@ class Session:
         self._session = on_cuda or _build(model, [_CPU], keep_buffers, threads)
         self._input = self._session.get_inputs()[0].name
         self._dtype = _input_dtype(self._session)
-        self._outputs = [output.name for output in self._session.get_outputs()]
         self.provider: Literal["cpu", "cuda"] = "cuda" if on_cuda else "cpu"
 
     @property
@@ -84,7 +83,7 @@ class Session:
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         """Run the network on a batch, converted to its input type, and return all its outputs."""
         feed = {self._input: batch.astype(self._dtype, copy=False)}
-        outputs: list[NDArray[Any]] = self._session.run(self._outputs, feed)
+        outputs: list[NDArray[Any]] = self._session.run(None, feed)
         return outputs
 
     def __call__(self, batch: NDArray[Any]) -> NDArray[Any]:
