@@ -5,6 +5,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from examples.draw import street
+from tests.cli.support import predict, rows
 from tests.support import ROOT, encoded, photo, serving
 from tests.web.actions import (
     CROP,
@@ -41,22 +42,42 @@ def test_the_overview_and_the_csv_hold_every_photo(home):
     )
     press(home, "blank.png")
     expect_verdict(home, "No sign found")
-    rows = saved_rows(home)
-    assert [(row["filename"], row["recognized"], row["name"]) for row in rows] == [
+    saved = saved_rows(home)
+    assert [(row["filename"], row["recognized"], row["name"]) for row in saved] == [
         ('\'=1+1,"ü".png', "true", "Speed limit (50 km/h)"),
         ('\'=1+1,"ü".png', "true", "Yield"),
         ("unknown.png", "false", ""),
         ("blank.png", "", ""),
         ("text.jpg", "", ""),
     ]
-    assert rows[1]["name_de"] == "Vorfahrt gewähren"
-    assert "not a picture" in rows[-1]["error"]
+    assert saved[1]["name_de"] == "Vorfahrt gewähren"
+    assert "not a picture" in saved[-1]["error"]
 
 
 def test_the_csv_gives_a_sign_its_plates(home):
     pick(home, {"town.jpg": (ROOT / "examples/town.jpg").read_bytes()})
     plates = {row["stvo_code"]: row["plates"] for row in saved_rows(home) if row["plates"]}
     assert plates == {"250": "Except for access"}
+
+
+def test_the_csv_is_that_of_the_command_line_with_the_model_and_country(home):
+    pick(home, {"town.jpg": (ROOT / "examples/town.jpg").read_bytes()})
+    options = "--detect", "--model", "stvo", "--format", "csv"
+    printed = rows(predict("town.jpg", *options, cwd=ROOT / "examples"))
+    saved = saved_rows(home)
+    assert list(saved[0]) == [*printed[0], "model", "country"]
+    assert len(saved) == len(printed) > 1
+    for ours, theirs in zip(saved, printed, strict=True):
+        expected = theirs | {"model": "stvo", "country": "DE"}
+        assert list(map(parsed, ours.values())) == list(map(parsed, expected.values()))
+
+
+def parsed(cell):
+    """JavaScript writes 1 where Python writes 1.0."""
+    try:
+        return float(cell)
+    except ValueError:
+        return cell
 
 
 def test_a_batch_shows_progress_and_can_be_cancelled_resumed_and_cleared(home):

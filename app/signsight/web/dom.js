@@ -1,20 +1,24 @@
-// Text goes in as text nodes only, so file and class names stay text.
+// Helpers that find and build DOM elements. Strings are inserted only as text nodes, so that a file's or class's
+// name is never parsed as HTML.
 
+// Returns the element with this id.
 export function byId(id) {
   return document.getElementById(id);
 }
 
+// Returns a new copy of the element inside the <template> with this id.
 export function fromTemplate(id) {
   return document.importNode(byId(id).content.firstElementChild, true);
 }
 
+// Creates an element with these DOM properties and children.
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
   return node;
 }
 
-// What went wrong, and a way to try again.
+// Returns an element that shows an error message and a button which calls `retry`.
 export function failure(message, retry) {
   const node = fromTemplate("failure");
   node.querySelector(".error").textContent = message;
@@ -22,6 +26,7 @@ export function failure(message, retry) {
   return node;
 }
 
+// Scrolls just far enough to make an element visible.
 export function bringIntoSight(node) {
   node.scrollIntoView({ block: "nearest", inline: "nearest" });
 }

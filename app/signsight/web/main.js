@@ -1,4 +1,5 @@
-// The ways in which a picture reaches the page.
+// The page's entry point. It connects each way of adding a picture: the file picker, the examples, pasting,
+// drag and drop, and the camera.
 
 import { addPhotos } from "./album/album.js";
 import { showClasses } from "./classes/list.js";
@@ -10,7 +11,7 @@ import { onChoiceChange } from "./server/choice.js";
 for (const input of document.querySelectorAll("input[type=file]")) {
   input.addEventListener("change", () => {
     addPhotos(input.files);
-    input.value = ""; // The same file may be picked again.
+    input.value = ""; // Clearing the input lets the user pick the same file again.
   });
 }
 

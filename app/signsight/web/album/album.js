@@ -1,4 +1,5 @@
-// All the photos of this visit: their queue, their overview, and the one that is open.
+// The photos that the user has added. This module sends them to the server one at a time, and shows the progress,
+// an overview of tiles, and the results of the open photo.
 
 import { bringIntoSight, byId } from "../dom.js";
 import { onChoiceChange } from "../server/choice.js";
@@ -8,9 +9,10 @@ import { Photo } from "./photo.js";
 
 let photos = [];
 const nameCounts = new Map();
-let open;
-let isStale = false;
+let open; // The photo whose results are shown in full.
+let isRefreshQueued = false;
 
+// Queues picture files ahead of the earlier ones, and opens the first of them.
 export function addPhotos(files) {
   const added = [...files].map((file) => new Photo(file, uniqueName(file), refreshSoon));
   if (added.length === 0) return;
@@ -22,7 +24,7 @@ export function addPhotos(files) {
   bringIntoSight(byId("results"));
 }
 
-// Every kept frame, and every pasted picture, comes with the same name.
+// Returns the file's name, numbered if it was used before. All pasted pictures, and all camera frames, share a name.
 function uniqueName({ name }) {
   const number = (nameCounts.get(name) ?? 0) + 1;
   nameCounts.set(name, number);
@@ -45,14 +47,15 @@ function clear() {
   refresh();
 }
 
-// Once for all the photos that change together.
+// Schedules a single refresh, however many photos change in the same task.
 function refreshSoon() {
-  if (!isStale) queueMicrotask(refresh);
-  isStale = true;
+  if (!isRefreshQueued) queueMicrotask(refresh);
+  isRefreshQueued = true;
 }
 
+// Starts reading the next photo, and redraws the progress and the open photo.
 function refresh() {
-  isStale = false;
+  isRefreshQueued = false;
   byId("results").hidden = !open;
   if (!open) return;
   readNext();
@@ -61,11 +64,12 @@ function refresh() {
   if (!open.view.isConnected) byId("view").replaceChildren(open.view);
 }
 
-// One at a time, so that a large batch does not overload the server. The open one goes first.
+// Sends the next waiting photo, the open one first. Only one is sent at a time, so as not to overload the server.
 function readNext() {
   if (inState("reading").length === 0) [open, ...photos].find(({ state }) => state === "waiting")?.read();
 }
 
+// Updates the counts and the progress bar, and shows the buttons that apply.
 function showProgress() {
   const [read, failed, left] = [inState("read").length, inState("failed").length, pending().length];
   const signs = photos.reduce((sum, photo) => sum + photo.signs.length, 0);

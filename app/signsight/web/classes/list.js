@@ -1,4 +1,4 @@
-// The searchable list of what the chosen model knows, by category.
+// The searchable list of the sign classes that the chosen model knows, grouped by category.
 
 import { byId, element, failure, fromTemplate } from "../dom.js";
 import { searchIn } from "../search.js";
@@ -6,7 +6,8 @@ import { callModel, currentChoice } from "../server/choice.js";
 import { code, count, dotted, germanName } from "../wording.js";
 import { classPicture } from "./picture.js";
 
-const TITLES = new Map([
+// The heading of each category, in the order in which the list shows them.
+const CATEGORY_TITLES = new Map([
   ["danger", "Danger"],
   ["priority", "Priority"],
   ["prohibitory", "Limits and bans"],
@@ -22,6 +23,7 @@ const TITLES = new Map([
 const [list, search] = [byId("class-list"), byId("search")];
 let loading;
 
+// Fetches and lists the classes of the chosen model and country. A newer call cancels an older one.
 export async function showClasses() {
   loading?.abort();
   const { signal } = (loading = new AbortController());
@@ -31,13 +33,14 @@ export async function showClasses() {
     const { classes } = await callModel("classes", { query, signal });
     byId("class-count").textContent = `(${classes.length})`;
     byId("about").textContent = `Model ${model.name} ${model.version}, on ${model.provider.toUpperCase()}.`;
-    offer(classes.sort((a, b) => place(a) - place(b)), choice);
+    showList(classes.sort((a, b) => categoryOrder(a) - categoryOrder(b)), choice);
   } catch (error) {
     if (!signal.aborted) list.replaceChildren(failure(error.message, showClasses));
   }
 }
 
-function offer(classes, choice) {
+// Lists the classes, and filters them as the user types in the search box.
+function showList(classes, choice) {
   const rows = new Map(classes.map((sign) => [sign, row(sign, choice)]));
   const find = searchIn(classes);
   search.oninput = () => {
@@ -49,15 +52,18 @@ function offer(classes, choice) {
   search.oninput();
 }
 
-function place({ category }) {
-  return TITLES.has(category) ? [...TITLES.keys()].indexOf(category) : TITLES.size;
+// Returns the position of a class's category in the list. Unknown categories come last.
+function categoryOrder({ category }) {
+  return CATEGORY_TITLES.has(category) ? [...CATEGORY_TITLES.keys()].indexOf(category) : CATEGORY_TITLES.size;
 }
 
+// Returns the section of the list for one category.
 function group(category, rows) {
-  const title = category ? element("h3", {}, TITLES.get(category) ?? category) : "";
+  const title = category ? element("h3", {}, CATEGORY_TITLES.get(category) ?? category) : "";
   return element("section", {}, title, element("ul", {}, ...rows));
 }
 
+// Returns the list item for one class, with its picture, names and code.
 function row(sign, choice) {
   const node = fromTemplate("class");
   node.prepend(classPicture(choice, sign));

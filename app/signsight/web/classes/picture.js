@@ -1,16 +1,18 @@
-// The small picture of a class. It is fetched, as an <img> cannot send the API key.
+// Loads the small pictures of sign classes. A script fetches them, because an <img> cannot send the API key.
 
 import { element } from "../dom.js";
 import { download } from "../server/api.js";
 
-const addresses = new Map(); // By model, country and class: each is fetched once.
+// Promises of the pictures' object URLs, by model, country and class, so that each is fetched only once.
+const objectUrls = new Map();
 
-// Hundreds may be listed, so a picture loads only when it comes near the screen.
+// Hundreds of classes may be listed, so a picture loads only when it comes within 300 pixels of the viewport.
 const inSight = new IntersectionObserver(
   (entries) => entries.forEach(({ target, isIntersecting }) => isIntersecting && load(target)),
   { rootMargin: "300px" },
 );
 
+// Returns an <img> that lazily loads a class's picture. It is hidden if the model has no pictures.
 export function classPicture(choice, { class_id }) {
   const image = element("img", { className: "class-picture", alt: "", hidden: !choice.model.pictures });
   Object.assign(image, { choice, classId: class_id });
@@ -18,16 +20,17 @@ export function classPicture(choice, { class_id }) {
   return image;
 }
 
+// Fetches an image's class picture, or reuses an earlier download.
 async function load(image) {
   inSight.unobserve(image);
   const { choice, classId } = image;
   const name = [choice.model.name, choice.model.version, choice.country, classId].join("/");
-  if (!addresses.has(name)) {
-    addresses.set(name, download(`classes/${classId}/picture`, { query: choice.query }).then(URL.createObjectURL));
+  if (!objectUrls.has(name)) {
+    objectUrls.set(name, download(`classes/${classId}/picture`, { query: choice.query }).then(URL.createObjectURL));
   }
   try {
-    image.src = await addresses.get(name);
+    image.src = await objectUrls.get(name);
   } catch {
-    addresses.delete(name); // The name beside it will do until the next time.
+    objectUrls.delete(name); // The picture stays blank for now, and its next use fetches it again.
   }
 }

@@ -1,4 +1,5 @@
-// The live view. It holds the camera only while it is in sight, and sends one frame at a time.
+// The live camera view. It sends one frame at a time to /detect, and draws the signs over the video.
+// The camera is on only while the view is on screen and the tab is visible.
 
 import { addPhotos } from "../album/album.js";
 import { bringIntoSight, byId, element } from "../dom.js";
@@ -7,10 +8,16 @@ import { callModel, currentChoice, onChoiceChange } from "../server/choice.js";
 import { CROWDED, NO_SIGN, count } from "../wording.js";
 import { showLabels } from "./labels.js";
 
-const WISHES = { video: { facingMode: "environment", width: 1280, height: 720 } };
-const REST_SECONDS = 0.1; // Between frames, which spares the battery and the server.
-const STALE_SECONDS = 1.5; // After so long without an answer, the labels no longer fit the view.
-const TROUBLES = {
+// The page asks for the rear camera at 1280 x 720 pixels. The browser gives the nearest that it has.
+const CAMERA_CONSTRAINTS = { video: { facingMode: "environment", width: 1280, height: 720 } };
+// Seconds to wait after an answer before sending the next frame, which spares the battery and the server.
+const FRAME_PAUSE_SECONDS = 0.1;
+// Seconds without an answer after which the labels are removed, since they no longer match the video.
+const MAX_LABEL_AGE_SECONDS = 1.5;
+// The JPEG quality, from 0 to 1, of the frames that are sent. It is high so that small signs keep their detail.
+const JPEG_QUALITY = 0.9;
+// Messages for the user, by the name of the error that getUserMedia throws.
+const CAMERA_ERRORS = {
   NotAllowedError: "The camera is blocked. Allow it for this page, then start it again.",
   NotFoundError: "This device has no camera.",
   NotReadableError: "The camera does not start. Another program may be using it.",
@@ -20,12 +27,14 @@ const [live, video, status] = ["live", "video", "live-status"].map(byId);
 let isInSight = false;
 let watching;
 
+// Shows the live view and starts the camera.
 export function openCamera() {
   live.hidden = false;
   bringIntoSight(live);
   restart();
 }
 
+// Stops the camera, and starts it again if the live view is visible.
 function restart() {
   stop();
   if (!isInSight || document.hidden) return;
@@ -33,28 +42,30 @@ function restart() {
   watch(signal).catch((error) => {
     if (signal.aborted) return;
     stop();
-    say(TROUBLES[error.name] ?? error.message, "error");
+    showStatus(CAMERA_ERRORS[error.name] ?? error.message, "error");
   });
 }
 
+// Starts the camera, and detects signs in frame after frame until `signal` aborts.
 async function watch(signal) {
-  say("Starting the camera…");
+  showStatus("Starting the camera…");
   await play(signal);
   while (!signal.aborted) {
     const { signs, truncated } = await detectInFrame(signal);
     signal.throwIfAborted();
     showLabels(signs, { width: video.videoWidth, height: video.videoHeight });
-    say(truncated ? CROWDED : signs.length ? `${count(signs.length, "sign")} in view` : NO_SIGN);
-    await pause(REST_SECONDS);
+    showStatus(truncated ? CROWDED : signs.length ? `${count(signs.length, "sign")} in view` : NO_SIGN);
+    await pause(FRAME_PAUSE_SECONDS);
   }
 }
 
+// Sends the current frame to /detect and returns the reply. If that is slow, the old labels are cleared meanwhile.
 async function detectInFrame(signal) {
   const expiry = setTimeout(() => {
     if (signal.aborted) return;
     showLabels([]);
-    say("Waiting for the server…");
-  }, 1000 * STALE_SECONDS);
+    showStatus("Waiting for the server…");
+  }, 1000 * MAX_LABEL_AGE_SECONDS);
   try {
     const query = { ...(await currentChoice()).query, top_k: 1 };
     return await callModel("detect", { file: await currentFrame(), query, signal });
@@ -63,13 +74,15 @@ async function detectInFrame(signal) {
   }
 }
 
+// Plays the camera's stream in the video element, and releases the camera when `signal` aborts.
 async function play(signal) {
   if (!navigator.mediaDevices) throw new Error("Browsers lend the camera only to pages on HTTPS or localhost.");
-  const stream = await navigator.mediaDevices.getUserMedia(WISHES);
+  const stream = await navigator.mediaDevices.getUserMedia(CAMERA_CONSTRAINTS);
   const release = () => stream.getTracks().forEach((track) => track.stop());
   if (signal.aborted) return release();
   signal.addEventListener("abort", release);
-  stream.getVideoTracks()[0].onended = restart; // It was unplugged, or its permission withdrawn.
+  // The video track ends when the camera is unplugged or its permission is withdrawn.
+  stream.getVideoTracks()[0].onended = restart;
   video.srcObject = stream;
   await video.play();
   live.classList.add("playing");
@@ -81,14 +94,15 @@ function stop() {
   showLabels([]);
 }
 
+// Returns the video's current frame as a JPEG file.
 async function currentFrame() {
   const canvas = element("canvas", { width: video.videoWidth, height: video.videoHeight });
   canvas.getContext("2d").drawImage(video, 0, 0);
-  const jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.9));
+  const jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", JPEG_QUALITY));
   return new File([jpeg], "camera.jpg");
 }
 
-function say(message, className = "hint") {
+function showStatus(message, className = "hint") {
   Object.assign(status, { textContent: message, className });
 }
 

@@ -1,18 +1,21 @@
-// The signs of the live view: named on the picture where there is room, and all in a list below.
+// Draws the detected signs over the live video as bounding boxes, with labels where there is room.
+// A list below the video names all recognized signs.
 
 import { byId, element } from "../dom.js";
 import { boxNode } from "../scene/boxes.js";
 import { shortVerdict } from "../wording.js";
 
+// Replaces the boxes and labels with those of `signs` and their plates. `picture` has the frame's width and height.
 export function showLabels(signs, picture) {
   const all = signs.flatMap((sign) => [sign, ...(sign.plates ?? [])]);
   const known = all.filter(({ recognized }) => recognized);
   byId("labels").replaceChildren(...all.map((sign) => labelledBox(sign, picture)));
   byId("in-view").replaceChildren(...known.map((sign) => element("li", {}, shortVerdict(sign))));
-  removeCrowded(byId("labels").querySelectorAll(".label"));
+  removeOverlapping(byId("labels").querySelectorAll(".label"));
 }
 
-// Beside the box and towards the middle: above or below, it would hide the next sign on the pole.
+// Returns a sign's box, with a label on the side towards the picture's middle. Above or below the box, the label would
+// hide the next sign on the pole.
 function labelledBox(sign, picture) {
   const box = boxNode(sign.box, picture);
   const side = sign.box.x < picture.width / 2 ? "after" : "before";
@@ -21,8 +24,8 @@ function labelledBox(sign, picture) {
   return box;
 }
 
-// The most prominent signs come first, so they keep theirs.
-function removeCrowded(labels) {
+// Removes each label that overlaps an earlier one. The most prominent signs come first, so they keep their labels.
+function removeOverlapping(labels) {
   const taken = [];
   for (const label of labels) {
     const place = label.getBoundingClientRect();

@@ -1,4 +1,5 @@
-// One sign's answer: the verdict, what it says, the runners-up, and the same call with curl.
+// The panel with one sign's result: its name, what was read on it, the next likeliest classes, and a curl command
+// that gives the same result.
 
 import { classPicture } from "../classes/picture.js";
 import { fromTemplate } from "../dom.js";
@@ -7,9 +8,11 @@ import { code, dotted, germanName, percent, verdict } from "../wording.js";
 import { explanation } from "./explanation.js";
 import { meaning } from "./meaning.js";
 
-const WORTH_NAMING = 0.01; // For an unknown sign, a class below this is noise and no near miss.
+// For an unrecognized sign, only classes with at least this probability are listed. Lower ones are noise.
+const MIN_RUNNER_UP_PROBABILITY = 0.01;
 
-// `request` is the file and query that give this very result.
+// Returns the panel for a result. `choice` is the model and country that gave it, `request` is the file and query that
+// reproduce it, and `crop` is an element that shows the sign.
 export function answer(result, choice, request, crop) {
   const node = fromTemplate("answer");
   const find = (selector) => node.querySelector(selector);
@@ -19,7 +22,7 @@ export function answer(result, choice, request, crop) {
   find(".pair").append(crop, result.recognized ? classPicture(choice, first) : "");
   find(".verdict").textContent = verdict(result);
   find(".german").textContent = result.recognized ? germanName(first, choice) : "";
-  find(".reason").textContent = reason(result, choice);
+  find(".reason").textContent = subtitle(result, choice);
   find(".headline").after(meaning(result));
   find(".runners-up").hidden = others.length === 0;
   find(".runners-up h4").textContent = result.recognized ? "Runners-up" : "These come closest";
@@ -29,12 +32,14 @@ export function answer(result, choice, request, crop) {
   return node;
 }
 
+// Returns the predictions to list below the headline: all but the first, or an unrecognized sign's plausible ones.
 function runnersUp({ recognized, sign_found, predictions }) {
   if (recognized) return predictions.slice(1);
-  return predictions.filter(({ probability }) => sign_found && probability >= WORTH_NAMING);
+  return predictions.filter(({ probability }) => sign_found && probability >= MIN_RUNNER_UP_PROBABILITY);
 }
 
-function reason({ recognized, sign_found, predictions: [first], text }, choice) {
+// Returns the line below the headline: a recognized sign's code and confidence, or else why it has no name.
+function subtitle({ recognized, sign_found, predictions: [first], text }, choice) {
   if (recognized) return dotted(code(first, choice), `${percent(first.probability)} sure`);
   if (!sign_found) return "Nothing in this box looks like a traffic sign.";
   if (text) return "The model has no class for it.";
@@ -42,6 +47,7 @@ function reason({ recognized, sign_found, predictions: [first], text }, choice) 
   return `It is none of the ${signs} that ${choice.model.name} knows, or too unclear to tell.`;
 }
 
+// Returns a row with a class's picture and name, and a bar as long as its probability.
 function bar(prediction, choice) {
   const row = fromTemplate("bar");
   row.prepend(classPicture(choice, prediction));

@@ -1,8 +1,10 @@
-// What was read on a sign and its plates, and the rule that they lay down.
+// The part of a sign's panel that shows what OCR read on the sign and its supplementary plates, the traffic rule that
+// they set, and its OpenStreetMap tags.
 
 import { element, fromTemplate } from "../dom.js";
 import { whatItSays } from "../wording.js";
 
+// Returns the element with a result's readings, rule and tags. It is hidden if there is no rule and nothing was read.
 export function meaning(result) {
   const { recognized, predictions, plates = [], complete, rule, traffic_sign, osm_tags } = result;
   const node = fromTemplate("meaning");

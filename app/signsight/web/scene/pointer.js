@@ -1,32 +1,35 @@
-// Taps and drags on a picture, by mouse, pen or finger.
+// Turns mouse, pen and touch input on a picture into taps and dragged boxes.
 
 import { boxBetween, boxNode } from "./boxes.js";
 
-// Both in pixels of the screen.
-const SHORTEST_DRAG = 10; // A finger that taps slips a little.
-const REACH = 16;
+// A movement of fewer screen pixels than this counts as a tap, because a tapping finger slips a little.
+const MIN_DRAG_PIXELS = 10;
+// A tap selects a box up to this many screen pixels away, because small boxes are hard to hit.
+const TAP_REACH_PIXELS = 16;
 
-// Calls onTap(point, reach) or onDrag(box), in pixels of the picture.
+// Watches the element `frame`, which shows `picture`. A tap calls onTap(point, reach), and a drag calls onDrag(box).
+// All coordinates and the reach are in pixels of the picture.
 export function watchPointer(frame, picture, { onTap, onDrag }) {
-  let start, sketch;
+  let start, draggedBox;
 
+  // Returns a pointer event's position in pixels of the picture, clamped to its edges.
   function pointOf({ clientX, clientY }) {
     const { left, top, width, height } = frame.getBoundingClientRect();
     const along = (share, side) => Math.min(Math.max(share, 0), 1) * side;
     return { x: along((clientX - left) / width, picture.width), y: along((clientY - top) / height, picture.height) };
   }
 
-  function inPicture(length) {
+  function toPicturePixels(length) {
     return (length * picture.width) / frame.clientWidth;
   }
 
   function finish() {
-    sketch?.remove();
-    start = sketch = undefined;
+    draggedBox?.remove();
+    start = draggedBox = undefined;
   }
 
   frame.onpointerdown = (event) => {
-    finish(); // A second finger means a pinch.
+    finish(); // A second finger starts a pinch, which cancels the drag.
     if (!event.isPrimary || event.button !== 0) return;
     start = pointOf(event);
     frame.setPointerCapture(event.pointerId);
@@ -34,14 +37,14 @@ export function watchPointer(frame, picture, { onTap, onDrag }) {
   frame.onpointermove = (event) => {
     if (!start) return;
     const box = boxBetween(start, pointOf(event));
-    if (!sketch && Math.hypot(box.width, box.height) < inPicture(SHORTEST_DRAG)) return;
-    sketch?.remove();
-    sketch = frame.appendChild(boxNode(box, picture));
-    sketch.classList.add("own");
+    if (!draggedBox && Math.hypot(box.width, box.height) < toPicturePixels(MIN_DRAG_PIXELS)) return;
+    draggedBox?.remove();
+    draggedBox = frame.appendChild(boxNode(box, picture));
+    draggedBox.classList.add("own");
   };
   frame.onpointerup = (event) => {
-    if (sketch) onDrag(boxBetween(start, pointOf(event)));
-    else if (start) onTap(start, inPicture(REACH));
+    if (draggedBox) onDrag(boxBetween(start, pointOf(event)));
+    else if (start) onTap(start, toPicturePixels(TAP_REACH_PIXELS));
     finish();
   };
   frame.onpointercancel = finish;

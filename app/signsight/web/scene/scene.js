@@ -1,4 +1,5 @@
-// A photo that has been read: its boxes, the list of its signs, and the chosen one's answer.
+// The view of a photo with its results: the bounding boxes, the list of signs, and the selected sign's panel.
+// The user can also draw or type a box, which is then sent to /predict.
 
 import { element, fromTemplate } from "../dom.js";
 import { curlCommand } from "../server/curl.js";
@@ -7,11 +8,12 @@ import { boxAt } from "./boxes.js";
 import { watchPointer } from "./pointer.js";
 import { Sign } from "./sign.js";
 
+// Builds the view of a photo that has been read. `node` is its element.
 export class Scene {
   node = fromTemplate("scene");
   #photo;
-  #found = [];
-  #own; // The sign in the box that the user gave last.
+  #found = []; // The signs and plates that the detector found.
+  #own; // The sign in the box that the user last drew or typed.
   #chosen;
 
   constructor(photo) {
@@ -28,6 +30,7 @@ export class Scene {
     return this.#own ? [this.#own, ...this.#found] : this.#found;
   }
 
+  // Adds the detected signs and the input handlers, once the preview image has loaded.
   #start() {
     for (const result of this.#photo.signs) {
       const rows = [result, ...(result.plates ?? [])].map((each) => this.#addFound(each).row);
@@ -49,6 +52,7 @@ export class Scene {
     this.#choose(this.#found[0]);
   }
 
+  // Creates the Sign for a bounding box, and draws that box on the photo.
   #add(outline) {
     const sign = new Sign(outline, this.#photo, this.#find(".photo img"));
     sign.row.onclick = () => this.#choose(sign);
@@ -56,6 +60,7 @@ export class Scene {
     return sign;
   }
 
+  // Adds a sign or plate that the detector found, with its result.
   #addFound(result) {
     const sign = this.#add(result.box);
     sign.show(result);
@@ -63,6 +68,7 @@ export class Scene {
     return sign;
   }
 
+  // Asks the server what is in a box that the user gave. That box replaces the user's previous one.
   #askAbout(box) {
     this.#removeOwn();
     this.#own = this.#add(box);
@@ -77,11 +83,13 @@ export class Scene {
     this.#own = undefined;
   }
 
+  // Selects the sign at a tapped point, if there is one within `reach` pixels.
   #chooseAt(point, reach) {
     const outline = boxAt(point, this.#signs.map((sign) => sign.outline), reach);
     if (outline) this.#choose(this.#signs.find((sign) => sign.outline === outline));
   }
 
+  // Highlights a sign and shows its panel. Without a sign, the panel says that none was found.
   #choose(sign) {
     this.#chosen = sign;
     for (const each of this.#signs) each.chosen = each === sign;
@@ -93,6 +101,7 @@ export class Scene {
     centreInList(sign.row);
   }
 
+  // Returns the panel for a photo in which no sign was found.
   #noSign() {
     const { file, choice } = this.#photo;
     const node = fromTemplate("no-sign");
@@ -105,7 +114,8 @@ export class Scene {
   }
 }
 
-// Unlike scrollIntoView, this leaves the page, and so the photo under the pointer, where it is.
+// Scrolls the list of signs to centre a row. scrollIntoView would also scroll the page, and so move the photo from
+// under the pointer.
 function centreInList(row) {
   const list = row.closest(".signs");
   list.scrollTo(

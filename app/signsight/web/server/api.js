@@ -1,45 +1,58 @@
-// Calls to the service. They wait for a key, for a busy server, and for one that restarts.
+// HTTP requests to the service. A request is repeated after the user has entered a missing API key, after a pause
+// if the server is busy, and once the server is back if it could not be reached.
 
 import { byId, element } from "../dom.js";
 import { key, keyHeader, replaceKey } from "./key.js";
 
-const NO_REPLY = 0;
-const LOST = [NO_REPLY, 502, 504]; // A proxy says so for the server behind it.
-const BUSY = [429, 503];
-const MOST_LOSSES = 3; // A file that breaks the connection every time must not hold up the rest.
+// This stands in for the HTTP status when the connection failed and no reply came.
+const NO_REPLY_STATUS = 0;
+// These statuses mean that the server cannot be reached. A proxy answers 502 or 504 for the server behind it.
+const UNREACHABLE_STATUSES = [NO_REPLY_STATUS, 502, 504];
+// These HTTP statuses mean that the server is overloaded, and that the request may be repeated later.
+const BUSY_STATUSES = [429, 503];
+// A request is given up after this many failed connections, so that a file which breaks the connection every time does
+// not hold up the others.
+const MAX_CONNECTION_FAILURES = 3;
+// Seconds to wait before trying a busy or unreachable server again, unless it names a time in Retry-After.
 const RETRY_SECONDS = 1;
 
+// Sends a request as `download` does, and returns the reply's parsed JSON.
 export async function call(route, options) {
   return JSON.parse(await (await download(route, options)).text());
 }
 
+// Returns the body of a route's reply as a Blob. The request is a POST of `file` if there is one, and else a GET. It is
+// repeated while that can help. Otherwise this throws an Error with the server's message and `status`.
 export async function download(route, { file, query, signal } = {}) {
-  for (let losses = 0; ; ) {
+  for (let failures = 0; ; ) {
     if (file) await checkReadable(file);
     const sentKey = key;
     const reply = await send(address(route, query), file, signal);
     if (reply.status === 200) return reply.body;
     if (reply.status === 401) {
       await replaceKey(sentKey);
-    } else if (BUSY.includes(reply.status)) {
-      await announce("The server is busy.", pause(reply.retryAfter || RETRY_SECONDS));
-    } else if (LOST.includes(reply.status) && ++losses < MOST_LOSSES) {
-      await announce("The server cannot be reached.", untilReady(signal));
+    } else if (BUSY_STATUSES.includes(reply.status)) {
+      await showNoticeDuring("The server is busy.", pause(reply.retryAfter || RETRY_SECONDS));
+    } else if (UNREACHABLE_STATUSES.includes(reply.status) && ++failures < MAX_CONNECTION_FAILURES) {
+      await showNoticeDuring("The server cannot be reached.", untilReady(signal));
     } else {
-      throw Object.assign(new Error(await reason(reply)), { status: reply.status });
+      throw Object.assign(new Error(await errorMessage(reply)), { status: reply.status });
     }
   }
 }
 
+// Returns a route's absolute URL with its query. Commas stay unescaped, so that a box is readable.
 export function address(route, query = {}) {
   const search = new URLSearchParams(query).toString().replaceAll("%2C", ",");
   return Object.assign(new URL(route, document.baseURI), { search }).href;
 }
 
+// Returns a promise that resolves after this many seconds.
 export function pause(seconds) {
   return new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 }
 
+// Sends one request, and returns its status, Retry-After seconds and body. A network failure does not throw.
 async function send(url, file, signal) {
   try {
     const method = file ? "POST" : "GET";
@@ -48,11 +61,11 @@ async function send(url, file, signal) {
     return { status: reply.status, retryAfter, body: await reply.blob() };
   } catch {
     signal?.throwIfAborted();
-    return { status: NO_REPLY };
+    return { status: NO_REPLY_STATUS };
   }
 }
 
-// To fetch, a file that is gone looks just like a server that is gone.
+// Throws if a file can no longer be read. fetch would report that in the same way as an unreachable server.
 async function checkReadable(file) {
   try {
     const reader = file.stream().getReader();
@@ -63,19 +76,22 @@ async function checkReadable(file) {
   }
 }
 
+// Polls the readiness probe until the server answers.
 async function untilReady(signal) {
   do await pause(RETRY_SECONDS);
   while ((await send("readyz", undefined, signal)).status !== 200);
 }
 
-async function announce(trouble, wait) {
-  const notice = element("p", {}, `${trouble} Waiting to try again…`);
+// Shows a notice until the promise `wait` settles.
+async function showNoticeDuring(message, wait) {
+  const notice = element("p", {}, `${message} Waiting to try again…`);
   byId("notices").append(notice);
   await wait.finally(() => notice.remove());
 }
 
-async function reason({ status, body }) {
-  if (status === NO_REPLY) return "The connection to the server keeps breaking.";
+// Returns the message for a failed reply, which is the server's own `detail` if it sent one.
+async function errorMessage({ status, body }) {
+  if (status === NO_REPLY_STATUS) return "The connection to the server keeps breaking.";
   const problem = body.type.endsWith("json") ? JSON.parse(await body.text()) : {};
   return problem.detail ?? `The server answered with error ${status}.`;
 }
