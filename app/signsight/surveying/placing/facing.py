@@ -49,9 +49,8 @@ def facing_of(track: Track, camera: Camera, aspect: float | None) -> float | Non
     # A residual common to all views is an error of the assumed aspect ratio, so it is marginalized.
     aspect_precision = (_KNOWN_ASPECT_ERROR if aspect else _UNKNOWN_ASPECT_ERROR) ** -2
     costs = residuals**2 @ weights - (residuals @ weights) ** 2 / (weights.sum() + aspect_precision)
-    posterior = (
-        _prior() * np.exp((costs.min() - costs) / 2) * (cosines[:, track.best] > _MIN_VIEW_COSINE)
-    )
+    shows_face = cosines[:, track.best] > _MIN_VIEW_COSINE
+    posterior = _prior() * np.exp((costs.min() - costs) / 2) * shows_face
     is_near = np.cos(_CANDIDATES[:, None] - _CANDIDATES) > math.cos(_DIRECTION_TOLERANCE)
     peak = posterior * is_near[(is_near @ posterior).argmax()]
     if peak.sum() <= _MIN_DIRECTION_PROBABILITY * posterior.sum():

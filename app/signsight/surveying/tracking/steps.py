@@ -63,12 +63,8 @@ def _video_step(before: PosedFrame, frame: PosedFrame, focal_length: float) -> S
     seconds, motion = frame.seconds - before.seconds, frame.motion
     metres = _ASSUMED_SPEED * seconds
     if frame.source != before.source:
-        return Step(
-            metres,
-            _ASSUMED_SPEED,
-            0,
-            _UNKNOWN_TURN_RATE * math.hypot(seconds, _FILE_GAP_ERROR_SECONDS),
-        )
+        gap = math.hypot(seconds, _FILE_GAP_ERROR_SECONDS)
+        return Step(metres, _ASSUMED_SPEED, 0, _UNKNOWN_TURN_RATE * gap)
     if motion is None:
         return Step(metres, 0, 0, _UNKNOWN_TURN_RATE * seconds)
     if motion.stands:

@@ -42,7 +42,7 @@ _TILT_ERROR = math.radians(0.6)  # The standard deviation of the change in pitch
 _NEW_TRACK_COST = 13
 _MISCLASSIFIED_LIKELIHOOD = 0.005  # The chance that a view of a sign gets another class.
 _UNRECOGNIZED_LIKELIHOOD = 0.3  # The chance that a view of a sign gets no class at all.
-_RECENT_VIEWS = 5  # The number of latest views from which a track's class is estimated.
+_RECENT_VIEWS = 5  # A track's class comes from this many latest views, so each update stays cheap.
 # A detection that is this many times further away than expected is another sign down the road.
 _MAX_DISTANCE_RATIO = 1.4
 # A track ends once it is predicted this far outside the field of view. This allows for turn errors.
@@ -109,7 +109,7 @@ class KalmanTrack:
         right, _, ahead = self._state[:3] @ rotation(camera.yaw, 0)
         depth_error = 0 if self._unseen_frames > 1 else math.sqrt(self._covariance[2, 2])
         has_left = math.atan2(abs(right), ahead + depth_error) > camera.lens.fov / 2 + _FOV_MARGIN
-        # A track that has been missing for twice as long as it was seen was a false positive.
+        # A track that is missing for twice as long as it was seen is probably a false positive.
         was_spurious = self._unseen_frames > 2 * len(self.observations) + 1
         return has_left or was_spurious
 
@@ -161,9 +161,8 @@ class KalmanTrack:
         errors[0, :3] = np.array([ahead, 0, -right]) * step.turn_error
         errors[1, 1] = math.hypot(right, ahead) * _TILT_ERROR
         errors[2, :3] = self._state[3:] * step.metres_error
-        errors[3:, 3:] = np.diag(_VELOCITY_DRIFT) * math.sqrt(
-            min(abs(step.metres), _MAX_DRIFT_METRES)
-        )
+        drift_metres = min(abs(step.metres), _MAX_DRIFT_METRES)
+        errors[3:, 3:] = np.diag(_VELOCITY_DRIFT) * math.sqrt(drift_metres)
         errors[3:, :3] = errors[3:, 3:] * step.metres / 2
         return errors.T @ errors
 
@@ -174,9 +173,8 @@ def _measurements(drive: Drive, number: int, camera: Camera) -> list[Measurement
     if not observations:
         return []
     azimuths, elevations, heights, _ = camera.angular_boxes(np.array([o.box for o in observations]))
-    positions = (
-        np.column_stack([np.sin(azimuths), -elevations, np.cos(azimuths)]) / heights[:, None]
-    )
+    directions = np.column_stack([np.sin(azimuths), -elevations, np.cos(azimuths)])
+    positions = directions / heights[:, None]
     return [_measurement(*each) for each in zip(observations, positions, strict=True)]
 
 
