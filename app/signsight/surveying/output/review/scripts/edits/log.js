@@ -46,9 +46,9 @@ export function readLog() {
   const local = chronological([...entries.values()].filter((entry) => entry.local));
   const undoneLocal = undoneIds(local);
   const activeLocal = local.filter(({ id }) => !undoneLocal.has(id));
-  const own = [...entries.values()].filter((entry) => !entry.local);
-  const all = [...own, ...activeLocal.flatMap((entry) => entry.loaded ?? [])];
-  const shared = chronological([...new Map(all.map((entry) => [entry.id, entry])).values()]);
+  const loaded = new Map(activeLocal.flatMap((entry) => entry.loaded ?? []).map((entry) => [entry.id, entry]));
+  const own = [...entries.values()].filter((entry) => !entry.local && !loaded.has(entry.id));
+  const shared = chronological(own.concat([...loaded.values()]));
   return { shared, undone: undoneIds(shared), discarded: new Set(activeLocal.flatMap((entry) => entry.discarded ?? [])) };
 }
 
@@ -81,5 +81,6 @@ function undoneIds(list) {
   return undone;
 }
 
-for (const entry of [...storedReleasedEdits(), ...storedEntries()]) remember(entry);
+// The browser lists its storage in no order. Sorting once here leaves little for each later sort to do.
+for (const entry of chronological([...storedReleasedEdits(), ...storedEntries()])) remember(entry);
 for (const sign of surveyed.values()) advanceClock(sign.reviewed_at);

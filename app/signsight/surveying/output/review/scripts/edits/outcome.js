@@ -6,12 +6,12 @@ import { nullable, run, surveyed } from "../state/survey.js";
 import { chronological } from "./log.js";
 import { DECIDED_FIELDS } from "./references.js";
 import { replayed, withLaterReadings } from "./replay.js";
-import { historiesOf, subjectIds } from "./subjects.js";
+import { haveSameItems, historiesOf, subjectIds } from "./subjects.js";
 
 // The fields of a view that an added sign keeps of the detection that it was made from.
 const VIEW_FIELDS = ["source", "time", "video_seconds", "latitude", "longitude", "heading", "box", "earlier"];
 
-let cachedSigns = new Map(); // By id: {signature, sign}. An unchanged sign stays the same object, and is not redrawn.
+let cachedSigns = new Map(); // By id: {steps, sign}. An unchanged sign stays the same object, and is not redrawn.
 
 /**
  * Lay the log over the survey. The result has the `signs` by id, all `histories`, the `ids` of their signs by
@@ -24,19 +24,22 @@ export function outcomeOf(log) {
   const applies = ({ reference }) => ids.has(reference.key) && isAboutSameQuestion(reference, surveyed.get(ids.get(reference.key)));
   const [signs, lastSigns] = [new Map(surveyed), cachedSigns];
   cachedSigns = new Map();
-  for (const [id, own] of Map.groupBy(histories.filter(applies), ({ reference }) => ids.get(reference.key))) {
-    const steps = chronological(own.flatMap((history) => history.steps));
-    const signature = steps.map(({ id, isUndone, change }) => [id, isUndone, idOf(change.merged_into ?? change.absorbs)]).join();
+  const bySign = Map.groupBy(histories, (history) => (applies(history) ? ids.get(history.reference.key) : null));
+  const unapplied = bySign.get(null) ?? [];
+  bySign.delete(null);
+  for (const [id, own] of bySign) {
+    const steps = own.length === 1 ? own[0].steps : chronological(own.flatMap((history) => history.steps));
     const last = lastSigns.get(id);
-    const sign = last?.signature === signature ? last.sign : reviewedSign(id, steps, idOf);
-    cachedSigns.set(id, { signature, sign });
+    // A merge names another sign, whose id may have changed, so a sign with one is always replayed.
+    const isCached = last && haveSameItems(last.steps, steps) && !steps.some(({ change }) => change.merged_into ?? change.absorbs);
+    const sign = isCached ? last.sign : reviewedSign(id, steps, idOf);
+    cachedSigns.set(id, isCached ? last : { steps, sign });
     if (sign) signs.set(id, sign);
     else signs.delete(id);
   }
   const isPending = (step, sign) => !step.isUndone && !log.discarded.has(step.id) && step.at > (sign?.reviewed_at ?? "");
-  const isStray = (history) =>
-    !applies(history) && history.steps.some((step) => isPending(step, surveyed.get(ids.get(history.reference.key))));
-  return { signs, histories, ids, strays: histories.filter(isStray) };
+  const isStray = ({ reference, steps }) => steps.some((step) => isPending(step, surveyed.get(ids.get(reference.key))));
+  return { signs, histories, ids, strays: unapplied.filter(isStray) };
 }
 
 /** Tell whether a decision answers what is asked of its sign now. "Right" does not answer whether a missing sign is gone. */

@@ -8,19 +8,38 @@ import { header, run, surveyed } from "../state/survey.js";
 import { replayed } from "./replay.js";
 
 const signsByReviewTime = Map.groupBy(surveyed.values(), (sign) => sign.reviewed_at);
-let matchedRuns = new Map(); // By run: the last matching of that run's histories, as {signature, partners}.
+let matchedRuns = new Map(); // By run: the last matching of that run's histories, as {steps, partners}.
+const cachedSteps = new WeakMap(); // By entry of the log.
 
 /**
  * Group a log's changes by their references' keys, in the order of each first change. A history has its
  * `reference`, its `steps` as {id, at, change, isUndone}, and the `decided` sign that those steps make.
  */
 export function historiesOf({ shared, undone }) {
-  const steps = shared.flatMap(({ id, at, changes = [] }) =>
-    changes.map((change, index) => ({ id: `${id} ${index}`, at, change, isUndone: undone.has(id) })),
-  );
-  return [...Map.groupBy(steps, ({ change }) => change.sign.key).values()].map((own) => new History(own));
+  const histories = new Map();
+  for (const entry of shared) {
+    for (const step of stepsOf(entry, undone.has(entry.id))) {
+      const { key } = step.change.sign;
+      if (histories.has(key)) histories.get(key).steps.push(step);
+      else histories.set(key, new History([step]));
+    }
+  }
+  return [...histories.values()];
 }
 
+/** Return an entry's changes as steps. They stay the same objects until the entry is undone or redone. */
+function stepsOf(entry, isUndone) {
+  const cached = cachedSteps.get(entry);
+  if (cached?.[0]?.isUndone === isUndone) return cached;
+  const steps = (entry.changes ?? []).map((change, index) => ({ id: `${entry.id} ${index}`, at: entry.at, change, isUndone }));
+  cachedSteps.set(entry, steps);
+  return steps;
+}
+
+/** Tell whether two arrays hold the identical items in the same order. */
+export const haveSameItems = (one, other) => one.length === other.length && one.every((item, index) => item === other[index]);
+
+/** The steps that name one sign by one reference's key. `decided` is that reference after the steps that stand. */
 class History {
   constructor(steps) {
     this.steps = steps;
@@ -42,14 +61,15 @@ export function subjectIds(histories) {
       for (const { reference } of own) if (!reference.added && surveyed.has(reference.id)) ids.set(reference.key, reference.id);
       continue;
     }
-    const signature = own.flatMap(({ steps }) => steps.map((step) => step.id + step.isUndone)).join();
+    const steps = own.flatMap((history) => history.steps);
     const last = lastMatchedRuns.get(otherRun);
-    const partners = last?.signature === signature ? last.partners : partnersOf(own);
-    matchedRuns.set(otherRun, { signature, partners });
+    const partners = last && haveSameItems(last.steps, steps) ? last.partners : partnersOf(own);
+    matchedRuns.set(otherRun, { steps, partners });
     for (const [key, sign] of partners) ids.set(key, sign.id);
   }
   const added = histories.map(({ reference }) => reference).filter(({ added, key }) => added && !ids.has(key));
-  return new Map([...ids, ...idsForAdded(added)]);
+  for (const [key, id] of idsForAdded(added)) ids.set(key, id);
+  return ids;
 }
 
 /** Match the histories of one other run to this survey's signs, and return a Map from their keys to those signs. */
@@ -87,15 +107,16 @@ function identicalSign({ reference, steps }) {
  * for it. If an earlier sign has that id, it gets the next free one, which is the same in every browser.
  */
 function idsForAdded(references) {
-  const [ids, taken] = [new Map(), new Set(surveyed.keys())];
+  const [ids, taken] = [new Map(), new Set()];
+  const isFree = (id) => !surveyed.has(id) && !taken.has(id);
   const assign = (key, id) => {
     ids.set(key, id);
     taken.add(id);
   };
-  for (const { key, id } of references) if (id > header.last_id && !taken.has(id)) assign(key, id);
+  for (const { key, id } of references) if (id > header.last_id && isFree(id)) assign(key, id);
   let next = header.last_id + 1;
   for (const { key } of references.filter((reference) => !ids.has(reference.key))) {
-    while (taken.has(next)) next += 1;
+    while (!isFree(next)) next += 1;
     assign(key, next);
   }
   return ids;

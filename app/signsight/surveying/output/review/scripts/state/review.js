@@ -4,6 +4,7 @@
 import { append, appendUndo, onLogChange, readLog } from "../edits/log.js";
 import { outcomeOf } from "../edits/outcome.js";
 import { storeUnsaved } from "../edits/storage.js";
+import { surveyed } from "./survey.js";
 
 export const review = {
   signs: new Map(), // The reviewed signs by id.
@@ -51,6 +52,7 @@ export function markSaved() {
 
 /** Return the history that added the sign with this id, or undefined if the sign comes from the survey. */
 export function addingHistory(id) {
+  if (surveyed.has(id)) return undefined;
   return review.histories.find(({ reference }) => reference.added && review.ids.get(reference.key) === id);
 }
 
