@@ -11,8 +11,8 @@ from tests.programs import output_of
 from tests.survey.inventory.street import face, found, place, rows, survey
 from tests.web.review.reviewer import STREET
 
-STEPS = 70
-SURVEYED = (1, 2, 3)  # Few signs, so that the edits often meet.
+STEPS = 80
+SURVEYED = (1, 2)  # Few signs, so that the edits often meet.
 CLASSES = ("stop", "yield", "no_entry", "roundabout")
 
 # Each sign as {name: fields}. An added sign is named by its longitude, which no edit here changes.
@@ -115,7 +115,8 @@ class Tab:
             "rejected": chance.random() < 0.5,
             "plate": f"plate {number}",
         }
-        kind, name = chance.choice(list(values)), chance.choice(list(ids))
+        kind = chance.choice([*values, "add", "plate", "plate", "plate"])
+        name = chance.choice([*SURVEYED, *ids])
         if kind == "add":
             name = place(0, 10 + number)["longitude"]
             self.starts[name] = start("stop", latitude, None)

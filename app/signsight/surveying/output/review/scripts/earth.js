@@ -4,8 +4,10 @@
 const METRES_PER_DEGREE = 111_319.49; // Along the equator. The Python code finds neighbours on the same sphere.
 const RADIANS_PER_DEGREE = Math.PI / 180; // Multiply degrees by this to get radians.
 const COORDINATE_DECIMALS = 7; // Decimals of a degree that are kept: about a centimetre.
+// The names of the eight directions, clockwise from north.
 const COMPASS_POINTS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 
+/** Tell whether a record has a latitude and a longitude. */
 export const hasPlace = ({ latitude, longitude }) => latitude != null && longitude != null;
 
 /** Convert a place to the pair of numbers that Leaflet takes. */

@@ -2,8 +2,11 @@
 
 import { compassPoint, hasPlace } from "./earth.js";
 
+// The badge for each value of a sign's `change`. A sign that is the same gets none.
 const CHANGE_LABELS = { new: "New", changed: "Changed", missing: "Missing", not_passed: "Not passed" };
+// The badge for each value of a sign's `review`.
 const REVIEW_LABELS = { confirmed: "Confirmed", corrected: "Corrected", rejected: "Rejected" };
+// Matches an ISO 8601 date and time, with the offset from UTC if there is one.
 const ISO_TIME = /^(?<day>\d{4}-\d\d-\d\d)T(?<clock>\d\d:\d\d:\d\d)[.\d]*(?<zone>Z|[+-]\d\d:\d\d)?/;
 
 /** Write a number with a noun in the singular or the plural, such as "1,200 signs". */
@@ -12,7 +15,10 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 /** Join the parts that are not empty with middle dots. */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
+/** Write a place as latitude and longitude, to about 10 cm. */
 export const coordinates = ({ latitude, longitude }) => `${latitude.toFixed(6)}, ${longitude.toFixed(6)}`;
+
+/** Write a probability as a whole percentage. */
 export const percent = (probability) => `${Math.round(probability * 100)}%`;
 
 /** Name a sign or a plate with what was read on it, such as "Height limit: 3.8 m". */

@@ -6,6 +6,7 @@ import { byId, element } from "../widgets.js";
 import { cameraPose, dateAndTime, dotted, videoPosition } from "../wording.js";
 import { showZoomablePhoto } from "./photo.js";
 
+// The message for a photo or video that the page cannot load from the survey's link.
 const NOT_FOUND =
   "The file is not where the survey read it, or this browser cannot show its format. Choose it here, or open it in another program.";
 
@@ -63,6 +64,7 @@ function addressOf(view) {
   return file && (isPhoto(view) ? file : `${file}#t=${view.video_seconds}`);
 }
 
+/** Load a photo into the dialog's viewer, or call `onFailure` if the browser cannot. */
 function loadPhoto(view, address, onFailure) {
   const image = element("img", { alt: view.source, hidden: true, src: address });
   const isUpsideDown = !view.earlier && sources.get(view.source)?.is_upside_down;
@@ -74,6 +76,7 @@ function loadPhoto(view, address, onFailure) {
   byId("source-media").append(image);
 }
 
+/** Load a video into the dialog, or call `onFailure` if the browser cannot play it. */
 function loadVideo(view, address, onFailure) {
   const video = element("video", { controls: true, muted: true, src: address });
   video.onerror = () => void (video.isConnected && onFailure());

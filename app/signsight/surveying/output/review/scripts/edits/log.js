@@ -60,11 +60,13 @@ export function onLogChange(listener) {
   });
 }
 
+/** Put an entry into this tab's copy of the log. */
 function remember(entry) {
   entries.set(entry.id, entry);
   for (const { at } of [entry, ...(entry.loaded ?? [])]) advanceClock(at);
 }
 
+/** Make sure that later entries get a time after this one, given in ISO 8601. */
 function advanceClock(time) {
   latestMilliseconds = Math.max(latestMilliseconds, Date.parse(time) || 0);
 }

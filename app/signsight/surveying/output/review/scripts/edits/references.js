@@ -11,6 +11,7 @@ import { ATTRIBUTE_FIELDS, pick } from "../state/attributes.js";
 
 // The fields that say what a reviewer has made of a sign.
 export const DECIDED_FIELDS = [...ATTRIBUTE_FIELDS, "uncertainty_m", "review", "reviewed_at", "temporary", "surveyed"];
+// The properties of a sign that an edit keeps a copy of, so that a later survey's sign can be matched to it.
 const COPIED_FIELDS = [...DECIDED_FIELDS, "id", "country", "change", "source", "time"];
 
 /** Build the reference to a sign of the given run. */

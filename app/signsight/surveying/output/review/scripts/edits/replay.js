@@ -45,6 +45,7 @@ export function withLaterReadings(confirmed, seen) {
   return whole.plates.length > confirmed.plates.length ? { ...whole, reason: FURTHER_PLATE } : whole;
 }
 
+/** Return a sign with the class, reading, plates, place, direction and `temporary` that a change sets. */
 function withNewAttributes(sign, change) {
   const next = { ...sign, plates: (change.plate_edits ?? []).reduce(withPlateEdit, change.plates?.map(faceOf) ?? sign.plates) };
   if (change.face) Object.assign(next, pickWithNulls(change.face, FACE_FIELDS));

@@ -3,7 +3,9 @@
 
 import { header } from "../state/survey.js";
 
+// The localStorage key of an entry of the log is this prefix and the entry's id.
 const ENTRY_KEY_PREFIX = `signsight-edit ${header.survey_id} `;
+// The localStorage key of the flag that says whether some edit is in no downloaded file yet.
 const UNSAVED_FLAG_KEY = `signsight-unsaved ${header.survey_id}`;
 
 export const storage = {
@@ -18,12 +20,15 @@ export function storedUnder(prefix) {
   return items.map(([key, text]) => [key.slice(prefix.length), attempt(() => JSON.parse(text))]).filter(([, value]) => value);
 }
 
+/** List the log's entries that the browser holds for this survey, in no order. */
 export const storedEntries = () => storedUnder(ENTRY_KEY_PREFIX).map(([, entry]) => entry);
 
+/** Write an entry of the log to localStorage, which also tells the other tabs of it. */
 export function storeEntry(entry) {
   attempt(() => localStorage.setItem(ENTRY_KEY_PREFIX + entry.id, JSON.stringify(entry)));
 }
 
+/** Note for all tabs whether there are edits that no downloaded file holds. */
 export function storeUnsaved(isUnsaved) {
   storage.isUnsaved = isUnsaved;
   attempt(() => localStorage.setItem(UNSAVED_FLAG_KEY, isUnsaved));

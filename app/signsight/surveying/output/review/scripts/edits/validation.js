@@ -1,7 +1,9 @@
 // Check the shape of what a loaded file holds, since it may have been through other programs.
 
+// The properties of a sign or a plate that must be strings if they are there.
 const TEXT_FIELDS = ["meaning", "name", "name_de", "code", "stvo_code", "text", "unit", "hours", "variant"];
 const UTC_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/; // Times in this one format sort as text.
+// The values that a sign's `review` may have.
 const REVIEWS = ["confirmed", "corrected", "rejected"];
 
 const isText = (value) => typeof value === "string";

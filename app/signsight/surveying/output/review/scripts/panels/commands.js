@@ -13,8 +13,13 @@ import { dotted, title } from "../wording.js";
 const MAX_MERGE_METRES = 100; // A sign that was seen only from afar can be misplaced by this much.
 const MAX_MERGE_OPTIONS = 30; // The dialog for merging offers no more than this many nearest signs.
 
+/** Confirm a sign, and select the next one in the list. */
 export const confirmAndGoOn = (sign) => decideAndGoOn(actions.confirm, sign);
+
+/** Reject a sign, and select the next one in the list. */
 export const rejectAndGoOn = (sign) => decideAndGoOn(actions.reject, sign);
+
+/** Mark a sign as temporary, or remove that mark. */
 export const toggleTemporary = (sign) => actions.correct(sign.id, { temporary: !sign.temporary });
 
 /** Move the selection by this many rows of the list. It stays at either end. */

@@ -10,6 +10,7 @@ const UNIT_SPELLINGS = {
   "%": /^(%|p(er|ro|our|or) ?[cz]i?ent\p{Letter}*)$/u,
   "km/h": /^(km\/?[htu]|kph)$/,
 };
+// Matches a number, perhaps with its thousands set apart, and the unit that may follow it.
 const FIGURE = /^(?<number>\d{1,3}(?:[ ']\d{3})+|\d*[.,]?\d+) ?(?<unit>[^\d]*?)\.?$/;
 const UNIT_AS_DECIMAL_MARK = /^(\d+) ?(m|t) ?(\d{1,2})$/; // French signs print 3m80 and 3t5.
 const AMBIGUOUS_THOUSANDS = /^[1-9]\d{0,2}[.,]\d{3}$/; // 1.200 is 1200 in Germany and 1.2 in Britain.

@@ -4,6 +4,7 @@
 
 import { normalized, TypingError } from "./typed.js";
 
+// The days of the week as OpenStreetMap's opening_hours syntax writes them.
 const OSM_DAYS = ["Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"];
 const OSM_HOLIDAYS = ["PH", "SH"]; // Public holidays and school holidays.
 // The languages whose names for the days are understood.
@@ -20,6 +21,7 @@ const FILLER_WORDS = [
 const MIN_DAY_NAME_LETTERS = 2; // A day's name may be cut down to this many letters, as in "Mo".
 // A token is a time such as 7, 7:30, 7.30, 7h30, 0730 or 7pm, or else a word or a single other character.
 const TOKEN = /(?<hour>\d{1,2})(?:[:.hu]?(?<minute>\d\d))?(?!\d)(?: ?(?<half>[ap])\.?m\b\.?|(?<clock> ?(?:h|u|uhr|uur)\b))?|t\/m|\p{Letter}+|[^\s.:]/gu;
+// This advice ends each error message about typed hours.
 const EXAMPLE = "Type days and hours such as Mo-Fr 7:00-17:00, Sa 8-12.";
 
 const dayNames = new Map(); // By language: for each day from Monday on, its long and its short name.

@@ -4,6 +4,7 @@
 import { placeOf, wholeDegrees } from "../earth.js";
 import { decimal, normalized, TypingError } from "./typed.js";
 
+// The pattern for a number with a point or a comma as its decimal mark.
 const NUMBER = String.raw`\d+(?:[.,]\d+)?`;
 // An angle in degrees, perhaps with minutes and seconds. Normalizing turns the seconds' mark into two primes.
 const ANGLE = String.raw`([-+]?)(${NUMBER}) ?(?:[°o] ?(?:(${NUMBER}) ?['′’] ?(?:(${NUMBER}) ?(?:["”]|['′’]{2}))?)?)?`;

@@ -22,7 +22,10 @@ export function correct(id, fields, nextId) {
   record({ changes: [changeTo(review.signs.get(id), fields)] }, nextId);
 }
 
+/** Accept a sign as it is shown, even if it was rejected, and select the sign `nextId`. */
 export const confirm = (id, nextId) => correct(id, { rejected: false }, nextId);
+
+/** Reject a sign, and select the sign `nextId`. */
 export const reject = (id, nextId) => correct(id, { rejected: true }, nextId);
 
 /** Replace a sign's plate at `index` with the face `now`. An index past the end adds a plate, and no face removes one. */
@@ -84,6 +87,7 @@ function changeWithRivals(reference, sign, fields) {
   return { sign: { ...reference, rivals: rivals.length > 0 ? rivals : undefined }, ...fields };
 }
 
+/** Add a sign with `facts` such as its place. `key` identifies it in every log, and `view` is its picture, if any. */
 function addSign(choice, facts, key, view) {
   const face = withClass({}, choice, facts.country);
   const change = [...surveyed.values()].some((sign) => sign.change) ? "new" : null;

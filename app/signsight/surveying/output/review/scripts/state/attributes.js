@@ -3,9 +3,13 @@
 
 import { choiceOf } from "./survey.js";
 
+// The properties that say which class a sign or a supplementary plate has.
 const CLASS_FIELDS = ["class_id", "meaning", "name", "name_de", "code", "stvo_code", "alternatives"];
+// The properties that hold what was read on a sign or a supplementary plate.
 export const READING_FIELDS = ["text", "value", "unit", "hours", "variant"];
+// All properties of what one sign or plate shows: its class and its reading.
 export const FACE_FIELDS = [...CLASS_FIELDS, ...READING_FIELDS];
+// All properties of a sign that a reviewer can correct.
 export const ATTRIBUTE_FIELDS = [...FACE_FIELDS, "plates", "latitude", "longitude", "direction"];
 
 /** Copy the named fields of a record, leaving out those that are null. */
@@ -18,6 +22,7 @@ export function pickWithNulls(record, names) {
   return Object.fromEntries(names.map((name) => [name, record[name] ?? null]));
 }
 
+/** Copy the class and the reading out of a sign or a plate. */
 export const faceOf = (record) => pick(record, FACE_FIELDS);
 
 /** Return a sign's attributes as the survey found them, before any correction. */
@@ -32,6 +37,7 @@ export const faceSignature = (face) => JSON.stringify([face.name, ...READING_FIE
 /** Return a string that is equal for two signs that show the same, plates included. */
 export const signSignature = (sign) => [sign, ...sign.plates].map(faceSignature).join();
 
+/** Tell whether two records have the very same coordinates, or both have none. */
 export const isAtSamePlace = (one, other) => one.latitude == other.latitude && one.longitude == other.longitude;
 
 /** Tell whether two signs show the same, stand in the same place and face the same way. */

@@ -11,6 +11,7 @@ import { hasSameAttributes, isAdded, signSignature } from "./attributes.js";
 import { markSaved, record, review } from "./review.js";
 import { featureOf, header, signOf, surveyed, table } from "./survey.js";
 
+// The name of the downloaded files, without the extension. The command looks for this name.
 const SAVED_FILE_STEM = "signs-corrected";
 
 /** Download the reviewed signs and the log as GeoJSON, with one sign or entry on each line. */

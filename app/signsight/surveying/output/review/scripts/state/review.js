@@ -36,7 +36,10 @@ export function record(fields, selection = currentSelection()) {
   refresh(selection);
 }
 
+/** Take back this tab's last step. */
 export const undo = () => cancelLast(review.undoable, review.redoable);
+
+/** Repeat the step that this tab took back last. */
 export const redo = () => cancelLast(review.redoable, review.undoable);
 
 /** Hide the decisions that fit no sign. They stay in the log. */
@@ -69,6 +72,7 @@ function cancelLast(from, to) {
   refresh(selection);
 }
 
+/** Recompute the signs from the log, and select the sign with this id or key. */
 function refresh(selection = currentSelection()) {
   Object.assign(review, outcomeOf(readLog()));
   select(review.ids.get(selection) ?? selection);
