@@ -1,8 +1,8 @@
-"""Failures whose message is written for the user."""
+"""The exceptions that the library raises. Their messages are written for the user."""
 
 
 class SignSightError(Exception):
-    """The message names the cause and, where there is one, the way out."""
+    """The base of all our errors. The message names the cause and, if there is one, a remedy."""
 
 
 class ModelError(SignSightError):
@@ -18,4 +18,4 @@ class UnsupportedFormatError(InputError):
 
 
 class TooLargeError(InputError):
-    """The input is past a limit."""
+    """The input exceeds a limit on its size, its number of pixels or its structure."""

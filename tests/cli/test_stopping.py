@@ -106,7 +106,7 @@ def test_a_full_disk_gives_one_line():
 
 STUCK = """
 import time
-from signsight.cli.process import run
+from signsight.cli.lifecycle import run
 
 def command():
     try:

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from signsight.picture import Picture
-from signsight.picture.batches import MOST_PICTURES, in_batches
+from signsight.picture.batches import MAX_BATCH_PICTURES, in_batches
 from signsight.runtime.parallel import thread_map
 from signsight.text.wording import some_of
 from tests.support import crop, encoded, photo
@@ -33,8 +33,8 @@ def test_a_failure_reaches_the_caller_in_its_place():
 
 def test_crops_share_a_batch_and_a_photo_ends_it():
     small, large = Picture(encoded(crop(side=32))), Picture(encoded(photo(size=(1400, 800))))
-    items = [small, "an error", large, large, *[small] * (MOST_PICTURES + 1)]
-    assert [len(batch) for batch in in_batches(items)] == [3, 1, MOST_PICTURES, 1]
+    items = [small, "an error", large, large, *[small] * (MAX_BATCH_PICTURES + 1)]
+    assert [len(batch) for batch in in_batches(items)] == [3, 1, MAX_BATCH_PICTURES, 1]
 
 
 def test_a_long_list_is_cut_short_and_counted():

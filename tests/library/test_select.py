@@ -19,9 +19,10 @@ def selected(model):
         query = Query(model.vocabulary(None))
         return Result(box, np.zeros(1), probabilities, objectness > 0, objectness, query)
 
-    def boxes(*located):
-        frame = decided(SEARCH.frame, STOP, 0, 0)
-        return [each.box for each in select(SEARCH, frame, [decided(*row) for row in located])]
+    def boxes(*located, search=SEARCH):
+        frame = decided(search.frame, STOP, 0, 0)
+        results = [decided(*row) for row in located]
+        return [each.box for each in select(search, frame, results, add_plates=list)]
 
     return boxes
 
@@ -34,3 +35,10 @@ def test_a_loose_box_gives_way_to_a_surer_one_round_the_same_sign(selected, conf
 @pytest.mark.parametrize(("class_id", "confidence"), [(SPEED_50, 0.01), (STOP, 1)])
 def test_a_sign_within_another_one_is_not_reported(selected, class_id, confidence):
     assert selected((PANEL, class_id, confidence, 0.7), (DISC, SPEED_50, 1, 0.9)) == [PANEL]
+
+
+def test_the_frame_is_the_answer_if_every_sign_lies_outside_a_panoramas_band(selected):
+    picture = Picture(np.zeros((400, 800, 3), np.uint8))
+    picture.is_panorama = True
+    search = Search(picture, (Depth.FINE,))
+    assert selected((Box(100, 45, 60, 60), STOP, 1, 0.9), search=search) == [search.frame]

@@ -10,18 +10,18 @@ from signsight.catalogue import Carries, meanings
 from signsight.catalogue.reading import Reading
 from signsight.reading.arrows import read_arrows
 from signsight.reading.finding import Finding
+from signsight.reading.grammars.spelling import as_place_names
 from signsight.reading.names import read_name
-from signsight.reading.plates import read_plate
-from signsight.reading.recognizer import lazy_recognizer
+from signsight.reading.ocr.engine import Ocr
+from signsight.reading.plates.reader import Plate, read_plate
 from signsight.reading.rings import check_speed, read_figure, read_ring
-from signsight.reading.spelling import as_place_names
 from tests.reading.drawn import no_stopping, panel, ring, seen, stacked, town
 
-recognize = lazy_recognizer("cpu", 1)
+ocr = Ocr()
 
 
-def plate(crop, key="plate_at_certain_hours", is_german=True):
-    return read_plate(recognize, crop, meanings()[key], is_german)
+def plate(crop, key="plate_at_certain_hours", country="DE"):
+    return read_plate(ocr, lambda _: {}, Plate(crop, None, {key: 1.0}, country))
 
 
 @pytest.mark.parametrize("view", [{}, {"narrowed": 0.6}, {"tilt": 8}, {"width": 56}], ids=str)
@@ -34,13 +34,11 @@ def plate(crop, key="plate_at_certain_hours", is_german=True):
     ],
 )
 def test_a_limit_is_read_from_any_side(sign, key, figure, view):
-    assert read_figure(recognize, seen(sign, **view), meanings()[key]).reading == Reading(
-        None, *figure
-    )
+    assert read_figure(ocr, seen(sign, **view), meanings()[key]).reading == Reading(None, *figure)
 
 
 def test_a_unit_above_the_decimals_is_read():
-    finding = read_figure(recognize, seen(stacked("3", "m", "50")), meanings()["height_limit"])
+    finding = read_figure(ocr, seen(stacked("3", "m", "50")), meanings()["height_limit"])
     assert finding.reading == Reading(None, 3.5, "m")
 
 
@@ -54,9 +52,7 @@ def test_a_unit_above_the_decimals_is_read():
     ],
 )
 def test_a_figure_confirms_or_corrects_a_speed(text, instead):
-    assert (
-        check_speed(recognize, seen(ring(text)), meanings()["speed_limit_30"]).meanings == instead
-    )
+    assert check_speed(ocr, seen(ring(text)), meanings()["speed_limit_30"]).meanings == instead
 
 
 def test_a_plate_with_days_is_named_for_them():
@@ -95,9 +91,10 @@ def test_hours_beside_a_plates_words_are_never_dropped():
     assert plate(seen(panel("Schule", "#&%#§", "7-16 h")), "plate_school").meanings == ()
 
 
-def test_abroad_figures_are_read_but_hours_are_not():
-    assert plate(seen(panel("150 m")), "plate_distance", False).reading == Reading(None, 150, "m")
-    assert plate(seen(panel("8-17 h")), is_german=False) == Finding()
+def test_figures_and_hours_are_read_abroad():
+    distance = plate(seen(panel("150 m")), "plate_distance", "FR").reading
+    assert distance == Reading(None, 150, "m", meaning="plate_distance")
+    assert plate(seen(panel("8-17 h")), country="FR").reading.hours == "08:00-17:00"
 
 
 def test_a_figure_that_the_picture_cuts_off_is_not_read():
@@ -108,20 +105,20 @@ def test_a_figure_that_the_picture_cuts_off_is_not_read():
 
 def test_a_blurred_speed_is_withdrawn_only_if_the_classifier_doubts_it_too():
     crop, speed = seen(ring("30"), blur=9), meanings()["speed_limit_30"]
-    assert check_speed(recognize, crop, speed).meanings is None
-    assert check_speed(recognize, crop, speed, rival=0.3).meanings == ()
-    assert check_speed(recognize, seen(ring("30")), speed, rival=0.3).meanings is None
+    assert check_speed(ocr, crop, speed).meanings is None
+    assert check_speed(ocr, crop, speed, rival=0.3).meanings == ()
+    assert check_speed(ocr, seen(ring("30")), speed, rival=0.3).meanings is None
 
 
 def test_a_towns_name_is_its_tallest_line():
     sign = town("Stadt", "Darmstadt", "Kreis Nord", heights=[40, 80, 45])
-    assert read_name(recognize, seen(sign), Carries.TOWN, "DE").reading.text == "Darmstadt"
+    assert read_name(ocr, seen(sign), Carries.TOWN, "DE").reading.text == "Darmstadt"
 
 
 @pytest.mark.parametrize("name", ["Oybin", "Zschopau", "Friesoythe", "Xanten", "Aix-Noulette"])
 def test_an_odd_name_is_not_bent_into_a_usual_one(name):
     sign = town(name, "Kreis Nord", heights=[70, 40])
-    assert read_name(recognize, seen(sign), Carries.TOWN, "DE").reading.text == name
+    assert read_name(ocr, seen(sign), Carries.TOWN, "DE").reading.text == name
 
 
 def test_spelling_settles_a_doubtful_letter_but_adds_no_certainty():
@@ -132,7 +129,7 @@ def test_spelling_settles_a_doubtful_letter_but_adds_no_certainty():
 
 def test_a_street_name_is_read_white_on_blue():
     sign = panel("Lindenallee", ground=BLUE, ink="white")
-    assert read_name(recognize, seen(sign), Carries.STREET, "DE").reading.text == "Lindenallee"
+    assert read_name(ocr, seen(sign), Carries.STREET, "DE").reading.text == "Lindenallee"
 
 
 @pytest.mark.parametrize(
@@ -146,13 +143,11 @@ def test_a_street_name_is_read_white_on_blue():
     ],
 )
 def test_the_arrows_of_a_parking_ban_are_seen(arrows, variant):
-    assert read_arrows(recognize, seen(no_stopping(*arrows))).reading.variant == variant
+    assert read_arrows(seen(no_stopping(*arrows))).reading.variant == variant
 
 
 def test_what_is_too_blurred_is_not_read():
-    assert not read_figure(
-        recognize, seen(ring("7,5t"), blur=7), meanings()["weight_limit"]
-    ).reading
+    assert not read_figure(ocr, seen(ring("7,5t"), blur=7), meanings()["weight_limit"]).reading
     assert not plate(seen(panel("Mo-Fr", "8-18 h"), blur=5)).reading
 
 
@@ -163,10 +158,10 @@ def test_blots_of_any_shape_say_nothing(width, height, cells, seed):
     crop = blots[np.arange(height) * cells // height][:, np.arange(width) * cells // width]
     findings = [
         plate(crop, "plate_length_of_the_stretch"),
-        read_ring(recognize, crop),
-        read_figure(recognize, crop, meanings()["steep_ascent"]),
-        read_name(recognize, crop, Carries.TOWN_EXIT, "DE"),
-        read_name(recognize, crop, Carries.STREET, "DE"),
-        read_arrows(recognize, crop),
+        read_ring(ocr, crop),
+        read_figure(ocr, crop, meanings()["steep_ascent"]),
+        read_name(ocr, crop, Carries.TOWN_EXIT, "DE"),
+        read_name(ocr, crop, Carries.STREET, "DE"),
+        read_arrows(crop),
     ]
     assert not any(finding.reading for finding in findings)

@@ -11,16 +11,15 @@ import pytest
 
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import letters
-from signsight.model.stages.read import MOST_READ, Aids, read
+from signsight.model.stages.read import MAX_READINGS, ReadingResources, read
 from signsight.picture.picture import Picture
 from signsight.primitives.arrays import resize
 from signsight.primitives.box import Box
-from signsight.reading.recognizer import lazy_recognizer
+from signsight.reading.ocr.engine import Ocr
 from tests.reading.drawn import panel, ring, seen
 from tests.support import LIMITS, crop, python
 
-AIDS = Aids(lazy_recognizer("cpu", 1), class_picture=lambda *_: None)
-NETWORK = "models/PP-OCRv6_rec_small.onnx"
+NETWORKS = ["models/PP-OCRv6_det_small.onnx", "models/PP-OCRv6_rec_small.onnx"]
 # Any use of a socket ends the process, whoever would catch an exception.
 OFFLINE = """
 import os, sys
@@ -28,6 +27,10 @@ sys.addaudithook(lambda event, _: event.startswith("socket.") and os._exit(9))
 import signsight
 stvo = signsight.load("stvo")
 """
+
+
+def resources(stvo, ocr=None):
+    return ReadingResources(ocr or Ocr(), stvo.pipeline._classifier, class_picture=lambda *_: None)
 
 
 def taken_for(stvo, pixels, key, probability=0.95):
@@ -41,7 +44,7 @@ def taken_for(stvo, pixels, key, probability=0.95):
 
 def after_reading(stvo, pixels, key, probability=0.95):
     result = taken_for(stvo, pixels, key, probability)
-    return read(Picture(pixels), [result], AIDS, replace(result.query, read=True))[0]
+    return read(Picture(pixels), [result], resources(stvo), replace(result.query, read=True))[0]
 
 
 def test_a_scene_gives_its_rules(stvo):
@@ -65,6 +68,11 @@ def test_a_weight_that_was_taken_for_a_speed_is_corrected(stvo):
     assert (result.traffic_sign, result.osm_tags) == ("DE:262[12]", {"maxweight": "12"})
 
 
+def test_a_size_is_not_named_if_the_classifier_cannot_tell_height_from_width(stvo):
+    result = after_reading(stvo, seen(ring("2,5m")), "speed_limit_20")
+    assert (result.recognized, result.value) == (False, 2.5)
+
+
 def test_a_speed_that_the_model_lacks_withdraws_the_name(stvo):
     result = after_reading(stvo, seen(ring("25")), "speed_limit_20")
     assert (result.recognized, result.sign_found, result.osm_tags) == (False, True, None)
@@ -75,23 +83,29 @@ def test_a_plate_that_the_classifier_is_unsure_of_is_named_by_its_words(stvo):
     assert (result.recognized, result.predictions[0].stvo_code) == (True, "1020-30")
 
 
-@pytest.mark.parametrize(("width", "is_read"), [(26, False), (60, True)])
+@pytest.mark.parametrize(("width", "is_read"), [(18, False), (60, True)])
 def test_a_plate_too_small_to_be_legible_costs_no_reading(stvo, width, is_read):
     pixels = resize(seen(panel("7-18 h")), width, width)
     plate, strips = taken_for(stvo, pixels, "plate_at_certain_hours"), []
-    aids = AIDS._replace(recognize=lambda strip: strips.append(strip) or AIDS.recognize(strip))
-    read(Picture(pixels), [plate], aids, replace(plate.query, read=True))
+
+    class Counting(Ocr):
+        def detect(self, gray):
+            strips.append(gray)
+            return super().detect(gray)
+
+    read(Picture(pixels), [plate], resources(stvo, Counting()), replace(plate.query, read=True))
     assert bool(strips) == is_read
 
 
 def test_the_work_for_a_picture_is_bounded(stvo):
     pixels = seen(ring("12t"))
     one = taken_for(stvo, pixels, "weight_limit")
-    signs = [replace(one, box=Box(0, 0, 160, 160)) for _ in range(MOST_READ + 3)]
+    signs = [replace(one, box=Box(0, 0, 160, 160)) for _ in range(MAX_READINGS + 3)]
     values = [
-        each.value for each in read(Picture(pixels), signs, AIDS, replace(one.query, read=True))
+        each.value
+        for each in read(Picture(pixels), signs, resources(stvo), replace(one.query, read=True))
     ]
-    assert values == [12] * MOST_READ + [None] * 3
+    assert values == [12] * MAX_READINGS + [None] * 3
 
 
 def test_real_crops_are_read_rightly_or_not_at_all(stvo, test_data):
@@ -121,9 +135,9 @@ def test_a_bad_network_is_named_when_first_needed_and_not_downloaded(tmp_path, s
     package = tmp_path / "rapidocr"
     (package / "models").mkdir(parents=True)
     (package / "__init__.py").touch()
-    if size:
-        real = Path(importlib.util.find_spec("rapidocr").origin).parent / NETWORK
-        (package / NETWORK).write_bytes(real.read_bytes()[:size])
+    for network in NETWORKS if size else []:
+        real = Path(importlib.util.find_spec("rapidocr").origin).parent / network
+        (package / network).write_bytes(real.read_bytes()[:size])
     crop("stop").save(tmp_path / "stop.png")
     code = f"""
 sys.path.insert(0, {str(tmp_path)!r})

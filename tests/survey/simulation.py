@@ -15,9 +15,10 @@ from PIL import Image
 
 from examples.accuracy import TrueSign, match
 from examples.drive import Post
-from signsight import Box
+from signsight import Box, Result
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import Reading
+from signsight.model.results.query import Query
 from signsight.picture.geotag import Geotag
 from signsight.surveying.describing.signs import find_signs
 from signsight.surveying.geometry.motion import MAX_MATCHES, Motion, pack_matches
@@ -91,6 +92,14 @@ class Simulation:
             self.photos.append(ScannedPhoto(file, Scan(*drive.camera[:2], [frame], geotag)))
         return self
 
+    def _plate(self, class_id):
+        """Return the result for an understood plate, or for an unread one if it has no id."""
+        classes = self.model.classes
+        is_it = np.array([each.class_id == class_id for each in classes], np.float32)
+        reading = Reading(meaning=meaning_of(classes[is_it.argmax()]).key if is_it.any() else None)
+        query = Query(self.model.vocabulary(None))
+        return Result(Box(0, 0, 8, 8), np.zeros(1), is_it, True, 1, query, reading)
+
     def observe(self, country=None, **options):
         """Survey all that was recorded, and return the signs and the coverage."""
         job = SurveyOptions([], **options)
@@ -127,7 +136,9 @@ class Simulation:
             PlateDetection(box.moved(0, box.height * rank), plate_id)
             for rank, plate_id in enumerate(plate_ids, 1)
         ]
-        self._results.append(_result(class_id, self.reading(post, box), map(_result, plate_ids)))
+        self._results.append(
+            _result(class_id, self.reading(post, box), map(self._plate, plate_ids))
+        )
         classes = {class_id: self.probability(post, box)}
         crop_id, sign_found = len(self._results) - 1, self.sign_found(post, box)
         return Detection(box.intersection(frame), classes, plates, crop_id, sign_found)

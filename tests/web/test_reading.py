@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from signsight.text.results_table import rows_of
 from tests.support import LIMITS, crowded_sheet
 from tests.web.actions import expect_verdict, pick, press, run_curl_line, saved_rows, use_model
 
@@ -17,6 +18,7 @@ def answer_with(page, change):
     def changed(call):
         body = call.fetch(post_data=LIMITS.read_bytes()).json()
         change(body["signs"][0])
+        body["table"]["rows"] = rows_of(body["signs"], truncated=False)
         call.fulfill(json=body)
 
     page.route("**/detect?*", changed)

@@ -15,7 +15,7 @@ from typing import Annotated
 
 import typer
 
-from signsight.cli.process import run
+from signsight.cli.lifecycle import run
 from signsight.runtime.shipped import SHIPPED
 from signsight_train.errors import TrainingError
 from signsight_train.scoring.selection import PartChoice, Selection
@@ -182,6 +182,23 @@ def fit_locator(
         refiner_epochs = epochs if refiner_epochs is None else refiner_epochs
         plan = Plan(epochs, refiner_epochs, steps, learning_rate, light)
         fit_locator(sources, out, plan, replace, parent)
+
+
+@commands.command()
+def fit_plate_finder(
+    scenes: Annotated[Path, typer.Option(help="GTSDB's scenes, with gt.txt.")],
+    drawings: Annotated[Path, typer.Option(help="German sign designs, each named by its code.")],
+    out: Annotated[Path, typer.Option(help="The folder for the network and its checkpoint.")],
+    backgrounds: Annotated[
+        list[Path] | None, typer.Option(help="A folder of further street photos. Can be repeated.")
+    ] = None,
+    epochs: Annotated[int, typer.Option(min=1)] = 36,
+    steps: Annotated[int, typer.Option(min=1, help="The number of batches in an epoch.")] = 500,
+) -> None:
+    """Train the network that tells whether a supplementary plate hangs below a sign."""
+    from signsight_train.plate_finder.fit import fit_plate_finder
+
+    fit_plate_finder(scenes, drawings, backgrounds or [], out, epochs, steps)
 
 
 @commands.command()

@@ -2,8 +2,8 @@
 
 import typer
 
+from signsight.cli.lifecycle import default_signal_handlers, run
 from signsight.cli.predict import predict
-from signsight.cli.process import default_signal_handlers, run
 from signsight.cli.serve import serve
 from signsight.cli.survey import survey
 

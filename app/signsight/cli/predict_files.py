@@ -17,11 +17,11 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from signsight.cli.formats import WRITERS
 from signsight.cli.inputs import FileList, InputFile
+from signsight.cli.lifecycle import describe
 from signsight.cli.predict_worker import PredictWorker, Record, WorkItem
-from signsight.cli.process import describe
 from signsight.cli.worker_pool import WorkerPool
 from signsight.errors import InputError
-from signsight.picture.batches import MOST_PICTURES
+from signsight.picture.batches import MAX_BATCH_PICTURES
 from signsight.picture.video import Video
 from signsight.text.escaping import printable
 from signsight.text.wording import some_of
@@ -85,7 +85,7 @@ def _records(
 ) -> Iterator[Iterable[Record]]:
     """Provide a record for each picture and frame, in order, using a process pool if that pays."""
     processes = worker.settings.workers_on(worker.task.model.provider)
-    size = max(min(MOST_PICTURES, len(files) // (_MIN_CHUNKS_PER_WORKER * processes)), 1)
+    size = max(min(MAX_BATCH_PICTURES, len(files) // (_MIN_CHUNKS_PER_WORKER * processes)), 1)
     chunks = _chunks(files, size, frames)
     has_video = any(each.is_video for each in files)
     if processes == 1 or (len(files) <= _MAX_PICTURES_WITHOUT_POOL and not has_video):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from signsight.cli.annotate.copies import save_copy
 from signsight.cli.annotate.drawing import annotated
 from signsight.cli.inputs import InputFile
-from signsight.cli.process import describe
+from signsight.cli.lifecycle import describe
 from signsight.errors import InputError
 from signsight.model.results.schema import Result
 from signsight.model.tasks import InferenceTask, Output

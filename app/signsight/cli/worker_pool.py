@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
-from signsight.cli.process import prepare_process
+from signsight.cli.lifecycle import prepare_process
 from signsight.errors import SignSightError
 from signsight.runtime.parallel import on_parent_exit, ordered_map
 

@@ -1,1 +1,1 @@
-"""From the bytes of a picture to the signs in it. Knows no HTTP."""
+"""A trained model: its folder, its networks, and the pipeline that turns a picture into results."""

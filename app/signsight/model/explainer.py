@@ -1,4 +1,4 @@
-"""Show what decided an answer."""
+"""Explain a classification with an occlusion heatmap and the classifier's feature maps."""
 
 import math
 from dataclasses import dataclass
@@ -15,24 +15,34 @@ from signsight.picture.annotate import png_data_url
 from signsight.primitives.arrays import Floats, Pixels, as_pixels
 from signsight.runtime.session import Session
 
-_POSITIONS = 16  # Of the patch along each side.
-_PATCH = 1 / 4  # Of a side: enough to hide one digit.
+_OCCLUDER_POSITIONS = 16  # The number of places for the occluding square along each side.
+_OCCLUDER_SIDE = 1 / 4  # As a fraction of the input's side, which is enough to hide one digit.
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """A result, with pictures that show what decided it.
+
+    Attributes:
+        result: The same result as `Model.predict` gives.
+        explained_class_id: The class that the heatmap explains. None stands for "none of these".
+        heat: How much each pixel of the classifier's input mattered, from 0 to 1.
+        feature_maps: For each convolution layer, a gray picture with all of its channels.
+    """
+
     result: Result
-    explained_class_id: int | None  # What the heat speaks for. None is "none of these".
-    heat: Floats  # From 0 to 1, one value for each pixel of the network's input.
-    feature_maps: list[Pixels]  # One sheet for each convolution layer.
+    explained_class_id: int | None
+    heat: Floats
+    feature_maps: list[Pixels]
 
     @property
     def heatmap(self) -> Pixels:
+        """The `heat` as an RGB picture, in which brighter pixels mattered more."""
         colours = cv2.applyColorMap((self.heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
         return as_pixels(cv2.cvtColor(colours, cv2.COLOR_BGR2RGB))
 
     def to_dict(self) -> schema.Explained:
-        """The body of POST /explain."""
+        """Return the explanation as JSON, which is the body of the reply to `POST /explain`."""
         return {
             **self.result.to_dict(preview=True),
             "explained_class_id": self.explained_class_id,
@@ -42,47 +52,51 @@ class Explanation:
 
 
 class Explainer:
+    """Makes the explanations for one model."""
+
     def __init__(self, classifier: Classifier, folder: ModelFolder) -> None:
+        """Use the model's classifier, and its folder's network for feature maps if it has one."""
         self._classifier, self._folder = classifier, folder
 
     def explain(self, result: Result) -> Explanation:
-        """Explain the classifier's likeliest output, which may be "none of these"."""
+        """Return the explanation of the likeliest output, which may be "none of these"."""
         view, classes = result.view, self._folder.manifest.classes
         answer = int(self._classifier.logits([view]).argmax())
         class_id = classes[answer].class_id if answer < len(classes) else None
         return Explanation(result, class_id, self._heat(view, answer), self.feature_maps(view))
 
     def feature_maps(self, view: Pixels) -> list[Pixels]:
+        """Return one tiled picture of each convolution layer's activations for this input."""
         if not self._folder.has(EXPLAINER):
             return []
         outputs = self._layers.run(self._classifier.preprocessing.batch([view]))
-        return [_sheet(maps[0]) for maps in outputs]
+        return [_tiled(maps[0]) for maps in outputs]
 
     @cached_property
     def _layers(self) -> Session:
-        """On the CPU: it sees one small picture now and then."""
+        """The network that outputs the feature maps. It is rarely used, so it stays on the CPU."""
         return Session(self._folder.read(EXPLAINER))
 
     def _heat(self, view: Pixels, answer: int) -> Floats:
-        """Slide a blank patch over the input and see how far the answer's odds fall.
+        """Return the occlusion heatmap: how far the answer's log-odds fall when a part is hidden.
 
         This needs no gradients, so it works for every model that the service can run.
         """
         side = len(view)
-        centres = (np.arange(_POSITIONS) + 0.5) * side / _POSITIONS
-        spans = abs(np.arange(side) + 0.5 - centres[:, None]) < side * _PATCH / 2
+        centres = (np.arange(_OCCLUDER_POSITIONS) + 0.5) * side / _OCCLUDER_POSITIONS
+        spans = abs(np.arange(side) + 0.5 - centres[:, None]) < side * _OCCLUDER_SIDE / 2
         masks = (spans[:, None, :, None] & spans[None, :, None, :]).reshape(-1, side, side)
         hidden = np.where(masks[..., None], view.mean(axis=(0, 1)).astype(np.uint8), view)
         logits = self._classifier.logits([view, *hidden])
-        # Log-odds still move where a probability is stuck near 1.
+        # Log-odds are used because they still change where a probability is saturated near 1.
         odds = logits[:, answer] - np.logaddexp.reduce(np.delete(logits, answer, axis=1), axis=1)
         falls = np.maximum(odds[0] - odds[1:], 0)
         heat: Floats = (masks * falls[:, None, None]).sum(axis=0) / masks.sum(axis=0)
         return heat / max(float(heat.max()), 1e-6)
 
 
-def _sheet(maps: Floats) -> Pixels:
-    """Tile (height, width, channels), each channel at its own full contrast."""
+def _tiled(maps: Floats) -> Pixels:
+    """Tile the channels of a (height, width, channels) array, each at its full contrast."""
     height, width, count = maps.shape
     columns = math.ceil(math.sqrt(2 * count))
     rows = math.ceil(count / columns)

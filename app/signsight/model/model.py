@@ -1,4 +1,4 @@
-"""The library's front door."""
+"""The public interface of the library: `load`, and the `Model` that it returns."""
 
 import math
 import os
@@ -7,25 +7,27 @@ from pathlib import Path
 from typing import Any, get_args
 
 from signsight.catalogue import SignClass
+from signsight.catalogue.territories import country_of_signs
 from signsight.errors import InputError, ModelError
 from signsight.model.explainer import Explainer, Explanation
 from signsight.model.folder import CLASSIFIER, LOCATOR, REFINER, ModelFolder
 from signsight.model.networks.classifier import Classifier
 from signsight.model.networks.locator import Locator
+from signsight.model.networks.plate_finder import PlateFinder
 from signsight.model.panorama import extent
 from signsight.model.pipeline import Pipeline
 from signsight.model.results.prediction import Prediction
-from signsight.model.results.query import RECOGNIZED, TOP_K, Query
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, TOP_K, Query
 from signsight.model.results.result import Result, Signs
 from signsight.model.results.vocabulary import ModelId, Vocabulary
 from signsight.model.search import Depth, Search
-from signsight.model.stages.read import Aids
+from signsight.model.stages.read import ReadingResources
 from signsight.model.stages.select import is_framed
 from signsight.picture.batches import in_batches
 from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
-from signsight.reading.recognizer import lazy_recognizer
+from signsight.reading.ocr.engine import Ocr
 from signsight.runtime.session import Provider, Session
 from signsight.runtime.shipped import SHIPPED, shipped_model
 
@@ -35,7 +37,19 @@ __all__ = ["Explanation", "Model", "Prediction", "Result", "SignClass", "Signs",
 def load(
     model: str | os.PathLike[str] = SHIPPED[0], provider: Provider = "auto", threads: int = 1
 ) -> "Model":
-    """A shipped model by its name, or the model in a folder. One call uses `threads` cores."""
+    """Load a shipped model by its name, or the model in a folder.
+
+    Args:
+        model: "gtsrb", "stvo", "europe", or the path of a folder that `signsight-train fit` wrote.
+        provider: Where the networks run: "cpu", "cuda", or "auto" for CUDA where it works.
+        threads: The number of cores that one call uses.
+
+    Returns:
+        The model. Its folder is read once, and may be replaced or deleted afterwards.
+
+    Raises:
+        ModelError: If the model is missing or damaged, or the provider does not work.
+    """
     folder = shipped_model(str(model)) if model in SHIPPED else Path(model).expanduser()
     if not folder.is_dir():
         raise ModelError(
@@ -46,13 +60,20 @@ def load(
 
 
 class Model:
-    """Finds and names signs. Threads may share one, and it can be pickled.
+    """A trained model that detects, classifies and reads traffic signs.
 
-    A picture is a path, bytes, a binary file, a PIL image or an RGB array. With `bgr`, an array
-    has OpenCV's order of channels.
+    `signsight.load` makes one. Threads may share it, and it can be pickled.
+
+    Attributes:
+        name: The model's name.
+        version: A hash of everything in its folder that affects an answer.
+        provider: Where its networks run, "cpu" or "cuda".
+        countries: The ISO 3166 codes of the countries whose signs it knows.
+        classes: All of its classes, in the order of `Result.probabilities`.
     """
 
     def __init__(self, folder: ModelFolder, provider: Provider = "auto", threads: int = 1) -> None:
+        """Start the networks of a model folder. `signsight.load` describes the options."""
         if provider not in get_args(Provider):
             raise ModelError(f"There is no provider {provider!r}. Choose auto, cpu or cuda.")
         if threads < 1:
@@ -71,15 +92,18 @@ class Model:
         if self.has_locator:
             networks = filter(folder.has, (LOCATOR, REFINER))
             locator = Locator(*(_session(folder, n, self.provider, threads) for n in networks))
-        aids = Aids(lazy_recognizer(self.provider, threads), folder.picture)
-        self.pipeline = Pipeline(classifier, locator, aids, self.manifest)
+        resources = ReadingResources(Ocr(self.provider, threads), classifier, folder.picture)
+        self.pipeline = Pipeline(
+            classifier, locator, PlateFinder(self.provider, threads), resources, self.manifest
+        )
         self._explainer = Explainer(classifier, folder)
 
     def __repr__(self) -> str:
+        """Return the model's name, version, number of classes and provider."""
         return f"<Model {self.name} {self.version}, {len(self.classes)} classes, {self.provider}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Sessions cannot be pickled, so the other side builds its own."""
+        """Return the constructor's arguments for pickle, which cannot store ONNX sessions."""
         return type(self), self._arguments
 
     def predict(
@@ -89,12 +113,31 @@ class Model:
         top_k: int = TOP_K,
         locate: bool = True,
         box: Sequence[float] | None = None,
-        min_confidence: float = RECOGNIZED,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
         bgr: bool = False,
     ) -> Result:
-        """The most prominent sign, or the one in `box`: x, y, width and height."""
+        """Find and classify the most prominent sign in a picture, or the sign in `box`.
+
+        Args:
+            picture: A path, encoded bytes, a binary file, a PIL image or an RGB array.
+            top_k: The number of predictions in each result.
+            locate: Whether to search for the sign. If False, the whole picture is classified.
+            box: The x, y, width and height in pixels of the part in which to look.
+            min_confidence: The probability, from 0.5 to 1, from which a result is `recognized`.
+            read: Whether to read figures, hours and words. Without that, a sign that has any of
+                them or has a plate is not `complete`.
+            country: An ISO 3166 code. It limits the classes to that country's signs.
+            bgr: Whether an array has OpenCV's order of channels.
+
+        Returns:
+            The result for that sign. If there is none, its `sign_found` is False.
+
+        Raises:
+            InputError: If the picture cannot be decoded or is too large, or an option is invalid.
+            ModelError: If a network that is loaded on first use is missing or damaged.
+        """
         query = Query(self.vocabulary(country), top_k, min_confidence, read)
         search = self._search(as_picture(picture, bgr), locate, box)
         (signs,) = self.pipeline.run([search], query)
@@ -110,12 +153,30 @@ class Model:
         *,
         top_k: int = TOP_K,
         locate: bool = True,
-        min_confidence: float = RECOGNIZED,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
         bgr: bool = False,
     ) -> list[Result]:
-        """What `predict` gives for each picture, but faster for small ones."""
+        """Do what `predict` does for many pictures. Small ones share a batch, which is faster.
+
+        Args:
+            pictures: The pictures, each in any form that `predict` takes.
+            top_k: The number of predictions in each result.
+            locate: Whether to search for the sign. If False, the whole picture is classified.
+            min_confidence: The probability, from 0.5 to 1, from which a result is `recognized`.
+            read: Whether to read figures, hours and words. Without that, a sign that has any of
+                them or has a plate is not `complete`.
+            country: An ISO 3166 code. It limits the classes to that country's signs.
+            bgr: Whether an array has OpenCV's order of channels.
+
+        Returns:
+            One result for each picture, in the same order.
+
+        Raises:
+            InputError: If a picture cannot be decoded or is too large, or an option is invalid.
+            ModelError: If a network that is loaded on first use is missing or damaged.
+        """
         query = Query(self.vocabulary(country), top_k, min_confidence, read)
         if is_one_picture(pictures):
             raise InputError("predict_many takes a list of pictures. Give a single one to predict.")
@@ -130,12 +191,29 @@ class Model:
         picture: PictureLike,
         *,
         top_k: int = TOP_K,
-        min_confidence: float = RECOGNIZED,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
         bgr: bool = False,
     ) -> Signs:
-        """Every sign in a scene, the most prominent first."""
+        """Find and classify every traffic sign in a picture.
+
+        Args:
+            picture: A path, encoded bytes, a binary file, a PIL image or an RGB array.
+            top_k: The number of predictions in each result.
+            min_confidence: The probability, from 0.5 to 1, from which a result is `recognized`.
+            read: Whether to read figures, hours and words. Without that, a sign that has any of
+                them or has a plate is not `complete`.
+            country: An ISO 3166 code. It limits the classes to that country's signs.
+            bgr: Whether an array has OpenCV's order of channels.
+
+        Returns:
+            One result for each sign, the most prominent first. Plates are listed in their signs.
+
+        Raises:
+            InputError: If the picture cannot be decoded or is too large, or an option is invalid.
+            ModelError: If a network that is loaded on first use is missing or damaged.
+        """
         query = Query(self.vocabulary(country), top_k, min_confidence, read)
         scene = as_picture(picture, bgr)
         search = Search.for_scene(scene) if self.has_locator else Search(scene, (Depth.FRAME,))
@@ -149,12 +227,31 @@ class Model:
         top_k: int = TOP_K,
         locate: bool = True,
         box: Sequence[float] | None = None,
-        min_confidence: float = RECOGNIZED,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
         bgr: bool = False,
     ) -> Explanation:
-        """What `predict` gives, and what decided it."""
+        """Do what `predict` does, and show which pixels decided the class.
+
+        Args:
+            picture: A path, encoded bytes, a binary file, a PIL image or an RGB array.
+            top_k: The number of predictions in each result.
+            locate: Whether to search for the sign. If False, the whole picture is classified.
+            box: The x, y, width and height in pixels of the part in which to look.
+            min_confidence: The probability, from 0.5 to 1, from which a result is `recognized`.
+            read: Whether to read figures, hours and words. Without that, a sign that has any of
+                them or has a plate is not `complete`.
+            country: An ISO 3166 code. It limits the classes to that country's signs.
+            bgr: Whether an array has OpenCV's order of channels.
+
+        Returns:
+            The result, with a heatmap and the classifier's feature maps.
+
+        Raises:
+            InputError: If the picture cannot be decoded or is too large, or an option is invalid.
+            ModelError: If a network that is loaded on first use is missing or damaged.
+        """
         result = self.predict(
             picture,
             top_k=top_k,
@@ -168,19 +265,44 @@ class Model:
         return self._explainer.explain(result)
 
     def classes_in(self, country: str | None) -> list[SignClass]:
-        """That country's classes, each with its `code` there."""
+        """List the classes that occur in a country.
+
+        Args:
+            country: An ISO 3166 code, or None for all classes.
+
+        Returns:
+            The classes, each with its `code` in that country.
+
+        Raises:
+            InputError: If the model lacks the country.
+        """
         vocabulary = self.vocabulary(country)
         return [vocabulary.classes[index] for index in vocabulary.local]
 
     def class_picture(self, class_id: int, country: str | None = None) -> bytes | None:
-        """A small PNG file of the class, if the folder has one, in that country's design."""
+        """Give a small picture of a class.
+
+        Args:
+            class_id: The class.
+            country: An ISO 3166 code, which chooses that country's design.
+
+        Returns:
+            The bytes of a PNG file, or None if the model's folder has none for the class.
+
+        Raises:
+            InputError: If the model lacks the country.
+        """
         return self.folder.picture(class_id, self.vocabulary(country).country)
 
     def vocabulary(self, country: str | None) -> Vocabulary:
-        """A model of a single country answers for that one unasked."""
+        """Return the classes as seen from a country. A model of one country defaults to that one.
+
+        Raises:
+            InputError: If the model lacks the country.
+        """
         if country is None:
             chosen = self.countries[0] if len(self.countries) == 1 else None
-        elif (chosen := country.upper()) not in self.countries:
+        elif (chosen := country_of_signs(country.upper())) not in self.countries:
             known = f"It has {', '.join(self.countries)}" if self.countries else "Leave it out"
             raise InputError(f"The model {self.name} lacks the country {country[:20]!r}. {known}.")
         if chosen not in self._vocabularies:
@@ -189,19 +311,22 @@ class Model:
         return self._vocabularies[chosen]
 
     def _search(self, picture: Picture, locate: bool, box: Sequence[float] | None = None) -> Search:
-        named = None if box is None else _named_box(box, picture)
+        """Return the search plan that the options of `predict` ask for."""
+        named = None if box is None else _client_box(box, picture)
         if not self.has_locator or not (locate or named):
             return Search(picture, (Depth.FRAME,), named)
         return Search.for_box(picture, named) if named else Search.for_subject(picture)
 
 
 def _session(folder: ModelFolder, network: str, provider: Provider, threads: int) -> Session:
-    """The locator keeps no buffers: they are as large as the largest picture."""
+    """Return a session for one of the folder's networks."""
+    # The proposal network frees its buffers, which would stay as large as the largest picture.
     keep_buffers, twin = network != LOCATOR, folder.fp32_twin(network)
     return Session(folder.read(network), provider, keep_buffers, twin, threads)
 
 
-def _named_box(numbers: Sequence[float], picture: Picture) -> Box:
+def _client_box(numbers: Sequence[float], picture: Picture) -> Box:
+    """Return a client's box in whole pixels, clipped to the picture, or raise an InputError."""
     if len(numbers) != 4 or not all(map(math.isfinite, numbers)) or min(numbers[2:]) < 1:
         raise InputError(f"The box is {numbers}; it must be x, y, width and height in pixels.")
     inside = Box(*map(float, numbers)).intersection(extent(picture))

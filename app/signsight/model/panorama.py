@@ -1,4 +1,7 @@
-"""A 360-degree picture has no left or right edge. A box on its seam sticks out to the right."""
+"""Bounding boxes in an equirectangular 360-degree picture.
+
+Its left and right edges meet at a seam. A box on the seam extends past the right edge.
+"""
 
 import numpy as np
 
@@ -6,30 +9,34 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats
 from signsight.primitives.box import Box
 
-_OVERHANG = 1 / 16  # Of the width: as wide as a sign at two metres.
-BAND = 0.5  # Of the height: 45 degrees to either side of the horizon. Beyond are sky and roof.
+# A box may extend this fraction of the width past the right edge: a sign's width at two metres.
+_MAX_OVERHANG = 1 / 16
+# The fraction of the height that is searched: 45 degrees above and below the horizon. The rest
+# shows the sky and the vehicle's roof.
+BAND_HEIGHT = 0.5
 
 
 def extent(picture: Picture) -> Box:
-    """Where a sign's box may lie."""
+    """Return the area in which a sign's box may lie: the picture, plus a panorama's overhang."""
     bounds = picture.bounds
-    return bounds.scaled(1 + _OVERHANG, 1) if picture.is_panorama else bounds
+    return bounds.scaled(1 + _MAX_OVERHANG, 1) if picture.is_panorama else bounds
 
 
 def horizon_band(picture: Picture) -> Box:
+    """Return the strip around a panorama's horizon in which signs are searched for."""
     whole = extent(picture)
-    return Box.around(*whole.centre, whole.width, whole.height * BAND)
+    return Box.around(*whole.centre, whole.width, whole.height * BAND_HEIGHT)
 
 
 def joined_at_seam(votes: Floats, width: float) -> Floats:
-    """Move the votes by whole turns, so that those which touch across the seam lie together.
+    """Shift detections by the panorama's width, so that those which meet at the seam overlap.
 
-    A vote is a score, the middle of a box, and its width and height.
+    Each row of `votes` holds a score, a box's centre x and y, and its width and height.
     """
     middles, halves = votes[:, 1] % width, votes[:, 3] / 2
     cut = max((middles + halves).max(initial=0) - width, 0)
     for start, end in sorted(zip(middles - halves, middles + halves, strict=True)):
-        if start < cut and end < _OVERHANG * width:
+        if start < cut and end < _MAX_OVERHANG * width:
             cut = max(cut, end)
     moved = votes.copy()
     moved[:, 1] = np.where((middles < cut) | (middles < halves), middles + width, middles)

@@ -1,4 +1,8 @@
-"""Where and how closely to look for signs in a picture."""
+"""Plan where, and at which scales of an image pyramid, the locator looks for signs.
+
+A search has a list of depths, from cheap to thorough. The pipeline tries the next one only if the
+answer so far could still change.
+"""
 
 import math
 from enum import Enum, auto
@@ -12,82 +16,97 @@ from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 
-WELL_SEEN = 17  # In pixels. A smaller sign has a better outline at the next finer scale.
+# In pixels of a pyramid level. A smaller sign gets a more exact box from the next finer level.
+MIN_SIZE_PER_LEVEL = 17
 
-_CROP_SIDE = 256  # A picture up to this size may well be a tight crop.
-_COARSE_SIDES = (160, 64)  # Short sides. At 64, a sign that fills the frame is in range.
-_SCALE_STEP = SIGN_SIZES[1] / WELL_SEEN  # At most, or some sizes would fall between two scales.
-_WIDEST = 4  # A panorama gets no more pixels than a picture of this aspect ratio.
-_POLE_LENGTH = 3  # To either side of a box, in its widths: enough for five plates.
+_MAX_CROP_SIDE = 256  # A picture with no longer side, in pixels, may be a tight crop of one sign.
+# The short sides in pixels of the two levels of a coarse search. At 64, even a sign that fills the
+# picture is small enough for the locator.
+_COARSE_SIDES = (160, 64)
+# The largest factor between two pyramid levels. With more, some sign sizes would suit neither.
+_MAX_SCALE_STEP = SIGN_SIZES[1] / MIN_SIZE_PER_LEVEL
+_MAX_ASPECT = 4  # A longer picture gets only as many pixels as one of this width over height.
+_POLE_REACH = 3  # The search extends this many box widths above and below a box: five plates.
 
-COARSE_REACH = SIGN_SIZES[0] / _COARSE_SIDES[0]  # The smallest coarse sign, by the short side.
+# The smallest sign that a coarse search finds, as a fraction of the picture's short side.
+MIN_COARSE_SIGN_SIZE = SIGN_SIZES[0] / _COARSE_SIDES[0]
 
 
 class Depth(Enum):
-    FRAME = auto()  # The locator does not look: the frame is taken for a crop.
-    COARSE = auto()  # The large signs, for a small part of the cost of FINE.
-    FINE = auto()  # Every scale, up to the model's `search_pixels`.
-    ZOOMED = auto()  # The scales that suit a named box, however small it is in its picture.
+    """How thoroughly a picture is searched."""
+
+    FRAME = auto()  # The locator does not run, and the whole frame is classified as a crop.
+    COARSE = auto()  # Two small pyramid levels find the large signs, far more cheaply than FINE.
+    FINE = auto()  # Every pyramid level is searched, up to the model's `search_pixels`.
+    ZOOMED = auto()  # The levels are chosen to suit the client's box, however small that is.
 
 
 class Search(NamedTuple):
+    """One picture, and how it is to be searched."""
+
     picture: Picture
-    depths: tuple[Depth, ...]  # The first is to be tried now, the others if it settles nothing.
-    box: Box | None = None  # The client's, if it names one.
+    depths: tuple[Depth, ...]  # The first is tried now, and the others if it gives no clear answer.
+    box: Box | None = None  # The bounding box that the client has given, if any.
 
     @classmethod
     def for_subject(cls, picture: Picture) -> "Search":
+        """Plan the search for the most prominent sign, which tries a cheap depth first."""
         return cls(picture, (Depth.FRAME if may_be_crop(picture) else Depth.COARSE, Depth.FINE))
 
     @classmethod
     def for_scene(cls, picture: Picture) -> "Search":
+        """Plan the search for every sign, at all scales."""
         picture.expect_detail()
         return cls(picture, (Depth.FINE,))
 
     @classmethod
     def for_box(cls, picture: Picture, box: Box) -> "Search":
-        """It begins as a search of the whole scene does, and so finds the same plates."""
+        """Plan the search in a client's box. It starts like a scene's, to find the same plates."""
         return cls.for_scene(picture)._replace(depths=(Depth.FINE, Depth.ZOOMED), box=box)
 
     @property
     def depth(self) -> Depth:
+        """The depth that is to be tried now."""
         return self.depths[0]
 
     @property
     def frame(self) -> Box:
-        """What is classified as it stands, in case no sign is located in it."""
+        """The client's box or the whole picture, which is classified if no sign is located."""
         return self.box or self.picture.bounds
 
     @property
     def region(self) -> Box:
-        """The frame and its pole: a named sign's plates hang below, a named plate's sign above."""
+        """The area to search: the frame, and the pole with its other signs above and below it."""
         if self.picture.is_panorama and not self.box:
             return panorama.horizon_band(self.picture)
         frame = self.frame
-        pole = Box.around(*frame.centre, frame.width, frame.height + 2 * _POLE_LENGTH * frame.width)
+        pole = Box.around(*frame.centre, frame.width, frame.height + 2 * _POLE_REACH * frame.width)
         return pole.intersection(panorama.extent(self.picture))
 
     def deeper(self) -> "Search":
+        """Return the same search at its next depth."""
         return self._replace(depths=self.depths[1:])
 
     def scales(self, thresholds: Thresholds) -> list[float]:
-        """Those at which the locator is shown the picture, the finest first."""
+        """Return the scale factor of each pyramid level, the finest first."""
         subject = self.frame if self.depth is Depth.ZOOMED else self.picture.bounds
-        near, far = (_scale_for(subject, side) for side in _COARSE_SIDES)
-        finest = min(near, 1)
+        coarse, coarsest = (_scale_for(subject, side) for side in _COARSE_SIDES)
+        finest = min(coarse, 1)
         if self.depth is Depth.FINE:
-            area = subject.area * (panorama.BAND if self.picture.is_panorama else 1)
+            area = subject.area * (panorama.BAND_HEIGHT if self.picture.is_panorama else 1)
             searched = min(math.sqrt(thresholds.search_pixels / area), 1)
             finest = max(searched * thresholds.proposal_scale, finest)
         # Enlarging a small picture costs little, but a large one would not fit in memory.
-        far = min(far, max(_scale_for(self.picture.bounds, _COARSE_SIDES[-1]), 1))
-        steps = max(math.ceil(math.log(finest / far, _SCALE_STEP)), 0)
-        return [float(scale) for scale in np.geomspace(far, finest, steps + 1)[::-1]]
+        coarsest = min(coarsest, max(_scale_for(self.picture.bounds, _COARSE_SIDES[-1]), 1))
+        steps = max(math.ceil(math.log(finest / coarsest, _MAX_SCALE_STEP)), 0)
+        return [float(scale) for scale in np.geomspace(coarsest, finest, steps + 1)[::-1]]
 
 
 def may_be_crop(picture: Picture) -> bool:
-    return max(picture.bounds.width, picture.bounds.height) <= _CROP_SIDE
+    """Tell whether the picture is small enough to be a client's crop of a single sign."""
+    return max(picture.bounds.width, picture.bounds.height) <= _MAX_CROP_SIDE
 
 
 def _scale_for(bounds: Box, short_side: int) -> float:
-    return short_side / max(min(bounds.width, bounds.height), math.sqrt(bounds.area / _WIDEST))
+    """Return the factor that brings a box's short side to `short_side` pixels."""
+    return short_side / max(min(bounds.width, bounds.height), math.sqrt(bounds.area / _MAX_ASPECT))

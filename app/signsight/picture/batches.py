@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 
 # The largest number of pictures in a batch. Larger batches are no faster per picture, and they
 # would keep other requests waiting.
-MOST_PICTURES = 64
+MAX_BATCH_PICTURES = 64
 # A batch is closed once its pictures need this much memory to decode. A large photo gains nothing
 # from batching, and this way it is freed before the next one is loaded.
 _MAX_BATCH_BYTES = 8 * 2**20
@@ -26,7 +26,7 @@ def in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     for item in items:
         batch.append(item)
         memory += item.memory if isinstance(item, Picture) else 0
-        if len(batch) == MOST_PICTURES or memory >= _MAX_BATCH_BYTES:
+        if len(batch) == MAX_BATCH_PICTURES or memory >= _MAX_BATCH_BYTES:
             yield batch
             batch, memory = [], 0
     if batch:

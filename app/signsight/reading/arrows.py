@@ -1,4 +1,7 @@
-"""See the white arrows that mark the start, the middle or the end of a German parking ban."""
+"""Read the white arrows that mark the start, the middle or the end of a German parking ban.
+
+The upper and the lower half of the rectified sign are each matched against templates of an arrow.
+"""
 
 from functools import cache
 
@@ -7,18 +10,21 @@ import numpy as np
 
 from signsight.catalogue.reading import Reading
 from signsight.primitives.arrays import Floats, Pixels
-from signsight.reading.face import find_disc, front_view
-from signsight.reading.finding import Finding, Recognize
+from signsight.reading.faces.outline import find_disc, front_view
+from signsight.reading.finding import Finding
 
-_SIDE = 64  # Pixels of the whole sign, seen from the front.
-_COLUMNS = slice(16, 48)
-_UPPER, _LOWER = slice(6, 25), slice(39, 58)
-_FAINT = 0.3  # A half with less than this share of the other's whiteness has no arrow.
-_CLEAR = 0.6  # With more, it has one.
-_LEAST_WHITE = 0.3  # An arrow is lighter than the ground by this share of its own lightness.
-_LEAST_MATCH, _LEAST_LEAD = 0.75, 0.08  # Its correlation with a drawn one, and over the reverse.
+_FACE_SIDE = 64  # The side in pixels to which the whole sign is rectified.
+_ARROW_COLUMNS = slice(16, 48)  # The columns of the rectified sign in which arrows stand.
+_UPPER_ROWS = slice(6, 25)  # The rows of the rectified sign in which the upper arrow stands.
+_LOWER_ROWS = slice(39, 58)  # The rows of the rectified sign in which the lower arrow stands.
+_MAX_EMPTY_RATIO = 0.3  # A half with less than this fraction of the other's whiteness has no arrow.
+_MIN_ARROW_RATIO = 0.6  # A half with this fraction of the other's whiteness or more has an arrow.
+_MIN_ARROW_CONTRAST = 0.3  # An arrow exceeds the background by this fraction of its own brightness.
+_MIN_CORRELATION = 0.75  # An arrow needs this normalized correlation with its template.
+_MIN_CORRELATION_LEAD = 0.08  # That correlation must exceed the opposite direction's by this much.
 
-# By the directions of the upper and the lower arrow. A side is that of the road.
+# The variant for each direction of the upper and the lower arrow. It says where the ban stands
+# (start, middle or end), and on which side of the road.
 _VARIANTS = {
     ("left", None): "start_right",
     ("right", None): "start_left",
@@ -29,44 +35,51 @@ _VARIANTS = {
 }
 
 
-def read_arrows(_: Recognize, crop: Pixels) -> Finding:
-    """It needs no network."""
+def read_arrows(crop: Pixels) -> Finding:
+    """Return the variant that a parking ban's arrows show, or nothing if they are not clear."""
     red, green, blue = cv2.split(crop.astype(np.float32) + 8)
-    # Red and blue both have less green than white and gray do, or than leaves.
+    # The sign's red and blue have less green than white, gray or foliage, which outlines the sign.
     colour = (1 - green / np.maximum(red, blue)).clip(0, 1)
     corners = find_disc((255 * colour).astype(np.uint8), is_whole_sign=True)
     if corners is None:
         return Finding()
-    face = front_view(crop.min(axis=2), corners, _SIDE, _SIDE).astype(np.float32)
-    ground = np.median(face[_UPPER.stop : _LOWER.start, _COLUMNS])
-    halves = [np.maximum(face[rows, _COLUMNS] - ground, 0) for rows in (_UPPER, _LOWER)]
+    face = front_view(crop.min(axis=2), corners, _FACE_SIDE, _FACE_SIDE).astype(np.float32)
+    background = np.median(face[_UPPER_ROWS.stop : _LOWER_ROWS.start, _ARROW_COLUMNS])
+    halves = [
+        np.maximum(face[rows, _ARROW_COLUMNS] - background, 0)
+        for rows in (_UPPER_ROWS, _LOWER_ROWS)
+    ]
     whiteness = [float(np.percentile(half, 95)) for half in halves]
     most = max(whiteness)
-    if most < _LEAST_WHITE * (most + ground) + 4 or _FAINT * most <= min(whiteness) < _CLEAR * most:
+    if (
+        most < _MIN_ARROW_CONTRAST * (most + background) + 4
+        or _MAX_EMPTY_RATIO * most <= min(whiteness) < _MIN_ARROW_RATIO * most
+    ):
         return Finding()
     upper, lower = (
-        _direction(half) if white >= _CLEAR * most else None
+        _direction(half) if white >= _MIN_ARROW_RATIO * most else None
         for half, white in zip(halves, whiteness, strict=True)
     )
     return Finding(Reading(variant=_VARIANTS.get((upper, lower))))
 
 
 def _direction(half: Floats) -> str:
+    """Return "left", "right" or "unclear" for the arrow in one half of the sign."""
     left, right = (
         max(
             cv2.matchTemplate(half, arrow[:, ::way].copy(), cv2.TM_CCOEFF_NORMED).max()
-            for arrow in _arrows()
+            for arrow in _templates()
         )
         for way in (-1, 1)
     )
-    if max(left, right) < _LEAST_MATCH or abs(left - right) < _LEAST_LEAD:
+    if max(left, right) < _MIN_CORRELATION or abs(left - right) < _MIN_CORRELATION_LEAD:
         return "unclear"
     return "left" if left > right else "right"
 
 
 @cache
-def _arrows() -> list[Floats]:
-    """One that points right, sharp and blurred, level and tilted either way."""
+def _templates() -> list[Floats]:
+    """Return images of an arrow that points right: sharp and blurred, level and tilted."""
     drawn = []
     for rise in (-12, 0, 12):
         canvas = np.zeros((104, 176), np.float32)

@@ -1,17 +1,20 @@
-"""What a reader hands back."""
+"""The result of reading one sign."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from signsight.catalogue.reading import Reading
-from signsight.primitives.arrays import Pixels
-from signsight.reading.ctc import Guesses
-
-Recognize: TypeAlias = Callable[[Pixels], Guesses]
 
 
 class Finding(NamedTuple):
+    """What a reader found on a sign, and what that implies for the sign's class.
+
+    Attributes:
+        reading: The figure, hours or words. It is empty if nothing could be read.
+        meanings: The catalogue keys of the classes that the sign can have, given its text. An
+            empty tuple rules out every class. None leaves the classifier's answer as it is.
+        confidence: The probability that `meanings` is right.
+    """
+
     reading: Reading = Reading()
-    # The keys of all that the sign can be, given its text. None if the text does not tell.
     meanings: tuple[str, ...] | None = None
-    confidence: float = 0.0  # That it is one of those.
+    confidence: float = 0.0

@@ -1,4 +1,4 @@
-"""Read the figure of a round sign or of a slope."""
+"""Read the figure in a red ring or on a slope sign, and check the classifier's speeds by it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,81 +8,107 @@ import numpy as np
 
 from signsight.catalogue import Carries, Kind, Meaning
 from signsight.catalogue.reading import Reading
+from signsight.catalogue.territories import KMH, MPH
 from signsight.primitives.arrays import Floats, Pixels
-from signsight.reading.face import SQUARE, find_disc, find_triangle
-from signsight.reading.finding import Finding, Recognize
-from signsight.reading.grammars.figures import KMH, Figure, limits, ring_figures
-from signsight.reading.layouts import MIDDLE, Layout, layouts_of, unstacked
-from signsight.reading.vote import Vote, vote
+from signsight.reading.faces.face import Face, with_even_contrast
+from signsight.reading.faces.layouts import MIDDLE, Layout, layouts_of, unstacked
+from signsight.reading.faces.outline import SQUARE, find_disc, find_triangle, front_view
+from signsight.reading.finding import Finding
+from signsight.reading.grammars.figures import Figure, limits, ring_figures, speed_units
+from signsight.reading.ocr.engine import Ocr
+from signsight.reading.ocr.vote import Vote, vote
 
-_BY_UNIT = {"t": ("weight_limit",), "m": ("height_limit", "width_limit")}
-_USUAL_FACE = 0.55  # Of the crop's side. It stands in where the border is broken or blurred.
-_ZONE_DISC = 0.8  # A zone's disc is in the middle of this upper share of its crop.
-# On a small or blurred sign the classifier knows the digits better than the text network does.
-_SURE_SPEED = 0.9
-_LEAST_DOUBT = 0.3  # So much support for figures with a unit withdraws a speed.
-_RIVAL_WEIGHT = 2  # The classifier sees arrowheads and units that the text network passes over.
+# The limits that a ring can be if it shows nothing but a figure with this unit.
+_LIMITS_BY_UNIT = {"t": ("weight_limit",), "m": ("height_limit", "width_limit")}
+_DISC_SIDE = 128  # The side in pixels of the rectified disc in which a unit is looked for.
+# A face usually spans this fraction of its crop. That stands in where no outline is found.
+_USUAL_FACE_SIZE = 0.55
+# The OCR needs this probability to name or change a speed, because the classifier reads the digits
+# of a small or blurred sign better than it does.
+_MIN_SPEED_PROBABILITY = 0.9
+_MIN_UNIT_EVIDENCE = 0.3  # With this probability that the figure has a unit, a speed is withdrawn.
+# The classifier's probability of a weight or size limit counts this many times in that evidence,
+# since it sees arrowheads and units that the OCR passes over.
+_CLASSIFIER_EVIDENCE_WEIGHT = 2
 
 
-def read_figure(recognize: Recognize, crop: Pixels, meaning: Meaning) -> Finding:
-    """The figure of a slope, or of a limit of weight or size."""
+def read_figure(ocr: Ocr, crop: Pixels, meaning: Meaning) -> Finding:
+    """Read the figure of a slope or of a limit of weight or size, trying each of its places."""
     carries = meaning.carries or Carries.WEIGHT
     face = _triangle(crop) if carries is Carries.SLOPE else _disc(crop)
-    is_alone = any(meaning.key in keys for keys in _BY_UNIT.values())
+    is_alone = any(meaning.key in keys for keys in _LIMITS_BY_UNIT.values())
     for layout in layouts_of(meaning):
-        views = map(recognize, _strips(crop, face, layout, is_alone))
+        views = map(ocr.recognize, _strips(crop, face, layout, is_alone))
         result = vote(views, partial(limits, carries=carries))
         if figure := result.winner:
             return Finding(Reading(None, *figure), (meaning.key,), result.share)
     # The classifier mixes up weights and sizes, which their units tell apart.
-    return _with_unit(vote([result.guesses], ring_figures)) if is_alone else Finding()
+    return _limit_by_unit(vote([result.hypotheses], ring_figures)) if is_alone else Finding()
 
 
-def read_ring(recognize: Recognize, crop: Pixels, likeliest: Meaning | None = None) -> Finding:
+def read_ring(ocr: Ocr, crop: Pixels, likeliest: Meaning | None = None) -> Finding:
     """Name a ring of which the classifier is unsure, if its figure has a unit.
 
     A bare figure may have lost its unit, so it names only the classifier's own `likeliest` speed.
     """
-    result = vote(map(recognize, _strips(crop, _disc(crop), MIDDLE)), ring_figures)
-    if likeliest and result.support.get(Figure(likeliest.speed_kmh or 0, KMH), 0) >= _SURE_SPEED:
-        return Finding(Reading(), (likeliest.key,), _SURE_SPEED)
-    return _with_unit(result)
+    result = vote(map(ocr.recognize, _strips(crop, _disc(crop), MIDDLE)), ring_figures)
+    if (
+        likeliest
+        and result.support.get(Figure(likeliest.speed_kmh or 0, KMH), 0) >= _MIN_SPEED_PROBABILITY
+    ):
+        return Finding(Reading(), (likeliest.key,), result.share)
+    return _limit_by_unit(result)
 
 
-def check_speed(recognize: Recognize, crop: Pixels, meaning: Meaning, rival: float = 0) -> Finding:
-    """What a sign with a speed is instead, if its figure contradicts it.
+def check_speed(ocr: Ocr, crop: Pixels, meaning: Meaning, rival: float = 0) -> Finding:
+    """Correct or withdraw the class of a speed sign whose printed figure contradicts it.
 
-    `rival` is the classifier's probability of a weight or a size, which adds to the text's doubt.
+    `rival` is the classifier's probability that the sign is a limit of weight or size.
     """
     if meaning.kind is Kind.MINIMUM_SPEED:
         crop = 255 - crop
-    elif meaning.is_zone:
-        crop = crop[: round(_ZONE_DISC * len(crop))]
     named = Figure(meaning.speed_kmh or 0, KMH)
-    views = map(recognize, _strips(crop, _disc(crop), MIDDLE))
+    views = map(ocr.recognize, _strips(crop, _disc(crop), MIDDLE))
     # One view may confirm the classifier, but it takes all of them to overrule it.
     result = vote(views, ring_figures, lambda so_far: so_far.winner == named, len(MIDDLE))
     other = result.winner
     if other and other.unit == KMH:
-        if other == named or result.support[other] < _SURE_SPEED:
+        if other == named or result.support[other] < _MIN_SPEED_PROBABILITY:
             return Finding()
         return Finding(Reading(), (f"{meaning.kind}_{other.value:g}",), result.share)
     doubt = sum(support for figure, support in result.support.items() if figure.unit != KMH)
-    if doubt + _RIVAL_WEIGHT * rival < max(_LEAST_DOUBT, result.support.get(named, 0)):
+    doubt += _CLASSIFIER_EVIDENCE_WEIGHT * rival
+    if doubt < max(_MIN_UNIT_EVIDENCE, result.support.get(named, 0)):
         return Finding()
     if other and meaning.kind is Kind.SPEED_LIMIT:
-        return _with_unit(result)
-    return Finding(Reading(), (), _SURE_SPEED)
+        return _limit_by_unit(result)
+    return Finding(Reading(), (), _MIN_SPEED_PROBABILITY)
 
 
-def _with_unit(result: Vote[Figure]) -> Finding:
+def read_speed_unit(ocr: Ocr, crop: Pixels, meaning: Meaning) -> Finding:
+    """Read "mph" in the ring of a speed limit. The classifier overlooks such small print.
+
+    The recognizer runs only if the text detector sees a second line beside the figure.
+    """
+    red = np.ascontiguousarray(crop[:, :, 0])
+    disc = with_even_contrast(front_view(red, _disc(crop), _DISC_SIDE, _DISC_SIDE))
+    face = Face.of(disc, disc, ocr)
+    for line in sorted(face.lines, key=lambda line: line.height)[:-1]:
+        if vote(map(ocr.recognize, face.strips(line)), speed_units).winner == MPH:
+            return Finding(Reading(value=meaning.speed_kmh, unit=MPH))
+    return Finding()
+
+
+def _limit_by_unit(result: Vote[Figure]) -> Finding:
+    """Return the weight or size limit that a figure with a unit implies. A speed gives nothing."""
     figure = result.winner
     if figure is None or figure.unit == KMH:
         return Finding()
-    return Finding(Reading(None, *figure), _BY_UNIT[figure.unit], result.share)
+    return Finding(Reading(None, *figure), _LIMITS_BY_UNIT[figure.unit], result.share)
 
 
 def _disc(crop: Pixels) -> Floats:
+    """Return the corners around the inside of the sign's ring."""
     face = find_disc(np.ascontiguousarray(crop[:, :, 1]))  # A red ring is darkest in green.
     if face is None:
         face = find_disc(_not_red(crop))
@@ -90,23 +116,29 @@ def _disc(crop: Pixels) -> Floats:
 
 
 def _triangle(crop: Pixels) -> Floats:
+    """Return the corners around the inside of the sign's triangle."""
     face = find_triangle(_not_red(crop))
     return _usual_face(crop) if face is None else face
 
 
 def _usual_face(crop: Pixels) -> Floats:
-    return np.asarray((1 + _USUAL_FACE * SQUARE) * crop.shape[1::-1] / 2, np.float32)
+    """Return the corners of a face of the usual size in the middle of the crop."""
+    return np.asarray((1 + _USUAL_FACE_SIZE * SQUARE) * crop.shape[1::-1] / 2, np.float32)
 
 
 def _not_red(crop: Pixels) -> Pixels:
-    """A picture in which a red border is dark, and all that it holds is light."""
+    """Return a gray image in which red is dark, while white and black are both light."""
     red, green, _ = cv2.split(crop.astype(np.float32))
     greenness = np.minimum((green + 8) / (red + 8), 1)
     return np.asarray(255 * greenness, np.uint8)
 
 
 def _strips(crop: Pixels, face: Floats, layout: Layout, is_alone: bool = True) -> Iterator[Pixels]:
-    """A figure that `is_alone` in its ring may have its unit above its decimals."""
-    red = np.ascontiguousarray(crop[:, :, 0])  # In red, the border is least in the figure's way.
+    """Yield the OCR lines of a layout.
+
+    A figure that `is_alone` in its ring may have its unit above its decimals, and is then set in
+    one line first.
+    """
+    red = np.ascontiguousarray(crop[:, :, 0])  # The red ring is faintest in the red channel.
     in_line = list(unstacked(red, face)) if is_alone else []
     yield from in_line or (window.strip(red, face) for window in layout)

@@ -1,4 +1,7 @@
-"""See which way the figure in a triangle faces. Germany numbers the two mirror images apart."""
+"""Tell which way the symbol in a triangle faces, since Germany numbers the mirror images apart.
+
+The rectified triangle and its mirror image are both matched against the class's drawing.
+"""
 
 from functools import lru_cache
 
@@ -7,39 +10,45 @@ import numpy as np
 
 from signsight.catalogue.reading import Reading
 from signsight.primitives.arrays import Pixels, as_pixels, resize
-from signsight.reading.face import find_triangle, front_view
-from signsight.reading.finding import Finding, Recognize
+from signsight.reading.faces.outline import find_triangle, front_view
+from signsight.reading.finding import Finding
 
-_SIDE = 48  # Pixels of the triangle, seen from the front.
-_FIGURE = slice(14, 45), slice(13, 35)  # Clear of the rim, and with room to shift.
-_LEAST_MATCH = 0.7  # Its correlation with the drawn figure.
-_LEAST_LEAD = 1.35  # What the reverse leaves unexplained, against what the figure does.
+_FACE_SIDE = 48  # The side in pixels to which the triangle is rectified.
+# The rows and columns of the rectified triangle that hold its symbol, clear of the rim.
+_SYMBOL_AREA = slice(14, 45), slice(13, 35)
+# The mismatch (1 minus the correlation) of the worse side must be this many times the better one's.
+_MIN_MISMATCH_RATIO = 1.35
 
 
-def read_side(_: Recognize, crop: Pixels, drawing: bytes) -> Finding:
-    """`drawing` is a PNG file of the design that faces left. It needs no network."""
+def read_side(crop: Pixels, drawing: bytes) -> Finding:
+    """Return the variant "left" or "right", or nothing if neither is clear.
+
+    `drawing` is a PNG file of the design that faces left.
+    """
     face, drawn = _triangle(crop), _drawn_triangle(drawing)
     if face is None or drawn is None:
         return Finding()
     left, right = (
-        cv2.matchTemplate(view, drawn[_FIGURE], cv2.TM_CCOEFF_NORMED).max()
+        cv2.matchTemplate(view, drawn[_SYMBOL_AREA], cv2.TM_CCOEFF_NORMED).max()
         for view in (face, cv2.flip(face, 1))
     )
     worse, better = sorted((left, right))
-    if better < _LEAST_MATCH or 1 - worse < _LEAST_LEAD * (1 - better):
+    if 1 - worse < _MIN_MISMATCH_RATIO * (1 - better):
         return Finding()
     return Finding(Reading(variant="left" if left > right else "right"))
 
 
 @lru_cache(32)
 def _drawn_triangle(drawing: bytes) -> Pixels | None:
+    """Decode a class's PNG drawing, and return its rectified triangle."""
     rgb = np.asarray(cv2.imdecode(np.frombuffer(drawing, np.uint8), cv2.IMREAD_COLOR_RGB))
-    return _triangle(resize(rgb, 4 * _SIDE, 4 * _SIDE))
+    return _triangle(resize(rgb, 4 * _FACE_SIDE, 4 * _FACE_SIDE))
 
 
 def _triangle(rgb: Pixels) -> Pixels | None:
-    """The white field from the front. Red and blue are both dark in their weakest channel."""
-    red, green, blue = cv2.split(resize(rgb, 2 * _SIDE, 2 * _SIDE))
+    """Return the triangle's white field seen from the front, or None if it is not found."""
+    red, green, blue = cv2.split(resize(rgb, 2 * _FACE_SIDE, 2 * _FACE_SIDE))
+    # Only white is bright in all three channels, so red and blue surroundings both turn dark.
     white = as_pixels(cv2.min(cv2.min(red, green), blue))
     corners = find_triangle(white)
-    return None if corners is None else front_view(white, corners, _SIDE, _SIDE)
+    return None if corners is None else front_view(white, corners, _FACE_SIDE, _FACE_SIDE)

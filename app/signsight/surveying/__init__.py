@@ -69,7 +69,7 @@ def survey(
         InputError: If an option is wrong, no input can be read, `previous` cannot be trusted, or
             `out` holds files that must not be replaced.
         ModelError: If the model cannot be loaded, or has no locator to search a scene with.
-    """  # noqa: DOC502, RUF100
+    """
     # `import signsight` runs this module and must stay quick, so the heavy imports wait until here.
     from signsight.model.model import Model, load
     from signsight.surveying.job import Reporter, SurveyOptions

@@ -122,3 +122,37 @@ def test_leaving_with_unsaved_work_is_warned_of(open_review, out, has_storage):
     asked.value.dismiss()
     assert reviews(reviewer.save(out / "saved.geojson")) == {"Height limit": "confirmed"}
     expect(reviewer.page.get_by_text(warning)).to_be_hidden()
+
+
+def test_the_command_follows_an_undo_that_a_later_file_holds(reviewer, out, stvo):
+    reviewer.keys("y", "x")
+    reviewer.save(out / "signs-corrected.geojson")
+    reviewer.click("Undo")
+    reviewer.save(out / "signs-corrected (1).geojson")
+    assert [sign.review for sign in survey(STREET, stvo, out) if sign.review] == ["confirmed"]
+
+
+@pytest.mark.parametrize("folder", ["out", "next"])
+def test_the_command_keeps_the_files_of_two_reviewers(reviewer, open_review, out, stvo, folder):
+    work(reviewer)
+    reviewer.save(out / "signs-corrected.geojson")
+    other = open_review(out, afresh=True)
+    other.keys("y", "a", "Enter")
+    other.choose("Yield")
+    other.save(out / "signs-corrected (1).geojson")
+    signs = survey(STREET, stvo, out.parent / folder, None if folder == "out" else out)
+    assert sorted(sign.id for sign in signs) == list(range(1, 13))
+    decided = {sign.name: sign.review for sign in signs if sign.review}
+    assert decided == WORK | {"Height limit": "confirmed", "Yield": "corrected"}
+
+
+def test_the_command_keeps_the_doubts_of_a_sign_that_absorbed_a_duplicate(
+    open_review, stvo, tmp_path
+):
+    signs = [found("stop", 50, doubts=["single view"]), found("stop", 52, plates=["plate_lorries"])]
+    survey(signs, stvo, tmp_path)
+    reviewer = open_review(tmp_path)
+    reviewer.keys("j", "g", "Enter")
+    reviewer.save(tmp_path / "signs-corrected.geojson")
+    kept = survey(signs, stvo, tmp_path)[0]
+    assert (len(kept.plates), kept.reason) == (1, "single view")

@@ -34,9 +34,10 @@ MATCH = """async ({ matchSigns }, text) => {
     const { signOf } = await import("state/survey.js");
     return JSON.parse(text).map((streets) => {
         const [now, before] = streets.map((features) => features.map(signOf));
-        return [...matchSigns(now, before)].map(([old, sign]) => [now.indexOf(sign), before.indexOf(old)]);
+        return [...matchSigns(now, before)]
+            .map(([old, sign]) => [now.indexOf(sign), before.indexOf(old)]);
     });
-}"""  # noqa: E501
+}"""
 COMPLETE = """async ({ completed }, text) => {
     const { featureOf, signOf } = await import("state/survey.js");
     return JSON.parse(text).map((pair) => featureOf(completed(...pair.map(signOf))));

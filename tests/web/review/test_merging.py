@@ -30,9 +30,10 @@ EDIT = """async (actions, [id, kind, value, longitude]) => {
     else if (kind === "meaning") actions.correct(id, { face: choice });
     else if (kind === "plate") actions.editPlate(id, sign.plates.length, { text: value });
     else if (kind === "rejected") (value ? actions.reject : actions.confirm)(id);
-    else if (kind === "latitude") actions.correct(id, { place: { latitude: value, longitude: sign.longitude } });
+    else if (kind === "latitude")
+        actions.correct(id, { place: { latitude: value, longitude: sign.longitude } });
     else actions.correct(id, { [kind]: value });
-}"""  # noqa: E501
+}"""
 
 
 @dataclass(frozen=True)

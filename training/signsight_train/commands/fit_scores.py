@@ -7,7 +7,7 @@ also scored on synthetic images of the parent's classes, to show any forgetting.
 from pathlib import Path
 
 from signsight import Model
-from signsight.model.results.query import RECOGNIZED, TOP_K
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, TOP_K
 from signsight.primitives.arrays import softmax
 from signsight_train.classifier.trainer import TrainedClassifier
 from signsight_train.commands.run import Run
@@ -96,7 +96,7 @@ def _score_before_refit(run: Run, trained: TrainedClassifier, model: Model) -> S
     outcomes = []
     for case, row in zip(as_cases(trained.validation), rows, strict=True):
         ranking = [(int(label), float(row[label])) for label in (-row).argsort()[:TOP_K]]
-        outcomes.append(Outcome(case, ranking, recognized=ranking[0][1] >= RECOGNIZED))
+        outcomes.append(Outcome(case, ranking, recognized=ranking[0][1] >= DEFAULT_MIN_CONFIDENCE))
     about = (
         f"Not the saved network, but that after epoch {run.recipe.training.epochs}, on crops held "
         "out until then. The refit went on to train on these too."

@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from signsight.reading.spelling import COUNTRIES, ngrams
+from signsight.reading.grammars.spelling import COUNTRIES, ngrams
 from signsight_train.console import say
 from signsight_train.errors import TrainingError
 

@@ -17,7 +17,7 @@ from scipy.special import expit
 
 from signsight import load
 from signsight.model.folder import MANIFEST, Manifest
-from signsight.model.results.query import RECOGNIZED
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE
 from signsight.model.stages.decide import gate
 from signsight.model.thresholds import Gate
 from signsight.primitives.arrays import Floats
@@ -140,7 +140,7 @@ def _warn_of_missed_budgets(
 
 def _is_named(examples: Examples, weights: Gate) -> NDArray[np.bool_]:
     """Return, for each box, whether this gate leaves it confident enough to be recognized."""
-    return _confidence(examples.evidence, weights) >= RECOGNIZED
+    return _confidence(examples.evidence, weights) >= DEFAULT_MIN_CONFIDENCE
 
 
 def _has_box(examples: Examples, min_objectness: float) -> NDArray[np.bool_]:

@@ -38,6 +38,7 @@ class FastPath:
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Call a qualifying endpoint directly, and pass any other request to the router."""
         if scope.get("method") != "POST" or scope["path"] not in self._routes:
             return await self._app(scope, receive, send)
         scope["route"] = route = self._routes[scope["path"]]

@@ -39,6 +39,7 @@ class Observe:
         self._log_requests = log_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Run the request with an id, and then log it and record its metrics."""
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started, status, request_id = time.perf_counter(), 500, _request_id(scope)
@@ -81,6 +82,7 @@ class DrainUpload:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Run the request, and then read what is left of its upload before the reply ends."""
         if scope.get("method") != "POST":
             return await self._app(scope, receive, send)
         is_body_unread = True
@@ -116,6 +118,7 @@ class IgnoreTrailingSlash:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass the request on without the slash at the end of its path."""
         if scope["type"] == "http":
             scope["path"] = scope["path"].removesuffix("/") or "/"
         await self._app(scope, receive, send)
@@ -128,6 +131,7 @@ class RequireKey:
         self._app, self._key = app, key.strip().encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass the request on if it has the key or needs none, and else refuse it."""
         if scope["type"] != "http" or is_public(scope["path"]) or self._has_key(scope):
             return await self._app(scope, receive, send)
         await error_response(scope, 401, NO_KEY, {"WWW-Authenticate": "Bearer"})(

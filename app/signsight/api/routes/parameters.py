@@ -15,7 +15,7 @@ from starlette.datastructures import QueryParams
 from signsight.api.problems import describe, unknown_parameter
 from signsight.errors import InputError
 from signsight.model.model import Model
-from signsight.model.results.query import RECOGNIZED, TOP_K
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, TOP_K
 from signsight.model.tasks import Detect, Explain, InferenceTask, Keywords, Predict
 from signsight.primitives.box import Box
 
@@ -80,8 +80,8 @@ class PictureOptions(CountryOptions):
 
     top_k: int = Field(default=TOP_K, ge=1, description="How many classes to return, at most.")
     min_confidence: float = Field(
-        default=RECOGNIZED,
-        ge=RECOGNIZED,
+        default=DEFAULT_MIN_CONFIDENCE,
+        ge=DEFAULT_MIN_CONFIDENCE,
         le=1,
         description="The probability from which a sign counts as `recognized`.",
     )

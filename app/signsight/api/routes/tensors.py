@@ -23,7 +23,7 @@ from pydantic_core import to_json
 
 from signsight.api.problems import describe, too_many_files
 from signsight.errors import InputError
-from signsight.model.results.query import RECOGNIZED
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE
 from signsight.text.wording import as_text
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
@@ -107,7 +107,7 @@ class RequestParameters(_OpenMap):
 
     binary_data_output: bool = False
     locate: bool = True
-    min_confidence: float = Field(default=RECOGNIZED, ge=RECOGNIZED, le=1)
+    min_confidence: float = Field(default=DEFAULT_MIN_CONFIDENCE, ge=DEFAULT_MIN_CONFIDENCE, le=1)
     read: bool = True
     country: str | None = None
 

@@ -18,7 +18,7 @@ from starlette.types import Message, Receive
 from signsight.api.problems import ClientLeftError, OverloadedError
 from signsight.api.scheduling.runner import BatchRunner, Reply
 from signsight.model.tasks import InferenceTask
-from signsight.picture.batches import MOST_PICTURES
+from signsight.picture.batches import MAX_BATCH_PICTURES
 
 Value = TypeVar("Value")
 
@@ -168,7 +168,9 @@ class _Queue:
     async def _run_next_batch(self) -> None:
         """Run one batch of the oldest request's task, and give each reply to its request."""
         first = next(iter(self._requests))
-        requests, files = zip(*islice(self._pictures_for(first.task), MOST_PICTURES), strict=True)
+        requests, files = zip(
+            *islice(self._pictures_for(first.task), MAX_BATCH_PICTURES), strict=True
+        )
         replies = await asyncio.get_running_loop().run_in_executor(
             self._thread, self._runner.run_batch, first.task, files, first.waiting_since
         )

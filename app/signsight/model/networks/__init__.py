@@ -1,1 +1,1 @@
-"""The two networks, their sessions, and what the classifier is shown."""
+"""Thin wrappers around the ONNX networks, with their pre- and postprocessing."""

@@ -11,15 +11,19 @@ from signsight.runtime.session import Session, run_in_batches
 
 
 class Classifier:
+    """The classification network, with the preprocessing that it was trained with."""
+
     def __init__(self, session: Session, manifest: Manifest) -> None:
         self._session = session
         self.preprocessing = manifest.preprocessing
         self._check(len(manifest.classes) + manifest.none_output)
 
     def logits(self, views: Sequence[Pixels] | Pixels) -> Floats:
+        """Return a row of logits for each view, as `Preprocessing.view` makes them."""
         return run_in_batches(self._session, self.preprocessing.batch(views))
 
     def _check(self, outputs: int) -> None:
+        """Raise a ModelError unless the network has the manifest's input shape and outputs."""
         shape = self.preprocessing.shape
         fits = self._session.input_shape[1:] == shape
         if not fits or self.logits([np.zeros(shape, np.uint8)]).shape != (1, outputs):

@@ -1,6 +1,8 @@
-"""The networks that find signs of any class. Each cell of 8x8 pixels votes for a box.
+"""The locator: an anchor-free, two-stage detector of signs of any class.
 
-A small one searches the whole picture. The refiner sees only patches, and so can be larger.
+In both networks, each cell of 8x8 pixels predicts a score and a bounding box, which we call its
+vote. The small proposal network searches the whole picture. The refiner sees only a patch around
+each proposal, and so can be larger.
 """
 
 from collections.abc import Sequence
@@ -14,25 +16,34 @@ from signsight.primitives.arrays import Floats, Pixels, as_pixels, logit, sigmoi
 from signsight.primitives.box import Box
 from signsight.runtime.session import Network, run_in_batches
 
-STRIDE = 8  # Input pixels per output cell.
-SIGN_SIZES = (12, 72)  # What the network answers for, in input pixels; other scales do the rest.
-SIDE_MULTIPLE = 2 * STRIDE  # The network halves the picture once more than its output shows.
+STRIDE = 8  # The side of one output cell, in input pixels.
+# The smallest and largest sign, in input pixels, that the network detects. Other sizes are found at
+# other levels of the image pyramid.
+SIGN_SIZES = (12, 72)
+# An input's sides must be multiples of this many pixels, which is the network's deepest stride.
+SIDE_MULTIPLE = 2 * STRIDE
 
-_LOG_SIDES = (-1, 4)  # Of a box, in cells: far beyond what the network was trained on.
-_PATCH_SIDE = 64
-_PATCH_SIGN_SIZE, _PATCH_SIGN_LENGTH = 32, 56  # The second keeps a long sign inside its patch.
-_MOST_ENLARGED = 2  # Beyond that, a patch is blurrier than any that the network has learned from.
-_MIDDLE = slice(3, 5)  # The four cells round a patch's centre.
-_AGREEMENT = (0.5, 0.75)  # IoU from which the network's outline begins to be a box's, and fully is.
+# The logarithm of a predicted side, in cells, is clipped to this range, so that it cannot overflow.
+_LOG_SIDE_RANGE = (-1, 4)
+_PATCH_SIDE = 64  # The side in pixels of the square patch that the refiner takes.
+_PATCH_SIGN_SIZE = 32  # A box is scaled to this size in pixels, at which the refiner sees best.
+_MAX_PATCH_SIGN_LENGTH = 56  # A box's longer side is kept to this many pixels, to fit the patch.
+_MAX_ENLARGEMENT = 2  # A patch enlarged by a greater factor would be blurrier than any in training.
+_CENTRAL_CELLS = slice(3, 5)  # The rows, and also the columns, of the cells at a patch's centre.
+# A box's objectness rises from zero to the refiner's full score as its IoU with the refiner's own
+# box rises from the first value to the second.
+_AGREEMENT_IOU_RANGE = (0.5, 0.75)
 
 
 class Proposal(NamedTuple):
+    """A detected bounding box, with the network's probability that it holds a sign."""
+
     box: Box
     score: float
 
 
 class Patch(NamedTuple):
-    """A box and its surroundings, at the size at which the network sees best."""
+    """A box with its surroundings, cut out and resized as input for the refiner."""
 
     box: Box
     frame: Box  # The part of the picture that `pixels` show.
@@ -40,26 +51,32 @@ class Patch(NamedTuple):
 
     @classmethod
     def cut(cls, picture: Picture, box: Box) -> "Patch":
+        """Cut the patch that has `box` in its middle."""
         longest = max(box.width, box.height)
-        scale = min(_PATCH_SIGN_SIZE / box.size, _PATCH_SIGN_LENGTH / longest, _MOST_ENLARGED)
+        scale = min(_PATCH_SIGN_SIZE / box.size, _MAX_PATCH_SIGN_LENGTH / longest, _MAX_ENLARGEMENT)
         frame = Box.around(*box.centre, _PATCH_SIDE / scale, _PATCH_SIDE / scale).rounded()
         return cls(box, frame, picture.square(frame, _PATCH_SIDE))
 
 
 class Locator:
+    """The proposal network and the refiner. Without a refiner, the first serves as both."""
+
     def __init__(self, network: Network, refiner: Network | None = None) -> None:
         self._network, self._refiner = network, refiner or network
 
     def votes(self, rgb: Pixels, min_score: float) -> Floats:
-        """Each cell that sees a sign, as a row of score, centre x, centre y, width and height."""
+        """Run the proposal network, and return the vote of each cell that exceeds `min_score`.
+
+        A vote is a row of score, centre x, centre y, width and height, in pixels of `rgb`.
+        """
         below, beside = (-side % SIDE_MULTIPLE for side in rgb.shape[:2])
         padded = as_pixels(cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REPLICATE))
-        cells = self._network(padded[None])[0]  # (rows, columns, 5)
+        cells = self._network(padded[None])[0]  # The shape is (rows, columns, 5).
         rows, columns = np.nonzero(cells[..., 0] > logit(min_score))
         return _decoded(cells[rows, columns], rows, columns)
 
     def patch_votes(self, patches: Sequence[Patch], min_score: float) -> Floats:
-        """The votes for all that the patches show whole, in pixels of their picture."""
+        """Return the refiner's votes for boxes that fit inside their patch, in picture pixels."""
         cells = self._cells(patches)
         numbers, rows, columns = np.nonzero(cells[..., 0] > logit(min_score))
         votes = _decoded(cells[numbers, rows, columns], rows, columns).astype(np.float64)
@@ -70,11 +87,11 @@ class Locator:
         return np.asarray(votes[reach.max(axis=1) <= (_PATCH_SIDE + STRIDE) / 2])
 
     def outlines(self, patches: Sequence[Patch]) -> list[Proposal]:
-        """The sign in the middle of each patch, in pixels of its picture."""
+        """Return the refiner's box for the sign in the middle of each patch, in picture pixels."""
         if not patches:
             return []
-        middles = self._cells(patches)[:, _MIDDLE, _MIDDLE].reshape(-1, 4, 5)
-        votes = _decoded(middles, *np.mgrid[_MIDDLE, _MIDDLE].reshape(2, 4))
+        middles = self._cells(patches)[:, _CENTRAL_CELLS, _CENTRAL_CELLS].reshape(-1, 4, 5)
+        votes = _decoded(middles, *np.mgrid[_CENTRAL_CELLS, _CENTRAL_CELLS].reshape(2, 4))
         weights = votes[..., :1] / votes[..., :1].sum(axis=1, keepdims=True)
         shares = (votes[..., 1:] * weights).sum(axis=1) / _PATCH_SIDE
         scores = votes[..., 0].max(axis=1)
@@ -84,13 +101,16 @@ class Locator:
         ]
 
     def objectness(self, patches: Sequence[Patch], bounds: Sequence[Box]) -> Floats:
-        """How sure it is that each patch's box is the outline of a sign, as far as in `bounds`."""
+        """Return for each patch the probability that its box is a sign's bounding box.
+
+        The refiner's own box is first clipped to `bounds`, so that a sign may be cut off.
+        """
         outlines = self.outlines(patches)
         overlaps = [
             patch.box.iou(outline.box.intersection(visible))
             for patch, outline, visible in zip(patches, outlines, bounds, strict=True)
         ]
-        agreement = np.interp(overlaps, _AGREEMENT, (0, 1))
+        agreement = np.interp(overlaps, _AGREEMENT_IOU_RANGE, (0, 1))
         return np.asarray(agreement * [each.score for each in outlines], np.float32)
 
     def _cells(self, patches: Sequence[Patch]) -> Floats:
@@ -98,10 +118,13 @@ class Locator:
 
 
 def _decoded(cells: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
-    """A cell holds a logit, the centre's offset, and the logarithms of the sides, in cells."""
+    """Decode raw outputs into votes of score, centre x, centre y, width and height in pixels.
+
+    A raw output holds a logit, the centre's offset, and the logarithms of the sides, all in cells.
+    """
     votes = np.empty_like(cells)
     votes[..., 0] = sigmoid(cells[..., 0])
     votes[..., 1] = (columns + 0.5 + cells[..., 1]) * STRIDE
     votes[..., 2] = (rows + 0.5 + cells[..., 2]) * STRIDE
-    votes[..., 3:] = np.exp(cells[..., 3:].clip(*_LOG_SIDES)) * STRIDE
+    votes[..., 3:] = np.exp(cells[..., 3:].clip(*_LOG_SIDE_RANGE)) * STRIDE
     return votes

@@ -1,4 +1,7 @@
-"""Resize, gray and equalize. Training imports this module, so both sides see the same pixels."""
+"""Turn a crop into the classifier's input: resize it, convert its colours and equalize it.
+
+Training imports this module, so the network is served the same pixels as it was trained on.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, Self
@@ -10,12 +13,14 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight.primitives.box import Box
 
-_DEVIATION = 48  # Of a standardized picture: its levels then rarely leave the range of a byte.
-_LEAST_DEVIATION = 4  # A flatter picture holds only noise, which is not worth raising.
+# The standard deviation, in gray levels, of a standardized picture. Its values then fit in a byte.
+_TARGET_DEVIATION = 48
+# A picture with a lower standard deviation, in gray levels, is only noise and is amplified no more.
+_MIN_DEVIATION = 4
 
 
 class Preprocessing(BaseModel):
-    """How a crop becomes the network's input. It travels with the weights."""
+    """How a crop becomes the network's input. It is stored with the weights in model.json."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -35,20 +40,22 @@ class Preprocessing(BaseModel):
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The height, width and number of channels of the network's input."""
         return self.size, self.size, 3 if self.color == "rgb" else 1
 
     def frame(self, box: Box) -> Box:
-        """The part of a picture to cut out, so that the network sees `box`."""
+        """Return the part of a picture to cut out for `box`: a square if the aspect is kept."""
         side = max(box.width, box.height)
         return Box.around(*box.centre, side, side) if self.keep_aspect else box
 
     def view(self, rgb: Pixels) -> Pixels:
-        """The picture that the network sees, still as bytes."""
+        """Return the picture that the network sees for an RGB crop, still as uint8."""
         pixels, side = self._channels(rgb), self.size  # One channel resizes twice as fast as three.
         small = _squared(pixels, side) if self.keep_aspect else resize(pixels, side, side)
         return self._equalized(small).reshape(self.shape)
 
     def batch(self, views: Sequence[Pixels] | Pixels) -> Floats:
+        """Stack views into a float32 batch, with their values scaled to `range`."""
         low, high = self.range
         inputs = np.array(views, dtype=np.float32)
         inputs *= (high - low) / 255
@@ -71,7 +78,7 @@ class Preprocessing(BaseModel):
 
 
 def _squared(pixels: Pixels, side: int) -> Pixels:
-    """Fit it into a square, and repeat its edges where it leaves room."""
+    """Letterbox a picture into a square, and fill the margins by repeating its edges."""
     scale = side / max(pixels.shape[:2])
     height, width = (max(round(length * scale), 1) for length in pixels.shape[:2])
     above, before = (side - height) // 2, (side - width) // 2
@@ -81,7 +88,7 @@ def _squared(pixels: Pixels, side: int) -> Pixels:
 
 
 def _standardized(pixels: Pixels) -> Pixels:
-    """One mean and contrast for all channels, so that the colours stay."""
+    """Standardize with one mean and deviation for all channels, which preserves the hues."""
     mean, deviation = (each.item() for each in cv2.meanStdDev(pixels.reshape(len(pixels), -1)))
-    gain = _DEVIATION / max(deviation, _LEAST_DEVIATION)
+    gain = _TARGET_DEVIATION / max(deviation, _MIN_DEVIATION)
     return as_pixels(cv2.addWeighted(pixels, gain, pixels, 0, 128 - mean * gain))

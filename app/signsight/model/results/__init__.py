@@ -1,1 +1,1 @@
-"""What a caller asks, and what it gets back."""
+"""The options of a call, and the results that it returns."""

@@ -1,26 +1,30 @@
-"""What a caller asks of a model, beside the picture."""
+"""The options of one call to a model, checked once and shared by all of its results."""
 
 from dataclasses import dataclass
 
 from signsight.errors import InputError
 from signsight.model.results.vocabulary import Vocabulary
 
-TOP_K = 5
-RECOGNIZED = 0.5  # From this probability, a class is likelier than all else together.
-PLAUSIBLE = 0.1  # Below this probability, a box's likeliest class says nothing about it.
+TOP_K = 5  # The default number of predictions in a result.
+# The default probability from which a class is recognized. It then outweighs all others together.
+DEFAULT_MIN_CONFIDENCE = 0.5
+MIN_PLAUSIBLE_PROBABILITY = 0.1  # Below this, a box's likeliest class says nothing about the box.
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    """The classes to choose from, and the options that `Model.predict` describes."""
+
     vocabulary: Vocabulary
     top_k: int = TOP_K
-    min_confidence: float = RECOGNIZED
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE
     read: bool = True
 
     def __post_init__(self) -> None:
         if self.top_k < 1:
             raise InputError(f"top_k is {self.top_k}; it must be 1 or more.")
-        if not RECOGNIZED <= self.min_confidence <= 1:
+        if not DEFAULT_MIN_CONFIDENCE <= self.min_confidence <= 1:
             raise InputError(
-                f"min_confidence is {self.min_confidence}; it must be from {RECOGNIZED} to 1."
+                f"min_confidence is {self.min_confidence}; "
+                f"it must be from {DEFAULT_MIN_CONFIDENCE} to 1."
             )

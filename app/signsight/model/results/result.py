@@ -1,130 +1,168 @@
-"""The answer for one sign: the one type that the stages from `decide` on take and give."""
+"""The answer for one sign. Every stage from `decide` on takes and returns this type."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
-from signsight.catalogue import PLATE, SignClass
+from signsight.catalogue import Carries, SignClass
 from signsight.catalogue.osm import ReadSign, Rule, rule_of
 from signsight.catalogue.reading import Reading
+from signsight.catalogue.territories import MPH
 from signsight.model.results import schema
 from signsight.model.results.prediction import Prediction
-from signsight.model.results.query import PLAUSIBLE, RECOGNIZED, Query
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, Query
 from signsight.model.results.vocabulary import ModelId
 from signsight.picture.annotate import png_data_url
 from signsight.primitives.arrays import Floats, Pixels
 from signsight.primitives.box import Box
+from signsight.reading.plates.symbol import MIN_SYMBOL_PROBABILITY
 
-_DECIMALS = 1e8  # A float32 holds no more.
-_OBLONG = 1.25  # Width over height. No main sign but the one-way arrow is as wide.
+_ROUNDING_SCALE = 1e8  # Probabilities are rounded to 8 decimals, which is all that a float32 holds.
+_MIN_OBLONG_ASPECT = 1.25  # Width over height. No main sign but the one-way arrow is as wide.
 _NOTHING_READ = Reading()
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Result:
-    """A stage changes it with `dataclasses.replace`, and all that is derived follows."""
+    """One sign of a picture: its place, its likely classes, its text and its rule.
 
-    box: Box  # In whole pixels of the upright, full-size picture.
-    view: Pixels  # What the classifier saw.
-    probabilities: Floats  # In the order of `Model.classes`.
-    sign_found: bool  # If not, the box is just the part that was looked at.
-    objectness: float  # How sure the locator is of the box. It is not asked about a crop.
+    Attributes:
+        box: The sign's bounding box, in whole pixels of the upright, full-size picture.
+        view: The pixels that the classifier saw.
+        probabilities: One for each of `Model.classes`. What they lack to 1 is the probability
+            that the box shows none of the classes.
+        sign_found: Whether there is a sign, even one that the model does not know. If not, `box`
+            is just the part that was looked at.
+        objectness: The locator's probability that the box outlines a sign. It is 0 for a picture
+            that was classified whole.
+        query: The options of the call.
+        reading: What was read on the sign. `text`, `value`, `unit` and `hours` give its parts.
+        plates: The results for the sign's supplementary plates, from the top down.
+        best: The index of the likeliest class in `probabilities`.
+        confidence: The probability of that class.
+    """
+
+    box: Box
+    view: Pixels
+    probabilities: Floats
+    sign_found: bool
+    objectness: float
     query: Query
     reading: Reading = _NOTHING_READ
     plates: list["Result"] = field(default_factory=list)
-    best: int = field(init=False)  # The likeliest class's place in `probabilities`.
+    best: int = field(init=False)
     confidence: float = field(init=False)
 
     def __post_init__(self) -> None:
+        """Derive the likeliest class. `dataclasses.replace` runs this again for a changed copy."""
         self.best = int(self.probabilities.argmax())
         self.confidence = _rounded(self.probabilities.item(self.best))
-        self.sign_found |= self.confidence >= RECOGNIZED
+        self.sign_found |= self.confidence >= DEFAULT_MIN_CONFIDENCE
 
     def __eq__(self, other: object) -> bool:
+        """Return whether both results have the same JSON."""
         return isinstance(other, Result) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
+        """Return the result's JSON as text."""
         return f"<Result {self.to_dict()}>"
 
     @property
     def model(self) -> ModelId:
+        """The name and version of the model that gave this result."""
         return self.query.vocabulary.model
 
     @property
     def predictions(self) -> list[Prediction]:
-        """Likeliest first."""
+        """The `top_k` likeliest classes, the likeliest first."""
         classes = self.query.vocabulary.classes
-        return [Prediction.of(classes[index], probability) for index, probability in self._top()]
+        top = [Prediction.of(classes[index], probability) for index, probability in self._top()]
+        return [each.in_mph() for each in top] if self.unit == MPH else top
 
     @property
     def recognized(self) -> bool:
+        """Whether the likeliest class reaches the call's `min_confidence`."""
         return self.confidence >= self.query.min_confidence
 
     @property
-    def is_named(self) -> bool:
-        """Recognized at the default confidence. A stricter caller gets the same signs listed."""
-        return self.confidence >= RECOGNIZED
+    def has_class(self) -> bool:
+        """Whether the sign is recognized at the default `min_confidence`.
+
+        The pipeline goes by this, so that a stricter caller gets the same signs listed.
+        """
+        return self.confidence >= DEFAULT_MIN_CONFIDENCE
 
     @property
     def sign_class(self) -> SignClass | None:
-        return self.query.vocabulary.classes[self.best] if self.is_named else None
+        """The likeliest class, or None if it stays below the default `min_confidence`."""
+        return self.query.vocabulary.classes[self.best] if self.has_class else None
 
     @property
     def category(self) -> str | None:
+        """The category of `sign_class`, such as "danger" or "plate"."""
         return sign_class.category if (sign_class := self.sign_class) else None
 
     @property
-    def may_be_plate(self) -> bool:
-        """Most plates are none of the classes, but their shape or their likeliest class tells."""
-        vocabulary = self.query.vocabulary
-        if vocabulary.classes[self.best].category == PLATE:
-            return True
-        is_oblong = self.box.width > _OBLONG * self.box.height
-        is_like_no_sign = self.confidence < PLAUSIBLE or (is_oblong and not self.is_named)
-        return vocabulary.has_plates and is_like_no_sign
+    def is_oblong(self) -> bool:
+        """Whether the box is clearly wider than high, as most plates are and few main signs."""
+        return self.box.width > _MIN_OBLONG_ASPECT * self.box.height
 
     @property
     def text(self) -> str | None:
+        """The words as printed, or a town's name. It is None if none were read."""
         return self.reading.text
 
     @property
     def value(self) -> float | None:
+        """The figure on the sign, in `unit`. It is None if none was read."""
         return self.reading.value
 
     @property
     def unit(self) -> str | None:
+        """The unit of `value`: "m", "km", "t", "%" or "mph"."""
         return self.reading.unit
 
     @property
     def hours(self) -> str | None:
+        """The days and times on a plate, in OpenStreetMap's `opening_hours` syntax."""
         return self.reading.hours
 
     @property
     def rule(self) -> Rule | None:
-        """What the sign and its plates lay down. A model that sees no plates cannot know."""
+        """The traffic rule that the sign sets together with its plates.
+
+        It is None if the sign is not recognized, or if the model knows no plates.
+        """
         vocabulary = self.query.vocabulary
         if not (self.recognized and vocabulary.has_plates):
             return None
-        sign, *plates = (
-            ReadSign(each.sign_class if each.recognized else None, each.reading)
-            for each in (self, *self.plates)
-        )
-        return rule_of(sign, plates, vocabulary.country)
+        sign, plates = ReadSign(self.sign_class, self.reading), map(as_understood, self.plates)
+        return rule_of(sign, [*plates], vocabulary.country)
 
     @property
     def complete(self) -> bool:
+        """Whether the sign, its figure and everything that hangs below it were understood."""
         return bool((rule := self.rule) and rule.complete)
 
     @property
     def traffic_sign(self) -> str | None:
+        """OpenStreetMap's `traffic_sign` value for the sign with its plates. It needs a country."""
         return rule.traffic_sign if (rule := self.rule) else None
 
     @property
     def osm_tags(self) -> dict[str, str] | None:
+        """OpenStreetMap's tags for the road. They are None unless the result is `complete`."""
         return rule.osm_tags if (rule := self.rule) else None
 
     def to_dict(self, preview: bool = False) -> schema.Result:
-        """The body of POST /predict."""
+        """Convert the result to JSON.
+
+        Args:
+            preview: Whether to add `model_input`, a PNG data URL of what the classifier saw.
+
+        Returns:
+            Exactly the body of the reply to `POST /predict`.
+        """
         body = cast(schema.Result, self._without_plates(preview))
         if self.query.vocabulary.has_plates:
             body["plates"] = [plate._without_plates(preview) for plate in self.plates]
@@ -135,11 +173,13 @@ class Result:
         return body
 
     def _top(self) -> list[tuple[int, float]]:
+        """Return the index and the probability of the country's `top_k` likeliest classes."""
         local = self.query.vocabulary.local
         order = local[(-self.probabilities[local]).argsort(kind="stable")[: self.query.top_k]]
         return [(index, _rounded(self.probabilities.item(index))) for index in order.tolist()]
 
     def _without_plates(self, preview: bool) -> schema.SignOrPlate:
+        """Return the JSON fields that a sign and a plate have in common."""
         (x, y, width, height), (name, version) = map(int, self.box), self.model
         bodies = self.query.vocabulary.bodies
         body: schema.SignOrPlate = {
@@ -150,25 +190,47 @@ class Result:
             "model": {"name": name, "version": version},
         }
         if self.reading is not _NOTHING_READ:
-            said = self.text, self.value, self.unit, self.hours
-            body.update(schema.present(("text", "value", "unit", "hours"), said))
+            said = self.text, self.value, self.unit, self.hours, self.reading.meaning
+            body.update(schema.present(("text", "value", "unit", "hours", "meaning"), said))
+            body["predictions"] = [each.to_dict() for each in self.predictions]
         if preview:
             body["model_input"] = png_data_url(self.view)
         return body
 
 
 class Signs(list[Result]):
-    """The signs of one picture. It is `truncated` if the picture had more than are looked at.
+    """The results for one picture, as a list with the most prominent sign first.
 
-    `faint` are the boxes that were not taken for signs. Further views may still show them to be.
+    Attributes:
+        truncated: Whether the picture was too crowded for all of its signs to be looked at.
+        faint: The locator's boxes that were not taken for signs. A survey may still confirm one of
+            them from further views.
     """
 
     def __init__(
         self, signs: Iterable[Result] = (), truncated: bool = False, faint: Iterable[Result] = ()
     ) -> None:
+        """Make the list from `signs`, with the two attributes."""
         super().__init__(signs)
         self.truncated, self.faint = truncated, list(faint)
 
 
+def as_understood(plate: Result) -> ReadSign:
+    """Return a plate as far as it counts for a rule. The classifier's answer alone does not count.
+
+    A class such as "for cycles" may have overlooked the word "except". So a plate that was not read
+    keeps its class only if that class lacks its figure or hours, which marks the rule incomplete.
+    A user's own class has no reader, and so needs only a sure answer.
+    """
+    meaning = plate.query.vocabulary.meanings[plate.best]
+    if plate.reading:
+        counts = plate.reading.meaning is not None
+    elif meaning is None:
+        counts = plate.confidence >= MIN_SYMBOL_PROBABILITY
+    else:
+        counts = meaning.carries not in (None, Carries.WORDS)
+    return ReadSign(plate.sign_class if counts and plate.recognized else None, plate.reading)
+
+
 def _rounded(probability: float) -> float:
-    return round(probability * _DECIMALS) / _DECIMALS
+    return round(probability * _ROUNDING_SCALE) / _ROUNDING_SCALE

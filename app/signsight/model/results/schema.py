@@ -1,4 +1,4 @@
-"""Answers as JSON, the same from the library, over HTTP and on the command line."""
+"""The JSON form of results, which the library, the HTTP API and the command line share."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NotRequired
@@ -8,6 +8,8 @@ from typing_extensions import TypedDict
 
 
 class Prediction(TypedDict):
+    """A class that the sign may have, with its probability."""
+
     class_id: int
     name: str
     probability: Annotated[float, Field(ge=0, le=1)]
@@ -18,8 +20,9 @@ class Prediction(TypedDict):
 
 
 class Outline(TypedDict):
-    """In pixels of the upright, full-size upload. The whole picture if no sign was located.
+    """A bounding box, in pixels of the upright, full-size upload.
 
+    It is the whole picture if no sign was located.
     On the seam of a 360-degree photo, it reaches past the left or right edge.
     """
 
@@ -30,11 +33,15 @@ class Outline(TypedDict):
 
 
 class ModelName(TypedDict):
+    """The model that gave a result."""
+
     name: str
     version: str
 
 
 class SignOrPlate(TypedDict):
+    """The result for a sign, or for one of its supplementary plates."""
+
     predictions: Annotated[
         list[Prediction],
         Field(description="Likeliest first. All are low when the sign is none of the classes."),
@@ -51,9 +58,12 @@ class SignOrPlate(TypedDict):
         Annotated[str, Field(description="The words as printed. For a town sign, its name.")]
     ]
     value: NotRequired[Annotated[float, Field(description="The figure, in `unit`.")]]
-    unit: NotRequired[Literal["m", "km", "t", "%"]]
+    unit: NotRequired[Literal["m", "km", "t", "%", "mph"]]
     hours: NotRequired[
         Annotated[str, Field(description="Days and times, in OpenStreetMap's opening_hours.")]
+    ]
+    meaning: NotRequired[
+        Annotated[str, Field(description="The catalogue's key for a plate that was understood.")]
     ]
     model_input: NotRequired[
         Annotated[str, Field(description="What the network saw, as a PNG data URL.")]
@@ -61,6 +71,8 @@ class SignOrPlate(TypedDict):
 
 
 class Result(SignOrPlate):
+    """The result for a sign, with its plates and the rule that they set together."""
+
     plates: NotRequired[
         Annotated[
             list[SignOrPlate],
@@ -68,7 +80,9 @@ class Result(SignOrPlate):
         ]
     ]
     complete: NotRequired[
-        Annotated[bool, Field(description="Whether the sign, its figure and its plates were read.")]
+        Annotated[
+            bool, Field(description="Whether the sign and all that hangs below it are understood.")
+        ]
     ]
     traffic_sign: NotRequired[
         Annotated[str, Field(description="OpenStreetMap's value for the sign with its plates.")]
@@ -76,17 +90,19 @@ class Result(SignOrPlate):
     osm_tags: NotRequired[
         Annotated[dict[str, str], Field(description="The rule for the road, if it is `complete`.")]
     ]
-    rule: NotRequired[Annotated[str, Field(description="The same in plain English.")]]
+    rule: NotRequired[Annotated[str, Field(description="The rule in plain English.")]]
 
 
 class Explained(Result):
+    """A result, with pictures that show what decided it."""
+
     explained_class_id: Annotated[
-        int | None, Field(description='What `heatmap` speaks for. Null is "none of these".')
+        int | None, Field(description='The class that `heatmap` explains. Null is "none of these".')
     ]
     heatmap: Annotated[str, Field(description="Fits `model_input`; brighter mattered more.")]
     feature_maps: Annotated[list[str], Field(description="One sheet per convolution layer.")]
 
 
 def present(keys: Iterable[str], values: Iterable[object]) -> Any:
-    """What is not known is absent from JSON."""
+    """Pair keys with values in a dictionary, and leave out each value that is None."""
     return {key: value for key, value in zip(keys, values, strict=True) if value is not None}

@@ -1,1 +1,1 @@
-"""The stages of the chain: locate, crop, classify, decide, read and arrange."""
+"""The stages of the pipeline. `signsight.model.pipeline` runs them in order."""

@@ -1,55 +1,102 @@
-"""How the signs of a picture belong together: which has which plates, and which one leads."""
+"""Group the signs of a picture by pole, and rank them by prominence.
+
+Whatever hangs below a sign in a supplementary plate's position counts as its plate, unless the
+classifier shows that it is a sign of its own.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from signsight.catalogue import MINOR_CATEGORIES, PLATE
+import numpy as np
+
+from signsight.catalogue import MINOR_CATEGORIES, PLATE, Carries, meaning_of
+from signsight.model.results.query import MIN_PLAUSIBLE_PROBABILITY
 from signsight.model.results.result import Result
 from signsight.primitives.box import Box
 
-_CLEARLY_LARGER = 1.5  # In width and height.
-_CLOSE_UP = 0.25  # Of the frame's size. A smaller unknown thing is not what the photo was taken of.
-_WIDEST_PLATE = 3  # In widths of what it hangs below. Anything wider stands behind that.
-_PLATE_GAP = 0.45  # At most, as a share of the width: on one pole they nearly touch.
+_MINOR_SIGN_HANDICAP = 1.5  # A board or unknown sign must be this many times larger to rank first.
+_MIN_SUBJECT_SIZE = 0.25  # An unknown sign is a photo's subject from this fraction of its size on.
+_MAX_PLATE_WIDTH = 3  # In widths of its sign. Anything wider stands behind the sign.
+_MAX_PLATE_GAP = 0.8  # The free space above a plate, in widths of its sign.
+_MAX_PLATE_OVERLAP = 0.45  # How far a plate's box may reach into the box above, in sign widths.
+_MIN_RECTANGULAR_SIGN_PROBABILITY = 0.9  # Below this, a rectangle under a sign counts as its plate.
+_MIN_LETTERED_SIGN_WIDTH = 1.4  # In widths of the sign above. A narrower name board may be a plate.
+_RECTANGULAR_CATEGORIES = ("information", "device")
+_LETTERED = (Carries.TOWN, Carries.TOWN_EXIT)
 
 
 class Prominence(NamedTuple):
-    """It sorts by its first field, then by the next."""
+    """A sort key for signs. It compares by its first field, then by the next."""
 
-    is_sign: bool  # And no plate.
-    is_subject: bool
-    size: float
+    is_main_or_board: bool  # False for a supplementary plate that hangs below no sign.
+    is_subject: bool  # True if the sign is named, or is large enough to be what the photo shows.
+    size: float  # In pixels, reduced for a board or an unknown sign.
 
 
-def arrange(found: list[Result], frame: Box) -> list[Result]:
-    """Each sign with its plates, the most prominent first."""
+def with_plates(found: list[Result]) -> list[Result]:
+    """Return the signs, each with the boxes that hang below it as its `plates`."""
     if len(found) == 1:
         return found
-    stacks: list[list[Result]] = []  # Each is a sign and then its plates.
+    poles: list[list[Result]] = []  # Each holds a sign and then its plates, from the top down.
     for each in sorted(found, key=lambda each: each.box.y):
-        holders = [stack for stack in stacks if _holds(stack, each)] if each.may_be_plate else []
+        holders = [pole for pole in poles if _holds(pole, each)]
         if holders:
-            holders[-1].append(each)
+            holders[-1].append(as_plate(each))
         else:
-            stacks.append([each])
-    signs = [replace(sign, plates=plates) for sign, *plates in stacks]
+            poles.append([each])
+    return [replace(sign, plates=plates) for sign, *plates in poles]
+
+
+def by_prominence(signs: list[Result], frame: Box) -> list[Result]:
+    """Return the signs with the most prominent one first."""
+    if len(signs) == 1:
+        return signs
     return sorted(signs, key=lambda sign: prominence(sign, frame), reverse=True)
 
 
 def prominence(sign: Result, frame: Box) -> Prominence:
-    """A main sign leads, unless a board or an unknown close-up is clearly larger."""
-    is_subject = sign.is_named or sign.box.size >= _CLOSE_UP * frame.size
-    is_main = sign.is_named and sign.category not in MINOR_CATEGORIES
-    size = sign.box.size * (1 if is_main else sign.objectness / _CLEARLY_LARGER)
-    return Prominence(sign.category != PLATE, is_subject, size)
+    """Rank a sign. A main sign leads, unless a board or an unknown close-up is clearly larger."""
+    is_subject = sign.has_class or sign.box.size >= _MIN_SUBJECT_SIZE * frame.size
+    is_main = sign.has_class and sign.category not in MINOR_CATEGORIES
+    size = sign.box.size * (1 if is_main else sign.objectness / _MINOR_SIGN_HANDICAP)
+    # `as_plate` leaves a plate without a class no probability of being any other sign.
+    could_be_sign = is_main or sign.probabilities[~sign.query.vocabulary.is_plate].any()
+    return Prominence(bool(could_be_sign) and sign.category != PLATE, is_subject, size)
 
 
-def hangs_below(plate: Box, above: Box) -> bool:
-    width = max(above.width, plate.width)
-    is_aligned = abs(plate.centre[0] - above.centre[0]) < width / 2
-    is_close = abs(plate.y - above.bottom) < _PLATE_GAP * width
-    return is_aligned and is_close and plate.width < _WIDEST_PLATE * above.width
+def hangs_below(plate: Box, above: Box, sign: Box) -> bool:
+    """Tell whether a box hangs like a plate below `above`, which is `sign` or its last plate."""
+    is_aligned = abs(plate.centre[0] - above.centre[0]) < max(above.width, plate.width) / 2
+    is_close = -_MAX_PLATE_OVERLAP < (plate.y - above.bottom) / sign.width < _MAX_PLATE_GAP
+    return is_aligned and is_close and plate.width < _MAX_PLATE_WIDTH * sign.width
 
 
-def _holds(stack: list[Result], plate: Result) -> bool:
-    return stack[0].category != PLATE and hangs_below(plate.box, stack[-1].box)
+def is_sign_of_its_own(thing: Result, above: Result) -> bool:
+    """Tell whether the classifier shows that a box below the sign `above` is no plate.
+
+    A round or triangular sign shows that by its shape. A rectangle needs a sure class. A board
+    with only words looks just like a plate, so it must also be clearly wider than one.
+    """
+    likeliest = thing.query.vocabulary.classes[thing.best]
+    meaning = meaning_of(likeliest)
+    if likeliest.category == PLATE:
+        return False
+    if likeliest.category == "board" or (meaning and meaning.carries in _LETTERED):
+        is_wide = thing.box.width > _MIN_LETTERED_SIGN_WIDTH * above.box.width
+        return is_wide and thing.confidence >= _MIN_RECTANGULAR_SIGN_PROBABILITY
+    if likeliest.category in _RECTANGULAR_CATEGORIES or thing.is_oblong:
+        return thing.confidence >= _MIN_RECTANGULAR_SIGN_PROBABILITY
+    return thing.confidence >= MIN_PLAUSIBLE_PROBABILITY
+
+
+def as_plate(thing: Result) -> Result:
+    """Return the result as a plate, with no probability left on the classes of other signs."""
+    is_plate = thing.query.vocabulary.is_plate
+    return replace(thing, probabilities=np.where(is_plate, thing.probabilities, 0), sign_found=True)
+
+
+def _holds(pole: list[Result], thing: Result) -> bool:
+    sign = pole[0]
+    can_hold = sign.query.vocabulary.has_plates and sign.category != PLATE
+    is_below = hangs_below(thing.box, pole[-1].box, sign.box)
+    return can_hold and is_below and not is_sign_of_its_own(thing, sign)

@@ -1,4 +1,4 @@
-"""Ask both networks about all candidates, in one batch each."""
+"""Run the classifier and the refiner on all candidate boxes, in one batch for each network."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,13 +13,16 @@ from signsight.primitives.arrays import Floats, softmax
 
 
 class Scores(NamedTuple):
-    softmax: Floats  # (candidates, outputs), with "none of these" last if the model has it.
-    objectness: Floats  # (candidates,), and 0 for one that has no patch.
+    """The networks' outputs, with one row for each candidate."""
+
+    softmax: Floats  # The class probabilities. "None of these" is last, if the model has it.
+    objectness: Floats  # The refiner's score, which is 0 for a candidate without a patch.
 
 
 def classify(
     candidates: Sequence[Candidate], classifier: Classifier, locator: Locator | None
 ) -> Scores:
+    """Return the class probabilities and the objectness of each candidate."""
     objectness = np.zeros(len(candidates), np.float32)
     patches = {row: each.patch for row, each in enumerate(candidates) if each.patch}
     if locator and patches:
@@ -29,6 +32,7 @@ def classify(
 
 
 def _mean_softmax(candidates: Sequence[Candidate], classifier: Classifier) -> Floats:
+    """Return each candidate's softmax, averaged over its views (test-time augmentation)."""
     rows = softmax(classifier.logits([view for each in candidates for view in each.views]))
     if len(rows) == len(candidates):
         return rows

@@ -1,6 +1,7 @@
-"""Cut out what the networks are shown of each candidate.
+"""Cut out the inputs of the classifier and the refiner for each candidate box.
 
-It depends on the picture and the box alone, so a box gets one verdict however it came up.
+They depend on the picture and the box alone, so a box gets the same result whether the locator
+proposed it or a client sent it.
 """
 
 from typing import NamedTuple
@@ -13,37 +14,43 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
 
-MARGIN = 1.2  # The classifier learned from crops with a tenth of the sign to spare on each side.
+MARGIN = 1.2  # A box is grown by this factor, since training crops have 10% to spare on each side.
 
-# In a single view, half a pixel can turn a 5 into a 6. Training shows all of these framings.
+# A box is classified with each of these margins and the results are averaged, because in a single
+# view a shift of half a pixel can turn a 5 into a 6.
 MARGINS = (MARGIN, 0.9 * MARGIN, 1.1 * MARGIN)
-_SAME_BOX = 0.85  # IoU from which a named box stands in for a located one.
+_MIN_SAME_BOX_IOU = 0.85  # From this IoU on, a client's box replaces the one that was located.
 
 
 class Candidate(NamedTuple):
+    """A box that may hold a sign, with the networks' inputs for it."""
+
     picture: Picture
     box: Box
-    views: list[Pixels]  # For the classifier. A whole picture has one framing, a box several.
-    patch: Patch | None  # For the locator, which is not asked about a frame that is a crop.
-    is_crop: bool  # Whether the client's framing vouches for a sign, so that no locator has to.
+    views: list[Pixels]  # The classifier's inputs: one for a whole picture, several for a box.
+    patch: Patch | None  # The refiner's input. A frame that counts as a crop needs none.
+    is_crop: bool  # Whether the client has framed a sign here, so that the gate is not applied.
 
 
 def crop(search: Search, located: Located, preprocessing: Preprocessing) -> list[Candidate]:
-    """The search's frame first, and then each box that may be the outline of a sign."""
+    """Return the candidates of a search: its frame first, and then each located box."""
     picture, frame = search.picture, search.frame
     is_searched = search.depth is not Depth.FRAME
     is_crop = not is_searched or search.box is not None or may_be_crop(picture)
     patch = None if is_crop else Patch.cut(picture, frame)
     candidates = [Candidate(picture, frame, _views(picture, frame, preprocessing), patch, is_crop)]
     boxes = [each.box for each in located.proposals]
-    # A named box counts twice: as an outline like any other, and as a crop if no sign is found.
+    # A client's box is a candidate twice: like a located box, and as a crop if no sign is found.
     if is_searched and search.box:
-        boxes = [box for box in boxes if box.iou(search.box) < _SAME_BOX] + [search.box]
-    for box in boxes:
-        views = _views(picture, box, preprocessing)
-        is_whole_crop = box == picture.bounds and may_be_crop(picture)
-        candidates.append(Candidate(picture, box, views, Patch.cut(picture, box), is_whole_crop))
-    return candidates
+        boxes = [box for box in boxes if box.iou(search.box) < _MIN_SAME_BOX_IOU] + [search.box]
+    return candidates + [candidate_at(picture, box, preprocessing) for box in boxes]
+
+
+def candidate_at(picture: Picture, box: Box, preprocessing: Preprocessing) -> Candidate:
+    """Cut out what the classifier and the refiner are shown of one bounding box."""
+    views = _views(picture, box, preprocessing)
+    is_whole_crop = box == picture.bounds and may_be_crop(picture)
+    return Candidate(picture, box, views, Patch.cut(picture, box), is_whole_crop)
 
 
 def _views(picture: Picture, box: Box, preprocessing: Preprocessing) -> list[Pixels]:

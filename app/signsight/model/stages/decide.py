@@ -1,4 +1,8 @@
-"""Turn the networks' scores into probabilities. No other stage weighs one against the other."""
+"""Combine the classifier's softmax and the refiner's objectness into final class probabilities.
+
+The softmax is restricted to the country's classes, and is then multiplied by the gate: the
+probability that the box holds a sign at all.
+"""
 
 from collections.abc import Sequence
 
@@ -12,19 +16,20 @@ from signsight.model.stages.crop import Candidate
 from signsight.model.thresholds import Gate, Thresholds
 from signsight.primitives.arrays import Floats, logit, sigmoid
 
-# Pixels of a box's longer side. The classifier has seen no smaller signs, and would only guess.
-_LEGIBLE = (11, 15)
+# A box's probabilities fade to zero as its longer side falls from the second number of pixels to
+# the first. The classifier was trained on no smaller signs, and would only guess.
+_FADE_OUT_SIDES = (11, 15)
 
 
 def decide(
     candidates: Sequence[Candidate], scores: Scores, thresholds: Thresholds, query: Query
 ) -> list[Result]:
-    """A crop keeps its softmax. Any other box keeps the share that the gate lets through."""
+    """Return a result for each candidate. The gate applies to all but a client's own crop."""
     probabilities = _narrowed(scores.softmax, query.vocabulary, thresholds.foreign_odds)
     if gated := [row for row, each in enumerate(candidates) if not each.is_crop]:
         inputs = evidence(candidates, scores.objectness, probabilities)[gated]
         lengths = [max(candidates[row].box.width, candidates[row].box.height) for row in gated]
-        legibility = np.interp(lengths, _LEGIBLE, (0, 1))
+        legibility = np.interp(lengths, _FADE_OUT_SIDES, (0, 1))
         probabilities[gated] *= (gate(inputs, thresholds.gate) * legibility)[:, None]
     rows = zip(candidates, probabilities, scores.objectness.tolist(), strict=True)
     return [
@@ -34,22 +39,27 @@ def decide(
 
 
 def evidence(candidates: Sequence[Candidate], objectness: Floats, probabilities: Floats) -> Floats:
-    """The gate's three inputs, as a row for each candidate."""
+    """Return the gate's three inputs for each candidate.
+
+    They are the log-odds of the objectness, those of the top probability, and the latter times the
+    box's size as a fraction of the picture's.
+    """
     confidence = logit(probabilities.max(axis=1))
     fill = [each.box.size / each.picture.bounds.size for each in candidates]
     return np.column_stack([logit(objectness), confidence, confidence * fill])
 
 
 def gate(evidence: Floats, weights: Gate) -> Floats:
-    """The probability that a box holds the sign which the classifier sees in it."""
+    """Return for each row of evidence the probability that its box really holds a sign."""
     slopes = weights.objectness_weight, weights.confidence_weight, weights.close_up_weight
     return sigmoid(evidence @ slopes + weights.bias)
 
 
 def _narrowed(softmax: Floats, vocabulary: Vocabulary, foreign_odds: float) -> Floats:
-    """One column for each class, and nothing for those of other countries.
+    """Zero the classes of other countries, renormalize, and drop the "none of these" column.
 
-    Some of their odds go to "none of these", or a foreign sign would get the nearest local name.
+    The fraction `foreign_odds` of their probability counts for "none of these". Otherwise a foreign
+    sign would get the nearest local class with full confidence.
     """
     classes = softmax[:, : len(vocabulary.classes)]
     if not len(vocabulary.foreign):

@@ -1,132 +1,211 @@
-"""Read what the signs say. A text that contradicts the class corrects the name or withdraws it."""
+"""Read the figures, hours and words on signs and their plates.
+
+Each sign gets the reader that suits its class. A text that contradicts the class corrects the
+class or withdraws it.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from signsight.catalogue import GERMANY, Carries, Kind, meaning_of
+from signsight.catalogue import GERMANY, Carries, Kind, Meaning
 from signsight.catalogue.osm.notation import has_sides
-from signsight.model.results.query import PLAUSIBLE, Query
+from signsight.model.networks.classifier import Classifier
+from signsight.model.panorama import extent
+from signsight.model.results.query import MIN_PLAUSIBLE_PROBABILITY, Query
 from signsight.model.results.result import Result
+from signsight.model.results.vocabulary import Vocabulary
 from signsight.picture.picture import Picture
-from signsight.primitives.arrays import Floats, Pixels, resize
+from signsight.primitives.arrays import Floats, Pixels, resize, softmax
+from signsight.primitives.box import Box
 from signsight.reading.arrows import read_arrows
-from signsight.reading.finding import Finding, Recognize
-from signsight.reading.layouts import FIGURED
+from signsight.reading.faces.layouts import FIGURED
+from signsight.reading.finding import Finding
 from signsight.reading.names import read_name
-from signsight.reading.plates import read_plate
-from signsight.reading.rings import check_speed, read_figure, read_ring
+from signsight.reading.ocr.engine import Ocr
+from signsight.reading.plates.reader import Plate, read_plate
+from signsight.reading.plates.symbol import Probabilities
+from signsight.reading.rings import check_speed, read_figure, read_ring, read_speed_unit
 from signsight.reading.sides import read_side
+from signsight.reading.zones import check_zone
 
-MOST_READ = 12  # For one picture, the largest first. The others stay incomplete.
+MAX_READINGS = 12  # Signs and plates read in one picture, largest first. The rest stay incomplete.
 
-# Pixels of a box's longer side, below which nothing is legible. A plate has the finer print.
-_SMALLEST, _SMALLEST_PLATE = 20, 28
-_MARGIN = 1.25  # The whole frame of a sign must be in view, also where the box is tight.
-_CROP_SIZE = 224  # More pixels than this square has would not reach the text network.
-_UNCHECKED_SPEED = 0.98  # A weight or a size that passes for a speed stays far less probable.
-_CLEAR = 0.8  # The share that one class needs among those which the text allows.
-_GERMAN = (None, "DE", "AT", "CH", "LI")  # With no country, German is still German.
-_OBLONG = 1.25  # Width over height, from which an unknown sign may be a plate.
-_WITH_SPEED = (Kind.SPEED_LIMIT, Kind.SPEED_ZONE, Kind.MINIMUM_SPEED)
+_MIN_SIGN_SIDE = 20  # A sign or plate with a longer side of fewer pixels is too small to read.
+_MIN_SIDE_FOR_SMALL_PRINT = 40  # From this many pixels on, a unit or a zone's words are legible.
+_CROP_MARGIN = 1.25  # A box is grown by this factor, so that the sign's whole frame is in the crop.
+_EDGE_MARGIN = 1.04  # A plate is cut off unless its box, grown by this factor, is in the picture.
+_CROP_SIDE = 224  # A crop is resized to the area of a square with a side of this many pixels.
+_MIN_CROP_SIDE = 32  # Neither side of a resized crop gets fewer pixels than this.
+# From this probability on, a speed's digits are not checked. A weight or size limit that the
+# classifier mistakes for a speed stays far less probable.
+_TRUSTED_SPEED_PROBABILITY = 0.98
+_MAX_TEXT_CONFIDENCE = 0.999  # The other classes keep a little probability, and so their order.
+_MIN_CLASS_SHARE = 0.8  # Among the classes that a text allows, one needs this share to be chosen.
+_KINDS_WITH_SPEED = (Kind.SPEED_LIMIT, Kind.SPEED_ZONE, Kind.MINIMUM_SPEED)
 _NAMES = (Carries.TOWN, Carries.TOWN_EXIT, Carries.PLACE, Carries.STREET, Carries.ROUTE)
 
-_Reader = Callable[[Recognize, Pixels], Finding]
+_Reader: TypeAlias = Callable[[Pixels], Finding]  # It takes the sign's crop.
 
 
-class Aids(NamedTuple):
-    """What the readers work with."""
+class ReadingResources(NamedTuple):
+    """The networks and reference pictures that the readers work with."""
 
-    recognize: Recognize
+    ocr: Ocr
+    classifier: Classifier
     class_picture: Callable[[int, str | None], bytes | None]
 
 
-def read(picture: Picture, signs: list[Result], aids: Aids, query: Query) -> list[Result]:
-    """A reading depends on the picture and the box alone. A model with no plates reads nothing."""
+def read(
+    picture: Picture, signs: list[Result], resources: ReadingResources, query: Query
+) -> list[Result]:
+    """Return the signs with their readings and those of their plates.
+
+    A model that has no plate classes reads nothing.
+    """
     if not (query.read and query.vocabulary.has_plates):
         return signs
-    readers = [(at, reader) for at, sign in enumerate(signs) if (reader := _reader(sign, aids))]
-    readers.sort(key=lambda each: -signs[each[0]].box.area)
-    signs = list(signs)
-    for index, reader in readers[:MOST_READ]:
-        signs[index] = _revised(signs[index], reader(aids.recognize, _crop(picture, signs[index])))
-    return signs
+    jobs = []
+    for sign in signs:
+        fill = None if sign.box == picture.bounds else 1 / _CROP_MARGIN
+        jobs.append((sign, _readers_of_sign(sign, resources, fill)))
+        # The picture's edge may hide a line or a digit, so a plate that it cuts is not read.
+        whole_plates = (each for each in sign.plates if not _is_cut_off(each.box, picture))
+        jobs += [(plate, _readers_of_plate(plate, resources, fill)) for plate in whole_plates]
+    chosen = sorted((job for job in jobs if job[1]), key=lambda job: -job[0].box.area)
+    revised = {id(each): _read(picture, each, readers) for each, readers in chosen[:MAX_READINGS]}
+    return [
+        replace(revised.get(id(sign), sign), plates=[revised.get(id(p), p) for p in sign.plates])
+        for sign in signs
+    ]
 
 
-def _reader(sign: Result, aids: Aids) -> _Reader | None:
-    """None for a sign that has nothing to read, which therefore costs nothing."""
-    vocabulary = sign.query.vocabulary
-    meaning = meaning_of(vocabulary.classes[sign.best])
-    smallest = _SMALLEST_PLATE if sign.may_be_plate else _SMALLEST
-    if meaning is None or max(sign.box.width, sign.box.height) < smallest:
-        return None
-    carries = meaning.carries
-    as_plate = partial(read_plate, meaning=meaning, is_german=vocabulary.country in _GERMAN)
-    if not sign.is_named:
-        if meaning.kind is Kind.VEHICLE_LIMIT and sign.confidence >= PLAUSIBLE:
-            return partial(read_figure, meaning=meaning)
-        if meaning.kind in (Kind.VEHICLE_LIMIT, Kind.SPEED_LIMIT) and sign.sign_found:
-            is_speed = sign.confidence >= PLAUSIBLE > _as_vehicle_limit(sign)
-            return partial(read_ring, likeliest=meaning if is_speed else None)
-        is_oblong = sign.box.width > _OBLONG * sign.box.height
-        return as_plate if meaning.is_plate or (sign.sign_found and is_oblong) else None
-    if meaning.kind in _WITH_SPEED:
-        if sign.confidence >= _UNCHECKED_SPEED:
-            return None
-        return partial(check_speed, meaning=meaning, rival=_as_vehicle_limit(sign))
-    if carries is None:
-        return _side_reader(sign, aids)
+def _is_cut_off(box: Box, picture: Picture) -> bool:
+    grown = box.grown(_EDGE_MARGIN).rounded()
+    return grown.intersection(extent(picture)) != grown
+
+
+def _read(picture: Picture, sign: Result, readers: list[_Reader]) -> Result:
+    """Run the readers in turn, until one finds a reading or a contradiction."""
+    box = sign.box if sign.box == picture.bounds else sign.box.grown(_CROP_MARGIN)
+    scale = _CROP_SIDE / box.size
+    width, height = (max(round(scale * side), _MIN_CROP_SIDE) for side in (box.width, box.height))
+    crop = resize(picture.crop(box, min(width, height) // 2), width, height)
+    findings = (reader(crop) for reader in readers)
+    finding = next((each for each in findings if each != Finding()), None)
+    return _revised(sign, finding) if finding else sign
+
+
+def _readers_of_plate(
+    plate: Result, resources: ReadingResources, fill: float | None
+) -> list[_Reader]:
+    """Return the plate reader, or nothing for a plate that is too small to be legible."""
+    if max(plate.box.width, plate.box.height) < _MIN_SIGN_SIDE:
+        return []
+    vocabulary, classifier = plate.query.vocabulary, resources.classifier
+
+    def classify(crop: Pixels) -> Probabilities:
+        logits = classifier.logits([classifier.preprocessing.view(crop)])
+        return vocabulary.of_plates(softmax(logits)[0])
+
+    def reader(crop: Pixels) -> Finding:
+        classified = vocabulary.of_plates(plate.probabilities)
+        return read_plate(
+            resources.ocr, classify, Plate(crop, fill, classified, vocabulary.country)
+        )
+
+    return [reader]
+
+
+def _readers_of_sign(
+    sign: Result, resources: ReadingResources, fill: float | None
+) -> list[_Reader]:
+    """Return the readers for a box that hangs below no sign. Most signs need none."""
+    vocabulary, ocr = sign.query.vocabulary, resources.ocr
+    meaning, side = vocabulary.meanings[sign.best], max(sign.box.width, sign.box.height)
+    if meaning is None or side < _MIN_SIGN_SIDE:
+        return []
     if meaning.is_plate:
-        return as_plate
-    if carries in _NAMES:
-        return partial(read_name, carries=carries, country=vocabulary.country)
-    if carries is Carries.ARROWS:
-        return read_arrows if vocabulary.country == GERMANY else None
-    return partial(read_figure, meaning=meaning) if carries in FIGURED else None
+        return _readers_of_plate(sign, resources, fill)
+    if not sign.has_class:
+        if ring_reader := _reader_of_unsure_ring(sign, meaning, ocr):
+            return [ring_reader]
+        return (
+            _readers_of_plate(sign, resources, fill) if sign.sign_found and sign.is_oblong else []
+        )
+    readers: list[_Reader] = []
+    if side >= _MIN_SIDE_FOR_SMALL_PRINT and meaning.kind is Kind.SPEED_LIMIT:
+        readers.append(partial(read_speed_unit, ocr, meaning=meaning))
+    if side >= _MIN_SIDE_FOR_SMALL_PRINT and meaning.kind is Kind.SPEED_ZONE:
+        readers.append(partial(check_zone, ocr, fill=fill))
+    if meaning.kind in _KINDS_WITH_SPEED and sign.confidence < _TRUSTED_SPEED_PROBABILITY:
+        rival = _vehicle_limit_probability(sign)
+        readers.append(partial(check_speed, ocr, meaning=meaning, rival=rival))
+    if meaning.carries in _NAMES:
+        country = vocabulary.country
+        readers.append(partial(read_name, ocr, carries=meaning.carries, country=country, fill=fill))
+    elif meaning.carries in FIGURED:
+        readers.append(partial(read_figure, ocr, meaning=meaning))
+    elif meaning.carries is Carries.ARROWS and vocabulary.country == GERMANY:
+        readers.append(read_arrows)
+    elif drawing := _left_facing_drawing(sign, resources):
+        readers.append(partial(read_side, drawing=drawing))
+    return readers
 
 
-def _as_vehicle_limit(sign: Result) -> float:
-    meanings = map(meaning_of, sign.query.vocabulary.classes)
+def _reader_of_unsure_ring(sign: Result, likeliest: Meaning, ocr: Ocr) -> _Reader | None:
+    """Return a reader that can name a speed, weight or size limit which the classifier doubts."""
+    is_plausible = sign.confidence >= MIN_PLAUSIBLE_PROBABILITY
+    if likeliest.kind is Kind.VEHICLE_LIMIT and is_plausible:
+        return partial(read_figure, ocr, meaning=likeliest)
+    if likeliest.kind in (Kind.VEHICLE_LIMIT, Kind.SPEED_LIMIT) and sign.sign_found:
+        is_speed = is_plausible and _vehicle_limit_probability(sign) < MIN_PLAUSIBLE_PROBABILITY
+        return partial(read_ring, ocr, likeliest=likeliest if is_speed else None)
+    return None
+
+
+def _vehicle_limit_probability(sign: Result) -> float:
+    """Return the summed probability of all limits of weight or size."""
+    meanings = sign.query.vocabulary.meanings
     is_limit = [bool(each and each.kind is Kind.VEHICLE_LIMIT) for each in meanings]
     return float(sign.probabilities[is_limit].sum())
 
 
-def _side_reader(sign: Result, aids: Aids) -> _Reader | None:
+def _left_facing_drawing(sign: Result, resources: ReadingResources) -> bytes | None:
+    """Return the class's picture if this country numbers the sign and its mirror image apart."""
     sign_class, country = sign.query.vocabulary.classes[sign.best], sign.query.vocabulary.country
-    drawing = has_sides(sign_class, country) and aids.class_picture(sign_class.class_id, country)
-    return partial(read_side, drawing=drawing) if drawing else None
-
-
-def _crop(picture: Picture, sign: Result) -> Pixels:
-    box = sign.box if sign.box == picture.bounds else sign.box.grown(_MARGIN)
-    scale = _CROP_SIZE / box.size
-    width, height = (max(round(scale * side), 32) for side in (box.width, box.height))
-    return resize(picture.crop(box, min(width, height) // 2), width, height)
+    if not has_sides(sign_class, country):
+        return None
+    return resources.class_picture(sign_class.class_id, country)
 
 
 def _revised(sign: Result, finding: Finding) -> Result:
-    vocabulary, meanings = sign.query.vocabulary, finding.meanings
-
-    def fits(index: int) -> bool:
-        meaning = meaning_of(vocabulary.classes[index])
-        return meaning is not None and meaning.key in (meanings or ())
-
-    if meanings is None or (sign.is_named and fits(sign.best)):
+    """Return the sign with the finding's reading, and with its class changed to fit that."""
+    if finding.meanings is None:
         return replace(sign, reading=finding.reading)
-    allowed = list(filter(fits, vocabulary.local.tolist()))
+    allowed = _classes_meaning(finding.meanings, sign.query.vocabulary)
+    if sign.has_class and sign.best in allowed:
+        return replace(sign, reading=finding.reading)
     if not (allowed or sign.sign_found):
-        return sign  # Other words do not make a thing a sign.
-    probabilities = _moved(sign.probabilities, allowed, finding.confidence)
+        return sign  # Text that matches no class cannot promote a box that was rejected as a sign.
+    probabilities = _reassigned(sign.probabilities, allowed, finding.confidence)
     return replace(sign, probabilities=probabilities, reading=finding.reading, sign_found=True)
 
 
-def _moved(probabilities: Floats, allowed: list[int], confidence: float) -> Floats:
-    """Give the text's confidence to the class that it names, or else to "none of these"."""
+def _classes_meaning(keys: tuple[str, ...], vocabulary: Vocabulary) -> list[int]:
+    """Return the indices of the country's classes that have one of these meanings."""
+    local = ((index, vocabulary.meanings[index]) for index in vocabulary.local.tolist())
+    return [index for index, meaning in local if meaning and meaning.key in keys]
+
+
+def _reassigned(probabilities: Floats, allowed: list[int], confidence: float) -> Floats:
+    """Move the text's confidence to the class that it names, or else to "none of these"."""
+    confidence = min(confidence, _MAX_TEXT_CONFIDENCE)
     moved = probabilities * np.float32(1 - confidence)
     odds = probabilities[allowed] + np.finfo(np.float32).tiny
-    if allowed and odds.max() >= _CLEAR * odds.sum():
+    if allowed and odds.max() >= _MIN_CLASS_SHARE * odds.sum():
         moved[allowed] += confidence * odds / odds.sum()
     return moved

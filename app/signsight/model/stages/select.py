@@ -1,108 +1,120 @@
-"""Which of a picture's decided candidates are signs of their own."""
+"""Choose which of a picture's classified boxes are listed as signs.
 
-from dataclasses import replace
+It drops boxes that are parts of other signs, and the cut-off neighbours in a close-up. If no box
+gives a better answer than the whole search frame does, the frame is the result.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from signsight.catalogue import MINOR_CATEGORIES
 from signsight.model.panorama import extent
-from signsight.model.results.query import PLAUSIBLE
+from signsight.model.results.query import MIN_PLAUSIBLE_PROBABILITY
 from signsight.model.results.result import Result
 from signsight.model.search import Search
-from signsight.model.stages.arrange import hangs_below
 from signsight.primitives.arrays import shared_areas
 from signsight.primitives.box import Box
 
-_INSIDE = 0.7  # The share of a box that lies within the sign that it is part of.
-_FACE = 0.45  # From this share of its size, a shape in a sign is its face, like a zone's disc.
-_IN_FRAME = 0.5  # The share of a sign that a named box must hold.
-_ON_POLE = 0.25  # The same for its region: a plate may be much wider than its sign.
-_FAINT_PLATE = 0.55  # Its objectness, at the least.
-_MIDDLE, _AT_EDGE = 0.3, 0.05  # As shares of the frame.
-_SLIVER = 0.75  # Height over width, below which a sign at the top or bottom edge is cut off.
+_MIN_NESTED_SHARE = 0.7  # A box with this fraction of its area in a larger one is nested in it.
+_MIN_FACE_SIZE = 0.45  # From this fraction of the outer box's size on, a nested box is its face.
+_MIN_FRAMED_SHARE = 0.5  # The fraction of a sign's area that must lie in the search's frame.
+# The fraction of a box that must lie in the search's region. It is low, since a plate may be much
+# wider than its sign.
+_MIN_SHARE_IN_REGION = 0.25
+_MIDDLE_SIZE = 0.3  # The side of a close-up's middle, as a fraction of the frame's side.
+_MAX_EDGE_DISTANCE = 0.05  # A box this near the top or bottom, in frame heights, touches that edge.
+_MAX_CUT_OFF_ASPECT = 0.75  # Height over width, below which a box at that edge is a cut-off sign.
 
 
-def select(search: Search, frame: Result, located: list[Result]) -> list[Result]:
-    """The located signs or, where they offer no better answer, the search's frame."""
+def select(
+    search: Search,
+    frame: Result,
+    located: list[Result],
+    add_plates: Callable[[list[Result]], list[Result]],
+) -> list[Result]:
+    """Return the located signs, or else the search's frame. The list is never empty.
+
+    Args:
+        search: The search that gave the results.
+        frame: The result for the whole picture, or for the client's box, classified as it stands.
+        located: The results for the locator's boxes.
+        add_plates: Adds the plates that the locator has missed to a list of signs.
+    """
     if not located:
         return [frame]
-    signs = _without_parts([each for each in located if each.sign_found])
-    signs += _faint_plates(signs, located)
+    signs = add_plates(_without_parts([each for each in located if each.sign_found]))
     if not search.box:
-        signs = _without_neighbours(signs, frame)
+        signs = _without_cut_off_neighbours(signs, frame)
+    signs = [each for each in signs if each.box.share_inside(search.region) > _MIN_SHARE_IN_REGION]
     framed = [each for each in signs if is_framed(each, search)]
-    # A small picture is often cut better than our box, but a named box must repeat its verdict.
-    is_better = not search.box and frame.is_named and all(_overrules(frame, s) for s in framed)
-    if is_better or not framed:
-        return [frame]
-    return [each for each in signs if each.box.share_inside(search.region) > _ON_POLE]
+    # A small picture is often framed better than the locator's box. A client's box does not compete
+    # in that way, since a listed box must give the same result when it is sent back.
+    is_better = not search.box and frame.has_class and all(_overrules(frame, s) for s in framed)
+    return [frame] if is_better or not framed else signs
 
 
 def is_framed(sign: Result, search: Search) -> bool:
-    return sign.box.share_inside(search.box or extent(search.picture)) > _IN_FRAME
+    """Tell whether most of the sign lies in the client's box, or else in the picture."""
+    return sign.box.share_inside(search.box or extent(search.picture)) > _MIN_FRAMED_SHARE
 
 
 def _overrules(frame: Result, sign: Result) -> bool:
-    """Where both agree, the sign has the better box."""
-    return not sign.is_named or (frame.best != sign.best and frame.confidence > sign.confidence)
+    """Tell whether the whole frame is a better answer than a located sign.
+
+    If both have the same class, the located sign wins, because its box is tighter.
+    """
+    return not sign.has_class or (frame.best != sign.best and frame.confidence > sign.confidence)
 
 
-def _faint_plates(signs: list[Result], located: list[Result]) -> list[Result]:
-    """Right below a sign, a doubtful box is a plate. To drop one would change the sign's rule."""
-    faint = [each for each in located if each.objectness >= _FAINT_PLATE and not each.sign_found]
-    plates: list[Result] = []
-    for each in sorted(faint, key=lambda each: each.box.y):
-        holders = [sign for sign in signs if sign.is_named] + plates
-        is_free = all(each.box.share_inside(other.box) < _IN_FRAME for other in signs + plates)
-        if each.may_be_plate and is_free and any(hangs_below(each.box, s.box) for s in holders):
-            plates.append(replace(each, sign_found=True))
-    return plates
+def _without_cut_off_neighbours(signs: list[Result], frame: Result) -> list[Result]:
+    """In a close-up of a plate or a board, drop the signs that the picture's edge cuts off.
 
-
-def _without_neighbours(signs: list[Result], frame: Result) -> list[Result]:
-    """A close-up of a plate or a board shows slivers of what shares its pole, which would lead."""
-    middle = frame.box.grown(_MIDDLE)
-    subjects = [each for each in (frame, *signs) if middle.share_inside(each.box) > _IN_FRAME]
+    They share the subject's pole, and as main signs they would otherwise rank before it.
+    """
+    middle = frame.box.grown(_MIDDLE_SIZE)
+    subjects = (s for s in (frame, *signs) if middle.share_inside(s.box) > _MIN_FRAMED_SHARE)
     if not any(each.category in MINOR_CATEGORIES for each in subjects):
         return signs
-    whole = [each for each in signs if not _is_sliver(each.box, frame.box, middle)]
-    # Below a whole main sign, a sliver is one of its plates and bears on its rule.
-    has_main_sign = any(each.is_named and each.category not in MINOR_CATEGORIES for each in whole)
+    whole = [each for each in signs if not _is_cut_off(each.box, frame.box, middle)]
+    # Below a whole main sign, a cut-off box is one of its plates and affects its rule, so it stays.
+    has_main_sign = any(each.has_class and each.category not in MINOR_CATEGORIES for each in whole)
     return signs if has_main_sign else whole
 
 
-def _is_sliver(box: Box, frame: Box, middle: Box) -> bool:
-    is_at_edge = min(box.y, frame.bottom - box.bottom) < _AT_EDGE * frame.height
-    is_flat = box.height < _SLIVER * box.width
-    return is_at_edge and is_flat and middle.share_inside(box) < _IN_FRAME
+def _is_cut_off(box: Box, frame: Box, middle: Box) -> bool:
+    """Tell whether a box is a flat strip at the frame's top or bottom, away from its middle."""
+    is_at_edge = min(box.y, frame.bottom - box.bottom) < _MAX_EDGE_DISTANCE * frame.height
+    is_flat = box.height < _MAX_CUT_OFF_ASPECT * box.width
+    return is_at_edge and is_flat and middle.share_inside(box) < _MIN_FRAMED_SHARE
 
 
 def _without_parts(found: list[Result]) -> list[Result]:
-    """The 30 of a zone is no sign of its own, and the 0 of a 30 is round too."""
-    nested = _nested(found)
-    loose = {outer for inner, outer in nested if _is_loose(found[outer], found[inner])}
-    dropped = set(loose)
+    """Drop loose duplicates, and parts of a sign such as the disc on a zone panel or a round 0."""
+    nested = _nested_pairs(found)
+    dropped = {outer for inner, outer in nested if _is_loose_duplicate(found[outer], found[inner])}
     for inner, outer in nested:
         if outer not in dropped and _is_part(found[inner], found[outer]):
             dropped.add(inner)
     return [each for index, each in enumerate(found) if index not in dropped]
 
 
-def _nested(found: list[Result]) -> list[tuple[int, int]]:
-    """The index of each box that lies within a larger one, and that one's, largest first."""
+def _nested_pairs(found: list[Result]) -> list[tuple[int, int]]:
+    """Return the indices (inner, outer) of each box that lies in a larger one, largest first."""
     order = sorted(range(len(found)), key=lambda index: -found[index].box.area)
     boxes = np.array([found[index].box for index in order]).reshape(-1, 4)
     shares = shared_areas(boxes, boxes) / boxes[:, 2:].prod(axis=1)
-    outers, inners = np.nonzero(np.triu(shares > _INSIDE, 1))
+    outers, inners = np.nonzero(np.triu(shares > _MIN_NESTED_SHARE, 1))
     return [(order[inner], order[outer]) for inner, outer in zip(inners, outers, strict=True)]
 
 
-def _is_loose(outer: Result, inner: Result) -> bool:
-    """A wider and less sure box round the same sign."""
-    is_same = inner.is_named and inner.best == outer.best and outer.confidence >= PLAUSIBLE
-    return is_same and inner.objectness > outer.objectness
+def _is_loose_duplicate(outer: Result, inner: Result) -> bool:
+    """Tell whether `outer` is a wider box of lower objectness around the same sign as `inner`."""
+    is_same_class = inner.best == outer.best and outer.confidence >= MIN_PLAUSIBLE_PROBABILITY
+    return inner.has_class and is_same_class and inner.objectness > outer.objectness
 
 
 def _is_part(inner: Result, outer: Result) -> bool:
-    is_face = inner.box.size > _FACE * outer.box.size
-    return is_face or outer.is_named or outer.objectness > inner.objectness
+    """Tell whether a nested box is a part of the sign around it, and no sign of its own."""
+    is_face = inner.box.size > _MIN_FACE_SIZE * outer.box.size
+    return is_face or outer.has_class or outer.objectness > inner.objectness

@@ -1,1 +1,1 @@
-"""What may stand on a sign. Each grammar turns a text into its possible meanings."""
+"""Grammars of what signs say. Each turns an OCR text into its possible meanings, with weights."""

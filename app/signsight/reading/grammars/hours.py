@@ -1,133 +1,149 @@
-"""Days and times on German plates, and their spelling in OpenStreetMap's opening_hours."""
+"""Parse one line of days and times on a supplementary plate into tokens.
 
-import math
+The words come from the catalogue's languages. `schedule.py` turns the tokens of all of a plate's
+lines into OpenStreetMap's `opening_hours`.
+"""
+
 import re
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
 
-Tokens: TypeAlias = tuple[tuple[str, str], ...]  # Each as printed, and as OpenStreetMap has it.
+from signsight.catalogue.languages import Language, languages, languages_of
+from signsight.reading.ocr.keys import without_accents
 
-_MENDED = 0.5  # The weight of a line in which a look-alike had to be replaced.
-_ACCENTS = str.maketrans("àáòóôö", "aaoooo")  # They are specks on these plates.
-_WEEK = ("Mo", "Tu", "We", "Th", "Fr", "Sa", "Su")
-_DAYS = dict(zip(("mo", "di", "mi", "do", "fr", "sa", "so"), _WEEK, strict=True))
-_WORKDAYS, _NOT_SATURDAYS, _HOLIDAYS = "workdays", "not Sa", "Su,PH"
-_PHRASES = {
-    "werktags": _WORKDAYS,
-    "an Werktagen": _WORKDAYS,
-    "außer samstags": _NOT_SATURDAYS,
-    "an Sonn- und Feiertagen": _HOLIDAYS,
-    "sonn- und feiertags": _HOLIDAYS,
-    "täglich": "",
-    "und": "",
-}
-_BY_LETTERS = {re.sub("[ -]", "", phrase.lower()): phrase for phrase in _PHRASES}
 
-_DAY = "|".join(_DAYS)
-_TIME = r"(\d\d?[.:][0-5][05]|(?:[5-9]|[0-2]\d)(?:00|15|30|45)|\d\d?)"
-_TOKEN = re.compile(
-    rf"(?P<phrase>{'|'.join(_BY_LETTERS)})"
-    rf"|(?P<days>({_DAY})\.?(?:(-|bis)({_DAY})\.?)?)"
-    rf"|(?P<times>{_TIME}h?-{_TIME}(h|uhr)?(?![\d-]))"
-    r"|[,+/&]|u\."
+class Token(NamedTuple):
+    """One part of a schedule.
+
+    `days` has OpenStreetMap's spelling as its value, such as "Mo" or "Su,PH". `times` has a span
+    such as "07:00-18:00". `to` joins two days into a range, and `except` leaves days out.
+    """
+
+    kind: Literal["days", "times", "bracketed times", "to", "except"]
+    value: str = ""
+
+
+Tokens: TypeAlias = tuple[Token, ...]
+
+WEEK = ("Mo", "Tu", "We", "Th", "Fr", "Sa", "Su")
+
+# Small print turns "Mo-Fr" into look-alikes such as "M0 Fc", which this pattern matches.
+_BLURRED_MO_FR = re.compile(
+    r"^[mhn][0oacegq][.:=_ -]*(?:f[1cefitry]?|[ep]r)(?![a-z])", re.IGNORECASE
 )
-# A blurred 8 is read as a 0, and a 7 as a 1. So these times are more often misread than meant.
-_UNUSUAL = [
-    (re.compile(r"^0[0-3]:00-(09|1\d|2[0-3])|-00:00"), 0.1),
-    (re.compile(r"-10:00"), 0.5),
-]
-_LOOK_ALIKES = [
-    (re.compile(pattern), mended)
-    for pattern, mended in (
-        (r"(?<=\d)[^\dh.,:-]$|(?<=-[12]\d)[1-9]$", "h"),
-        (r"(?<![a-z])b(?=-)|(?<=[-1])b(?=.$)", "8"),
-        (r"(?<!\d)5(?=[ao])", "s"),
-        (r"^[mhn][0oacegq](?=[.:=_-]|fr)", "mo"),
-        (r"^mo[.:=_]?(?=fr)", "mo-"),
-        (r"(?<=-)(?:f[1cefity]?|[ep]r)(?![a-z])", "fr"),
-        (r"^w[eao]r[kh][tlif][aeo][gqdaoc][sae5]?", "werktags"),
-        (r"(?<=\d)\.(?=-|h)", ""),
-    )
-]
+_LOOK_ALIKE_WEIGHT = 0.5  # The weight of a line in which such a look-alike was replaced.
+# A blurred 8 is read as a 0, and a 7 as a 1. So these spans are more often misread than meant.
+_UNUSUAL_SPAN = re.compile(r"^0[0-3]:00-(09|1\d|2[0-3])|-00:00")
+_UNUSUAL_SPAN_WEIGHT = 0.1  # The weight of a line with such a span.
+# Minutes follow a separator, or are printed raised with nothing before them: 630 is 6:30.
+_CLOCK = r"\d\d?(?:(?:[.:,u]| ?h ?)[0-5][05]| ?h\b)?(?: ?[ap]m)?|(?:[5-9]|[0-2]\d)(?:00|15|30|45)"
+_ROLE_OF_PUNCTUATION = {"-": "to"} | dict.fromkeys(",+/&;", "and") | dict.fromkeys(" .:", "filler")
 
 
-def hour_tokens(text: str) -> Iterator[tuple[Tokens, float]]:
-    """The grammar of one line."""
-    mended = plain = re.sub(r"\s|-(?= ?und)", "", text.lower().translate(_ACCENTS)).strip(
-        ".,:;'\"|"
-    )
-    for pattern, replacement in _LOOK_ALIKES:
-        mended = pattern.sub(replacement, mended)
-    found = list(_TOKEN.finditer(mended))
-    if "".join(each[0] for each in found) != mended:
-        return
-    tokens = [_token(each) for each in found if each.lastgroup]
-    # A line's last time must have its h, which proves that no digit is missing before it.
-    is_cut_off = mended[-1:].isdecimal()
-    if tokens and None not in tokens and not is_cut_off:
-        known = tuple(filter(None, tokens))
-        odds = [weight for pattern, weight in _UNUSUAL for _, part in known if pattern.search(part)]
-        yield known, math.prod(odds) * (1.0 if mended == plain else _MENDED)
+def tidied(text: str) -> str:
+    """Return a line of hours with look-alike characters replaced, and with even spacing."""
+    return _spaced(_without_look_alikes(_spaced(text)))
 
 
-def _token(found: re.Match[str]) -> tuple[str, str] | None:
-    if found["phrase"]:
-        phrase = _BY_LETTERS[found["phrase"]]
-        return phrase, _PHRASES[phrase]
-    if found["days"]:
-        days = [day for day in found.group(3, 5) if day]
-        return "-".join(days).title(), "-".join(_DAYS[day] for day in days)
-    start, end = times = [_time(each) for each in found.group(7, 8)]
-    if start == end or start >= (24, 0) or end > (24, 0):
+def hour_tokens(text: str, country: str | None = None) -> Iterator[tuple[Tokens, float]]:
+    """Yield each way to parse the whole line as days and times, with its weight.
+
+    The line is tried in the country's languages, or in all languages if the country has none
+    listed. One abbreviation can then give rival parses: "Di" is Tuesday or dimanche.
+    """
+    own, plain = languages_of(country), _spaced(text)
+    for spelling, weight in ((plain, 1.0), (_without_look_alikes(plain), _LOOK_ALIKE_WEIGHT)):
+        parses = {
+            _parsed(spelling, language, has_bare_times=bool(own and language.implied_days))
+            for language in own or languages()
+        }
+        if found := [tokens for tokens in parses if tokens is not None]:
+            yield from ((tokens, weight * _usualness(tokens)) for tokens in found)
+            return
+
+
+def _spaced(text: str) -> str:
+    """Set the spaces as plates print them, since the OCR drops and adds them freely."""
+    text = re.sub(r" ?- ?", "-", text.strip(" .,:;'\"|").lstrip("- "))
+    text = re.sub(r"(?<=[^\W\d]{2})(?=\d)|(?<=-)(?=(und|og|en)\b)", " ", text)
+    return re.sub(r"(\d-[\d.:]+)(h|Uhr)", r"\1 \2", text)
+
+
+def _without_look_alikes(text: str) -> str:
+    return _BLURRED_MO_FR.sub("Mo-Fr", text)
+
+
+def _usualness(tokens: Tokens) -> float:
+    return _UNUSUAL_SPAN_WEIGHT if any(_UNUSUAL_SPAN.search(each.value) for each in tokens) else 1.0
+
+
+def _parsed(text: str, language: Language, has_bare_times: bool) -> Tokens | None:
+    """Return the line's tokens in one language, or None unless they cover the whole line.
+
+    A span such as 7-1 may have lost a digit, so it needs a unit, minutes or a word between its
+    ends. `has_bare_times` lifts that demand for a country whose plates print none of these.
+    """
+    pattern, role_of = _lexer(language)
+    plain = without_accents(text)
+    found = list(pattern.finditer(plain))
+    if not found or "".join(each[0] for each in found) != plain:
         return None
-    printed = "-".join(f"{hour}:{minute:02}" if minute else str(hour) for hour, minute in times)
-    return f"{printed} h", "-".join(f"{hour:02}:{minute:02}" for hour, minute in times)
+    roles = [role_of.get(each["word"], "times") for each in found]
+    # Two days with nothing between them may be a range whose dash the OCR dropped.
+    if any({*pair} <= {*WEEK} for pair in pairwise(role for role in roles if role != "filler")):
+        return None
+    tokens = []
+    for role, each in zip(roles, found, strict=True):
+        if role == "times":
+            is_bare = each["to"] == "-" and re.fullmatch(r"\d\d?", each["end"])
+            span = _span(each["start"], each["end"])
+            if not span or (is_bare and not has_bare_times and "hour" not in roles):
+                return None
+            tokens.append(Token("bracketed times" if each["bracket"] else "times", span))
+        elif role in language.days:
+            tokens.append(Token("days", role))
+        elif role in ("to", "except"):
+            tokens.append(Token("to" if role == "to" else "except"))
+    return None if plain.endswith("-") and roles[-1] == "to" else tuple(tokens)
+
+
+@cache
+def _lexer(language: Language) -> tuple[re.Pattern[str], dict[str, str]]:
+    """Return the pattern of one span or word, and the role of each word in a schedule.
+
+    A role is a key of the language's `days` or `time_words`.
+    """
+    words_by_role = language.days | language.time_words
+    role_of = {without_accents(w): role for role, words in words_by_role.items() for w in words}
+
+    def any_of(words: Iterable[str]) -> str:
+        longest_first = sorted(map(without_accents, words), key=len, reverse=True)
+        return "|".join(f"{re.escape(word)}(?![a-z])" for word in longest_first) or "(?!)"
+
+    units, joiners = any_of(language.time_words["hour"]), any_of(language.time_words["to"])
+    span = (
+        rf"(?P<start>{_CLOCK})(?: ?(?:{units}))? ?(?P<to>-|{joiners}) ?(?P<end>{_CLOCK})(?![\d-])"
+    )
+    punctuation = "|".join(map(re.escape, _ROLE_OF_PUNCTUATION))
+    pattern = rf"(?P<bracket>\( ?)?{span}(?(bracket) ?\))|(?P<word>{any_of(role_of)}|{punctuation})"
+    return re.compile(pattern), role_of | _ROLE_OF_PUNCTUATION
+
+
+def _span(start: str, end: str) -> str | None:
+    """Return two printed times as a span such as 07:00-18:30, or None if they cannot be one."""
+    first, last = _time(start), _time(end)
+    is_half_marked = start.endswith("m") != end.endswith("m")  # "4-6pm" leaves the start open.
+    if first == last or first >= (24, 0) or last > (24, 0) or is_half_marked:
+        return None
+    return "-".join(f"{hour:02}:{minute:02}" for hour, minute in (first, last))
 
 
 def _time(text: str) -> tuple[int, int]:
-    """Minutes are often printed raised, with nothing before them."""
+    """Return the hour, from 0 to 24, and the minute of a time that matches `_CLOCK`."""
     digits = re.sub(r"\D", "", text)
-    return (int(digits[:-2]), int(digits[-2:])) if len(digits) > 2 else (int(digits), 0)
-
-
-def opening_hours(tokens: Sequence[tuple[str, str]]) -> str | None:
-    """The whole plate's. None if its parts do not make up one clear schedule."""
-    parts = [part for _, part in tokens if part]
-    on_workdays = parts[:1] == [_WORKDAYS]
-    if on_workdays:
-        parts = parts[1:]
-        if parts[:1] == [_NOT_SATURDAYS]:
-            parts[0] = "Mo-Fr"
-        elif not parts or _is_time(parts[0]):
-            parts.insert(0, "Mo-Sa")
-    if not parts or {_WORKDAYS, _NOT_SATURDAYS} & set(parts):
-        return None
-    rules: list[tuple[list[str], list[str]]] = [([], [])]
-    for part in parts:
-        if not _is_time(part) and rules[-1][1]:
-            rules.append(([], []))
-        rules[-1][_is_time(part)].append(part)
-    if len(rules) == 2 and not rules[0][0] and not rules[1][1]:
-        rules = [(rules[1][0], rules[0][1])]  # The days may follow their times.
-    if len(rules) > 1 and not all(days and times for days, times in rules):
-        return None
-    named = [day for days, _ in rules for each in days for day in _days_in(each)]
-    if len(named) != len(set(named)) or not all(_ascend(times) for _, times in rules):
-        return None
-    spelled = [f"{','.join(days)} {','.join(times)}".strip() for days, times in rules]
-    return "; ".join(spelled + ["PH off"] * on_workdays)
-
-
-def _is_time(part: str) -> bool:
-    return part[0].isdecimal()
-
-
-def _days_in(days: str) -> Sequence[str]:
-    first, _, last = days.partition("-")
-    return _WEEK[_WEEK.index(first) : _WEEK.index(last) + 1] if last else days.split(",")
-
-
-def _ascend(spans: list[str]) -> bool:
-    """Whether each span starts after the one before has ended."""
-    times = "-".join(spans).split("-")[:-1]
-    return times == sorted(times)
+    hour, minute = (int(digits[:-2]), int(digits[-2:])) if len(digits) > 2 else (int(digits), 0)
+    if text.endswith("m"):
+        hour = hour % 12 + 12 * text.endswith("pm")
+    return hour, minute

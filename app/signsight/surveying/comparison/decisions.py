@@ -11,9 +11,8 @@ from signsight.surveying.comparison.matching import Matching
 from signsight.surveying.inventory.faces import doubted, showing
 from signsight.surveying.inventory.sign import Inventory, Sign
 
-NOT_SEEN = (
-    "not seen this time"  # The reason for review of an earlier sign that was not found again.
-)
+# The reason for review of an earlier sign that was not found again.
+NOT_SEEN = "not seen this time"
 # The reason for review of a confirmed sign below which a new, unread plate was found.
 _FURTHER_PLATE = "a further plate was seen"
 
@@ -28,7 +27,8 @@ def as_decided(now: Sign, decided: Sign) -> Sign:
         confidence=decided.confidence and now.confidence,
         views=now.views,
         best_views=now.best_views,
-        reason=None,
+        # A sign that has only absorbed a duplicate has no verdict, and keeps its doubts.
+        reason=None if decided.review else decided.reason,
     )
     if sign.review == "confirmed":
         whole = completed(sign, now)

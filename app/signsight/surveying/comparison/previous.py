@@ -7,7 +7,7 @@ not seen again keeps its pictures. Every failure becomes an InputError that name
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -71,12 +71,27 @@ def read_previous(path: Path, out: Path | None, note: Note) -> Inventory:
 
 
 def last_reviewed(folder: Path, note: Note) -> Inventory | None:
-    """Return the most recently reviewed of a folder's survey and its corrected files, if any.
+    """Return the review that a folder's survey and its corrected files hold, if it has any.
 
     Raises:
         InputError: If one of those files cannot be read, since it may hold a reviewer's work.
     """
-    return max(_surveys_in(folder, note).values(), key=_last_review_time, default=None)
+    surveys = _surveys_in(folder, note)
+    return _combined(surveys.values()) if surveys else None
+
+
+def _combined(surveys: Iterable[Inventory]) -> Inventory:
+    """Return the most recently reviewed inventory, with the decisions of other reviewers' files.
+
+    A file is another reviewer's if its log of edits has entries that no later file has. Of two
+    decisions about one sign, the later counts.
+    """
+    combined, *earlier = sorted(surveys, key=_last_review_time, reverse=True)
+    known = combined.edits
+    for other in earlier:
+        if not other.edits <= known:
+            combined, known = with_decisions(combined, other) or combined, known | other.edits
+    return combined
 
 
 def _is_xml(file: Path) -> bool:
@@ -102,7 +117,7 @@ def _current_survey(folder: Path, note: Note) -> Inventory:
     """
     if not (surveys := _surveys_in(folder, note)):
         raise InputError(f"There is no survey in {folder}. {_ACCEPTED_FILES}")
-    reviewed = max(surveys.values(), key=_last_review_time)
+    reviewed = _combined(surveys.values())
     written = surveys.get(WRITTEN, reviewed)
     if _fingerprints(written) <= _fingerprints(reviewed):
         return reviewed
@@ -128,8 +143,9 @@ def _fingerprints(inventory: Inventory) -> set[tuple[object, ...]]:
 
 
 def _last_review_time(inventory: Inventory) -> str:
-    """Return the time of the latest decision as sortable text, which is empty if there is none."""
-    return max((sign.reviewed_at or "" for sign in inventory.signs), default="")
+    """Return the time of the latest decision or undo as sortable text, or else an empty text."""
+    decided = [sign.reviewed_at or "" for sign in inventory.signs]
+    return max(decided + [time for time, _ in inventory.edits], default="")
 
 
 def _read_survey(file: Path, content: Json, folders: list[Path], note: Note) -> Inventory:

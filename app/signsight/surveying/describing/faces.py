@@ -16,7 +16,7 @@ from signsight.catalogue import SignClass, meaning_of
 from signsight.catalogue.osm.notation import has_sides
 from signsight.catalogue.reading import Reading
 from signsight.model.model import Model
-from signsight.model.results.result import Result
+from signsight.model.results.result import Result, as_understood
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
@@ -75,7 +75,9 @@ class FaceReader:
         views: list[_ReadView] = []
         for observation in best:
             result = self._read(observation, country)
-            view = _ReadView(_label(result), list(map(_label, result.plates)), observation.weight)
+            view = _ReadView(
+                _label(result), list(map(_understood, result.plates)), observation.weight
+            )
             views.append(view)
             agreeing = sum((each.sign, each.plates) == (view.sign, view.plates) for each in views)
             is_whole = result.complete and len(view.plates) >= scanned_plates
@@ -103,6 +105,12 @@ def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
 
 def _label(result: Result) -> FaceLabel:
     return FaceLabel(result.predictions[0].class_id if result.recognized else None, result.reading)
+
+
+def _understood(plate: Result) -> FaceLabel:
+    """Return a plate's label as far as it counts for a single picture's rule."""
+    sign_class, reading = as_understood(plate)
+    return FaceLabel(sign_class.class_id if sign_class else None, reading)
 
 
 def _uncontradicted(labels: Sequence[FaceLabel]) -> FaceLabel | None:
@@ -155,8 +163,8 @@ def _plate_labels(views: Sequence[_ReadView], scanned_plates: int) -> list[FaceL
 def _plate_label(views: Sequence[_ReadView], rank: int) -> FaceLabel:
     """Merge the views' labels for the plate at this rank from the top. The best view comes first.
 
-    If any view read text on the plate, all such readings must agree. A plate with only a symbol
-    needs the best view to name it, and a clear majority to concur. Any other plate is unread.
+    If any view understood the plate, all such readings must agree. Otherwise the plate keeps a
+    class only if the best view gives it and a clear majority concurs.
     """
     labels = [view.plates[rank] for view in views]
     if any(label.reading for label in labels):

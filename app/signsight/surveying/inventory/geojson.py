@@ -8,9 +8,8 @@ import json
 from signsight.surveying.inventory.gis import Json as Json
 from signsight.surveying.inventory.sign import Inventory, Sign
 
-FORMAT_VERSION = (
-    2  # The version of signs.geojson that this release writes, and the newest it reads.
-)
+# The version of signs.geojson that this release writes, and the newest it reads.
+FORMAT_VERSION = 2
 WRITTEN = "signs.geojson"  # The name of the file that a survey writes.
 CORRECTED = "signs-corrected"  # The start of the names of the files that the review page saves.
 

@@ -73,7 +73,9 @@ def inventory_of(collection: Json) -> Inventory:
     if is_format_1:
         signs = list(map(migrations.upgraded_sign, signs))
     used = [int(collection.get("last_id", 0)), *(s.id for s in signs if s.id != s.osm_id)]
-    return Inventory(signs, max((id_ for id_ in used if id_ <= _MAX_SERIAL_ID), default=0))
+    last_id = max((id_ for id_ in used if id_ <= _MAX_SERIAL_ID), default=0)
+    log = collection.get("edits", [])
+    return Inventory(signs, last_id, frozenset((each.get("at", ""), each["id"]) for each in log))
 
 
 def _sign(feature: Json, number: int) -> Sign:

@@ -250,10 +250,12 @@ class Inventory:
     Attributes:
         signs: The signs, rejected ones included.
         last_id: The last serial id that was given out, even if that sign is gone.
+        edits: The time and the id of each entry in the review page's log, if the file has one.
     """
 
     signs: list[Sign]
     last_id: int = 0
+    edits: frozenset[tuple[str, str]] = field(default=frozenset(), compare=False)
 
 
 def part_of(record: Face, kind: type[Face]) -> dict[str, Any]:

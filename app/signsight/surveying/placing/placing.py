@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.catalogue import SignClass, meaning_of, usual_height
-from signsight.model.results.query import RECOGNIZED
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE
 from signsight.surveying.geometry.earth import Doubles, length_of, towards
 from signsight.surveying.gps.route import Poses
 from signsight.surveying.ingest.drive import Drive
@@ -144,7 +144,7 @@ def _front_views(observations: list[Observation]) -> list[Observation]:
     return [
         each
         for each in observations
-        if each.probability >= RECOGNIZED
+        if each.probability >= DEFAULT_MIN_CONFIDENCE
         or math.cos(math.tau * (each.box[0] - best.box[0])) > math.cos(_MAX_FRONT_VIEW_ANGLE)
     ]
 

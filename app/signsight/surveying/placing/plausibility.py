@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.catalogue import MINOR_CATEGORIES, PLATE, SignClass
-from signsight.model.results.query import RECOGNIZED
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE
 from signsight.surveying.placing.calibration import CameraCalibration
 from signsight.surveying.placing.landmarks import Landmark
 from signsight.surveying.placing.triangulation import NO_HEIGHT_PRIOR, Track, triangulate
@@ -79,7 +79,10 @@ def is_recognized(landmark: Landmark, sign: SignClass) -> bool:
     or one of a main sign that is large and sure. Photos need one.
     """
     observations, drive = landmark.observations, landmark.observations[0].drive
-    views = sum(each.detection.classes.get(sign.class_id, 0) >= RECOGNIZED for each in observations)
+    views = sum(
+        each.detection.classes.get(sign.class_id, 0) >= DEFAULT_MIN_CONFIDENCE
+        for each in observations
+    )
     if drive.is_video and len(drive.frames) > 1 and views == 1:
         pixels = max(each.height for each in observations) * searched_width(drive)
         is_clear = landmark.confidence >= _SURE_CONFIDENCE and pixels >= _MIN_SINGLE_VIEW_PIXELS

@@ -1,0 +1,94 @@
+"""Add the supplementary plates that the locator has missed or doubted.
+
+A missed plate would leave its sign with a wrong rule that looks complete. So the plate finder
+looks below every named sign, and below its last plate, for one more.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from signsight.catalogue import PLAIN_CATEGORIES
+from signsight.model.networks.locator import Proposal
+from signsight.model.results.query import MIN_PLAUSIBLE_PROBABILITY
+from signsight.model.results.result import Result
+from signsight.model.stages.arrange import as_plate, hangs_below, with_plates
+from signsight.primitives.box import Box
+
+# From this evidence on, a plate hangs there. The evidence is the plate finder's probability, raised
+# by the locator's objectness. The limit is low, because a false plate only makes a sign incomplete,
+# while a missed one gives it a wrong rule.
+_MIN_PLATE_EVIDENCE = 0.2
+_OBJECTNESS_WEIGHT = 0.23  # The fraction of the locator's objectness that is added to the evidence.
+_SURE_SIGN_PROBABILITY = 0.9  # A sign whose class has this probability is never taken for a plate.
+# The finder needs this probability to turn a less sure sign into a plate.
+_MIN_OVERRULING_SCORE = 0.8
+_MIN_SAME_PLATE_IOU = 0.3  # From this IoU on, a box of the locator is the plate finder's plate.
+_MIN_COVERED_SHARE = 0.5  # A plate with this fraction of its box in a listed sign is that sign.
+_MAX_ROUNDS = 2  # The number of missed plates that can be found below each other.
+
+FindBelow: TypeAlias = Callable[[Sequence[Box]], list[Proposal]]
+
+
+def with_missed_plates(
+    signs: list[Result],
+    faint: list[Result],
+    find_below: FindBelow,
+    result_at: Callable[[Box], Result],
+) -> list[Result]:
+    """Return `signs`, with the further plates that hang below them.
+
+    Args:
+        signs: The signs and plates that the locator found, in a flat list.
+        faint: The locator's boxes that were not taken for signs.
+        find_below: Runs the plate finder below each box.
+        result_at: Classifies a box that the locator did not propose.
+    """
+    searched: set[Box] = set()
+    for _ in range(_MAX_ROUNDS):
+        poles = [each for each in with_plates(signs) if _may_have_plates(each)]
+        taken = [s.box for s in signs if s.confidence >= _SURE_SIGN_PROBABILITY]
+        taken += [plate.box for sign in poles for plate in sign.plates]
+        sign_above = {(each.plates or [each])[-1].box: each.box for each in poles}
+        holders = [box for box in sign_above if box not in searched]
+        if not holders:
+            break
+        searched.update(holders)
+        for holder, found in zip(holders, find_below(holders), strict=True):
+            free = partial(_is_free, holder=holder, sign=sign_above[holder], taken=taken)
+            located = [each for each in signs + faint if free(each.box)]
+            if not free(found.box):
+                found = found._replace(score=0)
+            plate = _likeliest(located, found)
+            is_listed = any(found.box.share_inside(s.box) >= _MIN_COVERED_SHARE for s in signs)
+            if plate is None and found.score >= _MIN_PLATE_EVIDENCE and not is_listed:
+                plate = result_at(found.box)
+            if plate:
+                signs = [each for each in signs if each is not plate] + [as_plate(plate)]
+    return signs
+
+
+def _may_have_plates(sign: Result) -> bool:
+    return sign.has_class and sign.category not in PLAIN_CATEGORIES
+
+
+def _is_free(box: Box, holder: Box, sign: Box, taken: list[Box]) -> bool:
+    """Tell whether a box hangs below `holder`, and is not part of a listed sign or plate."""
+    is_covered = any(box.share_inside(each) >= _MIN_COVERED_SHARE for each in taken)
+    return hangs_below(box, holder, sign) and not is_covered
+
+
+def _likeliest(located: list[Result], found: Proposal) -> Result | None:
+    """Return the locator's box that best matches the plate, if there is enough evidence of one.
+
+    A box of the locator is preferred to the plate finder's own, because it is more exact.
+    """
+
+    def is_plate(each: Result) -> bool:
+        score = found.score if each.box.iou(found.box) >= _MIN_SAME_PLATE_IOU else 0
+        if each.confidence >= MIN_PLAUSIBLE_PROBABILITY and each.sign_found:
+            return score >= _MIN_OVERRULING_SCORE
+        return score + _OBJECTNESS_WEIGHT * each.objectness >= _MIN_PLATE_EVIDENCE
+
+    enough = filter(is_plate, located)
+    return max(enough, key=lambda each: each.box.iou(found.box) + each.objectness, default=None)

@@ -1,0 +1,78 @@
+"""Tell which symbol a supplementary plate shows, and what it means together with the plate's words.
+
+The classifier knows few countries' plates, and overlooks the word that reverses a symbol's meaning.
+So the symbol is cut out, redrawn alone on a blank plate, and classified there.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from signsight.catalogue.symbols import symbols
+from signsight.primitives.arrays import Pixels, as_pixels, resize
+from signsight.primitives.box import Box
+from signsight.reading.grammars.phrases import Phrase
+
+Probabilities: TypeAlias = Mapping[str, float]  # By the catalogue key of each class.
+Classify: TypeAlias = Callable[[Pixels], Probabilities]  # It takes an RGB crop of one sign.
+
+MIN_SYMBOL_PROBABILITY = 0.9  # A less sure answer of the classifier is a guess, and is not used.
+
+_MIN_SECOND_OPINION = 0.4  # The other of the two answers for a symbol needs this probability.
+_CANVAS_SIDE = 144  # The side in pixels of the square image in which a plate is redrawn.
+_BLANK_PLATE = Box(12, 39, 120, 66)  # In the canvas's pixels. It has a German plate's proportions.
+_SYMBOL_ROOM = (100, 50)  # The width and height in pixels that a symbol may fill on that plate.
+_FRAME_WIDTH = 3  # The thickness in pixels of the redrawn plate's frame.
+
+
+def redrawn(gray: Pixels) -> Pixels:
+    """Return an RGB crop of a blank white plate that shows this dark-on-light image."""
+    scale = min(room / side for room, side in zip(_SYMBOL_ROOM, gray.shape[::-1], strict=True))
+    width, height = (max(round(scale * side), 1) for side in gray.shape[::-1])
+    darkest, paper = np.percentile(gray, (2, 75))
+    levels = (resize(gray, width, height) - darkest) / max(paper - darkest, 1)
+    canvas = np.full((_CANVAS_SIDE, _CANVAS_SIDE), 128, np.uint8)
+    left, top, right, bottom = _BLANK_PLATE.corners()
+    canvas[top:bottom, left:right] = 235
+    cv2.rectangle(canvas, (left + 2, top + 2), (right - 3, bottom - 3), [20], _FRAME_WIDTH - 1)
+    left, top = (_CANVAS_SIDE - width) // 2, (_CANVAS_SIDE - height) // 2
+    canvas[top : top + height, left : left + width] = 20 + 215 * levels.clip(0, 1)
+    return as_pixels(cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB))
+
+
+def meanings_of_symbol(
+    caption: Phrase | None, whole_plate: Probabilities, symbol_alone: Probabilities
+) -> dict[str, float]:
+    """Return the probability of each meaning that fits both the symbol and the words beside it.
+
+    Args:
+        caption: The plate's words, or None if it has none.
+        whole_plate: The classifier's answer for the plate as photographed, in this country.
+        symbol_alone: Its answer for the redrawn symbol, in any country.
+    """
+    alone, exceptions = symbols()
+    if caption is None:
+        # A vehicle means the same everywhere, but a word that the detector missed would reverse it.
+        # Such a word is redrawn with the symbol, so the redrawn symbol must be recognized too. Any
+        # other symbol must be one of this country's.
+        vehicles = exceptions.values()
+        return {
+            key: max(whole_plate.get(key, 0.0), symbol_alone.get(key, 0.0))
+            for key in alone
+            if (symbol_alone if key in vehicles else whole_plate).get(key, 0.0)
+            > _MIN_SECOND_OPINION
+        }
+    if caption.is_exception_word:
+        return {
+            key: max(
+                whole_plate.get(key, 0.0),
+                symbol_alone.get(symbol, 0.0) + symbol_alone.get(key, 0.0),
+            )
+            for key, symbol in exceptions.items()
+        }
+    if caption.as_caption:
+        key = caption.as_caption
+        return {key: max(whole_plate.get(key, 0.0), symbol_alone.get(key, 0.0))}
+    return {}

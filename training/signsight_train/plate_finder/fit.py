@@ -1,0 +1,95 @@
+"""`signsight-train fit-plate-finder`: train the plate finder from random weights, and export it."""
+
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+
+from signsight.catalogue import GERMANY, classes_of
+from signsight.model.networks.plate_finder import PATCH_SIDE
+from signsight_train.console import progress, say
+from signsight_train.datasets.drawings import read_drawings
+from signsight_train.datasets.files import picture_files
+from signsight_train.datasets.public import gtsdb
+from signsight_train.datasets.scenes import Scene
+from signsight_train.networks.export import to_onnx
+from signsight_train.networks.layers import build_for_fast_training, conv_block
+from signsight_train.networks.loop import Phase, train
+from signsight_train.plate_finder.examples import Examples, real_poles
+from signsight_train.plate_finder.poles import Poles
+from signsight_train.recipes.recipe import Optimization
+from signsight_train.synthesis.backgrounds import Backgrounds, Street
+from signsight_train.synthesis.geometry import rescaled
+from signsight_train.synthesis.rng import Rng
+
+_BATCH_SIZE = 64  # The number of examples in one training step.
+_LEARNING_RATE = 0.003  # Adam's peak learning rate, from which it decays along a cosine.
+_WEIGHT_DECAY = 0.02  # Adam's decoupled weight decay, against overfitting the few real poles.
+_BOX_LOSS_WEIGHT = 4  # The weight of the box's L1 error against the cross-entropy of its presence.
+_DESIGN_SIDE = 96  # A drawing is shrunk to this many pixels once, which makes pasting it cheap.
+_MAX_COMPACT_OPACITY = 0.85  # A design that fills less of its box is round or triangular.
+# Each convolution's number of filters and its stride.
+_CONVOLUTIONS = ((16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (64, 1), (64, 2))
+_HIDDEN_UNITS = 64  # The width of the dense layer between the convolutions and the outputs.
+
+
+def fit_plate_finder(
+    scenes: Path, drawings: Path, backgrounds: list[Path], out: Path, epochs: int, steps: int
+) -> None:
+    """Train for `epochs` of `steps` batches, and write plate_finder.onnx to the folder `out`.
+
+    A checkpoint in `out` lets an interrupted run resume.
+    """
+    examples = _examples(scenes, drawings, backgrounds)
+    keras.utils.set_random_seed(0)
+    model = build_for_fast_training(_network)
+
+    def batch(epoch: int, step: int) -> tuple[tf.Tensor, tf.Tensor]:
+        return examples.batch(Rng(f"{epoch} {step}"), _BATCH_SIZE)
+
+    plan = Optimization(
+        epochs=epochs, learning_rate=_LEARNING_RATE, schedule="cosine", weight_decay=_WEIGHT_DECAY
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    train(model, Phase("plate finder", steps, batch, _loss, prepare=lambda _: None), plan, out)
+    exported = _network()
+    exported.set_weights(model.get_weights())
+    (out / "plate_finder.onnx").write_bytes(to_onnx(exported, batch(0, 0)[0]))
+    say(f"Wrote {out / 'plate_finder.onnx'}.")
+
+
+def _examples(scenes: Path, drawings: Path, backgrounds: list[Path]) -> Examples:
+    """Read GTSDB's training scenes, the German drawings and further street photos."""
+    streets = [Street(each) for each in progress(gtsdb.read_scenes(scenes).train, "Scenes")]
+    photos = [Street(Scene(file)) for folder in backgrounds for file in picture_files(folder)]
+    # One drawing stands for each meaning, or the dozens of slopes and speeds would dominate.
+    by_meaning = {each.meaning: each for each in read_drawings(drawings, classes_of(GERMANY))}
+    designs = [
+        (drawing, rescaled(drawing.rgba, _DESIGN_SIDE / max(drawing.rgba.shape)))
+        for drawing in by_meaning.values()
+    ]
+    signs = [rgba for drawing, rgba in designs if not drawing.is_minor]
+    poles = Poles(
+        signs,
+        compact_signs=[rgba for rgba in signs if rgba[..., 3].mean() < 255 * _MAX_COMPACT_OPACITY],
+        plates=[rgba for drawing, rgba in designs if drawing.is_plate],
+        backgrounds=Backgrounds(streets + photos),
+    )
+    return Examples(poles, [pole for street in streets for pole in real_poles(street)])
+
+
+def _network() -> keras.Model:
+    """Build the network. Its five outputs are logits: of a plate's presence, and of its box."""
+    x = inputs = keras.Input((PATCH_SIDE, PATCH_SIDE, 3))
+    for filters, stride in _CONVOLUTIONS:
+        x = conv_block(x, filters, stride=stride)
+    x = keras.layers.Dense(_HIDDEN_UNITS, activation="relu")(keras.layers.Flatten()(x))
+    return keras.Model(inputs, keras.layers.Dense(5, dtype="float32")(x))
+
+
+def _loss(targets: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
+    """Return the cross-entropy of a plate's presence, plus the L1 error of its box if present."""
+    has_plate = targets[:, 0]
+    presence = tf.nn.sigmoid_cross_entropy_with_logits(has_plate, outputs[:, 0])
+    box_error = tf.reduce_sum(abs(tf.sigmoid(outputs[:, 1:]) - targets[:, 1:]), axis=1)
+    return tf.reduce_mean(presence + _BOX_LOSS_WEIGHT * has_plate * box_error)

@@ -1,0 +1,190 @@
+"""Draw synthetic poles: a sign with a supplementary plate, another sign or nothing below it.
+
+A pole is drawn flat on a transparent layer, which is then warped onto a real background. The
+numbers in this module are the ranges of that random augmentation.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from signsight.primitives.arrays import Pixels, as_pixels, resize
+from signsight.primitives.box import Box
+from signsight_train.synthesis import decoys, lettering
+from signsight_train.synthesis.backgrounds import Backgrounds
+from signsight_train.synthesis.geometry import random_homography
+from signsight_train.synthesis.rng import Color, Rng
+from signsight_train.synthesis.wear import add_occlusion
+
+_CANVAS_SIDE = 160  # The side in pixels of a synthetic picture.
+_SIGN_WIDTH = 48  # The width in pixels of the upper sign before it is warped.
+_SIGN_BOTTOM = 66  # The y in pixels of that sign's lower edge.
+_YELLOW, _BLUE, _WHITE = (240, 190, 30), (25, 75, 160), (235, 235, 235)
+
+
+class Pole(NamedTuple):
+    """A picture, the box of a sign in it, and that of the plate right below it, if there is one."""
+
+    pixels: Pixels
+    sign: Box
+    plate: Box | None
+
+
+@dataclass
+class Poles:
+    """Draws poles from RGBA designs of main signs and of plates."""
+
+    signs: list[Pixels]
+    compact_signs: list[Pixels]  # The round and triangular ones, which are clearly no plates.
+    plates: list[Pixels]
+    backgrounds: Backgrounds
+
+    def draw(self, rng: Rng) -> Pole:
+        """Draw one pole. Its upper sign is sometimes a plate, below which another may hang."""
+        layer = np.zeros((_CANVAS_SIDE, _CANVAS_SIDE, 4), np.uint8)
+        if rng.chance(0.9):
+            _paint_post(layer, rng)
+        is_plate = rng.chance(0.2)
+        design = self._plate(rng) if is_plate else self._sign(rng)
+        height = _SIGN_WIDTH * design.shape[0] / design.shape[1]
+        sign = _paste(layer, design, 0, _SIGN_BOTTOM - height, _SIGN_WIDTH)
+        if is_plate:
+            _paste(layer, rng.choice(self.compact_signs), 0, sign.y - _SIGN_WIDTH, _SIGN_WIDTH)
+        plate = self._hang_below(layer, rng)
+        return self._photographed(layer, sign, plate, rng)
+
+    def _sign(self, rng: Rng) -> Pixels:
+        """Choose a main sign. It is often turned over, which makes a triangle a yield sign."""
+        design = rng.choice(self.compact_signs if rng.chance(0.8) else self.signs)
+        return design[::-1] if rng.chance(0.35) else design
+
+    def _hang_below(self, layer: Pixels, rng: Rng) -> Box | None:
+        """Paint whatever hangs below the upper sign, and return its box if it is a plate."""
+        gap = rng.uniform(-0.04, 0.12) if rng.chance(0.8) else rng.uniform(0.1, 0.7)
+        top, shift, kind = _SIGN_BOTTOM + gap * _SIGN_WIDTH, rng.gauss(0, 1.5), rng.random()
+        if kind < 0.45:
+            width = _SIGN_WIDTH * (
+                rng.uniform(0.7, 1.15) if rng.chance(0.7) else rng.uniform(0.45, 1.6)
+            )
+            plate = _paste(layer, self._plate(rng), shift, top, width)
+            if rng.chance(0.3):
+                further = self._plate(rng) if rng.chance(0.5) else rng.choice(self.signs)
+                _paste(layer, further, shift, plate.bottom + rng.uniform(0, 5), _SIGN_WIDTH)
+            return plate
+        if kind < 0.6:
+            width = _SIGN_WIDTH * rng.uniform(0.55, 1.2)
+            other = self._sign(rng) if rng.chance(0.3) else rng.choice(self.compact_signs)
+            if other[..., 3].mean() < 0.9 * 255:
+                other = decoys.sign_back(other, rng) if rng.chance(0.15) else other
+                below = _paste(layer, other, shift, top, width)
+                if rng.chance(0.3):
+                    _paste(layer, self._plate(rng), shift, below.bottom + rng.uniform(0, 5), width)
+        elif kind < 0.65:
+            _paste(
+                layer, decoys.traffic_light(rng), shift, top, _SIGN_WIDTH * rng.uniform(0.3, 0.6)
+            )
+        return None
+
+    def _plate(self, rng: Rng) -> Pixels:
+        """Draw a plate in any country's colours: an official design, random words, or a blank."""
+        height = round(128 * rng.log_uniform(0.28, 1.1))
+        ink = np.zeros((height, 128), np.uint8)
+        kind = rng.random()
+        if kind < 0.35:
+            design = rng.choice(self.plates)
+            rim = len(design) // 9
+            ink = 255 - resize(
+                np.ascontiguousarray(design[rim:-rim, rim:-rim, 1]), 108, height - 14
+            )
+            ink = as_pixels(cv2.copyMakeBorder(ink, 7, 7, 10, 10, cv2.BORDER_CONSTANT, value=[0]))
+        elif kind < 0.88:
+            lines = rng.randint(1, max(height // 22, 1))
+            for line in range(lines):
+                y, width = height * (line + 0.75) / (lines + 0.5), rng.uniform(55, 112)
+                box = Box.around(64, y, width, min(height * rng.uniform(0.35, 0.6) / lines, 34))
+                lettering.write(ink, lettering.word(rng), box)
+        if rng.chance(0.5):
+            cv2.rectangle(ink, (3, 3), (124, height - 4), [rng.randint(60, 255)], rng.randint(1, 3))
+        paper, colour = _colours(rng)
+        share = ink[..., None] / np.float32(255)
+        rgb = np.asarray(share * colour + (1 - share) * paper, np.uint8)
+        radius = rng.randint(1, 12)
+        core = np.pad(np.full((height - 2 * radius, 128 - 2 * radius), 255, np.uint8), radius)
+        corner = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+        return np.asarray(np.dstack([rgb, cv2.dilate(core, corner)]), np.uint8)
+
+    def _photographed(self, layer: Pixels, sign: Box, plate: Box | None, rng: Rng) -> Pole:
+        """Warp the layer onto a background, with its own lighting and perhaps an occluder."""
+        narrowing = rng.uniform(0.4, 1) if rng.chance(0.25) else 1
+        to_unit = np.array([[1, 0, -_CANVAS_SIDE / 2], [0, 1, -_SIGN_BOTTOM], [0, 0, 100]]) / 100
+        steepness = rng.choice((0.15, 0.3, 0.6, 1.0, 1.4))
+        warp = random_homography(rng, steepness) @ np.diag([narrowing, 1, 1])
+        warp = np.linalg.inv(to_unit) @ warp @ to_unit
+        warped = cv2.warpPerspective(layer, warp, (_CANVAS_SIDE, _CANVAS_SIDE))
+        source = self.backgrounds.street if rng.chance(0.85) else self.backgrounds.any
+        background = source(rng, _CANVAS_SIDE)
+        light = min(np.percentile(background[::8, ::8], 90) / 200 * rng.log_uniform(0.5, 2), 1.1)
+        pixels = warped[..., :3] * np.float32(max(light, 0.15))
+        pixels += background * (1 - warped[..., 3:] / np.float32(255))
+        canvas = np.asarray(pixels.clip(0, 255), np.uint8)
+        if rng.chance(0.12):
+            spot = (plate or sign.moved(0, sign.height)).grown(0.6)
+            add_occlusion(canvas, spot.moved(rng.spread(10), rng.spread(5)), rng)
+        return Pole(canvas, _warped(sign, warp, 0.7), plate and _warped(plate, warp, 0))
+
+
+def _colours(rng: Rng) -> tuple[Color, Color]:
+    """Choose the colours of a plate's background and of its print."""
+    kind = rng.random()
+    if kind < 0.7:
+        return rng.near(rng.gray(140), 10), rng.gray(0, 90)
+    if kind < 0.83:
+        return rng.near(_YELLOW, 30), rng.gray(0, 60)
+    return rng.near(_BLUE, 25) if kind < 0.96 else rng.color(), _WHITE
+
+
+def _paint_post(layer: Pixels, rng: Rng) -> None:
+    """Paint a shaded post, sometimes with clamps and stickers, or the two legs of a stand."""
+    width = _SIGN_WIDTH * (rng.uniform(0.06, 0.16) if rng.chance(0.75) else rng.uniform(0.15, 0.45))
+    colour = np.array(rng.near(rng.gray(20, 240), 12))
+    for x in [rng.gauss(0, 2)] if rng.chance(0.93) else [-18, 18]:
+        left, _, right, _ = Box.around(_CANVAS_SIDE / 2 + x, 0, width, 1).corners()
+        shading = np.linspace(rng.uniform(0.5, 1), rng.uniform(0.5, 1), right - left)[:, None]
+        top = rng.choice((0, _SIGN_BOTTOM - 20))
+        layer[top:, left:right] = np.column_stack([shading * colour, np.full(right - left, 255)])
+        for _ in range(rng.choice((0, 0, 1, 3))):
+            y = rng.randint(_SIGN_BOTTOM, _CANVAS_SIDE)
+            layer[y : y + rng.randint(1, 10), left:right, :3] = rng.choice(
+                (rng.gray(), rng.color())
+            )
+
+
+def _paste(layer: Pixels, rgba: Pixels, shift: float, top: float, width: float) -> Box:
+    """Paste a design `shift` pixels right of the middle, and return its box.
+
+    The layer holds premultiplied alpha, so that warping it leaves no dark fringes.
+    """
+    height = width * rgba.shape[0] / rgba.shape[1]
+    box = Box((_CANVAS_SIDE - width) / 2 + shift, top, width, height).rounded()
+    small = resize(np.ascontiguousarray(rgba), int(box.width), int(box.height))
+    premultiplied = cv2.cvtColor(small, cv2.COLOR_RGBA2mRGBA)
+    move = np.array([[1, 0, box.x], [0, 1, box.y]], np.float32)
+    placed = cv2.warpAffine(
+        premultiplied, move, (_CANVAS_SIDE, _CANVAS_SIDE), flags=cv2.INTER_NEAREST
+    )
+    uncovered = cv2.merge([255 - placed[..., 3]] * 4)
+    layer[:] = cv2.add(placed, cv2.multiply(layer, uncovered, scale=1 / 255))
+    return box
+
+
+def _warped(box: Box, warp: np.ndarray, roundness: float) -> Box:
+    """Return the bounding box of a warped shape, whose corners are cut by `roundness` (0 to 1)."""
+    corner = 1 - 0.3 * roundness
+    outline = [(1, 0), (0, 1), (corner, corner), (corner, -corner)]
+    points = (
+        np.array([*outline, *(-np.array(outline))]) * (box.width / 2, box.height / 2) + box.centre
+    )
+    moved = cv2.perspectiveTransform(points[None], warp)[0]
+    return Box(*moved.min(axis=0).tolist(), *np.ptp(moved, axis=0).tolist())
