@@ -15,7 +15,7 @@ from signsight.reading.names import read_name
 from signsight.reading.ocr.engine import Ocr
 from signsight.reading.plates.reader import Plate, read_plate
 from signsight.reading.rings import check_speed, read_figure, read_ring
-from tests.reading.drawn import no_stopping, panel, ring, seen, stacked, town
+from tests.reading.drawn import bicycle, lettered, no_stopping, panel, ring, seen, stacked, town
 
 ocr = Ocr()
 
@@ -80,6 +80,15 @@ def test_words_name_a_plate():
 def test_other_words_are_read_and_withdraw_the_name():
     finding = plate(seen(panel("Besucher", "frei")), "plate_except_for_access")
     assert (finding.reading.text, finding.meanings) == ("Besucher frei", ())
+
+
+def test_a_redrawn_symbol_does_not_overrule_a_word_that_only_the_classifier_saw():
+    def reading(key):
+        classified = Plate(seen(lettered(above=bicycle())), None, {key: 1.0}, "DE")
+        return read_plate(ocr, lambda _: {"plate_cycles": 0.99}, classified).reading
+
+    assert reading("plate_cycles").meaning == "plate_cycles"
+    assert not reading("plate_except_cycles")
 
 
 def test_a_number_plate_is_never_read_out():

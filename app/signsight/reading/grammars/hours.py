@@ -29,11 +29,13 @@ Tokens: TypeAlias = tuple[Token, ...]
 
 WEEK = ("Mo", "Tu", "We", "Th", "Fr", "Sa", "Su")
 
-# Small print turns "Mo-Fr" into look-alikes such as "M0 Fc", which this pattern matches.
-_BLURRED_MO_FR = re.compile(
-    r"^[mhn][0oacegq][.:=_ -]*(?:f[1cefitry]?|[ep]r)(?![a-z])", re.IGNORECASE
-)
-_LOOK_ALIKE_WEIGHT = 0.5  # The weight of a line in which such a look-alike was replaced.
+# What the OCR makes of small print in a schedule, and what was printed: a final "h", and "Mo-Fr".
+_LOOK_ALIKES = [
+    (re.compile(r"(?<=\d) ?[bkn]$"), " h"),
+    (re.compile(r"(?i)^[mhn][0oacegq][.:=_ -]*(?:f[1cefitry]?|[ep]r)(?![a-z])"), "Mo-Fr"),
+]
+# The OCR probability of a line is multiplied by this if a look-alike had to be replaced in it.
+_LOOK_ALIKE_WEIGHT = 0.5
 # A blurred 8 is read as a 0, and a 7 as a 1. So these spans are more often misread than meant.
 _UNUSUAL_SPAN = re.compile(r"^0[0-3]:00-(09|1\d|2[0-3])|-00:00")
 _UNUSUAL_SPAN_WEIGHT = 0.1  # The weight of a line with such a span.
@@ -44,7 +46,8 @@ _ROLE_OF_PUNCTUATION = {"-": "to"} | dict.fromkeys(",+/&;", "and") | dict.fromke
 
 def tidied(text: str) -> str:
     """Return a line of hours with look-alike characters replaced, and with even spacing."""
-    return _spaced(_without_look_alikes(_spaced(text)))
+    plain = _spaced(_without_look_alikes(_spaced(text)))
+    return re.sub(r"\b(\d\d?)(00|15|30|45)\b", r"\1:\2", plain)  # Raised minutes get a colon.
 
 
 def hour_tokens(text: str, country: str | None = None) -> Iterator[tuple[Tokens, float]]:
@@ -72,7 +75,9 @@ def _spaced(text: str) -> str:
 
 
 def _without_look_alikes(text: str) -> str:
-    return _BLURRED_MO_FR.sub("Mo-Fr", text)
+    for pattern, printed in _LOOK_ALIKES:
+        text = pattern.sub(printed, text)
+    return text
 
 
 def _usualness(tokens: Tokens) -> float:

@@ -66,7 +66,6 @@ def read_line(ocr: Ocr, face: Face, box: TextBox, country: str | None, has_arrow
 
     `has_arrows` says that the plate gives the length of a stretch, with an arrow at either end.
     """
-    box = face.between_arrows(box) if has_arrows else box
     transcripts: list[Transcript] = []
 
     def views() -> Iterator[Hypotheses]:

@@ -29,7 +29,7 @@ from signsight.reading.grammars.phrases import (
 )
 from signsight.reading.grammars.schedule import opening_hours, with_implied_days
 from signsight.reading.ocr.engine import Ocr
-from signsight.reading.ocr.keys import lookup_key
+from signsight.reading.ocr.keys import lookup_key, without_accents
 from signsight.reading.plates.line import MIN_QUOTE_PROBABILITY, Line, read_line
 from signsight.reading.plates.symbol import (
     MIN_SYMBOL_PROBABILITY,
@@ -86,18 +86,17 @@ def read_plate(ocr: Ocr, classify: Classify, plate: Plate) -> Finding:
     )
     if len(face.lines) > _MAX_LINES:
         return Finding()
-    has_arrows = len(face.lines) == 1 and _shows_a_stretch(plate, classify, face)
+    has_arrows = _shows_a_stretch(plate, classify, face)
+    if has_arrows and (finding := _between_arrows(ocr, face, plate.country)):
+        return finding
     lines = [read_line(ocr, face, box, plate.country, has_arrows) for box in face.lines]
-    if has_arrows and not (lines[0].parsed and lines[0].parsed.figure):
-        # What the classifier took for arrows may be a word's first and last letter.
-        has_arrows, lines = False, [read_line(ocr, face, face.lines[0], plate.country, False)]
     lines = [line for line in lines if line.is_text or not face.is_at_edge(line.box)]
     # A phrase can vouch for a line that is too blurred to count as text by itself.
     is_all_text = _matched([line for line in lines if not line.parsed]) is not None
     text = [
         line for line in lines if line.is_text or (is_all_text and len(lookup_key(line.text)) > 2)
     ]
-    symbol = face.symbol_beside(face.lines if has_arrows else [line.box for line in text])
+    symbol = face.symbol_beside([line.box for line in text])
     finding = None
     if not any(_may_be_print(line, symbol) for line in lines if line not in text):
         if symbol:
@@ -110,9 +109,18 @@ def read_plate(ocr: Ocr, classify: Classify, plate: Plate) -> Finding:
 def _shows_a_stretch(plate: Plate, classify: Classify, face: Face) -> bool:
     """Ask the classifier whether a figure stands between two arrows, which the OCR often drops."""
     known = plate.classified
-    if max(known.get(_STRETCH, 0), known.get(_DISTANCE, 0)) < MIN_SYMBOL_PROBABILITY:
+    if max(known.get(_STRETCH, 0), known.get(_DISTANCE, 0)) < _MIN_STRETCH_PROBABILITY:
         known = classify(redrawn(face.gray))
     return known.get(_STRETCH, 0) > max(known.get(_DISTANCE, 0), _MIN_STRETCH_PROBABILITY)
+
+
+def _between_arrows(ocr: Ocr, face: Face, country: str | None) -> Finding | None:
+    """Understand a plate that has one figure with an arrow at either end, and nothing else."""
+    if len(face.lines) != 1 or face.symbol_beside(face.lines):
+        return None
+    line = read_line(ocr, face, face.between_arrows(face.lines[0]), country, has_arrows=True)
+    is_figure = line.parsed is not None and line.parsed.figure is not None
+    return _of_text([line], country, face, has_arrows=True) if is_figure else None
 
 
 def _may_be_print(line: Line, symbol: Box | None) -> bool:
@@ -224,9 +232,11 @@ def _words(lines: list[Line]) -> _Words | None:
     read = words.joined([line.text for line in lines])
     if match := _matched(lines):
         spelling = match.phrase.spelling
-        if letters(read) not in (letters(spelling), lookup_key(spelling)):
+        # Capitals are often printed without accents. Any other difference is the OCR's mistake.
+        printable = [spelling, without_accents(spelling)] if read.isupper() else [spelling]
+        if letters(read) not in map(letters, printable):
             read = spelling.upper() if read.isupper() else spelling
-        return _Words(read, match.phrase, match.confidence)
+        return _Words(read.strip(" .,"), match.phrase, match.confidence)
     if all(
         line.confidence >= MIN_QUOTE_PROBABILITY and words.is_wording(line.text) for line in lines
     ):

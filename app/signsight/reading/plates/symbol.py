@@ -20,7 +20,8 @@ Classify: TypeAlias = Callable[[Pixels], Probabilities]  # It takes an RGB crop 
 
 MIN_SYMBOL_PROBABILITY = 0.9  # A less sure answer of the classifier is a guess, and is not used.
 
-_MIN_SECOND_OPINION = 0.4  # The other of the two answers for a symbol needs this probability.
+# From this probability on, a second answer of the classifier confirms or contradicts the first.
+_MIN_SECOND_OPINION = 0.4
 _CANVAS_SIDE = 144  # The side in pixels of the square image in which a plate is redrawn.
 _BLANK_PLATE = Box(12, 39, 120, 66)  # In the canvas's pixels. It has a German plate's proportions.
 _SYMBOL_ROOM = (100, 50)  # The width and height in pixels that a symbol may fill on that plate.
@@ -54,16 +55,7 @@ def meanings_of_symbol(
     """
     alone, exceptions = symbols()
     if caption is None:
-        # A vehicle means the same everywhere, but a word that the detector missed would reverse it.
-        # Such a word is redrawn with the symbol, so the redrawn symbol must be recognized too. Any
-        # other symbol must be one of this country's.
-        vehicles = exceptions.values()
-        return {
-            key: max(whole_plate.get(key, 0.0), symbol_alone.get(key, 0.0))
-            for key in alone
-            if (symbol_alone if key in vehicles else whole_plate).get(key, 0.0)
-            > _MIN_SECOND_OPINION
-        }
+        return {key: _of_lone_symbol(key, whole_plate, symbol_alone) for key in alone}
     if caption.is_exception_word:
         return {
             key: max(
@@ -76,3 +68,17 @@ def meanings_of_symbol(
         key = caption.as_caption
         return {key: max(whole_plate.get(key, 0.0), symbol_alone.get(key, 0.0))}
     return {}
+
+
+def _of_lone_symbol(key: str, whole_plate: Probabilities, symbol_alone: Probabilities) -> float:
+    """Return the probability that a plate shows the symbol `key` and nothing else.
+
+    Each of the two answers can notice a word that the text detector has missed. The whole plate
+    then gets another class, and a symbol that was redrawn together with the word gets none.
+    """
+    whole, alone = whole_plate.get(key, 0.0), symbol_alone.get(key, 0.0)
+    has_rival = any(p > _MIN_SECOND_OPINION for other, p in whole_plate.items() if other != key)
+    # A vehicle means the same everywhere. Any other symbol must be one of this country's plates.
+    is_vehicle = key in symbols().exceptions.values()
+    is_confirmed = (alone if is_vehicle else whole) > _MIN_SECOND_OPINION
+    return max(whole, alone) if is_confirmed and not has_rival else 0.0
