@@ -21,8 +21,8 @@ from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
 from signsight.settings import Settings
 
-# Seconds between checks that this worker's metrics files still exist. Counts made between a
-# deletion and the next check are lost.
+# Seconds between checks that this server process's Prometheus metrics files still exist. Counts
+# made between a deletion and the next check are lost.
 _METRICS_CHECK_SECONDS = 1
 
 

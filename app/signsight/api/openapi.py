@@ -35,7 +35,8 @@ from signsight.picture import Picture
 from signsight.picture.annotate import png_data_url
 from signsight.runtime.shipped import shipped_examples
 
-# The example picture's width. It is large enough to recognize, and small enough to show as base64.
+# The width in pixels of the example picture in the OpenAPI docs. It is large enough to recognize,
+# and small enough to show as base64.
 _EXAMPLE_WIDTH_PIXELS = 64
 _INFER_PATH = "/v2/models/{name}/infer"
 

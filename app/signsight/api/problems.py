@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 
 from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 
-# Characters of a client's text that an error message quotes, so that the message stays short.
+# An error message quotes at most this many characters of a client's text, so that it stays short.
 MAX_QUOTED_CHARS = 100
 
 MEDIA_TYPE = "application/problem+json"

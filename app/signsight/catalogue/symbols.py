@@ -15,6 +15,6 @@ class Symbols(NamedTuple):
 
 @cache
 def symbols() -> Symbols:
-    """Return the plates with symbols, by the keys of their meanings."""
+    """Return which plates show a symbol alone, and which are "except" with a symbol."""
     file = Path(__file__).with_name("symbols.toml")
     return Symbols(**tomllib.loads(file.read_text(encoding="utf-8")))

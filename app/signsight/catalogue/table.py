@@ -16,8 +16,9 @@ _MEANINGS = Path(__file__).with_name("meanings.csv")
 _COUNTRIES = Path(__file__).with_name("countries")
 # The `meaning` of a country's row whose drawings show signs that the catalogue does not have.
 _NO_MEANING = "none"
-# The height assumed for a user's own class: 0.65 metres, give or take half, covers most signs.
-_DEFAULT_HEIGHT = Height(0.65, 0.5)
+# The physical height assumed for signs of a user's own class, with its relative uncertainty. 0.65
+# metres, give or take half, covers most signs.
+_DEFAULT_HEIGHT = Height(metres=0.65, spread=0.5)
 
 
 @cache

@@ -28,9 +28,11 @@ from signsight.text.wording import some_of
 
 FrameReader: TypeAlias = Callable[[InputFile], Iterator[WorkItem]]
 
-# Up to this many pictures are handled in this process, which is done before a pool could start.
+# `signsight predict` handles up to this many pictures in its own process, since they are done
+# before a pool of worker processes could start.
 _MAX_PICTURES_WITHOUT_POOL = 8
-# Chunks are made small enough for each worker to get this many, so that all finish together.
+# `signsight predict` splits its files into chunks small enough for each worker process to get at
+# least this many, so that all finish at about the same time.
 _MIN_CHUNKS_PER_WORKER = 4
 
 

@@ -22,8 +22,8 @@ from signsight.runtime.parallel import on_parent_exit, ordered_map
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-# How many items are queued in advance for each worker. Results are returned in order, so the other
-# workers need these to stay busy while the oldest item is slow.
+# How many work items the process pool queues in advance for each worker. Results are returned in
+# order, so the other workers need these to stay busy while the oldest item is slow.
 _ITEMS_AHEAD_PER_WORKER = 3
 
 

@@ -15,8 +15,11 @@ from signsight.picture.annotate import png_data_url
 from signsight.primitives.arrays import Floats, Pixels, as_pixels
 from signsight.runtime.session import Session
 
-_OCCLUDER_POSITIONS = 16  # The number of places for the occluding square along each side.
-_OCCLUDER_SIDE = 1 / 4  # As a fraction of the input's side, which is enough to hide one digit.
+# For the occlusion heatmap, the occluding square takes this many positions along each axis.
+_OCCLUDER_POSITIONS = 16
+# The side of the occlusion heatmap's square, as a fraction of the classifier input's side. It is
+# enough to hide one digit.
+_OCCLUDER_SIDE = 1 / 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,8 @@ REFINER = "refiner.onnx"
 FP32_TWINS = {name: name.replace(".onnx", ".fp32.onnx") for name in (CLASSIFIER, LOCATOR, REFINER)}
 
 _FIELDS_THAT_AFFECT_ANSWERS = {"classes", "none_output", "preprocessing", "thresholds", "checksums"}
-_VERSION_LENGTH = 12  # A version is this many hexadecimal digits of a SHA-256 hash.
+# A model's version is this many hexadecimal digits of the SHA-256 hash of its contents.
+_VERSION_LENGTH = 12
 
 
 class Manifest(BaseModel):

@@ -18,7 +18,9 @@ _RENAMED_THRESHOLDS = {
     "sure_sighting": "min_objectness",
     "sure_class": "sure_confidence",
 }
-_TYPICAL_CONFIDENCE = 0.997  # The classifier's usual probability for a sign that is plain to see.
+# The classifier's usual probability for a sign that is plain to see. It is assumed when an old
+# model's objectness threshold is converted to the bias of the logistic sign-or-not gate.
+_TYPICAL_CONFIDENCE = 0.997
 
 
 def current_thresholds(

@@ -311,7 +311,7 @@ class Model:
         return self._vocabularies[chosen]
 
     def _search(self, picture: Picture, locate: bool, box: Sequence[float] | None = None) -> Search:
-        """Return the search plan that the options of `predict` ask for."""
+        """Return where and how thoroughly to look for the sign, given the options of `predict`."""
         named = None if box is None else _client_box(box, picture)
         if not self.has_locator or not (locate or named):
             return Search(picture, (Depth.FRAME,), named)

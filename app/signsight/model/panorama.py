@@ -9,10 +9,11 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats
 from signsight.primitives.box import Box
 
-# A box may extend this fraction of the width past the right edge: a sign's width at two metres.
+# In a 360-degree picture, a sign's box on the seam may extend past the right edge by this fraction
+# of the picture's width. That is the width of a sign two metres away.
 _MAX_OVERHANG = 1 / 16
-# The fraction of the height that is searched: 45 degrees above and below the horizon. The rest
-# shows the sky and the vehicle's roof.
+# The fraction of a 360-degree picture's height that is searched for signs: 45 degrees above and
+# below the horizon. The rest shows the sky and the vehicle's roof.
 BAND_HEIGHT = 0.5
 
 

@@ -26,11 +26,13 @@ from signsight.model.stages.select import select
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 
-_MIN_PLATE_SIZE = 0.5  # A supplementary plate has at least this fraction of its sign's size.
+# A supplementary plate is assumed to have at least this fraction of its sign's size. A
+# low-resolution search is final only if it could have seen a plate that small.
+_MIN_PLATE_SIZE = 0.5
 
 
 class Scored(NamedTuple):
-    """The networks' raw outputs for several searches."""
+    """The networks' raw outputs for several pictures, each with its own search for signs."""
 
     located: list[Located]  # The locator's boxes, with one entry for each search.
     candidates: list[list[Candidate]]  # The candidates, with one list for each search.
@@ -53,7 +55,10 @@ class Pipeline:
         self._preprocessing, self._thresholds = manifest.preprocessing, manifest.thresholds
 
     def run(self, searches: Sequence[Search], query: Query) -> list[Signs]:
-        """Return for each search its signs, the most prominent first, or else its whole frame."""
+        """Detect, classify and read the signs of each search's picture, the most prominent first.
+
+        If no sign is found, the one result is that for the whole picture or the client's box.
+        """
         answers = []
         for search, signs in zip(searches, self._settled(searches, query), strict=True):
             poles = read(search.picture, with_plates(signs), self._resources, query)
@@ -61,14 +66,14 @@ class Pipeline:
         return answers
 
     def scored(self, searches: Sequence[Search]) -> Scored:
-        """Run only the networks. Training calibrates the gate and the thresholds on this output."""
+        """Run only the detector and the classifier. Training fits the thresholds to this output."""
         located = [locate(search, self._locator, self._thresholds) for search in searches]
         crops = [crop(*each, self._preprocessing) for each in zip(searches, located, strict=True)]
         scores = classify([*chain.from_iterable(crops)], self._classifier, self._locator)
         return Scored(located, crops, scores)
 
     def _settled(self, searches: Sequence[Search], query: Query) -> list[Signs]:
-        """Return each search's signs, from the first depth that gives a clear answer."""
+        """Return each picture's signs, searching again more thoroughly while they are unclear."""
         found = self._found(searches, query)
         unsettled = {
             index: search.deeper()
@@ -81,7 +86,7 @@ class Pipeline:
         return found
 
     def _found(self, searches: Sequence[Search], query: Query) -> list[Signs]:
-        """Return each search's signs at its current depth, not yet grouped by pole or read."""
+        """Return each picture's signs from one search pass, not yet grouped by pole or read."""
         located, crops, scores = self.scored(searches)
         results = iter(decide([*chain.from_iterable(crops)], scores, self._thresholds, query))
         found = []
@@ -107,7 +112,7 @@ class Pipeline:
         return with_missed_plates(signs, faint, partial(self._plate_finder, picture), result_at)
 
     def _settles(self, search: Search, signs: Signs, query: Query) -> bool:
-        """Tell whether the answer is final, because a deeper search could not change it."""
+        """Tell whether the signs found are final, so that no more thorough search has to run."""
         if search.depth is Depth.FRAME:
             return signs[0].confidence >= self._thresholds.sure_confidence
         if search.depth is Depth.COARSE:

@@ -16,17 +16,25 @@ from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 
-# In pixels of a pyramid level. A smaller sign gets a more exact box from the next finer level.
+# On every level of the detector's image pyramid but the finest, detections smaller than this many
+# of the level's pixels are dropped. The next finer level gives them a more exact box.
 MIN_SIZE_PER_LEVEL = 17
 
-_MAX_CROP_SIDE = 256  # A picture with no longer side, in pixels, may be a tight crop of one sign.
-# The short sides in pixels of the two levels of a coarse search. At 64, even a sign that fills the
-# picture is small enough for the locator.
+# A picture whose longer side has at most this many pixels may be a tight crop of one sign, so it is
+# first classified whole.
+_MAX_CROP_SIDE = 256
+# The picture's short side, in pixels, at the two pyramid levels of the sign detector's cheap first
+# pass. At 64, even a sign that fills the picture is small enough to be detected.
 _COARSE_SIDES = (160, 64)
-# The largest factor between two pyramid levels. With more, some sign sizes would suit neither.
+# The largest scale factor between two levels of the sign detector's image pyramid. With more, some
+# sign sizes would suit neither level.
 _MAX_SCALE_STEP = SIGN_SIZES[1] / MIN_SIZE_PER_LEVEL
-_MAX_ASPECT = 4  # A longer picture gets only as many pixels as one of this width over height.
-_POLE_REACH = 3  # The search extends this many box widths above and below a box: five plates.
+# A picture whose long side exceeds this many short sides is shrunk further for the sign detector's
+# low-resolution pass, to the area that a picture of this aspect ratio would get.
+_MAX_ASPECT = 4
+# When a client gives a sign's box, the detector also searches this many box widths above and below
+# it, for the rest of the pole. That is room for five supplementary plates.
+_POLE_REACH = 3
 
 # The smallest sign that a coarse search finds, as a fraction of the picture's short side.
 MIN_COARSE_SIGN_SIZE = SIGN_SIZES[0] / _COARSE_SIDES[0]
@@ -42,15 +50,17 @@ class Depth(Enum):
 
 
 class Search(NamedTuple):
-    """One picture, and how it is to be searched."""
+    """One picture, with the passes in which the sign detector is to search it."""
 
     picture: Picture
-    depths: tuple[Depth, ...]  # The first is tried now, and the others if it gives no clear answer.
+    # The search passes that remain, from cheap to thorough. Each runs only if the one before it
+    # gives no clear answer.
+    depths: tuple[Depth, ...]
     box: Box | None = None  # The bounding box that the client has given, if any.
 
     @classmethod
     def for_subject(cls, picture: Picture) -> "Search":
-        """Plan the search for the most prominent sign, which tries a cheap depth first."""
+        """Plan the search for the most prominent sign: a cheap pass, then a full one if needed."""
         return cls(picture, (Depth.FRAME if may_be_crop(picture) else Depth.COARSE, Depth.FINE))
 
     @classmethod
@@ -61,12 +71,15 @@ class Search(NamedTuple):
 
     @classmethod
     def for_box(cls, picture: Picture, box: Box) -> "Search":
-        """Plan the search in a client's box. It starts like a scene's, to find the same plates."""
+        """Plan the search in a client's box: first at a whole scene's scales, then zoomed in.
+
+        Starting with those scales finds the same plates as a search of the whole picture does.
+        """
         return cls.for_scene(picture)._replace(depths=(Depth.FINE, Depth.ZOOMED), box=box)
 
     @property
     def depth(self) -> Depth:
-        """The depth that is to be tried now."""
+        """How thoroughly the current pass searches for signs: the first of the passes left."""
         return self.depths[0]
 
     @property
@@ -76,7 +89,11 @@ class Search(NamedTuple):
 
     @property
     def region(self) -> Box:
-        """The area to search: the frame, and the pole with its other signs above and below it."""
+        """The area to search for signs: the client's box or the picture, extended up and down.
+
+        The extension takes in the other signs on the pole. In a panorama without a box, the area is
+        the band around the horizon.
+        """
         if self.picture.is_panorama and not self.box:
             return panorama.horizon_band(self.picture)
         frame = self.frame
@@ -84,7 +101,7 @@ class Search(NamedTuple):
         return pole.intersection(panorama.extent(self.picture))
 
     def deeper(self) -> "Search":
-        """Return the same search at its next depth."""
+        """Return this search advanced to its next, more thorough pass."""
         return self._replace(depths=self.depths[1:])
 
     def scales(self, thresholds: Thresholds) -> list[float]:

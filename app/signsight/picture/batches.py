@@ -7,11 +7,11 @@ from signsight.picture.picture import Picture
 
 Item = TypeVar("Item")
 
-# The largest number of pictures in a batch. Larger batches are no faster per picture, and they
-# would keep other requests waiting.
+# At most this many pictures share one inference batch. Larger batches are no faster per picture,
+# and they would keep other requests waiting.
 MAX_BATCH_PICTURES = 64
-# A batch is closed once its pictures need this much memory to decode. A large photo gains nothing
-# from batching, and this way it is freed before the next one is loaded.
+# An inference batch is closed once its pictures need this many bytes to decode. A large photo gains
+# nothing from batching, and this way it is freed before the next one is loaded.
 _MAX_BATCH_BYTES = 8 * 2**20
 
 

@@ -15,18 +15,20 @@ from typing import BinaryIO, NamedTuple
 
 _HEAD_BYTES = 8192  # This many bytes are read from a video's start to identify its container.
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
-_MP4_EPOCH = datetime(1904, 1, 1, tzinfo=UTC).timestamp()  # MP4 dates count seconds from here.
+# The moment from which MP4 dates count their seconds, as a Unix time.
+_MP4_EPOCH = datetime(1904, 1, 1, tzinfo=UTC).timestamp()
 # At most this much of an MP4's `moov` box (its index) is read. An hour of video needs about 2 MB.
 _MAX_MOOV_BYTES = 64_000_000
 _ZONED_DATE = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:?\d\d")
 # Matches the tags that mark a video as equirectangular, in Spherical Video V1 (XMP) or V2 (sv3d).
 _SPHERICAL = re.compile(rb"ProjectionType>\s*equirectangular|sv3d.{1,500}equi", re.DOTALL)
-# A later date in a video's header is taken as garbage and ignored.
+# A date in a video's header is ignored as garbage from this Unix time on.
 _MAX_PLAUSIBLE_DATE = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _MKV_START = b"\x1a\x45\xdf\xa3"  # The ID of the EBML header, with which a Matroska file begins.
 _MKV_SEGMENT = b"\x18\x53\x80\x67"  # The ID of Matroska's Segment element, which holds the video.
 _MKV_DATE = b"\x44\x61\x88"  # The ID of Matroska's DateUTC element, followed by its length of 8.
-_MKV_EPOCH = datetime(2001, 1, 1, tzinfo=UTC).timestamp()  # Matroska dates count from here.
+# The moment from which Matroska dates count, as a Unix time.
+_MKV_EPOCH = datetime(2001, 1, 1, tzinfo=UTC).timestamp()
 _TS_SYNC_BYTE = 0x47  # Every packet of an MPEG transport stream has this byte in its header.
 # This maps each MPEG-TS packet length in bytes to the offset of the sync byte within the packet.
 _TS_SYNC_OFFSETS = {188: 0, 192: 4}

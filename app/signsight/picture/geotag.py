@@ -23,15 +23,23 @@ _Xmp: TypeAlias = Mapping[str, str]
 
 # The diagonal of 35 mm film, to which EXIF's equivalent focal length refers.
 _FILM_DIAGONAL_MM = math.hypot(36, 24)
-# A 2:1 picture with no panorama tag and no focal length counts as a panorama from this width on.
+# A 2:1 picture with no panorama tag and no focal length counts as a 360-degree panorama from this
+# width in pixels on.
 _MIN_UNTAGGED_PANORAMA_WIDTH = 3000
-_MAX_ASPECT_ERROR_PIXELS = 2  # A panorama's width may differ from twice its height by this much.
-_ZONE_STEP = timedelta(minutes=15)  # Every time zone's UTC offset is a multiple of this.
-_MAX_UTC_OFFSET = timedelta(hours=14)  # No time zone is further from UTC.
+# A picture can be a 360-degree panorama only if its width is within this many pixels of twice its
+# height.
+_MAX_ASPECT_ERROR_PIXELS = 2
+# Every time zone's UTC offset is a multiple of this step. The difference between a photo's camera
+# time and its GPS time is rounded to it, to find the zone.
+_ZONE_STEP = timedelta(minutes=15)
+# No time zone is further from UTC. If a photo's camera time and GPS time differ by more, they are
+# not used to find its zone.
+_MAX_UTC_OFFSET = timedelta(hours=14)
 # A photo's GPS time gives its time zone only if the camera's clock agrees with it this closely,
 # apart from a UTC offset. Otherwise the GPS time may be that of an old fix.
 _MAX_FIX_AGE = timedelta(minutes=2)
-_MIN_GPS_YEAR = 2000  # An earlier GPS date is ignored: a receiver with no fix writes 1970 or 1980.
+# A photo's GPS date before this year is ignored, since a receiver with no fix writes 1970 or 1980.
+_MIN_GPS_YEAR = 2000
 
 
 class Geotag(NamedTuple):

@@ -12,8 +12,8 @@ _MIB = 2**20  # The bytes in a mebibyte.
 _MAX_SIDE_PIXELS = 65_535  # A picture with a longer side is refused. This is JPEG's own maximum.
 # The default pixel limit admits the largest phone photos, of 16320 x 12240 or a little more.
 _DEFAULT_MAX_PIXELS = 210_000_000
-# No picture may take more memory to decode than a 200-megapixel phone photo does as HEIC.
-# The limit grows in proportion if the pixel limit is raised.
+# No picture may take more bytes of memory to decode than this, which is what a 200-megapixel phone
+# photo needs as HEIC. The limit grows in proportion if the pixel limit is raised.
 _DEFAULT_MAX_DECODE_BYTES = 1150 * _MIB
 
 

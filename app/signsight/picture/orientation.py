@@ -10,7 +10,7 @@ import cv2
 from signsight.primitives.arrays import Pixels, as_pixels
 
 _ORIENTATION_TAG = 0x0112  # The number of the Orientation tag in EXIF.
-_ENTRY_BYTES = 12  # The length of one tag's entry in an EXIF directory.
+_ENTRY_BYTES = 12  # The length in bytes of one tag's entry in an EXIF directory.
 # EXIF's type code for a 16-bit integer, which the orientation should be. Some programs use 32 bits.
 _SHORT_TYPE = 3
 # This maps an EXIF orientation to the `cv2.flip` code that is applied after any transposition.

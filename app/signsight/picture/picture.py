@@ -18,15 +18,17 @@ from signsight.primitives.box import Box
 # A JPEG of up to this many pixels (Full HD) is decoded once, at full size. Decoding a reduced
 # overview first would cost more than it saves.
 _MAX_SINGLE_DECODE_PIXELS = 2_100_000
-# The reduced overview of a large JPEG keeps at least this short side, at which a sign that spans a
-# tenth of the picture can still be classified.
+# A large JPEG is first decoded at reduced scale, to a short side of at least this many pixels. A
+# sign that spans a tenth of the picture can then still be classified.
 _MIN_OVERVIEW_SIDE_PIXELS = 300
 # A JPEG of more pixels is only ever decoded at reduced scale, to bound time and memory.
 _MAX_DECODED_JPEG_PIXELS = 16_000_000
 _MAX_JPEG_REDUCTION = 8  # libjpeg can divide each side by at most this factor while it decodes.
-# The memory estimate counts the file's bytes this many times, since some decoders copy them twice.
+# The estimate of a picture's decoding memory counts its file's bytes this many times, since some
+# decoders copy them twice.
 _FILE_COPIES = 3
-_DECODER_OVERHEAD_BYTES = 2**16  # The memory that a decoder takes even for the smallest picture.
+# The bytes that are added to every estimate of a picture's decoding memory, for the decoder itself.
+_DECODER_OVERHEAD_BYTES = 2**16
 
 
 class Picture:
@@ -122,7 +124,8 @@ class Picture:
             The layer, and the box in that layer's coordinates.
         """
         scale = detail / min(box.width, box.height)
-        # The overview is good enough if it has half the wanted resolution. That saves a decode.
+        # A large JPEG's quick, reduced decode will do if it has half the wanted resolution. That
+        # saves decoding the file again.
         min_reduction = self._overview if self._overview * scale <= 2 else self._finest
         # Asking for twice the resolution keeps rounding to whole pixels from shifting the box.
         layer = self._layer(max(_reduction_for(2 * scale), min_reduction))

@@ -32,16 +32,16 @@ _SUFFIXES = (
 _WHITELIST_OPTIONS = "format_whitelist;mov,matroska,avi,mpegts|protocol_whitelist;none"
 # This FFmpeg option skips the frames on which no other depends, which about halves the decoding.
 _SKIP_NONREFERENCE_OPTION = "|avdiscard;nonref"
-# Non-reference frames are skipped only if the video has this many frames for each wanted one,
-# because encoders put up to three of them in a row.
+# When a video is subsampled, the decoder skips non-reference frames only if there are this many
+# frames for each wanted one, because encoders put up to three of them in a row.
 _MIN_FRAME_RATIO_FOR_SKIPPING = 4
 _QUIET_LOG_LEVEL = "-8"  # FFmpeg's log level for silence. SignSight reports damage itself.
 _ENVIRONMENT_LOCK = threading.Lock()
 # After this many failed reads in a row, the video is taken to have ended. OpenCV reports a corrupt
 # frame and the end of the file in the same way.
 _MAX_CONSECUTIVE_BAD_FRAMES = 300
-# A video may end this much before its declared duration without counting as truncated. A trimmed
-# copy's frame count includes hidden frames, back to the key frame before the cut.
+# A video may end this many seconds before its declared duration without counting as truncated. A
+# trimmed copy's frame count includes hidden frames, back to the key frame before the cut.
 _MAX_HIDDEN_SECONDS = 10
 
 

@@ -13,15 +13,29 @@ from signsight.primitives.arrays import Floats, Pixels
 from signsight.reading.faces.outline import find_disc, front_view
 from signsight.reading.finding import Finding
 
-_FACE_SIDE = 64  # The side in pixels to which the whole sign is rectified.
-_ARROW_COLUMNS = slice(16, 48)  # The columns of the rectified sign in which arrows stand.
-_UPPER_ROWS = slice(6, 25)  # The rows of the rectified sign in which the upper arrow stands.
-_LOWER_ROWS = slice(39, 58)  # The rows of the rectified sign in which the lower arrow stands.
-_MAX_EMPTY_RATIO = 0.3  # A half with less than this fraction of the other's whiteness has no arrow.
-_MIN_ARROW_RATIO = 0.6  # A half with this fraction of the other's whiteness or more has an arrow.
-_MIN_ARROW_CONTRAST = 0.3  # An arrow exceeds the background by this fraction of its own brightness.
-_MIN_CORRELATION = 0.75  # An arrow needs this normalized correlation with its template.
-_MIN_CORRELATION_LEAD = 0.08  # That correlation must exceed the opposite direction's by this much.
+# A parking ban is rectified to a square of this many pixels before its arrows are matched.
+_FACE_SIDE = 64
+# The pixel columns of a rectified parking ban in which its arrows are looked for.
+_ARROW_COLUMNS = slice(16, 48)
+# The pixel rows of a rectified parking ban in which its upper arrow is looked for.
+_UPPER_ROWS = slice(6, 25)
+# The pixel rows of a rectified parking ban in which its lower arrow is looked for.
+_LOWER_ROWS = slice(39, 58)
+# The upper or lower half of a parking ban has no white arrow if its brightness above the background
+# is less than this fraction of the other half's.
+_MAX_EMPTY_RATIO = 0.3
+# The upper or lower half of a parking ban has a white arrow if its brightness above the background
+# is at least this fraction of the brighter half's.
+_MIN_ARROW_RATIO = 0.6
+# A parking ban's white arrow must exceed the background by this fraction of its own brightness, or
+# the sign counts as having no legible arrow.
+_MIN_ARROW_CONTRAST = 0.3
+# A parking ban's arrow gets a direction only if its normalized cross-correlation with an arrow
+# template reaches this value.
+_MIN_CORRELATION = 0.75
+# A parking ban's arrow gets a direction only if its normalized cross-correlation with that
+# direction's template exceeds the opposite direction's by this much.
+_MIN_CORRELATION_LEAD = 0.08
 
 # The variant for each direction of the upper and the lower arrow. It says where the ban stands
 # (start, middle or end), and on which side of the road.

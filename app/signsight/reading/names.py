@@ -17,15 +17,33 @@ from signsight.reading.ocr.detector import TextBox
 from signsight.reading.ocr.engine import Ocr
 from signsight.reading.ocr.vote import Vote, vote
 
-_MIN_HEIGHT_SHARE = 0.87  # A line with this fraction of the name's height may belong to the name.
-_MAX_LINES_READ = 4  # No more of a sign's lines are recognized, which bounds the OCR's work.
-_MIN_NAME_PROBABILITY = 0.6  # No vocabulary vouches for a name, so it needs this OCR probability.
-_MIN_STRUCK_NAME_PROBABILITY = 0.85  # The limit on a town exit, whose stripe hides letters.
-_MIN_STRIPE_COVERAGE = 0.04  # A line is struck out if this fraction of its box is red.
-_MAX_STRIPE_GREENNESS = 0.62  # A red pixel has at most this fraction of the face's green over red.
-_MIN_STRIPE_REDNESS = 0.6  # A pixel with a smaller fraction of the face's red is black print.
-# Names need sharp letters, and room above them for the dots of an umlaut.
-_VIEWS = (View(0.3, 0.0, 1.35), View(0.2, 0.02, 1.2), View(0.4, 0.0, 1.3))
+# A further text line can be part of a town's or street's name only if it has this fraction of the
+# height of the name's tallest line. Smaller print is not read.
+_MIN_HEIGHT_SHARE = 0.87
+# At most this many text lines of a town or street sign are read, which bounds the OCR's work.
+_MAX_LINES_READ = 4
+# A town's or street's name is reported only from this OCR probability on, since there is no
+# vocabulary to check it against.
+_MIN_NAME_PROBABILITY = 0.6
+# The name on an end-of-town sign is reported only from this OCR probability on. The limit is high
+# because the red stripe hides letters.
+_MIN_STRUCK_NAME_PROBABILITY = 0.85
+# A text line of a town sign counts as crossed by the red end-of-town stripe if more than this
+# fraction of its box is red.
+_MIN_STRIPE_COVERAGE = 0.04
+# A pixel can belong to an end-of-town sign's red stripe only if its ratio of green to red is below
+# this fraction of the sign's median ratio.
+_MAX_STRIPE_GREENNESS = 0.62
+# A pixel can belong to an end-of-town sign's red stripe only if its red channel exceeds this
+# fraction of the sign's median. A darker pixel is black print.
+_MIN_STRIPE_REDNESS = 0.6
+# The test-time augmentations for the OCR of a name, which needs sharp letters and room for an
+# umlaut's dots. Margin and blur sigma are in line heights, and stretch multiplies the width.
+_VIEWS = (
+    View(margin=0.3, blur=0.0, stretch=1.35),
+    View(margin=0.2, blur=0.02, stretch=1.2),
+    View(margin=0.4, blur=0.0, stretch=1.3),
+)
 
 
 def read_name(
@@ -33,7 +51,8 @@ def read_name(
 ) -> Finding:
     """Return the name or route number on a sign, or an empty finding if it is not plain to read.
 
-    `fill` is described in `find_face`.
+    `fill` is the fraction of the crop's width and height that the sign's bounding box takes up, or
+    None if the sign was not located.
     """
     is_exit = carries is Carries.TOWN_EXIT
     # In the red channel, the stripe of a town exit all but vanishes.

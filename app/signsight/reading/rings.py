@@ -20,20 +20,27 @@ from signsight.reading.ocr.vote import Vote, vote
 
 # The limits that a ring can be if it shows nothing but a figure with this unit.
 _LIMITS_BY_UNIT = {"t": ("weight_limit",), "m": ("height_limit", "width_limit")}
-_DISC_SIDE = 128  # The side in pixels of the rectified disc in which a unit is looked for.
-# A face usually spans this fraction of its crop. That stands in where no outline is found.
+# The inside of a speed limit's ring is rectified to a square of this many pixels, in which the OCR
+# looks for "mph".
+_DISC_SIDE = 128
+# The light area inside a sign's red rim usually spans this fraction of the crop's width and height.
+# The OCR assumes that size if no outline is found.
 _USUAL_FACE_SIZE = 0.55
 # The OCR needs this probability to name or change a speed, because the classifier reads the digits
 # of a small or blurred sign better than it does.
 _MIN_SPEED_PROBABILITY = 0.9
-_MIN_UNIT_EVIDENCE = 0.3  # With this probability that the figure has a unit, a speed is withdrawn.
-# The classifier's probability of a weight or size limit counts this many times in that evidence,
-# since it sees arrowheads and units that the OCR passes over.
+# A sign loses its speed class if the evidence for a weight or size limit reaches this value. The
+# evidence is the OCR's probability of a unit "t" or "m", plus a multiple of the classifier's
+# probability of those limits.
+_MIN_UNIT_EVIDENCE = 0.3
+# When a speed sign is checked for being a weight or size limit, the classifier's probability of
+# those limits is multiplied by this and added to the OCR's. The classifier sees arrowheads and
+# units that the OCR passes over.
 _CLASSIFIER_EVIDENCE_WEIGHT = 2
 
 
 def read_figure(ocr: Ocr, crop: Pixels, meaning: Meaning) -> Finding:
-    """Read the figure of a slope or of a limit of weight or size, trying each of its places."""
+    """Read the number on a slope, weight or size sign, trying each place where it may stand."""
     carries = meaning.carries or Carries.WEIGHT
     face = _triangle(crop) if carries is Carries.SLOPE else _disc(crop)
     is_alone = any(meaning.key in keys for keys in _LIMITS_BY_UNIT.values())
@@ -47,7 +54,7 @@ def read_figure(ocr: Ocr, crop: Pixels, meaning: Meaning) -> Finding:
 
 
 def read_ring(ocr: Ocr, crop: Pixels, likeliest: Meaning | None = None) -> Finding:
-    """Name a ring of which the classifier is unsure, if its figure has a unit.
+    """Identify a red-ringed sign of which the classifier is unsure, by its number's unit.
 
     A bare figure may have lost its unit, so it names only the classifier's own `likeliest` speed.
     """
@@ -69,7 +76,7 @@ def check_speed(ocr: Ocr, crop: Pixels, meaning: Meaning, rival: float = 0) -> F
         crop = 255 - crop
     named = Figure(meaning.speed_kmh or 0, KMH)
     views = map(ocr.recognize, _strips(crop, _disc(crop), MIDDLE))
-    # One view may confirm the classifier, but it takes all of them to overrule it.
+    # One OCR window may confirm the classifier, but it takes all of them to overrule it.
     result = vote(views, ring_figures, lambda so_far: so_far.winner == named, len(MIDDLE))
     other = result.winner
     if other and other.unit == KMH:
@@ -122,7 +129,7 @@ def _triangle(crop: Pixels) -> Floats:
 
 
 def _usual_face(crop: Pixels) -> Floats:
-    """Return the corners of a face of the usual size in the middle of the crop."""
+    """Return the corners of a centred box of the size that a sign's inside usually has."""
     return np.asarray((1 + _USUAL_FACE_SIZE * SQUARE) * crop.shape[1::-1] / 2, np.float32)
 
 
@@ -134,7 +141,7 @@ def _not_red(crop: Pixels) -> Pixels:
 
 
 def _strips(crop: Pixels, face: Floats, layout: Layout, is_alone: bool = True) -> Iterator[Pixels]:
-    """Yield the OCR lines of a layout.
+    """Yield the rectified text line for each of the layout's OCR windows on the sign.
 
     A figure that `is_alone` in its ring may have its unit above its decimals, and is then set in
     one line first.

@@ -13,10 +13,15 @@ from signsight.primitives.arrays import Pixels, as_pixels, resize
 from signsight.reading.faces.outline import find_triangle, front_view
 from signsight.reading.finding import Finding
 
-_FACE_SIDE = 48  # The side in pixels to which the triangle is rectified.
-# The rows and columns of the rectified triangle that hold its symbol, clear of the rim.
+# A warning triangle is rectified to a square of this many pixels, to tell which way its symbol
+# faces.
+_FACE_SIDE = 48
+# The pixel rows and columns of a rectified warning triangle that hold its symbol, clear of the rim.
+# This part of the official drawing is the template that tells which way a sign faces.
 _SYMBOL_AREA = slice(14, 45), slice(13, 35)
-# The mismatch (1 minus the correlation) of the worse side must be this many times the better one's.
+# A warning triangle and its mirror image are both matched against the official drawing. The
+# symbol's direction is reported only if the worse mismatch (1 minus the correlation) is at least
+# this many times the better one.
 _MIN_MISMATCH_RATIO = 1.35
 
 

@@ -14,8 +14,12 @@ from signsight.reading.ocr.ctc import merged
 from signsight.reading.ocr.engine import Ocr
 from signsight.reading.ocr.keys import lookup_key
 
-_MIN_CHARACTERS = 4  # A shorter text is the figure, its unit or noise.
-_MIN_PROBABILITY = 0.7  # The OCR probability from which other words withdraw the zone.
+# A text line on a speed zone sign needs this many letters and digits to count as a word. A shorter
+# one is the speed, its unit or noise.
+_MIN_CHARACTERS = 4
+# A sign loses its speed zone class if a word other than "zone" is read on it with at least this OCR
+# probability.
+_MIN_PROBABILITY = 0.7
 
 
 def check_zone(ocr: Ocr, crop: Pixels, fill: float | None) -> Finding:

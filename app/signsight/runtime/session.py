@@ -24,7 +24,8 @@ Network: TypeAlias = Callable[[NDArray[Any]], Floats]
 _MAX_BATCH_SIZE = 16
 _CPU = "CPUExecutionProvider"
 _CUDA = "CUDAExecutionProvider"
-# The size that the trial input on CUDA has along each dynamic axis. It is small, to be quick.
+# CUDA is tested by running a network on a dummy input, which has this size along each dynamic axis.
+# It is small, to be quick.
 _TRIAL_AXIS_SIZE = 16
 # The level at which onnxruntime logs only fatal errors. Other errors reach us as exceptions anyway.
 _LOG_LEVEL_FATAL = 4

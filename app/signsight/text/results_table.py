@@ -10,7 +10,8 @@ from typing import Any
 
 from signsight.text.wording import as_text, what_it_says
 
-# How many of a sign's likeliest classes have columns. Changing it would move the later columns.
+# How many of a sign's likeliest classes have columns in the results CSV. Changing it would move the
+# later columns.
 _RANKS_WITH_COLUMNS = 5
 
 _RANKED_FIELDS = ("class_id", "name", "probability")

@@ -36,7 +36,7 @@ _SECONDS_BUCKETS = (
     10,
     30,
 )
-# Upper bounds of the buckets in the histogram of top-1 probabilities.
+# Upper bounds of the buckets in the Prometheus histogram of each sign's top-1 class probability.
 _CONFIDENCE_BUCKETS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 # The `reason` label under which a refused request is counted, by its HTTP status.
 _REJECTION_REASONS = {
@@ -49,7 +49,8 @@ _REJECTION_REASONS = {
 }
 _OUTCOMES = ("recognized", "unrecognized", "no_sign")
 _UNRECOGNIZED_LABEL = "none"
-# The number of metrics files that each worker keeps: one of counters and one of histograms.
+# The number of Prometheus files that each server process keeps: one of counters and one of
+# histograms. If fewer exist, some were deleted, and they are created again.
 _FILES_PER_WORKER = 2
 
 

@@ -28,8 +28,9 @@ from signsight.api.uploads.body import Form, Upload
 from signsight.model.results.schema import Explained, Result
 from signsight.model.tasks import InferenceTask
 
-# How many distinct sets of options stay parsed. A client sends the same options with every
-# picture, and parsing them each time adds about 5% to a request for a small crop.
+# The server caches this many distinct sets of parsed request options. A client sends the same
+# options with every picture, and parsing them each time adds about 5% to a request for a small
+# crop.
 _MAX_CACHED_TASKS = 64
 
 router = APIRouter(tags=["pictures"], responses=documented(*UPLOAD_ERRORS))

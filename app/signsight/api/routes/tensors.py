@@ -31,10 +31,11 @@ HEADER_LENGTH = "Inference-Header-Content-Length"
 # In a binary BYTES tensor, each element starts with its length as a little-endian uint32.
 _LENGTH_PREFIX = struct.Struct("<I")
 _STRUCT_CODES = {"INT64": "q", "FP32": "f", "BOOL": "?"}
-# How many JSON values a request may hold besides its pictures. Once parsed, a body of countless
-# tiny values would take many times its size in memory.
+# How many JSON values an Open Inference Protocol request may hold besides its pictures. Once
+# parsed, a body of countless tiny values would take many times its size in memory.
 _MAX_EXTRA_JSON_VALUES = 1000
-# The most digits that the JSON's length may have, so that int() never gets a huge string.
+# The most digits accepted in the HTTP header that gives the length of an inference request's JSON
+# part, so that int() never gets a huge string.
 _MAX_LENGTH_DIGITS = 19
 
 

@@ -17,10 +17,11 @@ from signsight.picture.batches import in_batches
 from signsight.runtime.memory import release_freed_memory
 from signsight.settings import MIB, Settings, too_many_bytes
 
-# Before decoding a picture that needs more bytes than this, the worker returns its freed memory to
-# the system, so that the two do not add up.
+# Before decoding a picture that needs more bytes than this, the server returns its freed heap
+# memory to the operating system, so that the picture's memory does not come on top of that.
 _TRIM_HEAP_ABOVE_BYTES = 300 * MIB
-# How many leading bytes of an unsupported file are examined to tell whether it is text.
+# This many leading bytes of an upload in an unsupported format are examined. If they are text, such
+# as base64, the error message says so.
 _TEXT_SAMPLE_BYTES = 64
 _TEXT_HINT = "It begins as text: send the file's own bytes, not base64, a data URL or JSON."
 

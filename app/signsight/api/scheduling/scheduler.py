@@ -22,16 +22,17 @@ from signsight.picture.batches import MAX_BATCH_PICTURES
 
 Value = TypeVar("Value")
 
-# A file of up to this many bytes is assumed to be a crop, and joins the queue for small files.
+# An upload of up to this many bytes is assumed to be a crop of one sign. It joins the inference
+# queue for small files, so that it does not wait behind large photos.
 _MAX_SMALL_FILE_BYTES = 64 * 1024
-# The queue for small files is this many times as long as that for large ones, because about this
-# many crops take as long as one photo.
+# The inference queue for small files holds this many times as many requests as the queue for large
+# files, because about this many crops take as long as one photo.
 _SMALL_FILES_PER_LARGE = 64
 # Seconds before waiting requests are watched for a disconnect. Most are answered sooner, and
 # watching each from the start adds about 4% to a request for a small crop.
 _DISCONNECT_WATCH_DELAY_SECONDS = 0.1
-# Event loop iterations between two batches. Sending the replies and queueing the clients' next
-# requests takes this many, and waiting for them makes the next batch fuller.
+# The server yields to the event loop this many times between two inference batches. Sending the
+# replies and queueing the clients' next requests takes that long, and makes the next batch fuller.
 _LOOP_ITERATIONS_BETWEEN_BATCHES = 5
 
 

@@ -30,9 +30,11 @@ from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 from signsight.picture.decode import FOR_VIDEOS
 from signsight.settings import MIB, Settings, too_many_bytes
 
-# Bytes by which a form may exceed the limit for its files, for boundaries, headers and options.
+# Bytes by which a multipart upload may exceed the size limit for its files, to allow for
+# boundaries, headers and options.
 _MAX_FORM_OVERHEAD_BYTES = MIB // 4
-# A form field that is no file is cut to this many bytes, which is more than any option needs.
+# A multipart form's field that is no file is cut to this many bytes, which is more than any request
+# option needs.
 _MAX_OPTION_BYTES = 256
 
 

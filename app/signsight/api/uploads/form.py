@@ -9,7 +9,7 @@ from multipart import MultipartSegment, PushMultipartParser, parse_options_heade
 
 from signsight.api.problems import too_many_files
 
-# How many parts a form may have besides its files. No route has this many options.
+# How many parts a multipart upload may have besides its files. No route has this many options.
 _MAX_OPTION_PARTS = 32
 # Latin-1 decodes any byte, so a file name in an unknown encoding does not fail the request.
 _HEADER_CHARSET = "latin-1"

@@ -110,7 +110,7 @@ def _keys_of(kind: Kind) -> list[str]:
 
 
 def _under(code: str, country: str) -> list[_Candidate]:
-    """Return the meanings of a drawing with this name, or of the sub-numbers of this code."""
+    """Return the meanings of this sign code, or else of a drawing so named or of sub-numbers."""
     return [_Candidate(meaning) for meaning in meanings_under(code, country)] if code else []
 
 
@@ -134,7 +134,11 @@ def _with_speed(candidates: Sequence[_Candidate], speed: float | None) -> list[_
 
 
 def _read(candidate: _Candidate, detail: str | None, printed_days: str | None) -> ReadSign:
-    """Combine a detail with what the code implies: 1053-37 is 12 t, and 1001-31 is in km."""
+    """Return the sign for a code's meaning, with the figure or hours in the mapper's brackets.
+
+    `detail` is the text in those brackets. The code may imply more: 1053-37 is 12 t, and 1001-31 is
+    in km.
+    """
     meaning, implied = candidate
     if implied.isidentifier():
         return ReadSign(class_with(meaning.key), Reading(variant=implied))

@@ -65,7 +65,7 @@ def notation_of(sign: SignClass, country: str | None) -> Notation:
 
 
 def has_sides(sign: SignClass, country: str | None) -> bool:
-    """Return whether the class's code in a country depends on the way that its figure faces."""
+    """Return whether the class's code in a country depends on the way that its symbol faces."""
     return any(pattern == "left" for pattern, _ in notation_of(sign, country)["forms"])
 
 
@@ -140,14 +140,20 @@ def _notation(
 
 
 def _usual_forms(code: str, needs: str | None) -> list[list[str]]:
-    """Return forms that write the code, followed by the needed field in brackets if it was read."""
+    """Return (pattern, template) pairs that write a sign's code for OpenStreetMap.
+
+    The field that `needs` names, such as the value, follows in brackets if it was read.
+    """
     if needs == "value":
         return [[".+ km", f"{code}[{{value}} km]"], [".+", f"{code}[{{value}}]"], ["", code]]
     return [[".*", f"{code}[{{{needs}}}]"], [".*", code]] if needs else [[".*", code]]
 
 
 def _quoted_forms(text_plate: str, name: str) -> list[list[str]]:
-    """Return forms that write a plate with no number by what was read on it, or else by name."""
+    """Return (pattern, template) pairs that write a plate with no code for OpenStreetMap.
+
+    They quote what was read on the plate, or else its name.
+    """
     contents = "{text}", "{value} {unit}", "{hours}", name
     return [[".*", text_plate.replace("{text}", content)] for content in contents]
 

@@ -29,7 +29,8 @@ _ITEM = re.compile(
 _ITEM_PARTS = re.compile(r'(?:([A-Za-z]{2}):\s*)?(".*"|[^[]*?)\s*(?:\[(.*)])?', re.DOTALL)
 # These values of the key `highway` stand for a sign on a node that has no `traffic_sign`.
 _HIGHWAY_SIGNS = {"stop", "give_way"}
-_MAX_VALUE_LENGTH = 255  # Characters. OpenStreetMap allows no longer value.
+# OpenStreetMap allows no tag value of more characters. A longer one is reported as not understood.
+_MAX_VALUE_LENGTH = 255
 
 
 class Assembly(NamedTuple):

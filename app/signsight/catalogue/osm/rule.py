@@ -78,14 +78,14 @@ def class_of_plate(plate: ReadSign) -> SignClass | None:
 
 
 class _Part(NamedTuple):
-    """A sign or a plate, as its notation and the reading that fills the notation's templates."""
+    """A sign or a plate, as its class's OpenStreetMap templates and the text that fills them."""
 
     notation: Notation
     reading: Reading
 
     @property
     def is_read(self) -> bool:
-        """Whether the reading has the field that the notation needs, if it needs any."""
+        """Whether the figure, hours or text that this class needs was read, if it needs any."""
         needs = self.notation["needs"]
         return needs is None or getattr(self.reading, needs) is not None
 
@@ -109,7 +109,7 @@ class _Part(NamedTuple):
 
 
 def _plate(plate: ReadSign, above: Notation | None, country: str | None) -> _Part:
-    """Pair a plate with its notation. A plate of no known meaning is quoted, and has no effect."""
+    """Pair a plate with its OpenStreetMap templates. An unknown plate is only quoted."""
     if sign_class := class_of_plate(plate):
         return _Part(notation_of(sign_class, country), plate.reading)
     notation: Notation = {

@@ -13,9 +13,11 @@ from PIL import Image
 from signsight.primitives.arrays import Pixels
 
 _MARK = b"Annotated by SignSight"
-# How many leading bytes are searched for the JPEG comment, which follows the short JFIF header.
+# This many leading bytes of a file are searched for the JPEG comment that marks it as one of our
+# annotated pictures. The comment follows the short JFIF header.
 _MARK_SEARCH_BYTES = 100
-# The JPEG quality of a copy, on Pillow's scale of 0 to 100. It is high so that labels stay legible.
+# The JPEG quality of an annotated picture, on Pillow's scale of 0 to 100. It is high so that the
+# labels stay legible.
 _JPEG_QUALITY = 90
 
 

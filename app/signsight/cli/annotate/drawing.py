@@ -19,28 +19,35 @@ from signsight.primitives.box import Box
 from signsight.text.escaping import printable
 from signsight.text.wording import what_it_says
 
-# A copy's longer side is enlarged to this many pixels, since a tiny crop has no room for text.
+# Before boxes and labels are drawn on a picture, its longer side is enlarged to at least this many
+# pixels, since a tiny crop has no room for text.
 _MIN_COPY_SIDE_PIXELS = 400
-# A copy's longer side is reduced to this many pixels, which bounds its memory and file size.
+# Before boxes and labels are drawn on a picture, its longer side is reduced to at most this many
+# pixels, which bounds memory and file size.
 _MAX_COPY_SIDE_PIXELS = 4000
-# A label wraps after this many characters, so that a long name does not span the picture.
+# A sign's label on an annotated picture wraps after this many characters, so that a long name does
+# not span the picture.
 _MAX_LABEL_LINE_CHARS = 46
-# The labels' font weight, on the scale where 400 is regular and 700 is bold.
+# The font weight of the labels on an annotated picture, where 400 is regular and 700 is bold.
 _FONT_WEIGHT = 500
-# Lines get one pixel of thickness for this many pixels of the copy's longer side.
+# The boxes on an annotated picture get one pixel of line thickness for this many pixels of the
+# picture's longer side.
 _SIDE_PIXELS_PER_STROKE_PIXEL = 600
-# The least thickness of a line, in pixels. Text scales with it, and must stay legible.
+# The least line thickness, in pixels, of the boxes on an annotated picture. The labels' text scales
+# with it, and must stay legible.
 _MIN_STROKE_PIXELS = 2
-# The font size, as a multiple of the line thickness, so that text grows with the picture.
+# The font size of the labels on an annotated picture, as a multiple of the boxes' line thickness,
+# so that text grows with the picture.
 _FONT_SIZE_STROKES = 7
-# The height of a line of text, as a multiple of the line thickness.
+# The line height of the labels on an annotated picture, as a multiple of the boxes' line thickness.
 _LINE_HEIGHT_STROKES = 9
-# The padding that is added to a label's width, as a multiple of the line thickness.
+# The padding added to a label's width on an annotated picture, as a multiple of the boxes' line
+# thickness.
 _LABEL_PADDING_STROKES = 3
 
 _GREEN = (10, 125, 51)  # The RGB colour of a recognized sign's box and label.
 _ORANGE = (163, 82, 0)  # The RGB colour of an unrecognized sign's box and label.
-_WHITE = (255, 255, 255)  # The RGB colour of the labels' text.
+_WHITE = (255, 255, 255)  # The RGB colour of the labels' text on an annotated picture.
 
 
 class _Label(NamedTuple):

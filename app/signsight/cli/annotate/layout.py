@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from signsight.primitives.box import Box
 
-# How far a label may be moved from its sign, in steps of one line of text. Farther away, a reader
-# could no longer tell which sign it belongs to.
+# How many steps, each one text line high, a label on an annotated picture may be moved from its
+# sign to find free space. Farther away, a reader could not tell which sign it belongs to.
 _MAX_LABEL_DISTANCE_STEPS = 4
-# A placed label's width and height grow by this many pixels, so that labels do not touch.
+# The space reserved for a label on an annotated picture is this many pixels wider and higher than
+# the label, so that labels do not touch.
 _LABEL_SPACING_PIXELS = 2
 
 

@@ -19,7 +19,7 @@ class Classifier:
         self._check(len(manifest.classes) + manifest.none_output)
 
     def logits(self, views: Sequence[Pixels] | Pixels) -> Floats:
-        """Return a row of logits for each view, as `Preprocessing.view` makes them."""
+        """Return a row of logits for each crop that `Preprocessing.view` has prepared."""
         return run_in_batches(self._session, self.preprocessing.batch(views))
 
     def _check(self, outputs: int) -> None:

@@ -16,20 +16,31 @@ from signsight.primitives.arrays import Floats, Pixels, as_pixels, logit, sigmoi
 from signsight.primitives.box import Box
 from signsight.runtime.session import Network, run_in_batches
 
-STRIDE = 8  # The side of one output cell, in input pixels.
-# The smallest and largest sign, in input pixels, that the network detects. Other sizes are found at
-# other levels of the image pyramid.
+STRIDE = 8  # The side of one output cell of the sign detector's networks, in input pixels.
+# The smallest and largest sign, in input pixels, that the sign detector's proposal network finds.
+# Other sizes are found at other levels of the image pyramid.
 SIGN_SIZES = (12, 72)
-# An input's sides must be multiples of this many pixels, which is the network's deepest stride.
+# The sides of the sign detector's input must be multiples of this many pixels, which is its deepest
+# stride.
 SIDE_MULTIPLE = 2 * STRIDE
 
-# The logarithm of a predicted side, in cells, is clipped to this range, so that it cannot overflow.
+# The sign detector predicts a box's width and height as natural logarithms, in output cells. They
+# are clipped to this range, so that `exp` cannot overflow.
 _LOG_SIDE_RANGE = (-1, 4)
-_PATCH_SIDE = 64  # The side in pixels of the square patch that the refiner takes.
-_PATCH_SIGN_SIZE = 32  # A box is scaled to this size in pixels, at which the refiner sees best.
-_MAX_PATCH_SIGN_LENGTH = 56  # A box's longer side is kept to this many pixels, to fit the patch.
-_MAX_ENLARGEMENT = 2  # A patch enlarged by a greater factor would be blurrier than any in training.
-_CENTRAL_CELLS = slice(3, 5)  # The rows, and also the columns, of the cells at a patch's centre.
+# The side in pixels of the square input of the refiner, the sign detector's second stage.
+_PATCH_SIDE = 64
+# The input of the refiner (the sign detector's second stage) is scaled so that the proposed box has
+# this size in pixels, at which the network works best.
+_PATCH_SIGN_SIZE = 32
+# In the input of the refiner (the sign detector's second stage), a proposed box's longer side gets
+# at most this many pixels, so that an oblong sign fits.
+_MAX_PATCH_SIGN_LENGTH = 56
+# The input of the refiner (the sign detector's second stage) is upscaled by at most this factor.
+# With more, it would be blurrier than any training image.
+_MAX_ENLARGEMENT = 2
+# The rows, and also the columns, of the central 2x2 output cells of the refiner (the sign
+# detector's second stage). Their boxes are averaged for the sign in the middle of its input.
+_CENTRAL_CELLS = slice(3, 5)
 # A box's objectness rises from zero to the refiner's full score as its IoU with the refiner's own
 # box rises from the first value to the second.
 _AGREEMENT_IOU_RANGE = (0.5, 0.75)
@@ -51,7 +62,7 @@ class Patch(NamedTuple):
 
     @classmethod
     def cut(cls, picture: Picture, box: Box) -> "Patch":
-        """Cut the patch that has `box` in its middle."""
+        """Cut out the refiner's square input, with `box` in its middle."""
         longest = max(box.width, box.height)
         scale = min(_PATCH_SIGN_SIZE / box.size, _MAX_PATCH_SIGN_LENGTH / longest, _MAX_ENLARGEMENT)
         frame = Box.around(*box.centre, _PATCH_SIDE / scale, _PATCH_SIDE / scale).rounded()
@@ -59,7 +70,7 @@ class Patch(NamedTuple):
 
 
 class Locator:
-    """The proposal network and the refiner. Without a refiner, the first serves as both."""
+    """The two-stage sign detector. Without a refiner, the proposal network runs both stages."""
 
     def __init__(self, network: Network, refiner: Network | None = None) -> None:
         self._network, self._refiner = network, refiner or network
@@ -76,7 +87,10 @@ class Locator:
         return _decoded(cells[rows, columns], rows, columns)
 
     def patch_votes(self, patches: Sequence[Patch], min_score: float) -> Floats:
-        """Return the refiner's votes for boxes that fit inside their patch, in picture pixels."""
+        """Run the refiner, and return each cell's detection that fits inside its patch.
+
+        A detection is a row of score, centre x, centre y, width and height, in picture pixels.
+        """
         cells = self._cells(patches)
         numbers, rows, columns = np.nonzero(cells[..., 0] > logit(min_score))
         votes = _decoded(cells[numbers, rows, columns], rows, columns).astype(np.float64)

@@ -20,17 +20,26 @@ from signsight.primitives.box import Box
 from signsight.runtime.session import Provider, Session, run_in_batches
 from signsight.runtime.shipped import shipped_model
 
-PATCH_SIDE = 64  # The side in pixels of the square patch that the network takes.
+# The side in pixels of the square input of the network that finds a plate below a sign.
+PATCH_SIDE = 64
 
-_PATCH_SPAN = 2.0  # The patch's side in the picture, in sizes of the sign.
-_PATCH_ABOVE = 0.55  # How far the patch reaches above the sign's lower edge, in sizes of the sign.
-_MIN_DEVIATION = 6  # A patch's contrast is not stretched as if it had fewer gray levels than this.
-_MIN_VISIBLE_SHARE = 0.5  # The fraction of a found box that must lie inside the picture.
+# The side of the square region that is searched for a supplementary plate below a sign, in sign
+# sizes. A sign's size is its width, or the root of its area if that is larger.
+_PATCH_SPAN = 2.0
+# The square region that is searched for a supplementary plate starts this many sign sizes (about
+# the sign's width) above the sign's lower edge, so the network also sees the bottom of the sign.
+_PATCH_ABOVE = 0.55
+# The plate-finding network's input is divided by its standard deviation, but by no less than this
+# many gray levels, so that the noise of a flat image is not amplified.
+_MIN_DEVIATION = 6
+# A supplementary plate found below a sign gets a score of 0 unless more than this fraction of its
+# box lies inside the picture.
+_MIN_VISIBLE_SHARE = 0.5
 _NETWORK_FILE = shipped_model("plate_finder") / "plate_finder.onnx"
 
 
 def region_below(sign: Box) -> Box:
-    """Return the part of a picture that the network is shown for a sign, or for its last plate."""
+    """Return the square region in which to look for a supplementary plate below this box."""
     size = max(sign.width, sign.size)
     side = _PATCH_SPAN * size
     return Box(sign.centre[0] - side / 2, sign.bottom - _PATCH_ABOVE * size, side, side)
@@ -43,7 +52,7 @@ def standardized(patch: Pixels) -> Floats:
 
 
 class PlateFinder:
-    """Looks below signs. Its network is loaded for the first sign."""
+    """Finds a supplementary plate below each sign. Its network is loaded on first use."""
 
     def __init__(self, provider: Provider, threads: int) -> None:
         self._provider, self._threads = provider, threads

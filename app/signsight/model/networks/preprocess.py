@@ -13,9 +13,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight.primitives.box import Box
 
-# The standard deviation, in gray levels, of a standardized picture. Its values then fit in a byte.
+# The classifier's input is standardized to this standard deviation in gray levels, around a mean of
+# 128. Its values then fit in a byte.
 _TARGET_DEVIATION = 48
-# A picture with a lower standard deviation, in gray levels, is only noise and is amplified no more.
+# When the classifier's input is standardized, its standard deviation counts as at least this many
+# gray levels, so that the noise of a flat crop is not amplified further.
 _MIN_DEVIATION = 4
 
 
@@ -55,7 +57,7 @@ class Preprocessing(BaseModel):
         return self._equalized(small).reshape(self.shape)
 
     def batch(self, views: Sequence[Pixels] | Pixels) -> Floats:
-        """Stack views into a float32 batch, with their values scaled to `range`."""
+        """Stack preprocessed uint8 crops into a float32 batch, with values scaled to `range`."""
         low, high = self.range
         inputs = np.array(views, dtype=np.float32)
         inputs *= (high - low) / 255

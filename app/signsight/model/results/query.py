@@ -8,7 +8,9 @@ from signsight.model.results.vocabulary import Vocabulary
 TOP_K = 5  # The default number of predictions in a result.
 # The default probability from which a class is recognized. It then outweighs all others together.
 DEFAULT_MIN_CONFIDENCE = 0.5
-MIN_PLAUSIBLE_PROBABILITY = 0.1  # Below this, a box's likeliest class says nothing about the box.
+# If a box's likeliest class has a lower probability than this, the pipeline treats that class as
+# saying nothing about the box.
+MIN_PLAUSIBLE_PROBABILITY = 0.1
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,8 +17,12 @@ from signsight.primitives.arrays import Floats, Pixels
 from signsight.primitives.box import Box
 from signsight.reading.plates.symbol import MIN_SYMBOL_PROBABILITY
 
-_ROUNDING_SCALE = 1e8  # Probabilities are rounded to 8 decimals, which is all that a float32 holds.
-_MIN_OBLONG_ASPECT = 1.25  # Width over height. No main sign but the one-way arrow is as wide.
+# A result's probabilities are rounded to multiples of one over this number. Those 8 decimals are
+# all that a float32 holds.
+_ROUNDING_SCALE = 1e8
+# A box counts as oblong, like a supplementary plate, if its ratio of width to height exceeds this.
+# No main sign but the one-way arrow is as wide.
+_MIN_OBLONG_ASPECT = 1.25
 _NOTHING_READ = Reading()
 
 

@@ -14,13 +14,27 @@ from signsight.model.results.query import MIN_PLAUSIBLE_PROBABILITY
 from signsight.model.results.result import Result
 from signsight.primitives.box import Box
 
-_MINOR_SIGN_HANDICAP = 1.5  # A board or unknown sign must be this many times larger to rank first.
-_MIN_SUBJECT_SIZE = 0.25  # An unknown sign is a photo's subject from this fraction of its size on.
-_MAX_PLATE_WIDTH = 3  # In widths of its sign. Anything wider stands behind the sign.
-_MAX_PLATE_GAP = 0.8  # The free space above a plate, in widths of its sign.
-_MAX_PLATE_OVERLAP = 0.45  # How far a plate's box may reach into the box above, in sign widths.
-_MIN_RECTANGULAR_SIGN_PROBABILITY = 0.9  # Below this, a rectangle under a sign counts as its plate.
-_MIN_LETTERED_SIGN_WIDTH = 1.4  # In widths of the sign above. A narrower name board may be a plate.
+# When signs are ranked by size, a direction board, a device or an unknown sign has its size divided
+# by this, so that it must be clearly larger than a main sign to rank first.
+_MINOR_SIGN_HANDICAP = 1.5
+# An unrecognized sign is ranked along with the recognized ones if its size is at least this
+# fraction of the picture's, since it is then probably what the photo was taken of.
+_MIN_SUBJECT_SIZE = 0.25
+# A box below a sign can be its supplementary plate only if it is less than this many times as wide
+# as the sign. Anything wider stands behind the sign.
+_MAX_PLATE_WIDTH = 3
+# A box can be a sign's supplementary plate only if the vertical gap to the sign, or to the plate
+# above, is less than this many sign widths.
+_MAX_PLATE_GAP = 0.8
+# A box can be a sign's supplementary plate only if it reaches less than this many sign widths up
+# into the box of the sign, or of the plate above.
+_MAX_PLATE_OVERLAP = 0.45
+# A rectangle below a sign needs this class probability to count as a sign of its own. With less, it
+# is taken for a supplementary plate.
+_MIN_RECTANGULAR_SIGN_PROBABILITY = 0.9
+# A board or town sign below another sign counts as a sign of its own only if it is more than this
+# many times as wide as the upper sign. A narrower one may be a supplementary plate.
+_MIN_LETTERED_SIGN_WIDTH = 1.4
 _RECTANGULAR_CATEGORIES = ("information", "device")
 _LETTERED = (Carries.TOWN, Carries.TOWN_EXIT)
 
@@ -55,11 +69,14 @@ def by_prominence(signs: list[Result], frame: Box) -> list[Result]:
 
 
 def prominence(sign: Result, frame: Box) -> Prominence:
-    """Rank a sign. A main sign leads, unless a board or an unknown close-up is clearly larger."""
+    """Return a sign's sort key, by which a main sign beats a board or unknown sign of its size.
+
+    `frame` is the whole picture, or the client's box.
+    """
     is_subject = sign.has_class or sign.box.size >= _MIN_SUBJECT_SIZE * frame.size
     is_main = sign.has_class and sign.category not in MINOR_CATEGORIES
     size = sign.box.size * (1 if is_main else sign.objectness / _MINOR_SIGN_HANDICAP)
-    # `as_plate` leaves a plate without a class no probability of being any other sign.
+    # An unrecognized plate is told by its zero probability for every class that is no plate.
     could_be_sign = is_main or sign.probabilities[~sign.query.vocabulary.is_plate].any()
     return Prominence(bool(could_be_sign) and sign.category != PLATE, is_subject, size)
 

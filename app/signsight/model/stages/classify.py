@@ -32,7 +32,7 @@ def classify(
 
 
 def _mean_softmax(candidates: Sequence[Candidate], classifier: Classifier) -> Floats:
-    """Return each candidate's softmax, averaged over its views (test-time augmentation)."""
+    """Return each box's softmax, averaged over its crops (test-time augmentation)."""
     rows = softmax(classifier.logits([view for each in candidates for view in each.views]))
     if len(rows) == len(candidates):
         return rows

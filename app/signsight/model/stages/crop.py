@@ -14,12 +14,15 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
 
-MARGIN = 1.2  # A box is grown by this factor, since training crops have 10% to spare on each side.
+# A sign's box is grown by this factor for the classifier, whose training crops have 10% to spare on
+# each side.
+MARGIN = 1.2
 
-# A box is classified with each of these margins and the results are averaged, because in a single
-# view a shift of half a pixel can turn a 5 into a 6.
+# A sign's box is grown by each of these factors, and the classifier's results for the crops are
+# averaged. In a single crop, a shift of half a pixel can turn a 5 into a 6.
 MARGINS = (MARGIN, 0.9 * MARGIN, 1.1 * MARGIN)
-_MIN_SAME_BOX_IOU = 0.85  # From this IoU on, a client's box replaces the one that was located.
+# A detected box is replaced by the box that the client gave if their IoU reaches this value.
+_MIN_SAME_BOX_IOU = 0.85
 
 
 class Candidate(NamedTuple):
@@ -28,19 +31,23 @@ class Candidate(NamedTuple):
     picture: Picture
     box: Box
     views: list[Pixels]  # The classifier's inputs: one for a whole picture, several for a box.
-    patch: Patch | None  # The refiner's input. A frame that counts as a crop needs none.
-    is_crop: bool  # Whether the client has framed a sign here, so that the gate is not applied.
+    # The input of the refiner, the detector's second stage. It is None for a whole picture or
+    # client's box that is classified as a crop.
+    patch: Patch | None
+    # Whether the client has cut out or marked a sign here. Its class probabilities are then not
+    # scaled by the probability that the box holds a sign.
+    is_crop: bool
 
 
 def crop(search: Search, located: Located, preprocessing: Preprocessing) -> list[Candidate]:
-    """Return the candidates of a search: its frame first, and then each located box."""
+    """Cut out the network inputs for the whole picture or client's box, then for each detection."""
     picture, frame = search.picture, search.frame
     is_searched = search.depth is not Depth.FRAME
     is_crop = not is_searched or search.box is not None or may_be_crop(picture)
     patch = None if is_crop else Patch.cut(picture, frame)
     candidates = [Candidate(picture, frame, _views(picture, frame, preprocessing), patch, is_crop)]
     boxes = [each.box for each in located.proposals]
-    # A client's box is a candidate twice: like a located box, and as a crop if no sign is found.
+    # A client's box is scored twice: like a detection, and as a ready crop if no sign is found.
     if is_searched and search.box:
         boxes = [box for box in boxes if box.iou(search.box) < _MIN_SAME_BOX_IOU] + [search.box]
     return candidates + [candidate_at(picture, box, preprocessing) for box in boxes]

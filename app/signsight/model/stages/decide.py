@@ -24,7 +24,11 @@ _FADE_OUT_SIDES = (11, 15)
 def decide(
     candidates: Sequence[Candidate], scores: Scores, thresholds: Thresholds, query: Query
 ) -> list[Result]:
-    """Return a result for each candidate. The gate applies to all but a client's own crop."""
+    """Return a result for each candidate box, with its final class probabilities.
+
+    Unless the client cut out the sign, they are multiplied by the gate: the probability that the
+    box holds a sign at all.
+    """
     probabilities = _narrowed(scores.softmax, query.vocabulary, thresholds.foreign_odds)
     if gated := [row for row, each in enumerate(candidates) if not each.is_crop]:
         inputs = evidence(candidates, scores.objectness, probabilities)[gated]
@@ -39,7 +43,7 @@ def decide(
 
 
 def evidence(candidates: Sequence[Candidate], objectness: Floats, probabilities: Floats) -> Floats:
-    """Return the gate's three inputs for each candidate.
+    """Return each box's three features for the gate, the logistic sign-or-not regression.
 
     They are the log-odds of the objectness, those of the top probability, and the latter times the
     box's size as a fraction of the picture's.

@@ -15,17 +15,28 @@ from signsight.model.results.result import Result
 from signsight.model.stages.arrange import as_plate, hangs_below, with_plates
 from signsight.primitives.box import Box
 
-# From this evidence on, a plate hangs there. The evidence is the plate finder's probability, raised
-# by the locator's objectness. The limit is low, because a false plate only makes a sign incomplete,
-# while a missed one gives it a wrong rule.
+# A supplementary plate is added below a sign if the plate-finding network's probability, plus a
+# fraction of the sign detector's objectness, reaches this value. The limit is low, because a false
+# plate only makes a sign incomplete, while a missed one gives it a wrong rule.
 _MIN_PLATE_EVIDENCE = 0.2
-_OBJECTNESS_WEIGHT = 0.23  # The fraction of the locator's objectness that is added to the evidence.
-_SURE_SIGN_PROBABILITY = 0.9  # A sign whose class has this probability is never taken for a plate.
-# The finder needs this probability to turn a less sure sign into a plate.
+# To decide whether a box below a sign is a supplementary plate, the sign detector's objectness is
+# multiplied by this and added to the plate-finding network's probability.
+_OBJECTNESS_WEIGHT = 0.23
+# A sign whose class has at least this probability is never reinterpreted as a supplementary plate
+# of the sign above it.
+_SURE_SIGN_PROBABILITY = 0.9
+# The plate-finding network needs this probability to turn a detected sign, whose class is plausible
+# but not sure, into a supplementary plate of the sign above it.
 _MIN_OVERRULING_SCORE = 0.8
-_MIN_SAME_PLATE_IOU = 0.3  # From this IoU on, a box of the locator is the plate finder's plate.
-_MIN_COVERED_SHARE = 0.5  # A plate with this fraction of its box in a listed sign is that sign.
-_MAX_ROUNDS = 2  # The number of missed plates that can be found below each other.
+# A box of the sign detector and one of the plate-finding network show the same supplementary plate
+# if their IoU reaches this value.
+_MIN_SAME_PLATE_IOU = 0.3
+# A proposed supplementary plate is dropped as a duplicate if this fraction of its box lies inside a
+# sign or plate that is already listed.
+_MIN_COVERED_SHARE = 0.5
+# The search for missed supplementary plates runs at most this often, each time below the plate that
+# it last found.
+_MAX_ROUNDS = 2
 
 FindBelow: TypeAlias = Callable[[Sequence[Box]], list[Proposal]]
 
@@ -73,13 +84,16 @@ def _may_have_plates(sign: Result) -> bool:
 
 
 def _is_free(box: Box, holder: Box, sign: Box, taken: list[Box]) -> bool:
-    """Tell whether a box hangs below `holder`, and is not part of a listed sign or plate."""
+    """Tell whether a box could be a new plate of `sign`: well placed, and in no `taken` box.
+
+    `holder` is the lowest box on the pole so far, which is the sign or its last plate.
+    """
     is_covered = any(box.share_inside(each) >= _MIN_COVERED_SHARE for each in taken)
     return hangs_below(box, holder, sign) and not is_covered
 
 
 def _likeliest(located: list[Result], found: Proposal) -> Result | None:
-    """Return the locator's box that best matches the plate, if there is enough evidence of one.
+    """Return the detection that best matches the plate finder's box, if a plate is likely.
 
     A box of the locator is preferred to the plate finder's own, because it is more exact.
     """

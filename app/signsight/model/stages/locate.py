@@ -17,26 +17,38 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats, shared_areas
 from signsight.primitives.box import Box
 
-MAX_CANDIDATES = 160  # The most boxes kept for one picture. It bounds the work for a crowded one.
+# The sign detector keeps at most this many boxes, which bounds the work for a crowded picture.
+MAX_CANDIDATES = 160
 
-# NMS keeps this many boxes. The few extra ones reveal an overflow even if some are dropped later.
+# The sign detector's NMS keeps at most this many boxes. The few beyond the limit for a picture
+# reveal an overflow even if some are dropped later.
 _MAX_BOXES_AFTER_NMS = MAX_CANDIDATES + 16
-_MAX_VOTES = 24 * MAX_CANDIDATES  # The most votes given to NMS. A sign gets up to 12 at two scales.
-# The result is flagged as truncated if refining adds more than this many boxes. The proposal
-# network sees a wall of tiny signs as a texture, and so misses some of them.
+# At most this many of the sign detector's raw per-cell boxes go into NMS, the best first. One sign
+# gives up to 12 of them at each of two scales.
+_MAX_VOTES = 24 * MAX_CANDIDATES
+# A picture's list of signs is flagged as truncated if the detector's second stage finds more than
+# this many boxes beyond the number that its first stage proposed. The first stage sees a wall of
+# tiny signs as a texture, and so misses some of them.
 _MAX_BOXES_ADDED_BY_REFINER = 16
-# A region is searched with this margin in input pixels: a cell's receptive field plus half a sign.
+# When the sign detector runs on only a region of a picture, it gets this margin in input pixels
+# around it: an output cell's receptive field plus half a sign.
 _CONTEXT_PIXELS = 112
-# At the coarsest pyramid level the proposal threshold is multiplied by this factor, since that
-# level has so few cells that refining more of them costs little.
+# At the coarsest pyramid level, the score threshold of the sign detector's proposal network is
+# multiplied by this factor. That level has so few cells that refining more of them costs little.
 _COARSEST_THRESHOLD_FACTOR = 1 / 3
-_MIN_REFINER_SCORE = 0.08  # The refiner's votes with a lower score are always dropped.
-# A vote is kept if its score plus its size, as a fraction of the picture's, reaches this sum. So a
-# close-up needs a lower score than a distant sign.
+# Boxes from the refiner, the sign detector's second stage, are dropped before NMS unless their
+# score exceeds this probability.
+_MIN_REFINER_SCORE = 0.08
+# A box from the sign detector's second stage is kept only if its score plus its size, as a fraction
+# of the picture's, reaches this sum. So a close-up needs a lower score than a distant sign.
 _MIN_SCORE_PLUS_SIZE = 0.35
-_MIN_VISIBLE_SHARE = 0.4  # The fraction of a box that must lie inside the picture.
-_BOX_VOTING_IOU = 0.6  # From this IoU with a kept box on, a vote is averaged into that box.
-_NMS_IOU = 0.4  # From this IoU with a higher-scoring box on, a vote is suppressed.
+# A detected sign is dropped unless more than this fraction of its box lies inside the picture.
+_MIN_VISIBLE_SHARE = 0.4
+# After the sign detector's NMS, each kept box is replaced by the weighted mean of the raw boxes
+# whose IoU with it exceeds this value (box voting).
+_BOX_VOTING_IOU = 0.6
+# The sign detector's NMS suppresses a box whose IoU with a higher-scoring one exceeds this.
+_NMS_IOU = 0.4
 
 
 class Located(NamedTuple):
@@ -71,7 +83,7 @@ def scan(picture: Picture, locator: Locator, thresholds: Thresholds) -> list[Pro
 
 
 def _proposed(search: Search, locator: Locator, thresholds: Thresholds) -> list[Proposal]:
-    """Run the proposal network on every pyramid level, and merge its votes by NMS."""
+    """Run the proposal network on every pyramid level, and merge its boxes by NMS."""
     votes, scales = [], search.scales(thresholds)
     for scale in scales:
         min_score = thresholds.min_proposal * (
@@ -84,7 +96,7 @@ def _proposed(search: Search, locator: Locator, thresholds: Thresholds) -> list[
 
 
 def _votes_at(scale: float, search: Search, locator: Locator, min_score: float) -> Floats:
-    """Return the votes of one pyramid level, in pixels of the full-size picture.
+    """Return one pyramid level's raw boxes (votes) with their scores, in full-size pixels.
 
     Only the search's region is run, with enough context to get the same votes as a whole search.
     """
@@ -97,7 +109,7 @@ def _votes_at(scale: float, search: Search, locator: Locator, min_score: float) 
     if search.picture.is_panorama:
         part = rows.take(range(left, right + _CONTEXT_PIXELS), axis=1, mode="wrap")
         votes = locator.votes(part, min_score)
-        # Votes near the two ends are dropped, since the wrapped picture shows those signs twice.
+        # Boxes near the two ends are dropped, since the wrapped picture shows those signs twice.
         votes = votes[abs(votes[:, 1] - part.shape[1] / 2) < (part.shape[1] - _CONTEXT_PIXELS) / 2]
     else:
         left = max(left, 0)
@@ -119,7 +131,10 @@ def _refined(proposed: list[Proposal], picture: Picture, locator: Locator) -> li
 
 
 def _suppressed(votes: Floats, picture: Picture) -> list[Proposal]:
-    """Apply NMS with box voting: each kept box becomes the weighted mean of the votes on it."""
+    """Apply NMS, and replace each kept box by the weighted mean of the raw boxes that overlap it.
+
+    Each row of `votes` holds a raw box's score, centre x, centre y, width and height.
+    """
     votes = votes[np.argsort(-votes[:, 0], kind="stable")[:_MAX_VOTES]]
     bounds = extent(picture)
     if picture.is_panorama:

@@ -32,19 +32,33 @@ from signsight.reading.rings import check_speed, read_figure, read_ring, read_sp
 from signsight.reading.sides import read_side
 from signsight.reading.zones import check_zone
 
-MAX_READINGS = 12  # Signs and plates read in one picture, largest first. The rest stay incomplete.
+# The OCR reads at most this many signs and plates in one picture, the largest first. The rest are
+# reported as incomplete.
+MAX_READINGS = 12
 
-_MIN_SIGN_SIDE = 20  # A sign or plate with a longer side of fewer pixels is too small to read.
-_MIN_SIDE_FOR_SMALL_PRINT = 40  # From this many pixels on, a unit or a zone's words are legible.
-_CROP_MARGIN = 1.25  # A box is grown by this factor, so that the sign's whole frame is in the crop.
-_EDGE_MARGIN = 1.04  # A plate is cut off unless its box, grown by this factor, is in the picture.
-_CROP_SIDE = 224  # A crop is resized to the area of a square with a side of this many pixels.
-_MIN_CROP_SIDE = 32  # Neither side of a resized crop gets fewer pixels than this.
-# From this probability on, a speed's digits are not checked. A weight or size limit that the
-# classifier mistakes for a speed stays far less probable.
+# A sign or plate whose longer side has fewer pixels than this is too small for the OCR.
+_MIN_SIGN_SIDE = 20
+# A speed sign's small print ("mph", or the words on a zone sign) is read only if the sign's longer
+# side has at least this many pixels.
+_MIN_SIDE_FOR_SMALL_PRINT = 40
+# A sign's box is grown by this factor for the OCR, so that its whole border is in the crop.
+_CROP_MARGIN = 1.25
+# A plate below a sign is read only if its box, grown by this factor, lies inside the picture.
+# Otherwise the picture's edge may hide a line or a digit.
+_EDGE_MARGIN = 1.04
+# For the OCR, a sign's crop is resized to the area of a square with a side of this many pixels.
+_CROP_SIDE = 224
+# When a sign's crop is resized for the OCR, neither side gets fewer pixels than this.
+_MIN_CROP_SIDE = 32
+# From this classifier probability on, a speed sign's digits are not checked by OCR. A weight or
+# size limit that the classifier mistakes for a speed stays far less probable.
 _TRUSTED_SPEED_PROBABILITY = 0.98
-_MAX_TEXT_CONFIDENCE = 0.999  # The other classes keep a little probability, and so their order.
-_MIN_CLASS_SHARE = 0.8  # Among the classes that a text allows, one needs this share to be chosen.
+# When a sign's OCR text overrules the classifier, at most this fraction of the probability is
+# moved. The other classes keep a little, and so their order.
+_MAX_TEXT_CONFIDENCE = 0.999
+# If a sign's OCR text fits several classes, one of them needs this fraction of their summed
+# classifier probability. Otherwise the sign gets none of them.
+_MIN_CLASS_SHARE = 0.8
 _KINDS_WITH_SPEED = (Kind.SPEED_LIMIT, Kind.SPEED_ZONE, Kind.MINIMUM_SPEED)
 _NAMES = (Carries.TOWN, Carries.TOWN_EXIT, Carries.PLACE, Carries.STREET, Carries.ROUTE)
 
@@ -89,7 +103,7 @@ def _is_cut_off(box: Box, picture: Picture) -> bool:
 
 
 def _read(picture: Picture, sign: Result, readers: list[_Reader]) -> Result:
-    """Run the readers in turn, until one finds a reading or a contradiction."""
+    """Crop the sign and try each reading function, until one finds text or rejects the class."""
     box = sign.box if sign.box == picture.bounds else sign.box.grown(_CROP_MARGIN)
     scale = _CROP_SIDE / box.size
     width, height = (max(round(scale * side), _MIN_CROP_SIDE) for side in (box.width, box.height))
@@ -123,7 +137,10 @@ def _readers_of_plate(
 def _readers_of_sign(
     sign: Result, resources: ReadingResources, fill: float | None
 ) -> list[_Reader]:
-    """Return the readers for a box that hangs below no sign. Most signs need none."""
+    """Return the functions that read a sign's text, arrows or direction. Most signs need none.
+
+    `fill` is the fraction of the crop's width and height that the sign's box takes up, if known.
+    """
     vocabulary, ocr = sign.query.vocabulary, resources.ocr
     meaning, side = vocabulary.meanings[sign.best], max(sign.box.width, sign.box.height)
     if meaning is None or side < _MIN_SIGN_SIDE:
@@ -183,7 +200,7 @@ def _left_facing_drawing(sign: Result, resources: ReadingResources) -> bytes | N
 
 
 def _revised(sign: Result, finding: Finding) -> Result:
-    """Return the sign with the finding's reading, and with its class changed to fit that."""
+    """Return the sign with what was read on it, and with its class changed to fit that."""
     if finding.meanings is None:
         return replace(sign, reading=finding.reading)
     allowed = _classes_meaning(finding.meanings, sign.query.vocabulary)

@@ -16,15 +16,27 @@ from signsight.model.search import Search
 from signsight.primitives.arrays import shared_areas
 from signsight.primitives.box import Box
 
-_MIN_NESTED_SHARE = 0.7  # A box with this fraction of its area in a larger one is nested in it.
-_MIN_FACE_SIZE = 0.45  # From this fraction of the outer box's size on, a nested box is its face.
-_MIN_FRAMED_SHARE = 0.5  # The fraction of a sign's area that must lie in the search's frame.
-# The fraction of a box that must lie in the search's region. It is low, since a plate may be much
-# wider than its sign.
+# A detection counts as nested in a larger one, and so may be only a part of that sign, if more than
+# this fraction of its area lies inside the larger box.
+_MIN_NESTED_SHARE = 0.7
+# A detection nested in another is dropped as the inner area of the same sign if its size exceeds
+# this fraction of the outer box's size.
+_MIN_FACE_SIZE = 0.45
+# A box counts as lying in another, such as a sign in the client's box or in the picture, if more
+# than this fraction of its area does.
+_MIN_FRAMED_SHARE = 0.5
+# A detection is listed only if more than this fraction of its box lies in the searched region
+# around the client's box. The limit is low, since a plate may be much wider than its sign.
 _MIN_SHARE_IN_REGION = 0.25
-_MIDDLE_SIZE = 0.3  # The side of a close-up's middle, as a fraction of the frame's side.
-_MAX_EDGE_DISTANCE = 0.05  # A box this near the top or bottom, in frame heights, touches that edge.
-_MAX_CUT_OFF_ASPECT = 0.75  # Height over width, below which a box at that edge is a cut-off sign.
+# A sign is the subject of a close-up if it covers most of a central box, whose sides are this
+# fraction of the picture's.
+_MIDDLE_SIZE = 0.3
+# In a close-up, a box within this fraction of the picture's height from the top or bottom edge may
+# be a neighbouring sign that is cut off.
+_MAX_EDGE_DISTANCE = 0.05
+# In a close-up, a box at the top or bottom edge is taken for a cut-off neighbouring sign if its
+# ratio of height to width is below this.
+_MAX_CUT_OFF_ASPECT = 0.75
 
 
 def select(
@@ -60,7 +72,7 @@ def is_framed(sign: Result, search: Search) -> bool:
 
 
 def _overrules(frame: Result, sign: Result) -> bool:
-    """Tell whether the whole frame is a better answer than a located sign.
+    """Tell whether classifying the whole picture (`frame`) gave a better answer than a detection.
 
     If both have the same class, the located sign wins, because its box is tighter.
     """
@@ -83,7 +95,7 @@ def _without_cut_off_neighbours(signs: list[Result], frame: Result) -> list[Resu
 
 
 def _is_cut_off(box: Box, frame: Box, middle: Box) -> bool:
-    """Tell whether a box is a flat strip at the frame's top or bottom, away from its middle."""
+    """Tell whether a box is a flat strip at the picture's top or bottom, away from its middle."""
     is_at_edge = min(box.y, frame.bottom - box.bottom) < _MAX_EDGE_DISTANCE * frame.height
     is_flat = box.height < _MAX_CUT_OFF_ASPECT * box.width
     return is_at_edge and is_flat and middle.share_inside(box) < _MIN_FRAMED_SHARE

@@ -14,17 +14,20 @@ from signsight.picture.colours import rgb_pixels
 from signsight.picture.formats.reader import Reader
 from signsight.primitives.arrays import Pixels
 
-# Peak decoding memory per pixel of a tiled 8-bit 4:2:0 picture, which is what phones write.
+# Peak memory in bytes per pixel for decoding a tiled 8-bit 4:2:0 HEIC picture, which is what phones
+# write.
 _TILED_BYTES_PER_PIXEL = 5.3
-# Peak decoding memory per pixel of an untiled 8-bit 4:2:0 picture, which needs a full-size buffer.
+# Peak memory in bytes per pixel for decoding an untiled 8-bit 4:2:0 HEIC picture, which needs a
+# full-size buffer.
 _UNTILED_BYTES_PER_PIXEL = 8
-# Tiles of more pixels than this need a large buffer, so their picture is budgeted as untiled.
+# A HEIC tile of more pixels than this needs a large buffer, so the decoding memory of its picture
+# is estimated as if it were untiled.
 _MAX_SMALL_TILE_PIXELS = 1024**2
-# Decoding memory relative to 4:2:0, by chroma subsampling.
+# The factor on a HEIC picture's estimated decoding memory for 4:2:0 and 4:2:2 chroma subsampling.
 _CHROMA_MEMORY_FACTORS = {420: 1, 422: 1.5}
-# Decoding memory relative to 4:2:0 for a picture without chroma subsampling (4:4:4).
+# The factor on a HEIC picture's estimated decoding memory if its chroma is 4:4:4, not 4:2:0.
 _FULL_CHROMA_MEMORY_FACTOR = 2
-# Additional decoding memory per pixel for compositing an alpha channel on white.
+# Additional memory in bytes per pixel for compositing a HEIC picture's alpha channel on white.
 _ALPHA_BYTES_PER_PIXEL = 8
 
 

@@ -30,7 +30,8 @@ _SEQUENTIAL_MARKERS = (0xC0, 0xC1, 0xC9)  # The start-of-frame markers of sequen
 _PROGRESSIVE_MARKERS = (0xC2, 0xCA)  # The start-of-frame markers of progressive JPEG.
 _LOSSLESS_MARKERS = (0xC3,)  # The start-of-frame marker of lossless JPEG.
 _FRAME_MARKERS = _SEQUENTIAL_MARKERS + _PROGRESSIVE_MARKERS + _LOSSLESS_MARKERS
-# The markers of the Huffman, arithmetic and quantization tables, and of the restart interval.
+# The JPEG markers of the Huffman, arithmetic and quantization tables, and of the restart interval.
+# Decoding needs these segments, so they are kept when a file is rebuilt.
 _TABLE_MARKERS = (0xC4, 0xCC, 0xDB, 0xDD)
 _NEEDED_MARKERS = {*_FRAME_MARKERS, *_TABLE_MARKERS, _SCAN_MARKER}
 # Matches the JFIF and Adobe segments, which the decoder needs because they name the colour space.
@@ -44,9 +45,12 @@ _MAX_SCANS = 50
 _MAX_SEGMENTS = 2000
 # A truncated JPEG is refused if more than this fraction of its rows is missing.
 _MAX_MISSING_ROW_FRACTION = 0.1
-# Padding for a scan without an end marker, since libjpeg reads a few bytes past the last pixel.
+# Zero bytes that are appended to a JPEG scan without an end marker, since libjpeg reads a few bytes
+# past the last pixel.
 _LOOKAHEAD_PADDING = bytes(16)
-_FILLER_LEVEL = 128  # libjpeg paints rows for which it has no data in this level of gray.
+# libjpeg paints the missing rows of a truncated JPEG in this 8-bit gray level, by which they are
+# detected.
+_FILLER_LEVEL = 128
 
 
 class Jpeg(Reader):

@@ -23,7 +23,8 @@ _WHITE_SPACE = b" \t\n\v\f\r"
 class Netpbm(PillowReader):
     """Reads binary and text PPM, PGM and PBM files of any bit depth."""
 
-    bytes_per_pixel = 20  # The peak memory of decoding, which includes a float32 copy.
+    # The peak memory of decoding, in bytes per pixel. It includes a float32 copy.
+    bytes_per_pixel = 20
 
     def decode(self, reduction: int) -> Pixels:
         """Decode the picture to 8-bit RGB at full size."""

@@ -17,14 +17,14 @@ class Avif(PillowReader):
     """Reads the first frame of an AVIF file."""
 
     plugin = AvifImageFile
-    bytes_per_pixel = 21  # The peak memory of decoding an AVIF file, per pixel.
+    bytes_per_pixel = 21  # The peak memory of decoding an AVIF file, in bytes per pixel.
 
 
 class WebP(PillowReader):
     """Reads the first frame of a WebP file."""
 
     plugin = WebPImageFile
-    bytes_per_pixel = 18  # The peak memory of decoding a WebP file, per pixel.
+    bytes_per_pixel = 18  # The peak memory of decoding a WebP file, in bytes per pixel.
 
 
 class Gif(PillowReader):

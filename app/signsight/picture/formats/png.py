@@ -17,7 +17,7 @@ from signsight.primitives.arrays import Pixels
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _CHUNK_HEADER = struct.Struct(">I4s")  # Each PNG chunk starts with its length and its type.
-_CHECKSUM_BYTES = 4  # Each PNG chunk ends with a CRC-32 of this length.
+_CHECKSUM_BYTES = 4  # Each PNG chunk ends with a CRC-32 of this many bytes.
 # The IHDR chunk holds the width, height, bit depth, colour type, two unused bytes and interlacing.
 _IMAGE_HEADER = struct.Struct(">IIBBxx?")
 # The checksums of these chunks are verified, since damage there would silently change the pixels.

@@ -15,8 +15,8 @@ from signsight.picture.colours import rgb_pixels
 from signsight.picture.orientation import read_orientation
 from signsight.primitives.arrays import Pixels
 
-# A file with more chunks, blocks or strips than this is refused, because Python walks them one by
-# one. An ordinary file of 32 MiB has a few thousand.
+# An image file with more chunks, blocks or strips than this is refused, because Python walks them
+# one by one. An ordinary file of 32 MiB has a few thousand.
 MAX_FILE_PARTS = 100_000
 
 

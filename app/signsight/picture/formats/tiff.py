@@ -19,7 +19,8 @@ Tag = ExifTags.Base
 # These values of TIFF's PhotometricInterpretation tag mark raw sensor data (CFA and LinearRaw).
 _RAW_PHOTOMETRIC_VALUES = (32803, 34892)
 _THUMBNAIL_BIT = 1  # This bit of TIFF's NewSubfileType tag marks a page as a reduced copy.
-_MAX_PAGES_SEARCHED = 8  # The search for a full-size page gives up after this many thumbnails.
+# The search for a TIFF file's full-size page gives up after this many thumbnail pages.
+_MAX_PAGES_SEARCHED = 8
 _BIG_TIFF_VERSION = 43  # The version number in a BigTIFF's header, which has 16 bytes and not 8.
 
 

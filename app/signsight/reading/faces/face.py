@@ -25,27 +25,46 @@ from signsight.reading.ocr.detector import TextBox
 from signsight.reading.ocr.engine import Ocr
 from signsight.reading.ocr.recognizer import LINE_HEIGHT, PIXELS_PER_STEP
 
-_MAX_STRIP_WIDTH = 400  # A line is squeezed to at most this many pixels, to bound the OCR's work.
-_MIN_STRIP_STEPS = 6  # A line is stretched to at least this many CTC time steps.
-_MIN_INK = 0.45  # A pixel is ink from this fraction of the darkest print's contrast on.
+# A text line is squeezed to at most this width in pixels, to bound the OCR recognizer's work.
+_MAX_STRIP_WIDTH = 400
+# A narrow text line is stretched until the OCR recognizer gives it this many CTC time steps.
+_MIN_STRIP_STEPS = 6
+# A pixel of a rectified sign counts as print if its darkness exceeds this value, on a scale from 0
+# for the background to 1 for the darkest print.
+_MIN_INK = 0.45
 _TEXT_REACH = 0.35  # Accents and descenders reach this many letter heights beyond a line's box.
-_MIN_COLUMN_INK = 0.04  # A column or a row holds a glyph from this fraction of inked pixels on.
-_GLYPH_GAP = 4  # The least width of a glyph, and the space beside an arrow, in pixels of the face.
-_MIN_INNER_SHARE = 0.6  # A blob with a smaller fraction of its area in the interior is the frame.
-_MIN_BLOB_AREA = 0.0015  # A blob that covers a smaller fraction of the face is a speck.
-_MIN_SYMBOL_AREA = 0.012  # Stray ink is a symbol from this fraction of the face on. Less is dirt.
+# When the arrows beside a plate's figure are located, a pixel column belongs to a glyph if more
+# than this fraction of its pixels is print.
+_MIN_COLUMN_INK = 0.04
+# When the arrows beside a plate's figure are cut away, a glyph must be wider than this many pixels
+# of the rectified plate. As many pixels are also cut away next to each arrow.
+_GLYPH_GAP = 4
+# A blob of print can be part of a plate's symbol only if more than this fraction of its area lies
+# well inside the plate's border. Any other blob is the border itself.
+_MIN_INNER_SHARE = 0.6
+# In the search for a plate's symbol, a blob of print that covers less than this fraction of the
+# rectified plate is ignored as a speck.
+_MIN_BLOB_AREA = 0.0015
+# Print outside the text lines counts as a symbol if it covers this fraction of the rectified plate
+# in total. Less is taken for dirt.
+_MIN_SYMBOL_AREA = 0.012
 
 
 class View(NamedTuple):
-    """One way to show a line to the OCR. Different views make different mistakes."""
+    """One way to pad, blur and stretch a text line for the OCR. Each makes different mistakes."""
 
     margin: float  # The space added on each side of the line, as a fraction of its height.
     blur: float  # The sigma of a Gaussian blur, as a fraction of the line's height.
     stretch: float  # The factor by which the line is widened.
 
 
-# The views of a plate's line, in the order in which they are tried.
-DEFAULT_VIEWS = (View(0.2, 0.03, 1.0), View(0.32, 0.0, 1.35), View(0.1, 0.05, 1.1))
+# The test-time augmentations of a text line for the OCR, in the order in which they are tried.
+# Margin and blur sigma are fractions of the line's height, and stretch multiplies its width.
+DEFAULT_VIEWS = (
+    View(margin=0.2, blur=0.03, stretch=1.0),
+    View(margin=0.32, blur=0.0, stretch=1.35),
+    View(margin=0.1, blur=0.05, stretch=1.1),
+)
 
 
 class Face(NamedTuple):
@@ -67,7 +86,7 @@ class Face(NamedTuple):
 
     @classmethod
     def of(cls, rgb: Pixels, gray: Pixels, ocr: Ocr) -> "Face":
-        """Find the ink and the lines of a face that is already rectified."""
+        """Find the printed pixels and the text lines of a sign that is already rectified."""
         face = cls(rgb, gray, darkness_of(gray) > _MIN_INK, interior_of(gray), [])
         for detected in ocr.detect(gray):
             line = widened(fitted_in_height(detected, face.ink), face.ink & face.interior)
@@ -76,7 +95,7 @@ class Face(NamedTuple):
         return face
 
     def strips(self, line: TextBox, views: Sequence[View] = DEFAULT_VIEWS) -> Iterator[Pixels]:
-        """Yield the line in each view, at the height that the recognizer takes."""
+        """Yield the text line as an OCR input, once for each padding, blur and stretch given."""
         for margin, blur, stretch in views:
             box = line.grown(margin)
             part = front_view(self.gray, box.corners(), round(box.width), round(box.height))
@@ -109,7 +128,7 @@ class Face(NamedTuple):
         return self.gray[max(top, 0) : bottom, max(left, 0) : right]
 
     def is_at_edge(self, line: TextBox) -> bool:
-        """Tell whether a box has its centre on the frame, where bolts and corners pass for text."""
+        """Tell whether a text box is centred on the sign's border, where bolts pass for text."""
         row, column = np.clip([line.y, line.x], 0, np.subtract(self.gray.shape, 1)).astype(int)
         return not self.interior[row, column]
 
@@ -130,12 +149,12 @@ class Face(NamedTuple):
         return mask > 0
 
     def symbol_beside(self, text: Sequence[TextBox]) -> Box | None:
-        """Return the box around all ink that is neither in these lines nor the frame, if any."""
+        """Return the box around all print that is neither in `text` nor the border, if any."""
         stray = self.ink & ~self.mask_of([line.grown(_TEXT_REACH) for line in text])
         _, labels, stats, _ = cv2.connectedComponentsWithStats(stray.view(np.uint8))
         blob_of = labels.astype(np.intp)
         inner_areas = np.bincount(blob_of[self.interior], minlength=len(stats))
-        # The frame, and whatever lies beyond it, is a blob that hardly reaches into the interior.
+        # The sign's border, and all beyond it, is a blob that hardly reaches into the interior.
         is_symbol = inner_areas > _MIN_INNER_SHARE * stats[:, cv2.CC_STAT_AREA]
         is_symbol &= inner_areas > _MIN_BLOB_AREA * stray.size
         is_symbol[0] = False  # Label 0 is everything that is not ink.

@@ -12,20 +12,40 @@ from signsight.reading.ocr.detector import TextBox
 
 Mask: TypeAlias = NDArray[np.bool_]
 
-LINE_MARGIN = 0.15  # The usual free space around the letters of a line, in heights of its box.
+# The usual free space on each side of a text line's letters, as a fraction of the height of its
+# box.
+LINE_MARGIN = 0.15
 
-_BACKGROUND_WINDOW = 0.75  # A dark area narrower than this fraction of the face's height is ink.
-_MAX_BLANK_GRADIENT = 0.2  # A step from this fraction of the ink's contrast on is an edge.
-_MIN_BACKGROUND_AREA = 0.45  # A smaller fraction of the face is only a piece of its background.
-_FRAME_WIDTH = 0.11  # The frame may show this far inside a face, as a fraction of its height.
-_MIN_ROW_INK = 0.1  # A row belongs to a line from this fraction of its fullest row's ink on.
-_MIN_LETTER_HEIGHT = 0.3  # Ink that fills less of a detected box's height is not used to fit it.
-_MIN_LETTER_COLUMN_INK = 0.2  # A column of a line holds a letter from this fraction of ink on.
-_MAX_LETTER_GAP = 0.5  # The widest space between two letters of a word, in letter heights.
+# The kernel of the morphological closing that estimates a rectified sign's background, as a
+# fraction of the sign's shorter side. A narrower dark area counts as print.
+_BACKGROUND_WINDOW = 0.75
+# A pixel can belong to a sign's blank background only if its morphological gradient is below this
+# fraction of the contrast between print and background.
+_MAX_BLANK_GRADIENT = 0.2
+# If the convex hull of a sign's blank background covers less than this fraction of the rectified
+# image, it is only a piece of the background, and the whole image is used instead.
+_MIN_BACKGROUND_AREA = 0.45
+# A rectified sign's background is eroded by this fraction of the sign's shorter side, so that the
+# painted border is not taken for print.
+_FRAME_WIDTH = 0.11
+# When a text box is fitted to its letters, a pixel row belongs to the line if it has more than this
+# fraction of the print in the line's fullest row.
+_MIN_ROW_INK = 0.1
+# A detected text box is shrunk to its printed rows only if they fill this fraction of its height.
+# Otherwise it is shrunk by a fixed margin.
+_MIN_LETTER_HEIGHT = 0.3
+# When a text box is extended over adjoining letters, a pixel column holds a letter if more than
+# this fraction of its pixels is print.
+_MIN_LETTER_COLUMN_INK = 0.2
+# A text box is extended to adjoining letters across gaps of up to this many letter heights.
+_MAX_LETTER_GAP = 0.5
 
 
 def is_dark_on_light(face: Pixels) -> bool:
-    """Tell the ink's polarity from the skew of the gray levels: ink is rarer than background."""
+    """Tell whether a sign's print is darker than its background, from the gray levels' skew.
+
+    Print covers fewer pixels than background does, so it forms the tail of the distribution.
+    """
     rim = len(face) // 7
     inner = face[rim:-rim:2, rim:-rim:2].astype(np.float32)
     local_contrast = inner - cv2.blur(inner, (len(inner) // 2,) * 2)
@@ -47,7 +67,7 @@ def darkness_of(gray: Pixels) -> Floats:
 
 
 def interior_of(gray: Pixels) -> Mask:
-    """Return which pixels lie well inside the sign's frame.
+    """Return which pixels lie well inside the sign's painted border.
 
     The sign's background is the largest light area without edges in the middle of the face. Its
     convex hull leaves out the frame, and the surroundings that a loose bounding box takes in.

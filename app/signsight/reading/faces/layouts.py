@@ -29,7 +29,11 @@ class Window(NamedTuple):
     tilt: float = 0.0  # The window's clockwise rotation, in degrees.
 
     def strip(self, gray: Pixels, face: Floats) -> Pixels:
-        """Cut the window out as a line for the OCR. `face` has the face's corners in `gray`."""
+        """Cut the window out of a sign as a rectified text line for the OCR.
+
+        `face` holds the four corners, in pixels of `gray`, around the light area inside the sign's
+        rim.
+        """
         cos, sin = math.cos(math.radians(self.tilt)), math.sin(math.radians(self.tilt))
         own = SQUARE * (self.half_width, self.half_height) @ np.array([(cos, sin), (-sin, cos)])
         axes = np.array([face[1] - face[0], face[3] - face[0]]) / 2
@@ -44,34 +48,78 @@ class Window(NamedTuple):
 
 Layout: TypeAlias = list[Window]  # The windows on one figure. The first is usually enough.
 
-# Each layout is named for the place of the figure, or for the limit whose arrowheads it avoids.
-MIDDLE = [Window(0, 0.98, 0.6, 80), Window(0.02, 0.9, 0.5, 112), Window(0, 1.08, 0.72, 96)]
-_HEIGHT = [Window(0.03, 0.92, 0.5, 104), Window(0.03, 0.84, 0.44, 128), Window(0.03, 1, 0.6, 96)]
-_WIDTH = [Window(0.02, 0.7, 0.5, 96), Window(0.02, 0.62, 0.44, 112), Window(0.02, 0.8, 0.58, 112)]
-_ABOVE = [Window(-0.45, 0.6, 0.36, 80), Window(-0.42, 0.7, 0.42, 96), Window(-0.3, 0.75, 0.45, 96)]
-_BELOW = [Window(0.52, 0.5, 0.25, 96), Window(0.48, 0.62, 0.3, 112), Window(0.5, 0.62, 0.38, 96)]
-_OVER_WEDGE = [
-    Window(0, 0.5, 0.25, 96, tilt=35),
-    Window(0.08, 0.58, 0.3, 96, tilt=35),
-    Window(0, 0.46, 0.22, 96, tilt=28),
+# The OCR windows for a number in the middle of a round sign, such as a speed limit. Coordinates run
+# from -1 to 1 across the inside of the ring, and `pixels` is the width of the OCR's input.
+MIDDLE = [
+    Window(y=0, half_width=0.98, half_height=0.6, pixels=80),
+    Window(y=0.02, half_width=0.9, half_height=0.5, pixels=112),
+    Window(y=0, half_width=1.08, half_height=0.72, pixels=96),
 ]
-_IN_WEDGE = [Window(0.74, 0.38, 0.22, 88, x=-0.36), Window(0.72, 0.46, 0.26, 96, x=-0.3)]
+# The OCR windows for a height limit's number, which avoid the arrowheads above and below it.
+# Coordinates run from -1 to 1 across the inside of the ring, and `pixels` is the OCR input's width.
+_HEIGHT_LIMIT = [
+    Window(y=0.03, half_width=0.92, half_height=0.5, pixels=104),
+    Window(y=0.03, half_width=0.84, half_height=0.44, pixels=128),
+    Window(y=0.03, half_width=1, half_height=0.6, pixels=96),
+]
+# The OCR windows for a width limit's number, which avoid the arrowheads on either side of it.
+# Coordinates run from -1 to 1 across the inside of the ring, and `pixels` is the OCR input's width.
+_WIDTH_LIMIT = [
+    Window(y=0.02, half_width=0.7, half_height=0.5, pixels=96),
+    Window(y=0.02, half_width=0.62, half_height=0.44, pixels=112),
+    Window(y=0.02, half_width=0.8, half_height=0.58, pixels=112),
+]
+# The OCR windows for a number above a round sign's symbol, as on an axle load limit. Coordinates
+# run from -1 to 1 across the inside of the ring, and `pixels` is the width of the OCR's input.
+_ABOVE_SYMBOL = [
+    Window(y=-0.45, half_width=0.6, half_height=0.36, pixels=80),
+    Window(y=-0.42, half_width=0.7, half_height=0.42, pixels=96),
+    Window(y=-0.3, half_width=0.75, half_height=0.45, pixels=96),
+]
+# The OCR windows for a number below a round sign's symbol, as on a length limit. Coordinates run
+# from -1 to 1 across the inside of the ring, and `pixels` is the width of the OCR's input.
+_BELOW_SYMBOL = [
+    Window(y=0.52, half_width=0.5, half_height=0.25, pixels=96),
+    Window(y=0.48, half_width=0.62, half_height=0.3, pixels=112),
+    Window(y=0.5, half_width=0.62, half_height=0.38, pixels=96),
+]
+# The OCR windows for a percentage printed along the black wedge of a steep descent sign.
+# Coordinates run from -1 to 1 across the triangle's inside, `pixels` is the width of the OCR's
+# input, and `tilt` is in degrees.
+_OVER_WEDGE = [
+    Window(y=0, half_width=0.5, half_height=0.25, pixels=96, tilt=35),
+    Window(y=0.08, half_width=0.58, half_height=0.3, pixels=96, tilt=35),
+    Window(y=0, half_width=0.46, half_height=0.22, pixels=96, tilt=28),
+]
+# The OCR windows for a percentage printed inside the black wedge of a steep descent sign.
+# Coordinates run from -1 to 1 across the triangle's inside, and `pixels` is the OCR input's width.
+_IN_WEDGE = [
+    Window(x=-0.36, y=0.74, half_width=0.38, half_height=0.22, pixels=88),
+    Window(x=-0.3, y=0.72, half_width=0.46, half_height=0.26, pixels=96),
+]
 
+# For each kind of number on a sign, the places where countries print it, the commonest first.
 _LAYOUTS = {
-    Carries.WEIGHT: [_BELOW, _ABOVE],  # The weight stands below or above a vehicle's symbol.
-    Carries.AXLE_LOAD: [_ABOVE],
-    Carries.HEIGHT: [_HEIGHT],
-    Carries.WIDTH: [_WIDTH],
-    Carries.LENGTH: [_BELOW, _ABOVE],
-    Carries.GAP: [_ABOVE, _BELOW],
+    Carries.WEIGHT: [_BELOW_SYMBOL, _ABOVE_SYMBOL],
+    Carries.AXLE_LOAD: [_ABOVE_SYMBOL],
+    Carries.HEIGHT: [_HEIGHT_LIMIT],
+    Carries.WIDTH: [_WIDTH_LIMIT],
+    Carries.LENGTH: [_BELOW_SYMBOL, _ABOVE_SYMBOL],
+    Carries.GAP: [_ABOVE_SYMBOL, _BELOW_SYMBOL],
     Carries.SLOPE: [_OVER_WEDGE, _IN_WEDGE],
 }
 # The kinds of figure that have a fixed place on their sign.
 FIGURED = frozenset(_LAYOUTS)
 
-_DISC_SIDE = 96  # The side in pixels of the rectified disc in which stacked glyphs are looked for.
-_MIN_GLYPH_AREA = 25  # An ink blob of fewer pixels in that disc is dirt.
-_MIN_DIGIT_HEIGHT = 0.36  # A digit before the decimal comma has this fraction of the disc's height.
+# The inside of a round sign is rectified to a square of this many pixels, to look for a unit that
+# is printed above the decimals of its number.
+_DISC_SIDE = 96
+# When a round sign's rectified number is split into glyphs, a dark blob needs more than this many
+# pixels. A smaller one is dirt.
+_MIN_GLYPH_AREA = 25
+# A glyph on a round sign is one of the large digits before the decimal comma if it is taller than
+# this fraction of the ring's inner diameter.
+_MIN_DIGIT_HEIGHT = 0.36
 
 
 def layouts_of(meaning: Meaning) -> list[Layout]:

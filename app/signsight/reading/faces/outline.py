@@ -19,19 +19,30 @@ from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 # The corners of the square from -1 to 1, clockwise from the top left.
 SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], np.float32)
 
-_SEARCH_SIDE = 128  # The image is resized to a square of this many pixels for the search.
+# A sign's crop is resized to a square of this many pixels before its outline is searched for.
+_SEARCH_SIDE = 128
 # The binarization thresholds, in the order in which they are tried. Each is a fraction of the way
 # from the darkest to the lightest gray level in the middle of the image.
 _THRESHOLD_LEVELS = (0.6, 0.75, 0.45, 0.88, 0.25)
+# The x and y in pixels of the centre of a sign's resized crop, which its outline must enclose.
 _CENTRE = (_SEARCH_SIDE / 2, _SEARCH_SIDE / 2)
-_MIN_FACE_AREA = 0.04  # A face covers at least this fraction of the image.
-_MIN_FIT = 0.82  # A contour with a lower shape score (0 to 1) has merged with something else.
-_EXCELLENT_FIT = 0.955  # From this shape score on, no further threshold is tried.
-# A contour's score falls by this much per unit of log area, so that a face beats the sign's rim.
+# A contour can be the outline of a sign's light inner area only if it encloses more than this
+# fraction of the crop.
+_MIN_FACE_AREA = 0.04
+# A contour can be a sign's outline only if its fit (0 to 1) to an ellipse, quadrangle or triangle
+# exceeds this score. One that fits worse has merged with something else.
+_MIN_FIT = 0.82
+# The search for a sign's outline tries no further binarization threshold once the innermost
+# contour's fit (0 to 1) to the expected shape exceeds this score.
+_EXCELLENT_FIT = 0.955
+# In the search for a sign's outline, a contour's shape score (0 to 1) falls by this much per unit
+# of log area. The light inner area then beats the outer rim, which has the same shape.
 _AREA_PENALTY = 0.08
 _PANEL_HEIGHT = 128  # The height in pixels of a rectified panel.
-_MIN_PANEL_ASPECT = 1.0  # A rectified panel is stretched to at least this width over height.
-_MAX_PANEL_ASPECT = 8.0  # A rectified panel is squeezed to at most this width over height.
+# A rectangular sign is rectified to at least this ratio of width to height, which widens the
+# letters of one that is seen from the side.
+_MIN_PANEL_ASPECT = 1.0
+_MAX_PANEL_ASPECT = 8.0  # A rectangular sign is rectified to at most this ratio of width to height.
 
 _Contour: TypeAlias = cv2.typing.MatLike
 _Fit: TypeAlias = Callable[[_Contour], tuple[float, Floats]]
@@ -46,8 +57,8 @@ def find_disc(gray: Pixels, is_whole_sign: bool = False) -> Floats | None:
 
 
 def find_panel(gray: Pixels) -> Floats | None:
-    """Return the corners of the inside of a rectangular sign's frame, or None if none is found."""
-    # Closing removes letters that cut a face into pieces, and eroding closes gaps in a thin frame.
+    """Return the corners of the area inside a rectangular sign's border, or None if none fits."""
+    # Closing removes letters that split the light area, and eroding closes gaps in a thin border.
     for operation, size in ((cv2.MORPH_ERODE, 1), (cv2.MORPH_CLOSE, 11), (cv2.MORPH_ERODE, 5)):
         filtered = as_pixels(cv2.morphologyEx(gray, operation, np.ones((size, size), np.uint8)))
         if (corners := _best_fitting(filtered, _fit_quadrangle, area_penalty=0.0)) is not None:
@@ -103,7 +114,7 @@ def _light_areas(square: Pixels) -> Iterator[NDArray[np.bool_]]:
     ]
     dark, light = np.percentile(middle, (3, 90))
     yield from (square > int(dark + level * (light - dark)) for level in _THRESHOLD_LEVELS)
-    # Against a lighter background, such as the sky, a face is a band of gray levels.
+    # Against lighter surroundings, such as the sky, the sign's inside is a band of gray levels.
     paper = np.percentile(middle, 65)
     yield from (abs(square - paper) < share * (paper - dark) for share in (0.3, 0.5))
     # An adaptive threshold copes with shadows and faint frames.

@@ -11,10 +11,15 @@ from signsight.reading.faces.ink import is_dark_on_light
 from signsight.reading.faces.outline import SQUARE, find_panel, panel_view
 from signsight.reading.ocr.engine import Ocr
 
-# A face must span this fraction of its box's height, or it may be one of two plates in that box.
+# An outline found in a rectangular sign's crop must span this fraction of the bounding box's
+# height. A lower one may be only one of two plates in that box.
 _MIN_FACE_HEIGHT = 0.7
-_MAX_EDGE_DISTANCE = 0.02  # A face this near its crop's side, in crop widths, may be cut off there.
-_MIN_ROOM = 0.15  # On a side that may be cut off, a line needs this many letter heights of space.
+# A sign whose outline is within this fraction of the crop's width from the crop's left or right
+# edge may be cut off there.
+_MAX_EDGE_DISTANCE = 0.02
+# On a side where the picture may cut a sign off, each text line needs this many letter heights of
+# free space. Otherwise the sign is not read, since a digit may be missing.
+_MIN_ROOM = 0.15
 
 
 def find_face(

@@ -11,27 +11,40 @@ from signsight.catalogue import Carries
 from signsight.catalogue.reading import letters
 from signsight.catalogue.territories import KMH, MPH
 
-# Each weight multiplies the probability of a text that has to be corrected, or of an unusual value.
-# The weight of a unit that the OCR read as a look-alike, such as 1 for t.
+# A figure's OCR probability is multiplied by this if its unit had to be restored from a look-alike
+# character, such as "1" for "t".
 _LOOK_ALIKE_WEIGHT = 0.35
-_MISSING_UNIT_WEIGHT = 0.3  # The weight of a size whose small "m" the OCR did not see.
-_DROPPED_COMMA_WEIGHT = 0.5  # The weight of 7.5 for the text "75", where the value is a common one.
-_RARE_VALUE_WEIGHT = 0.08  # The weight of a value that is more often a misreading than a real sign.
-_COMMON_TONNES = (2.8, 3.5, 5.5, 7.5)  # The weight limits with a decimal that many signs have.
-_MAX_USUAL_TONNES = 28  # Up to this weight limit, signs have every whole number of tonnes.
-_COMMON_HEAVY_TONNES = (30, 32, 38, 40, 44, 50)  # The weight limits above 28 t that signs have.
+# The OCR probability of a height, width or length is multiplied by this if its unit "m" was not
+# read and had to be added.
+_MISSING_UNIT_WEIGHT = 0.3
+# A figure's OCR probability is multiplied by this if a decimal comma had to be inserted, as when
+# "75 t" is taken for 7.5 t.
+_DROPPED_COMMA_WEIGHT = 0.5
+# A figure's OCR probability is multiplied by this if its value, such as 47 t, is more often a
+# misreading than a real sign.
+_RARE_VALUE_WEIGHT = 0.08
+# The weight limits with a decimal, in tonnes, that many signs have. If the OCR drops the comma of
+# one of them, as in "75 t", the comma is restored.
+_COMMON_TONNES = (2.8, 3.5, 5.5, 7.5)
+# Signs have every whole number of tonnes up to this weight limit. A heavier limit that the OCR
+# reads is suspected of being a misreading.
+_MAX_USUAL_TONNES = 28
+# The weight limits above 28 tonnes that real signs have. Any other heavy limit that the OCR reads
+# is down-weighted as a likely misreading.
+_COMMON_HEAVY_TONNES = (30, 32, 38, 40, 44, 50)
 
 # The characters as which the OCR reads a piece of a ring, a wedge or an arrow beside a figure.
-# What a ring, a wedge or an arrow beside it is read as.
 _STRAY_CHARACTERS = " .,:;'\"()[]{}|<>←→-_*^`"
 _FIGURE = re.compile(r"(\d{1,4})(?:[.,](\d\d?))?[.,]?(t|m|km|%)|(\d\d?)([mt])(\d\d?)")
 _SPEED = re.compile(r"(5|[1-4]5|[1-9]0|1[0-4]0)(?:km(?:/?h)?)?")
 _BETWEEN_ARROWS = re.compile(r"[↑T]?(1?) ?(.+m) ?[↑1Tt]")
-_MAX_DISTANCE = {"m": 5000, "km": 99}  # The largest distance that a plate gives in each unit.
+# The largest distance that is accepted from the OCR of a supplementary plate, for each unit.
+_MAX_DISTANCE = {"m": 5000, "km": 99}
 # The unit that each of these endings is likely to be, when the OCR reads it after a number.
 _UNIT_LOOK_ALIKES = dict.fromkeys("1lif!+", "t") | dict.fromkeys(("n", "rn", "in"), "m")
 _UNIT_LOOK_ALIKES |= dict.fromkeys(("x", "/", "z"), "%")
-# The smallest and the largest value of each kind of figure, in tonnes, metres or percent.
+# The smallest and the largest value that is accepted from the OCR for each kind of number on a
+# sign. Weights are in tonnes, slopes in percent, and all others in metres.
 _VALUE_RANGES = {
     Carries.WEIGHT: (1, 50),
     Carries.AXLE_LOAD: (1, 30),
@@ -54,7 +67,7 @@ Weighted: TypeAlias = Iterator[tuple[Figure, float]]
 
 
 def limits(text: str, carries: Carries) -> Weighted:
-    """Yield the figures of the kind `carries`, such as a weight, that the text may be."""
+    """Yield each value of the kind `carries` that an OCR text may mean, with its plausibility."""
     low, high = _VALUE_RANGES[carries]
     for figure, weight in _figures(text, is_size=carries.units == ("m",)):
         if figure.unit in carries.units and low <= figure.value <= high:
@@ -62,17 +75,18 @@ def limits(text: str, carries: Carries) -> Weighted:
 
 
 def ring_figures(text: str) -> Weighted:
-    """Yield the figures that a text alone in a ring may be: a speed, a weight or a size."""
+    """Yield each speed, weight or size that the OCR text of a round sign may mean."""
     if speed := _SPEED.fullmatch(_tidied(text)):
         yield Figure(int(speed[1]), KMH), 1.0
         return
     yield from limits(text, Carries.WEIGHT)
-    if not _tidied(text).isdecimal():  # Bare digits are a size only if the class says so.
+    # Bare digits count as a size only on a sign that was classified as a size limit.
+    if not _tidied(text).isdecimal():
         yield from limits(text, Carries.HEIGHT)
 
 
 def speed_units(text: str) -> Iterator[tuple[str, float]]:
-    """Yield the unit that the small line below a speed's figure gives, if it is one."""
+    """Yield mph or km/h with a weight of 1, if the small line below a speed's number says so."""
     if unit := {"mph": MPH, "kmh": KMH, "km": KMH}.get(letters(text)):
         yield unit, 1.0
 

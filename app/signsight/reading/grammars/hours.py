@@ -34,11 +34,14 @@ _LOOK_ALIKES = [
     (re.compile(r"(?<=\d) ?[bkn]$"), " h"),
     (re.compile(r"(?i)^[mhn][0oacegq][.:=_ -]*(?:f[1cefitry]?|[ep]r)(?![a-z])"), "Mo-Fr"),
 ]
-# The OCR probability of a line is multiplied by this if a look-alike had to be replaced in it.
+# The OCR probability of a line of days and hours is multiplied by this if it parses only after
+# look-alike characters are replaced, such as a final "b" by "h".
 _LOOK_ALIKE_WEIGHT = 0.5
 # A blurred 8 is read as a 0, and a 7 as a 1. So these spans are more often misread than meant.
 _UNUSUAL_SPAN = re.compile(r"^0[0-3]:00-(09|1\d|2[0-3])|-00:00")
-_UNUSUAL_SPAN_WEIGHT = 0.1  # The weight of a line with such a span.
+# The OCR probability of a line of days and hours is multiplied by this if it has a time span that
+# is more often misread than meant, such as 01:00-18:00 for 07:00-18:00.
+_UNUSUAL_SPAN_WEIGHT = 0.1
 # Minutes follow a separator, or are printed raised with nothing before them: 630 is 6:30.
 _CLOCK = r"\d\d?(?:(?:[.:,u]| ?h ?)[0-5][05]| ?h\b)?(?: ?[ap]m)?|(?:[5-9]|[0-2]\d)(?:00|15|30|45)"
 _ROLE_OF_PUNCTUATION = {"-": "to"} | dict.fromkeys(",+/&;", "and") | dict.fromkeys(" .:", "filler")

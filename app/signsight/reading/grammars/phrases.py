@@ -17,16 +17,27 @@ from signsight.primitives.arrays import Floats
 from signsight.reading.ocr.ctc import likelihood
 from signsight.reading.ocr.keys import KEY_ALPHABET, lookup_key
 
-_SHORTLIST_LENGTH = 4  # The number of similar phrases whose CTC likelihood is computed.
-_MIN_SIMILARITY = 0.6  # A phrase is shortlisted from this difflib ratio with the free reading on.
-# A known phrase is likelier than any one other text by this factor for each of its letters, since a
-# longer text has more ways to be misread and fewer real neighbours.
+# A plate's OCR text is compared by CTC likelihood with at most this many similar known phrases.
+_SHORTLIST_LENGTH = 4
+# A known phrase is a candidate for a plate's OCR text only if the two strings have at least this
+# difflib similarity ratio (0 to 1).
+_MIN_SIMILARITY = 0.6
+# When a plate's OCR text is matched to known phrases, a phrase's prior odds against an unknown text
+# grow by this factor per letter. A longer text has more ways to be misread, and fewer real words
+# that resemble it.
 _PRIOR_ODDS_PER_LETTER = 1.45
-_MAX_PRIOR_ODDS = 150  # With higher odds, a legible word would be taken for the phrase next to it.
-_FREE_READING_EXPONENT = 2  # The free reading's probability is squared before it is compared.
-# A phrase needs this CTC likelihood for each of its letters, or the text is too blurred to match.
+# The cap on the prior odds of a known phrase against a plate's unconstrained OCR text. With higher
+# odds, a legible unknown word would be replaced by a similar known phrase.
+_MAX_PRIOR_ODDS = 150
+# The probability of a plate's unconstrained OCR text is raised to this power before it competes
+# with the known phrases, so that an unsure text counts for less.
+_FREE_READING_EXPONENT = 2
+# A known phrase matches a plate only if its CTC likelihood reaches this value per letter, as a
+# geometric mean. Below that, the text is too blurred to match.
 _MIN_PROBABILITY_PER_LETTER = 0.45
-_MIN_CONFIDENCE = 0.8  # The share that the best phrase needs of the odds of all compared texts.
+# A known phrase matches a plate only if it has this fraction of the summed odds of all candidates,
+# which are the similar phrases and the unconstrained OCR text.
+_MIN_CONFIDENCE = 0.8
 _UNCLASSIFIED = "unclassified"
 
 

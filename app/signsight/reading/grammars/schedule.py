@@ -113,7 +113,7 @@ def _rules(tokens: Sequence[Token]) -> list[_Rule] | None:
 
 
 def _is_unambiguous(rules: list[_Rule]) -> bool:
-    """Tell whether each day has one rule, and each rule's spans follow each other."""
+    """Tell whether no weekday is in two rules of a schedule, and each rule's times ascend."""
     days = [day for rule in rules for day in rule.each_day()]
     for rule in rules:
         times = "-".join(rule.spans).split("-")

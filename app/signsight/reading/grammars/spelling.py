@@ -16,13 +16,19 @@ from signsight.reading.ocr.keys import without_accents
 COUNTRIES = ("DE", "AT")  # The countries whose place names were counted.
 
 _COUNTS = Path(__file__).with_name("spelling.json")
-_NGRAM_LENGTH = 4  # Each letter is predicted from the three before it.
-_ALPHABET_SIZE = 60  # About this many characters occur in names. It gives the uniform fallback.
-_SMOOTHING_COUNT = 6  # A context that was seen this often counts as much as its shorter context.
-# The language model's weight against the OCR's log-probability. With more, an unusual name would be
-# changed into a usual one.
+# The order of the character n-gram model of place names: three letters predict the fourth.
+_NGRAM_LENGTH = 4
+# About this many characters occur in place names. The n-gram model of their spelling backs off to a
+# uniform distribution over that many.
+_ALPHABET_SIZE = 60
+# The pseudo-count with which the n-gram model of place names interpolates. After a context that was
+# seen this often, its own counts weigh as much as the estimate from the next shorter context.
+_SMOOTHING_COUNT = 6
+# In shallow fusion, the log-probability from the n-gram model of place names is multiplied by this
+# and added to the OCR's. With more, an unusual name would be changed into a usual one.
 _FUSION_WEIGHT = 0.6
-# This is added to the log-probability for each letter, or a shorter text would always win.
+# The n-gram model of place names adds this to a name's log-probability for each letter, or the
+# shortest OCR hypothesis would always win.
 _LENGTH_BONUS = 2.0
 
 

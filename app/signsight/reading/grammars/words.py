@@ -21,7 +21,9 @@ _USUAL_ENDING = re.compile(
     r"(dorf|berg|burg|bach|heim|hausen|hofen|ingen|kirchen|stein|stadt|stedt|feld|itz|weiler"
     r"|straße|str\.|weg|platz|gasse|allee)$"
 )
-_OTHER_ENDING_WEIGHT = 0.5  # The weight of a name without such an ending, against 1 with one.
+# The OCR probability of a town's or street's name is multiplied by this if it lacks a usual German
+# ending, such as "dorf" or "straße".
+_OTHER_ENDING_WEIGHT = 0.5
 _DURATION = re.compile(r"(\d|[134][05]|[269]0|120|[12][.,]5)(std|stunden?|min|minuten)\.?")
 _DURATION_UNITS = {"std": "Std.", "min": "Min."}
 _DATE = re.compile(

@@ -12,8 +12,11 @@ from signsight.primitives.arrays import Floats
 
 Hypotheses: TypeAlias = list[tuple[str, float]]  # Texts with their probabilities, likeliest first.
 
-_BEAM_WIDTH = 24  # The number of partial texts that a beam search keeps at each step.
-_MIN_PROBABILITY = 0.003  # A less likely symbol or text is pruned, since it changes no decision.
+# The number of partial texts that the OCR's CTC beam search keeps at each time step.
+_BEAM_WIDTH = 24
+# The OCR's CTC beam search prunes characters and texts of at most this probability, since they
+# change no decision.
+_MIN_PROBABILITY = 0.003
 
 
 def beam_search(steps: Floats, alphabet: Sequence[str]) -> Hypotheses:

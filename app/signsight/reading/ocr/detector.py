@@ -14,14 +14,29 @@ from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight.reading.ocr.recognizer import ocr_input
 from signsight.runtime.session import Session
 
-_INPUT_AREA = 96 * 144  # Images are resized to this many pixels, which parts six lines of text.
-_SIDE_MULTIPLE = 32  # The network needs a width and a height that are multiples of 32 pixels.
-_PADDING = 8  # Pixels of background on each side, since the network misses text at an edge.
-_MIN_TEXT_PROBABILITY = 0.3  # From this output on, a pixel belongs to a line. It is DB's default.
-_MIN_CORE_AREA = 24  # A marked region of fewer input pixels is a bolt or a speck.
-_UNCLIP_RATIO = 1.5  # DB's default: a core grows by this factor times its area over its perimeter.
-_MIN_WORD_ASPECT = 1.8  # From this width over height on, a box has the shape of a word.
-_MIN_ASPECT_FOR_TILT = 2  # A core of a smaller width over height has no clear slope, so is level.
+# The OCR's text detector gets each sign resized to this area in pixels, with its aspect ratio kept.
+# That resolution is enough to separate six lines of text.
+_INPUT_AREA = 96 * 144
+# The OCR's text detector needs a width and a height that are multiples of this many pixels.
+_SIDE_MULTIPLE = 32
+# The text detector's input gets this many pixels of background on each side, since the network
+# misses text at an edge.
+_PADDING = 8
+# A pixel belongs to a text line if the DB text detector's probability map exceeds this value there.
+# It is DB's default.
+_MIN_TEXT_PROBABILITY = 0.3
+# A region of the text detector's binarized output needs this area in pixels to count as a text
+# line. A smaller one is a bolt or a speck.
+_MIN_CORE_AREA = 24
+# The DB text detector marks a shrunken core of each line. Each side of that core is moved out by
+# this factor times its area over its perimeter. The value is DB's default.
+_UNCLIP_RATIO = 1.5
+# A detected text box counts as a word if its ratio of width to height exceeds this. A narrower one
+# may be a single digit, a bolt or a corner.
+_MIN_WORD_ASPECT = 1.8
+# A detected text region with a smaller ratio of width to height than this has no clear slope, so
+# its box is not rotated.
+_MIN_ASPECT_FOR_TILT = 2
 
 
 class TextBox(NamedTuple):
@@ -90,7 +105,10 @@ class TextDetector:
 
 
 def _box(core: cv2.typing.MatLike, scale: float) -> TextBox:
-    """Grow a line's core to the whole line, and undo the `scale` by which the image was resized."""
+    """Expand the shrunken region that the text detector marks to the text line's whole box.
+
+    `scale` is the factor by which the detector's input was resized, and is undone.
+    """
     (x, y), (width, height), degrees = cv2.minAreaRect(core)
     quarter_turns = round(degrees / 90)
     if quarter_turns % 2:

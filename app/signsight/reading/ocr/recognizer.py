@@ -10,10 +10,13 @@ from signsight.reading.ocr.ctc import Hypotheses, beam_search
 from signsight.reading.ocr.keys import KEY_ALPHABET, lookup_key
 from signsight.runtime.session import Session
 
-LINE_HEIGHT = 48  # The height in pixels that the network requires of a line.
-PIXELS_PER_STEP = 8  # The network emits one CTC time step for every 8 pixels of a line's width.
+LINE_HEIGHT = 48  # The height in pixels that the OCR recognizer requires of a text line.
+# The OCR recognizer emits one CTC time step for this many pixels of a text line's width.
+PIXELS_PER_STEP = 8
 
-_MIN_CHARACTER_PROBABILITY = 0.5  # From this output on, a time step counts as holding a character.
+# A CTC time step holds a character if the OCR's probabilities of all visible characters sum to more
+# than this. That locates where a line's text starts and ends.
+_MIN_CHARACTER_PROBABILITY = 0.5
 _LAST_LATIN_LETTER = "\u021b"  # Romanian's t with a comma is Europe's last Latin letter in Unicode.
 _ARROWS = "←↑→"
 # The network knows many variants of the hyphen, the full stop and the apostrophe.
@@ -61,7 +64,7 @@ class Recognizer:
         symbols, self._starts = np.unique([symbol for symbol, _ in latin], return_index=True)
         self._alphabet: list[str] = symbols.tolist()
         self._is_printed = np.array([bool(each.strip()) for each in self._alphabet])
-        # Punctuation has an empty key, and so is added to the blank.
+        # `lookup_key` drops punctuation, so its probability is added to that of the CTC blank.
         keys = [KEY_ALPHABET.index(lookup_key(each)[:1]) for each in self._alphabet]
         self._to_keys = np.eye(len(KEY_ALPHABET), dtype=np.float32)[keys]
 

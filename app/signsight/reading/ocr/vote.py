@@ -17,15 +17,29 @@ T = TypeVar("T", bound=Hashable)
 # unusual value, and for a text in which a look-alike character had to be replaced.
 Grammar = Callable[[str], Iterable[tuple[T, float]]]
 
-_SETTLED_SUPPORT = 0.75  # With this probability and no rival meaning, no more views are read.
-_SETTLED_SHARE = 0.98  # A meaning with this fraction of all support counts as having no rival.
-_MIN_WINNER_SUPPORT = 0.14  # With less probability, the grammar has picked the best of nonsense.
-_MIN_WINNER_SHARE = 0.87  # The fraction of all meanings' support that the winner must have.
-_HOPELESS_PROBABILITY = 0.02  # If no text or meaning is likelier, no more views are read.
+# No further augmented copy of a text line goes through the OCR once the line's leading
+# interpretation has this mean probability and no rival.
+_SETTLED_SUPPORT = 0.75
+# An interpretation of a text line has no rival, so that the OCR can stop early, if it has this
+# fraction of the summed probability of all interpretations.
+_SETTLED_SHARE = 0.98
+# The leading interpretation of a text line is accepted only from this mean OCR probability on. With
+# less, the grammar has only picked the best of nonsense.
+_MIN_WINNER_SUPPORT = 0.14
+# The leading interpretation of a text line is accepted only if it has this fraction of the summed
+# OCR probability of all interpretations.
+_MIN_WINNER_SHARE = 0.87
+# No further augmented copy of a text line goes through the OCR if every text and every
+# interpretation so far has a lower probability than this.
+_HOPELESS_PROBABILITY = 0.02
 
 
 class Vote(NamedTuple, Generic[T]):
-    """The support for each meaning and the probability of each text, averaged over the views."""
+    """The OCR results for one text line, averaged over several augmented copies of it.
+
+    `support` gives each interpretation of the line the weighted sum of the probabilities of the
+    texts that parse to it. `hypotheses` has the texts themselves.
+    """
 
     support: dict[T, float]
     hypotheses: Hypotheses
@@ -37,12 +51,12 @@ class Vote(NamedTuple, Generic[T]):
 
     @property
     def share(self) -> float:
-        """The leading meaning's fraction of the support for all meanings."""
+        """The leading interpretation's fraction of the summed probability of all of them."""
         return max(self.support.values()) / sum(self.support.values()) if self.support else 0.0
 
     @property
     def winner(self) -> T | None:
-        """The leading meaning, or None if it has too little support or a close rival."""
+        """The line's likeliest interpretation, or None if it is improbable or has a close rival."""
         leader, support = max(self.support.items(), key=itemgetter(1), default=(None, 0.0))
         is_clear = support >= _MIN_WINNER_SUPPORT and self.share >= _MIN_WINNER_SHARE
         return leader if is_clear else None
@@ -54,7 +68,9 @@ def vote(
     suffices: Callable[[Vote[T]], bool] | None = None,
     min_views: int = 1,
 ) -> Vote[T]:
-    """Take views of a line until the vote on its meaning is settled or hopeless.
+    """Average the OCR of augmented copies (views) of a line until its meaning is clear.
+
+    The averaging also stops when no text is likely enough to give any hope of that.
 
     Args:
         views: The hypotheses of each view. A lazy iterable saves the OCR of views not needed.

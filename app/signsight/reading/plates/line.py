@@ -19,16 +19,23 @@ from signsight.reading.ocr.keys import lookup_key
 from signsight.reading.ocr.recognizer import Transcript
 from signsight.reading.ocr.vote import Vote, vote
 
-# Words that are no known phrase need this OCR probability to be quoted.
+# Words on a supplementary plate that match no known phrase need this OCR probability to be reported
+# as they are printed.
 MIN_QUOTE_PROBABILITY = 0.9
 
-_MIN_PARSED_SUPPORT = 0.01  # With less probability of a figure or hours, a line is taken for words.
-_MIN_TEXT_PROBABILITY = 0.15  # A box with no likelier text holds a symbol, or is illegible.
-_CHARACTER_REACH = 0.3  # A character's ink reaches this many box heights beyond its CTC time step.
+# A plate's text line is taken for plain words if its parses as a figure, hours, a duration or a
+# date have less than this OCR probability in total.
+_MIN_PARSED_SUPPORT = 0.01
+# A detected box on a plate counts as words only if its likeliest text has this OCR probability.
+# Otherwise it holds a symbol, or is illegible.
+_MIN_TEXT_PROBABILITY = 0.15
+# When a text box is trimmed to its recognized characters, it keeps this many box heights beyond the
+# CTC time steps of the first and the last one, to cover their whole glyphs.
+_CHARACTER_REACH = 0.3
 
 
 class Parsed(NamedTuple):
-    """What a grammar makes of a line."""
+    """One interpretation of a plate's text line, as a figure, hours, a duration or a date."""
 
     kind: Literal["figure", "hours", "duration", "date", "unknown"]
     text: str = ""  # The line in its usual spelling. It is empty for hours.
@@ -62,7 +69,7 @@ class Line(NamedTuple):
 
 
 def read_line(ocr: Ocr, face: Face, box: TextBox, country: str | None, has_arrows: bool) -> Line:
-    """Recognize a box in as few views as will do, and parse it.
+    """Run the OCR on as few augmented copies of a plate's text box as will do, and parse it.
 
     `has_arrows` says that the plate gives the length of a stretch, with an arrow at either end.
     """
@@ -120,7 +127,7 @@ def _figures(text: str, has_arrows: bool) -> Iterator[tuple[Parsed, float]]:
 
 
 def _is_clearly_words(so_far: Vote[Parsed]) -> bool:
-    """Tell whether further views are needless, because the line is words that were read surely."""
+    """Tell whether the OCR can stop, since the line is surely plain words and no number."""
     is_unparsed = sum(so_far.support.values()) < _MIN_PARSED_SUPPORT
     return is_unparsed and _probability_of_words(so_far) >= MIN_QUOTE_PROBABILITY
 

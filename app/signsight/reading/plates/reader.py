@@ -39,10 +39,14 @@ from signsight.reading.plates.symbol import (
     redrawn,
 )
 
-_MAX_LINES = 7  # A plate with more boxes is not read, which bounds the OCR's work.
-# An illegible box that takes more than this fraction of a symbol's height is that symbol.
+# A supplementary plate with more detected text boxes is not read, which bounds the OCR's work.
+_MAX_LINES = 7
+# An illegible text box that covers the centre of a plate's symbol, and is taller than this fraction
+# of the symbol, is the symbol itself and no missed word.
 _MAX_WORD_HEIGHT = 0.6
-_MIN_STRETCH_PROBABILITY = 0.2  # With a lower answer of the classifier, a figure has no arrows.
+# The classifier's probability of "length of the stretch" must exceed this for a plate's figure to
+# count as standing between two arrows.
+_MIN_STRETCH_PROBABILITY = 0.2
 
 _WEIGHT, _DISTANCE = "plate_weight_in_tonnes", "plate_distance"
 _STRETCH = "plate_length_of_the_stretch"
@@ -68,7 +72,7 @@ class Plate(NamedTuple):
 
 
 class _Words(NamedTuple):
-    """The lines of a plate that no grammar parsed, read together."""
+    """The text lines of a plate that are no figure, hours, duration or date, read together."""
 
     text: str
     phrase: Phrase | None  # None for words that are only quoted.
@@ -91,7 +95,7 @@ def read_plate(ocr: Ocr, classify: Classify, plate: Plate) -> Finding:
         return finding
     lines = [read_line(ocr, face, box, plate.country, has_arrows) for box in face.lines]
     lines = [line for line in lines if line.is_text or not face.is_at_edge(line.box)]
-    # A phrase can vouch for a line that is too blurred to count as text by itself.
+    # A line that is too blurred by itself still counts as text if it completes a known phrase.
     is_all_text = _matched([line for line in lines if not line.parsed]) is not None
     text = [
         line for line in lines if line.is_text or (is_all_text and len(lookup_key(line.text)) > 2)
@@ -211,7 +215,10 @@ def _of_schedule(lines: list[Line], country: str | None, face: Face) -> Finding 
 
 
 def _schedule_tokens(line: Line, country: str | None) -> Tokens | None:
-    """Return the line's part of a schedule. A line of small words alone must be read surely."""
+    """Return the line's days, times and joining words, or None if it is no part of a schedule.
+
+    A line with only joining words, such as "except", needs a high OCR probability.
+    """
     if line.parsed:
         return line.parsed.tokens or None
     parses = hour_tokens(line.text, country) if line.confidence >= MIN_QUOTE_PROBABILITY else ()
@@ -228,7 +235,7 @@ def _figure_meaning(lead_in: str, unit: str, has_arrows: bool) -> str | None:
 
 
 def _words(lines: list[Line]) -> _Words | None:
-    """Read lines as a known phrase, or else as a quote. Blurred lines give None."""
+    """Read lines as a known phrase, or else word for word. Blurred lines give None."""
     read = words.joined([line.text for line in lines])
     if match := _matched(lines):
         spelling = match.phrase.spelling

@@ -18,14 +18,23 @@ from signsight.reading.grammars.phrases import Phrase
 Probabilities: TypeAlias = Mapping[str, float]  # By the catalogue key of each class.
 Classify: TypeAlias = Callable[[Pixels], Probabilities]  # It takes an RGB crop of one sign.
 
-MIN_SYMBOL_PROBABILITY = 0.9  # A less sure answer of the classifier is a guess, and is not used.
+# A supplementary plate's symbol is accepted only from this classifier probability on. A less sure
+# answer is a guess.
+MIN_SYMBOL_PROBABILITY = 0.9
 
-# From this probability on, a second answer of the classifier confirms or contradicts the first.
+# A plate's symbol is classified twice: as photographed, and redrawn alone. Above this probability,
+# one of those answers can confirm the symbol, or veto it with another class.
 _MIN_SECOND_OPINION = 0.4
-_CANVAS_SIDE = 144  # The side in pixels of the square image in which a plate is redrawn.
-_BLANK_PLATE = Box(12, 39, 120, 66)  # In the canvas's pixels. It has a German plate's proportions.
-_SYMBOL_ROOM = (100, 50)  # The width and height in pixels that a symbol may fill on that plate.
-_FRAME_WIDTH = 3  # The thickness in pixels of the redrawn plate's frame.
+# The side in pixels of the square image in which a plate's symbol is redrawn for the classifier.
+_CANVAS_SIDE = 144
+# The blank supplementary plate on which a symbol is redrawn for the classifier, in pixels of the
+# drawn image. It has a German plate's proportions.
+_BLANK_PLATE = Box(x=12, y=39, width=120, height=66)
+# The width and height in pixels into which a symbol is fitted when it is redrawn on a blank
+# supplementary plate for the classifier.
+_SYMBOL_ROOM = (100, 50)
+# The thickness in pixels of the border of the blank plate on which a symbol is redrawn.
+_FRAME_WIDTH = 3
 
 
 def redrawn(gray: Pixels) -> Pixels:
