@@ -15,11 +15,12 @@ from signsight.picture import PixelLimits
 
 Note: TypeAlias = Callable[[str], None]  # A function that shows one sentence to the user.
 
-# The narrowest field of view that is accepted, in degrees. A smaller value is taken for a mistake.
+# The narrowest field of view that a user may give for the camera. Less is refused as a mistake.
 _MIN_FOV_DEGREES = 10
-# The widest field of view that is accepted, in degrees. A larger value is taken for a mistake.
+# The widest field of view that a user may give for the camera. More is refused as a mistake.
 _MAX_FOV_DEGREES = 170
-# The largest correction of the camera's clock, in seconds. A century covers a clock that was reset.
+# The largest correction of the camera's clock that a user may give with `--time-offset`. A century
+# covers a clock that was reset.
 _MAX_TIME_OFFSET_SECONDS = 100 * 366 * 86_400
 
 

@@ -84,6 +84,6 @@ def _filled(face: Face, other: Face) -> Face:
 
 
 def _read_fields(face: Face) -> dict[str, Any]:
-    """Return the fields that were read on a face. Its meaning is left out, as part of its class."""
+    """Return what was read on a sign or plate, without `meaning`, which belongs to its class."""
     reading = asdict(replace(reading_of(face), meaning=None))
     return {key: value for key, value in reading.items() if value is not None}

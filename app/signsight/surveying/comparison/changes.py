@@ -87,7 +87,10 @@ def _filled_in(now: Sign, before: Sign) -> Sign:
 
 
 def _unseen(before: Sign, chance: View | None) -> Sign:
-    """Carry on a sign that this drive did not see. `chance` is the drive's view of its place."""
+    """Return an earlier sign that this drive did not detect, with its `change` set.
+
+    `chance` is the frame that should have shown it best, or None if the drive did not pass it.
+    """
     sign = replace(before, best_views=_earlier_views(before), was=None)
     if chance is None:
         return replace(sign, change="not_passed")

@@ -27,7 +27,8 @@ def as_decided(now: Sign, decided: Sign) -> Sign:
         confidence=decided.confidence and now.confidence,
         views=now.views,
         best_views=now.best_views,
-        # A sign that has only absorbed a duplicate has no verdict, and keeps its doubts.
+        # A sign into which the reviewer only merged a duplicate has no `review`, and so keeps its
+        # reasons for review.
         reason=None if decided.review else decided.reason,
     )
     if sign.review == "confirmed":

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
 from signsight.surveying.comparison.agreement import agrees, completed
-from signsight.surveying.geometry.earth import in_space
+from signsight.surveying.geometry.earth import earth_centred
 from signsight.surveying.inventory.pairing import PAIRING
 from signsight.surveying.inventory.sign import Attributes, Sign
 
@@ -89,7 +89,9 @@ def _normalized_distances(
     new_places, old_places = list(_places(now)), list(_places(before))
     if not new_places or not old_places:
         return {}
-    trees = [KDTree(in_space([place for _, place in each])) for each in (new_places, old_places)]
+    trees = [
+        KDTree(earth_centred([place for _, place in each])) for each in (new_places, old_places)
+    ]
     near = trees[0].sparse_distance_matrix(
         trees[1], PAIRING.max_distance_metres, output_type="ndarray"
     )
@@ -107,7 +109,7 @@ def _normalized_distances(
 
 
 def _places(signs: Sequence[Sign]) -> Iterator[tuple[int, tuple[float, float]]]:
-    """Yield each sign's index with its place, and again with its surveyed place if it was moved."""
+    """Yield each sign's index and position, and its original position if a reviewer moved it."""
     for index, sign in enumerate(signs):
         yield from {(index, each.place) for each in _versions(sign) if each.place}
 

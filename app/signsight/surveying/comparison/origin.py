@@ -44,7 +44,11 @@ def _is_osm_element(feature: Json) -> bool:
 
 
 def _has_weak_marks_of_survey(collection: Json) -> bool:
-    """Look for a survey's column on every row, for its names of signs, or for its layer's name."""
+    """Guess whether GeoJSON with no clear marks of origin is a survey, and not OpenStreetMap's.
+
+    The hints are a survey's column on every row, a sign name from the catalogue, ids that are bare
+    numbers, and a layer that is named like a survey's file.
+    """
     features = collection["features"]
     rows = list(map(properties_of, features))
     telling = set(PROPERTIES) - _SHARED_COLUMNS - {"id"}

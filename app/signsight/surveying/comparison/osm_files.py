@@ -22,13 +22,16 @@ from signsight.surveying.inventory.gis import Json, Place, checked_place
 Tags: TypeAlias = dict[str, str]
 
 SIGN_KEY = "traffic_sign"  # OpenStreetMap's key for a sign. Keys such as traffic_sign:forward too.
-# The most sign nodes that a file may have. Each becomes a row of the survey and its review page.
+# An OpenStreetMap export with more traffic sign nodes than this is refused, since each becomes a
+# row of the survey and of its review page.
 MAX_SIGN_NODES = 100_000
 
 _NODE_ID = re.compile(r"(?:node/|n)?(\d+)")  # A node's id as exports spell it: node/7, n7 or 7.
 # One "key"=>"value" of the column other_tags, in which GDAL and QGIS keep most tags.
 _HSTORE_PAIR = re.compile(r'"((?:[^"\\]|\\.)*)"=>"((?:[^"\\]|\\.)*)"')
-_END_OF_ROAD = -(2**63)  # A node id that no node has. It separates two roads in a flat array.
+# A sentinel that no OpenStreetMap node has as its id. It separates two roads in the flat array that
+# holds the node ids of all roads.
+_END_OF_ROAD = -(2**63)
 
 
 class Node(NamedTuple):

@@ -22,17 +22,20 @@ from signsight.text.wording import some_of
 
 _DIRECTION_KEY = f"{SIGN_KEY}:direction"
 _COMPASS_POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
-# Degrees clockwise from north for each word that mappers use as a direction.
+# The degrees clockwise from north for each compass word in OpenStreetMap's `direction` tag.
 _COMPASS_DEGREES = {
     **{point.lower(): 22.5 * index for index, point in enumerate(_COMPASS_POINTS.split())},
     **{"north": 0, "east": 90, "south": 180, "west": 270},
 }
-# Degrees from a road's bearing to the direction of its sign, which faces the traffic it is for.
+# For a sign that OpenStreetMap tags as `forward` or `backward`, the degrees to add to its road's
+# bearing to get the direction of its face. A sign faces the traffic that it is for.
 _DEGREES_FROM_ROAD = {"forward": 180, "backward": 0}
-# The least length of the mean of the unit vectors of the road segments at a node. Two segments
-# reach it if they turn by less than about 60 degrees; beyond that, the road has no one bearing.
+# An OpenStreetMap sign takes its direction from its road only if the mean unit vector of the road
+# segments at its node is longer than this. Two segments pass if they turn by under about 60
+# degrees.
 _MIN_ROAD_STRAIGHTNESS = 0.85
-_MAX_EXAMPLES = 5  # How many of the values that were not understood are quoted in the note.
+# The user's note on OpenStreetMap `traffic_sign` values that were not understood quotes this many.
+_MAX_EXAMPLES = 5
 
 
 def mapped_signs(data: OsmData, note: Note) -> Inventory:

@@ -29,9 +29,11 @@ from signsight.surveying.inventory.sign import PROPERTIES, Inventory, Sign
 from signsight.surveying.inventory.times import format_time
 from signsight.surveying.job import Note
 
-# The largest .osm file, in megabytes. It is streamed, so this mainly bounds the time to read it.
+# A larger .osm file is refused for `--previous`. It is streamed, so this mainly bounds the time to
+# read it.
 MAX_XML_MEGABYTES = 1000
-# The largest JSON export, in megabytes. It is parsed whole, which takes several times its size.
+# A larger JSON export of OpenStreetMap is refused for `--previous`. It is parsed whole, which takes
+# several times its size in memory.
 MAX_JSON_MEGABYTES = 100
 
 # The advice that ends the error message for a file of an unknown kind.

@@ -12,24 +12,37 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from signsight.surveying.describing.views import view_of
-from signsight.surveying.geometry.earth import Doubles, bearing_of, in_space, length_of, towards
+from signsight.surveying.geometry.earth import (
+    Doubles,
+    bearing_of,
+    earth_centred,
+    length_of,
+    towards,
+)
 from signsight.surveying.inventory.sign import View
 from signsight.surveying.placing.placing import PlacedDrive
 from signsight.surveying.tracking.observations import searched_width
 
-# Only frames within this many metres of the sign count. From further away, it may be occluded.
+# To decide whether a drive should have seen a sign of an earlier survey, only frames within this
+# distance of the sign count. From further away, it may be occluded.
 _MAX_DISTANCE_METRES = 45
-# The detector can be relied on to find a sign that is at least this many pixels tall.
+# A frame should have shown a sign of an earlier survey only if the sign would be at least this many
+# pixels tall in it. The detector cannot be relied on to find a smaller one.
 _MIN_SIGN_PIXELS = 20
-# Seen from further to the side than this angle, in radians, a sign is often not recognized.
+# A frame should have shown a sign of an earlier survey only if the camera is within this angle, in
+# radians, of straight in front of it. A more oblique sign is often not recognized.
 _MAX_VIEWING_ANGLE = math.radians(55)
-# A sign that is more metres than this to the side of the camera's path stands in another street.
+# A drive is not expected to see a sign of an earlier survey that is further than this to the side
+# of the camera's path, since the sign then stands in another street.
 _MAX_LATERAL_METRES = 15
-# A video must show the sign well in this many frames, since a track needs several detections.
+# A sign of an earlier survey is reported as missing only if a video had a good view of its place in
+# this many frames, since the tracker needs several detections.
 _MIN_VIDEO_FRAMES = 3
-# One good photo of the place is enough, since photos are taken far apart.
+# A sign of an earlier survey is reported as missing only if this many photos had a good view of its
+# place. One is enough, since photos are taken far apart.
 _MIN_PHOTOS = 1
-# The camera must come this many metres close, or a drive that ends short of a sign would count.
+# A sign of an earlier survey is reported as missing only if the camera came this close to its
+# place. Otherwise a drive that ends short of the sign would count as having passed it.
 _MAX_CLOSEST_APPROACH_METRES = 20
 
 
@@ -54,7 +67,7 @@ class Coverage:
         tree, frames = self._index
         near = frames[
             tree.query_ball_point(
-                in_space((latitude, longitude)), _MAX_DISTANCE_METRES, return_sorted=True
+                earth_centred((latitude, longitude)), _MAX_DISTANCE_METRES, return_sorted=True
             )
         ]
         chances = []
@@ -82,7 +95,7 @@ class Coverage:
             numbers = np.flatnonzero(np.isfinite(poses.points[:, 0] + poses.headings) & is_sure)
             places.append(drive.plane.places(poses.points[numbers]))
             frames += [(index, number) for number in numbers]
-        return KDTree(in_space(np.concatenate(places))), np.array(frames, int).reshape(-1, 2)
+        return KDTree(earth_centred(np.concatenate(places))), np.array(frames, int).reshape(-1, 2)
 
 
 def _heights_in_pixels(
@@ -101,12 +114,12 @@ def _heights_in_pixels(
     assert drive.plane
     offsets, headings = drive.plane.points(place) - poses.points[numbers], poses.headings[numbers]
     distances, bearings = length_of(offsets), bearing_of(offsets)
-    beside = np.vecdot(offsets, towards(headings + math.pi / 2))
-    facing = headings + math.pi * (beside > 0) if direction is None else math.radians(direction)
+    lateral = np.vecdot(offsets, towards(headings + math.pi / 2))
+    facing = headings + math.pi * (lateral > 0) if direction is None else math.radians(direction)
     shows = (
         (np.cos(bearings - headings - camera.yaw) > math.cos(camera.lens.fov / 2))
         & (-np.cos(bearings - facing) > math.cos(_MAX_VIEWING_ANGLE))
-        & (abs(beside) < _MAX_LATERAL_METRES)
+        & (abs(lateral) < _MAX_LATERAL_METRES)
         & (distances.min() < _MAX_CLOSEST_APPROACH_METRES)
     )
     focal_pixels = camera.lens.focal_length * searched_width(drive)

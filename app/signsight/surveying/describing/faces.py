@@ -20,13 +20,17 @@ from signsight.model.results.result import Result, as_understood
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
-# This many of a sign's best views are considered. Further views are too small to show a plate.
+# OCR reads at most this many of a tracked sign's best crops. Further ones are too small to show a
+# supplementary plate.
 _MAX_VIEWS = 4
-# A plate that one of this many best views shows is kept, even if no other view shows it.
+# A supplementary plate that is detected in one of this many best views of a tracked sign is kept,
+# even if no other view shows it.
 _TRUSTED_VIEWS = 2
-# Reading stops early, to save OCR time, once this many views give the same complete result.
+# To save time, OCR of a tracked sign's crops stops once this many give the same complete result for
+# the sign and its supplementary plates.
 _MIN_AGREEING_VIEWS = 2
-# A plate's class needs this share of the weight of the views that give it any class: two to one.
+# A supplementary plate on which no text was read keeps the class from its best view only if that
+# class has this share of the weighted vote among the views that classify it: two to one.
 _MIN_PLATE_CLASS_SHARE = 0.66
 
 
@@ -108,7 +112,7 @@ def _label(result: Result) -> FaceLabel:
 
 
 def _understood(plate: Result) -> FaceLabel:
-    """Return a plate's label as far as it counts for a single picture's rule."""
+    """Return the class and reading of a supplementary plate that its sign's rule may rely on."""
     sign_class, reading = as_understood(plate)
     return FaceLabel(sign_class.class_id if sign_class else None, reading)
 

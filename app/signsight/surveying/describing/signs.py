@@ -40,10 +40,12 @@ _MIN_SURE_CONFIDENCE = 0.6
 _MAX_UNCERTAINTY_METRES = 6
 # The survey keeps this many of each sign's best crops, for the reviewer to look at.
 _MAX_SHOWN_VIEWS = 3
-# A sign that is fewer metres than this from the camera's path is on neither side of the road.
+# A parking ban is assigned to the left or the right side of the road only if it stands at least
+# this far to the side of the camera's path.
 _MIN_ROADSIDE_METRES = 1
-# A sign is for oncoming traffic if its face points the camera's way to within this angle, in
-# radians. The limit is well short of a right angle, since many parking signs face the road.
+# A parking ban is for oncoming traffic, which swaps its left and right, if its face points within
+# this angle (radians) of the camera's direction of travel. The limit is well short of a right
+# angle, since many parking signs face the road.
 _MAX_ONCOMING_ANGLE = math.radians(45)
 
 
@@ -175,12 +177,12 @@ def _with_side(
     """
     meaning = meaning_of(sign)
     is_parking_ban = meaning and meaning.carries == Carries.ARROWS
-    if not (is_parking_ban and location and abs(location.beside) >= _MIN_ROADSIDE_METRES):
+    if not (is_parking_ban and location and abs(location.lateral_offset) >= _MIN_ROADSIDE_METRES):
         return reading
-    is_on_the_right = location.beside > 0
+    is_on_the_right = location.lateral_offset > 0
     # A rear camera or a panorama also sees the signs that are meant for oncoming traffic.
-    if location.facing is not None and location.course is not None:
-        turn = location.facing - location.course
+    if location.facing is not None and location.camera_heading is not None:
+        turn = location.facing - location.camera_heading
         is_on_the_right ^= math.cos(turn) > math.cos(_MAX_ONCOMING_ANGLE)
     side = "right" if is_on_the_right else "left"
     assumed = (reading.variant or "").partition("_")[2] or conventions_of(country).driving_side

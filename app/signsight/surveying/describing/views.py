@@ -8,7 +8,8 @@ from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.inventory.sign import View
 
-# A box is stored in fractions of the picture. This many decimals give about a pixel of a panorama.
+# A sign's bounding box is written in fractions of the picture's sides, rounded to this many
+# decimals. That is about a pixel of a 360-degree picture.
 _BOX_DECIMALS = 4
 
 

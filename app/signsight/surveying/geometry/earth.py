@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Doubles: TypeAlias = NDArray[np.float64]
 
-DECIMALS = 7  # Decimal places of a written latitude or longitude. The seventh is about 1 cm.
+# A survey rounds the latitudes and longitudes that it writes to this many decimals: about 1 cm.
+DECIMALS = 7
 
 _EQUATOR_RADIUS_METRES = 6_378_137  # The semi-major axis of the WGS 84 ellipsoid.
 _ECCENTRICITY_SQUARED = 0.006_694_38  # The squared first eccentricity of the WGS 84 ellipsoid.
@@ -43,7 +44,7 @@ class Plane(NamedTuple):
         return ratios * math.radians(prime_vertical_radius)
 
 
-def in_space(places: ArrayLike) -> Doubles:
+def earth_centred(places: ArrayLike) -> Doubles:
     """Convert (latitude, longitude) to Earth-centred (x, y, z) in metres, on a spherical Earth.
 
     A k-d tree of these coordinates finds neighbours anywhere, also across the 180th meridian.

@@ -11,21 +11,24 @@ import numpy as np
 
 from signsight.surveying.geometry.earth import Doubles, length_of
 
-# Picture widths from the centre. Lenses are compared at this radius, because most signs and
-# keypoints are seen about there.
+# Two lens models with different distortion count as equivalent if they see the same angle at this
+# distance from the picture's centre, in picture widths. Most signs and keypoints lie about there.
 REFERENCE_RADIUS = 0.3
 
-# A pinhole lens cannot see 90 degrees off its axis, so a fisheye's angles are clipped to this.
+# When a fisheye lens is converted to an equivalent pinhole lens, a ray's angle to the optical axis
+# is clipped to this, in radians. A pinhole lens cannot see 90 degrees off its axis.
 _MAX_PINHOLE_ANGLE = math.radians(89)
-# The field of view that is assumed for an unknown camera. It lies between that of a phone held
-# upright and that of a wide dashcam.
+# The horizontal field of view, in radians, from which the calibration of an unknown camera starts.
+# It lies between that of a phone held upright and that of a wide dashcam.
 _DEFAULT_FOV = math.radians(80)
-# The relative standard deviation of an unknown camera's focal length: phones to wide dashcams.
+# The relative standard deviation of calibration's prior on the focal length, if neither the user
+# nor EXIF gives one. It is wide enough to cover phones and wide dashcams.
 _DEFAULT_FOCAL_ERROR = 0.35
-# The relative standard deviation of a focal length from EXIF. Makers round that value, and
-# disagree on how to state it for a cropped picture.
+# The relative standard deviation of calibration's prior on a focal length that comes from EXIF.
+# Makers round that value, and disagree on how to state it for a cropped picture.
 _EXIF_FOCAL_ERROR = 0.05
-# The relative standard deviation of the focal length when the user states the field of view.
+# The relative standard deviation of calibration's prior on the focal length, if the user states the
+# camera's field of view.
 _USER_FOCAL_ERROR = 0.03
 
 
@@ -60,7 +63,11 @@ class FlatLens(NamedTuple):
         return np.asarray(scaled_angle / self.straightness)
 
     def with_straightness(self, straightness: float) -> "FlatLens":
-        """Return a lens with other distortion that sees the same angle at the reference radius."""
+        """Return a lens with this distortion parameter (1 is a pinhole, towards 0 a fisheye).
+
+        Its focal length is chosen so that both lenses see the same angle at `REFERENCE_RADIUS`
+        from the picture's centre.
+        """
         angle = straightness * float(self.angle_at(REFERENCE_RADIUS))
         return FlatLens(straightness * REFERENCE_RADIUS / math.tan(angle), straightness)
 

@@ -15,12 +15,17 @@ from signsight.picture import Picture
 from signsight.primitives.arrays import Floats, Pixels, as_pixels
 from signsight.surveying.geometry.earth import Doubles
 
-MAX_MATCHES = 80  # Keypoints that are tracked between two frames. This bounds time and storage.
-MIN_MATCHES = 10  # With fewer matched keypoints, the motion between two frames counts as unknown.
+# Optical flow tracks at most this many keypoints between two frames, to bound time and storage.
+MAX_MATCHES = 80
+# If optical flow matches fewer keypoints than this, the camera's motion between two frames counts
+# as unknown.
+MIN_MATCHES = 10
 
-# Pixels across an ordinary picture's thumbnail, so that a pixel spans a fraction of a degree.
+# An ordinary (not 360-degree) picture is resized to this many pixels across for optical flow. A
+# pixel then still spans only a fraction of a degree.
 _FLAT_THUMBNAIL_WIDTH = 480
-# Pixels across a 360-degree picture's thumbnail, so that a pixel spans a third of a degree.
+# A 360-degree picture is resized to this many pixels across for optical flow. A pixel then spans a
+# third of a degree.
 _PANORAMA_THUMBNAIL_WIDTH = 1024
 # The band of an ordinary picture in which keypoints are tracked, as fractions of its height from
 # the top. It leaves out the bonnet and the text that a dashcam prints, which never move.
@@ -28,19 +33,31 @@ _FLAT_ROW_RANGE = (0.15, 0.7)
 # The band of a panorama in which keypoints are tracked, as fractions of its height from the top.
 # It leaves out the vehicle's roof, which reaches nearly to the horizon.
 _PANORAMA_ROW_RANGE = (0.3, 0.55)
-_MIN_KEYPOINT_QUALITY = 0.01  # The weakest corner that is kept, relative to the strongest one.
-_MIN_KEYPOINT_SPACING = 12  # Thumbnail pixels between keypoints, to spread them over the scene.
-_FLOW_WINDOW = (13, 13)  # The patch that Lucas-Kanade flow matches, in thumbnail pixels.
-_FLOW_PYRAMID_LEVELS = 4  # Halvings of the thumbnail, which let optical flow find large motions.
-# Thumbnail pixels by which a keypoint may miss its start when it is tracked forward and back.
+# A Shi-Tomasi corner becomes a keypoint for optical flow only if its score is at least this
+# fraction of the strongest corner's.
+_MIN_KEYPOINT_QUALITY = 0.01
+# The least distance between two keypoints for optical flow, in pixels of the downscaled frame. It
+# spreads them over the scene.
+_MIN_KEYPOINT_SPACING = 12
+# The (width, height) of the window of Lucas-Kanade optical flow, in pixels of the downscaled frame.
+_FLOW_WINDOW = (13, 13)
+# Lucas-Kanade optical flow halves the image this many times, so that it can find large motions.
+_FLOW_PYRAMID_LEVELS = 4
+# Optical flow's forward-backward check drops a keypoint that misses its start by this many pixels
+# of the downscaled frame, after being tracked to the next frame and back.
 _MAX_ROUND_TRIP_ERROR = 0.7
-# Thumbnail pixels of flow below which a keypoint is still. Noise and engine vibration cause less.
+# To detect a stationary camera, a keypoint counts as still if its optical flow is below this many
+# pixels of the downscaled frame. Noise and engine vibration cause less.
 _MAX_STILL_FLOW = 0.3
-# The camera is stationary if this share of the keypoints is still. The rest may be on traffic.
+# The camera counts as stationary between two frames if at least this share of the keypoints show no
+# optical flow. The rest may be on moving traffic.
 _MIN_STILL_SHARE = 0.75
-# Matches are stored as int16 with this many steps per picture width: under 20 MB for an hour.
+# Keypoint coordinates from optical flow are stored as fixed-point int16, with this many steps per
+# picture width. An hour of video then takes under 20 MB.
 _STEPS_PER_WIDTH = 2**14
-_MAX_PACKED_COORDINATE = 1.99  # Picture widths. A larger coordinate would overflow its int16.
+# A keypoint's coordinates, in picture widths from the centre, are clipped to plus or minus this
+# before they are stored as fixed-point int16, which a larger value would overflow.
+_MAX_PACKED_COORDINATE = 1.99
 
 
 class Motion(NamedTuple):

@@ -25,9 +25,12 @@ ZONE_STEP_SECONDS = 900  # Every time zone's UTC offset is a multiple of this qu
 
 # Matches a date and time in a file name, such as 20260614_093000 or 2026_0614_093000.
 _TIME_IN_NAME = re.compile(r"(?<!\d)(?:20)?(\d\d)" + r"[-_. T]?(\d\d)" * 5)
-# The times in a video's name and in its header count as the same if they differ by at most this.
+# The time in a video's file name agrees with the time in its header if the two differ by at most
+# this, apart from a time zone's offset.
 _MAX_NAME_MISMATCH_SECONDS = 2
-_MAX_UTC_OFFSET_SECONDS = 15 * HOUR  # Every time zone is closer to UTC than this.
+# Every time zone is closer to UTC than this, so a larger difference between the times in a video's
+# name and in its header is not taken for a zone's offset.
+_MAX_UTC_OFFSET_SECONDS = 15 * HOUR
 
 # The prior probability that a camera's clock shows either UTC or the correct local time.
 _UTC_OR_LOCAL_PRIOR = 0.8
@@ -36,7 +39,8 @@ _UTC_OR_LOCAL_PRIOR = 0.8
 _HEADER_IS_UTC_PRIOR = 0.38
 # The prior probability that the time in a file name, or an EXIF time with no zone, is UTC.
 _WALL_CLOCK_IS_UTC_PRIOR = 0.2
-# The prior probability that a camera shows local time but missed a daylight saving change.
+# When a camera's clock is matched to GPS time, this is the prior probability that it shows local
+# time but is an hour off, having missed a daylight saving change.
 _WRONG_SEASON_PRIOR = 0.05
 # The prior odds that the date in a video's header is the end of the recording and not its start.
 _HEADER_IS_END_ODDS = 1 / 6
@@ -65,7 +69,7 @@ class Clock(NamedTuple):
     basis: Basis
 
     def moved(self, offset: float | None) -> "Clock":
-        """Return the clock with the user's `--time-offset` added, and marked as confirmed.
+        """Return the clock with the user's `--time-offset` added, and marked as set by the user.
 
         The clock is returned unchanged if there is no offset or no start time.
         """

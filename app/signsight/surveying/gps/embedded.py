@@ -26,7 +26,8 @@ _TAGS = (
 # These exiftool options extract embedded data (level 3, which MPEG-TS needs) as plain numbers in
 # JSON, with each tag prefixed by the number of its GPS record.
 _OPTIONS = ("-ee3", "-n", "-G3", "-json", "-api", "LargeFileSupport=1")
-# A GPS log of one fix a second may be this much shorter or longer than the video that it covers.
+# The GPS log embedded in a video is taken to cover the whole video if their durations differ by at
+# most this. The log has only one fix a second.
 _LOG_LENGTH_TOLERANCE_SECONDS = 1.5
 # A video counts as a timelapse if GPS time passes this many times as fast as video time. A smaller
 # difference is put down to clock drift.

@@ -23,7 +23,8 @@ from signsight.surveying.job import Note
 SUFFIXES = (".gpx", ".nmea", ".nma", ".gps", ".fit", ".tcx", ".kml", ".kmz")
 
 _MAX_FILE_BYTES = 100_000_000  # A larger GPS file is refused. This holds a week at 1 fix a second.
-_XML_CHUNK_CHARACTERS = 2**16  # XML is parsed in pieces of this length, to keep memory low.
+# A GPX, TCX or KML file is fed to the XML parser in pieces of this length, to keep memory low.
+_XML_CHUNK_CHARACTERS = 2**16
 # Each of these XML elements is read as a separate track, since a file may hold several vehicles'.
 _XML_TRACK_TAGS = ("trk", "Track")
 # Matches an NMEA RMC sentence anywhere in a line, since loggers add text on either side. Sentences

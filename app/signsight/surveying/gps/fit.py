@@ -19,10 +19,12 @@ from signsight.errors import InputError
 from signsight.surveying.gps.track import Fix
 from signsight.surveying.job import Note
 
-_DEGREES_PER_SEMICIRCLE = 180 / 2**31  # FIT stores coordinates as integers in "semicircles".
-# With no correlation message, this percentile of the fixes' UTC minus system time converts between
-# the clocks. A fix's UTC is rounded down to a second, so the largest differences are the most
-# exact; the very largest are left out in case they are corrupt.
+# Converts the latitudes and longitudes in Garmin's FIT files from their integer unit to degrees.
+_DEGREES_PER_SEMICIRCLE = 180 / 2**31
+# A Garmin FIT file may time its GPS fixes in seconds since power-on. If no message states that
+# clock's offset to UTC, this percentile of the fixes' own (UTC minus device time) is used. Their
+# UTC is rounded down to a second, so high values are the most exact, but the highest may be
+# corrupt.
 _CLOCK_OFFSET_PERCENTILE = 95
 
 
@@ -105,7 +107,7 @@ class _Log:
         return samples + [fix for fix in records if int(fix.time) not in sampled_seconds]
 
     def undated_count(self) -> int:
-        """Count the positions in system time that nothing in the recording converts to UTC."""
+        """Count the positions that are timed from power-on, with nothing to convert that to UTC."""
         if self.correlations or self.sample_offsets:
             return 0
         return sum(not _is_utc(fix.time) for fix in self.records + self.gps_samples)
@@ -152,5 +154,5 @@ def _seconds(message: fitdecode.FitDataMessage, name: str) -> float | None:
 
 
 def _is_utc(seconds: float) -> bool:
-    """Tell a FIT time in UTC from one in system time, for which FIT reserves the small values."""
+    """Tell whether a FIT time is UTC. FIT reserves small values for the seconds since power-on."""
     return bool(seconds >= fitdecode.FIT_DATETIME_MIN)

@@ -16,46 +16,62 @@ from scipy.ndimage import correlate1d
 from signsight.surveying.geometry.earth import Doubles, Plane, bearing_of, length_of
 from signsight.surveying.gps.track import GpsTrack
 
-_STEP_SECONDS = 0.2  # The track is resampled at this interval before it is smoothed.
-# This much track before and after the requested times is smoothed too, to avoid edge effects.
+# A GPS track is resampled at this interval before it is smoothed into the camera's route.
+_STEP_SECONDS = 0.2
+# When a GPS track is smoothed, this much of it before and after the frames' times is included, to
+# avoid edge effects.
 _CONTEXT_SECONDS = 30
-# A time this close to a fix always gets a position, even beyond the track's end or in a long gap.
+# A frame this close in time to a GPS fix always gets a position, even beyond the track's end or in
+# a long gap.
 _MAX_EXTRAPOLATION_SECONDS = 1.0
-# A longer gap between fixes gives no positions, since interpolation would not follow the road.
+# Frames in a longer gap between two GPS fixes get no position, unless the vehicle stood, since
+# interpolation would not follow the road.
 _MAX_GAP_SECONDS = 12
-# A gap of any duration is bridged if the fixes on either side are this close, because many loggers
-# pause while the vehicle stands.
+# Positions are interpolated across a GPS gap of any duration if the fixes on either side are this
+# close, because many loggers pause while the vehicle stands.
 _MAX_HALT_GAP_METRES = 20
-# The acceleration in m/s² that interpolation across a gap is assumed to miss. It sets the position
-# error within the gap.
+# The vehicle's acceleration, in m/s², that interpolation between two GPS fixes is assumed to miss.
+# The position error is half of this, times the seconds since one fix, times those to the next.
 _UNOBSERVED_ACCELERATION = 0.4
 
-# A typical receiver's noise from one fix to the next. Its slow drift is larger, but that does not
-# disturb the heading.
+# The standard deviation of a typical GPS receiver's noise from one fix to the next, without its
+# slow drift. It is assumed if the noise cannot be measured, and a noisier track is smoothed more.
 _TYPICAL_JITTER_METRES = 0.5
-_MIN_FIXES_FOR_JITTER = 8  # With fewer fixes, GPS noise is not measured but taken as typical.
-# With fixes further apart, GPS noise cannot be told from manoeuvres and is taken as typical.
+# A GPS track's noise is measured only if it has this many fixes. Otherwise a typical value is used.
+_MIN_FIXES_FOR_JITTER = 8
+# A GPS track's noise is measured only if its fixes are at most this far apart. In a sparser track,
+# noise cannot be told from manoeuvres, and a typical value is used.
 _MAX_INTERVAL_FOR_JITTER_SECONDS = 2
-# The median absolute third difference of white noise is about this many standard deviations.
+# The median absolute third difference of white noise is about this many standard deviations. That
+# median of a GPS track's positions is divided by this to estimate the track's noise.
 _THIRD_DIFFERENCE_GAIN = 3
-# The standard deviation of the smoothing window at typical GPS noise. It is short enough to follow
-# a turn at a junction.
+# The standard deviation of the Gaussian window that smooths a GPS track of typical noise. It is
+# short enough to follow a turn at a junction.
 _SMOOTHING_SECONDS = 1.1
-# For a noisier track, the smoothing window widens with the noise raised to this power.
+# The window that smooths a noisy GPS track is widened by the ratio of the track's noise to typical
+# noise, raised to this power.
 _SMOOTHING_EXPONENT = 0.4
-# The error of the smoothed speed is about this factor times jitter / window**1.5.
+# The standard deviation of a smoothed GPS speed, in m/s, is this factor times the fixes' noise in
+# metres, over the smoothing window in seconds to the power 1.5. It feeds the heading's error.
 _SPEED_ERROR_FACTOR = 0.4
 
-# The camera counts as standing below this share of the route's top speed (its 95th percentile).
-# That adapts the threshold to walking and to driving.
+# The camera counts as standing, and keeps its last heading, while its GPS speed is below this share
+# of the route's 95th percentile. That adapts the threshold to walking and to driving.
 _STANDING_SHARE_OF_TOP_SPEED = 0.3
-_MIN_STANDING_SPEED = 0.5  # Below this many m/s, motion is taken as GPS drift even on foot.
-_MAX_STANDING_SPEED = 2.5  # Above this many m/s, motion is taken as real even in a fast car.
-# A slow route whose whole extent is smaller than this is taken as the drift of a standing receiver.
+# The lower limit, in m/s, of the adaptive GPS speed below which the camera counts as standing.
+# Slower motion is GPS drift even on foot.
+_MIN_STANDING_SPEED = 0.5
+# The upper limit, in m/s, of the adaptive GPS speed below which the camera counts as standing.
+# Faster motion is real even if the rest of the drive is much faster.
+_MAX_STANDING_SPEED = 2.5
+# A slow GPS route whose whole extent is smaller than this is taken for the drift of a standing
+# receiver, and gives the camera no heading.
 _MAX_DRIFT_METRES = 12
-# The error that a heading from GPS is assumed to have even at speed on a straight road.
+# The constant part of the standard deviation of the camera's heading from GPS. It remains even at
+# speed on a straight road.
 _MIN_HEADING_ERROR_RADIANS = math.radians(1.5)
-# In a bend, the heading from GPS may lead or trail the camera's by this long, which adds error.
+# In a bend, the heading from GPS may lead or trail the camera's by this long. Times the rate of
+# turn, it is one term of the heading's standard deviation.
 _TURN_LAG_SECONDS = 0.4
 
 

@@ -18,27 +18,35 @@ from scipy.ndimage import percentile_filter
 from signsight.surveying.geometry.earth import Doubles, Plane, length_of
 
 _METRES_PER_DEGREE = 111_200  # The length of a degree of latitude, on a spherical Earth.
-# A step between two fixes is a GPS jump if its speed exceeds twice the local speed plus this many
-# metres a second, which is more than a vehicle can gain between fixes.
+# The GPS outlier filter takes a step between two fixes for a jump if its speed exceeds twice that
+# of the nearby steps plus this many m/s, which is more than a vehicle can gain between fixes.
 _JUMP_SPEED_MARGIN = 20
-# Across a longer gap between fixes than this, the speed margin for a GPS jump grows in proportion,
-# because the vehicle had more time to accelerate.
+# The GPS outlier filter allows a margin on the speed between two fixes. If they are further apart
+# in time than this, the margin grows in proportion, as the vehicle had longer to accelerate.
 _JUMP_MARGIN_SECONDS = 10
-# A shorter interval between fixes is treated as this long when their distance is judged, since
-# position noise does not shrink with the interval.
+# When bad GPS fixes are filtered by how far the vehicle can have moved, a shorter interval between
+# two fixes counts as this long, since position noise does not shrink with the interval.
 _MIN_INTERVAL_SECONDS = 0.5
-# If a larger share of the fixes look like outliers, none is dropped, since it is then unclear
-# which fixes are the true ones.
+# If more than this share of a GPS track's fixes look like outliers, none is dropped, since it is
+# then unclear which fixes are the true ones.
 _MAX_OUTLIER_SHARE = 0.35
-_SPEED_WINDOW_STEPS = 11  # The local speed is estimated over this many steps from fix to fix.
-# The local speed is this percentile of the nearby steps' speeds. It is below the median because
-# each outlier makes two steps too fast.
+# The GPS outlier filter estimates the vehicle's speed in a sliding window of this many steps from
+# fix to fix, and looks for steps that are much faster.
+_SPEED_WINDOW_STEPS = 11
+# The GPS outlier filter takes this percentile of the nearby fix-to-fix speeds as the vehicle's true
+# speed. It is below the median because each outlier makes two steps too fast.
 _LOCAL_SPEED_PERCENTILE = 40
-_MAX_NOISE_SPEED = 3  # GPS noise alone can move a position by this many metres a second.
-_MAX_ACCELERATION = 4  # Firm braking in m/s², which bounds the last step before a real halt.
-# Two simultaneous tracks belong to one vehicle if their median distance is at most this.
+# GPS noise alone can move a position by this many m/s. The filter for positions that a receiver
+# repeats after losing its signal allows this much on the steps into and out of a real halt.
+_MAX_NOISE_SPEED = 3
+# Firm braking, in m/s². If a GPS position freezes or moves off more abruptly than this allows, the
+# receiver had lost its signal, and the repeated fixes are dropped.
+_MAX_ACCELERATION = 4
+# Two GPS tracks that overlap in time are joined as one vehicle's if the median distance between
+# them is at most this.
 _MAX_SAME_VEHICLE_METRES = 40
-# After a longer time with no fix, the receiver is taken to have been switched off.
+# After a longer time with no GPS fix, the receiver is taken to have been switched off. A displaced
+# run of fixes that lasts longer than this is also never dropped as an outlier.
 _MAX_PAUSE_SECONDS = 60
 
 

@@ -22,14 +22,14 @@ from signsight.surveying.ingest.inputs import SurveyFiles
 from signsight.surveying.job import Reporter, SurveyOptions
 from signsight.text.wording import some_of
 
-# Two videos are consecutive if the gap or overlap between them is at most this. Dashcams lose or
-# repeat up to that much between files.
+# Two video files are joined into one drive only if the gap or overlap between them is at most this.
+# Dashcams lose or repeat up to that much between files.
 _MAX_SEAM_SECONDS = 3
-# A new drive is started after this long, because a camera's clock drifts against GPS and each drive
-# gets only one clock offset.
+# Consecutive video files are joined into one drive until it is this long. A camera's clock drifts
+# against GPS, and each drive gets only one clock offset.
 _MAX_DRIVE_SECONDS = 20 * 60
-# A video is compared with at most this many simultaneous drives. Without a limit, many files with
-# the same date would take quadratic time.
+# When video files are joined into drives, a file is tried as the continuation of at most this many
+# drives that run at its time. Many files with one date would otherwise take quadratic time.
 _MAX_SIMULTANEOUS_CAMERAS = 16
 # Matches a GoPro's file name, such as GOPR0042 or GX020042, and captures the chapter's number and
 # the recording's number.
@@ -224,7 +224,7 @@ def _share_tracks(clips: list[Clip]) -> None:
 
 
 def _start_with_their_tracks(clips: list[Clip], offset: float | None, reporter: Reporter) -> None:
-    """Give start times to the videos that have a track but no time, and report that.
+    """Give start times to the videos that have a GPS track but no time, and report that.
 
     The first such video is assumed to start with its track, and each further one to follow on.
     """

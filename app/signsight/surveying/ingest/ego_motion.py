@@ -15,19 +15,28 @@ import numpy as np
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.scanning.detections import FrameResult
 
-TICK_SECONDS = 0.2  # Image motion and GPS motion are both sampled at this interval, called a tick.
-# Turns and speeds are measured over a window of this many ticks (2 s). GPS resolves nothing finer.
+# To synchronize the camera's clock with GPS, the motion in the pictures and the motion along the
+# GPS track are both sampled at this interval, called a tick.
+TICK_SECONDS = 0.2
+# To synchronize the camera's clock with GPS, turns and speeds are measured over a sliding window of
+# this many 0.2-second samples. GPS resolves nothing finer.
 WINDOW_TICKS = 10
-# If the image expands faster than this (in log scale per second), the camera is clearly moving.
+# If optical flow shows the image expanding faster than this, in log zoom factor per second, the
+# camera is clearly moving. A GPS track that shows a halt then contradicts the video.
 MIN_MOVING_GROWTH = 0.1
 
-# A time window gets a rate only if the image motion was measured for this share of it.
+# When the camera's motion is compared with GPS, a sliding time window is used only if optical flow
+# succeeded for at least this share of its duration.
 _MIN_MEASURED_SHARE = 0.7
-# A sign's box must be this high, as a share of the picture's width, to give a usable distance.
+# Clock synchronization estimates distances driven from the growth of signs' bounding boxes. A box
+# is used only if its height is at least this share of the picture's width.
 _MIN_BOX_HEIGHT_SHARE = 0.015
-# A sign's box must grow or shrink by this factor to give the distance that the camera travelled.
+# Clock synchronization estimates a distance driven from a sign only if its bounding box grew or
+# shrank by more than this factor while it was in view.
 _MIN_SIZE_RATIO = 1.3
-_MAX_APPROACHES = 40  # The clock check uses at most this many passed signs, to bound its time.
+# Clock synchronization compares GPS distances with the growth of at most this many signs' bounding
+# boxes, which bounds its run time.
+_MAX_APPROACHES = 40
 # A typical sign's height times a typical focal length in picture widths. Dividing it by a box's
 # height in picture widths gives the sign's distance.
 _TYPICAL_DISTANCE_SCALE_METRES = 0.42
@@ -121,7 +130,7 @@ class Windows(NamedTuple):
 
     @classmethod
     def of(cls, motion: EgoMotion, ticks: int) -> "Windows":
-        """Resample per-frame motion to `ticks` sliding windows."""
+        """Resample per-frame motion to sliding windows, one starting at each of `ticks` steps."""
         intervals = np.diff(motion.seconds, prepend=motion.seconds[0])
         growths = abs(motion.growths) * (1 - motion.stands)
         changes = (motion.pans * WINDOW_TICKS * TICK_SECONDS, growths, motion.stands * intervals)
@@ -129,7 +138,7 @@ class Windows(NamedTuple):
 
 
 def window_differences(values: Doubles) -> Doubles:
-    """Return the change of a per-tick series over the window that begins at each tick."""
+    """Return how much an evenly sampled series changes over a sliding window from each sample."""
     return values[WINDOW_TICKS:] - values[:-WINDOW_TICKS]
 
 

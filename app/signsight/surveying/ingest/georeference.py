@@ -19,8 +19,8 @@ from signsight.surveying.ingest.motion_match import GpsMotion, mismatched_frames
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED, Recording, Sync, synchronize
 from signsight.surveying.job import Reporter
 
-# If more than this share of the frames contradict the GPS track, the whole recording is marked,
-# since the rest then matches only by chance.
+# If the camera's motion contradicts the GPS track in more than this share of a recording's frames,
+# all its signs are marked for review, since the rest then matches only by chance.
 _MAX_MISMATCH_SHARE = 0.5
 
 

@@ -16,10 +16,11 @@ from signsight.surveying.ingest.inputs import by_folder, spread
 
 _GERMAN_MODEL = "stvo"
 _EUROPEAN_MODEL = "europe"
-# The country is looked up at this many positions of each video's track and each folder of photos.
+# To choose the survey's default model, the country is looked up at this many positions of each
+# video's GPS track and of each folder of photos.
 _MAX_SAMPLED_PLACES = 20
-# A video's track is sampled from this long before its start. Its clock has not been checked yet,
-# and may show German summer time, which is two hours ahead of UTC.
+# To find a video's country and so its default model, its GPS track is sampled from this long before
+# the video's start. The camera may show German summer time, two hours ahead of UTC.
 _CLOCK_MARGIN_SECONDS = 2 * HOUR
 
 

@@ -27,33 +27,47 @@ from signsight.surveying.ingest.ego_motion import (
 
 _Flags = NDArray[np.bool]
 
-# Unrelated motion series fit each other this well by chance, as the log of the ratio of variance to
-# residual variance. Only a fit that is better or worse by more than this counts as evidence.
+# Clock synchronization scores how well GPS motion predicts image motion by log(variance / residual
+# variance). Unrelated drives reach this score by chance, so only what lies beyond plus or minus
+# this counts as evidence.
 _CHANCE_LOG_VARIANCE_RATIO = 0.3
-# The smallest and largest plausible focal length in picture widths: a panorama and a long lens.
+# The (least, greatest) focal length, in picture widths, that may be fitted when the image's pan is
+# compared with GPS turns. They are those of a 360-degree camera and of a long lens.
 _FOCAL_LENGTH_RANGE = (0.15, 3)
-# The focal length, in picture widths, that is assumed until the drive's bends show the true one.
+# The prior mean of the focal length, in picture widths, that converts the image's pan to an angle
+# for comparison with GPS turns. It decides only if the drive has hardly any bends.
 _PRIOR_FOCAL_LENGTH = 0.7
 
-# The standard deviation of the log of the focal length around the typical one. This error is the
-# same for all distances that are estimated from sign sizes.
+# Clock synchronization estimates distances driven from the growth of signs, assuming a typical
+# lens. This is the standard deviation of the log focal length, an error that all signs share.
 _LOG_FOCAL_LENGTH_STD = 0.4
-_LOG_SIGN_SIZE_STD = 0.35  # The standard deviation of the log of a sign's size around the typical.
-# The log ratio of the distance from a sign's growth to that from GPS is clipped to this, so that an
-# outlier such as a sticker on a moving lorry cannot outvote the real signs.
+# Clock synchronization estimates distances driven from the growth of signs, assuming a typical sign
+# size. This is the standard deviation of the log of each sign's true size around it.
+_LOG_SIGN_SIZE_STD = 0.35
+# In clock synchronization, the log ratio of the distance driven by a sign's growth to that by GPS
+# is clipped to plus or minus this, so that a sticker on a moving lorry cannot outvote real signs.
 _MAX_LOG_DISTANCE_RESIDUAL = 1.5
 
-_MIN_DRIVING_SPEED = 3  # Above this many metres a second, GPS shows that the vehicle is driving.
-_MAX_STANDING_SPEED = 0.5  # Below this many metres a second, GPS shows that the vehicle stands.
-# The pictures show a halt if they are still for more than this share of a time window.
+# When a video is checked against its GPS track, the vehicle counts as driving above this GPS speed,
+# in m/s. Still pictures then contradict the track.
+_MIN_DRIVING_SPEED = 3
+# When a video is checked against its GPS track, the vehicle counts as standing below this GPS
+# speed, in m/s. Moving pictures then contradict the track.
+_MAX_STANDING_SPEED = 0.5
+# When a video is checked against its GPS track, the video shows a halt if optical flow finds the
+# camera still for more than this share of a 2-second window.
 _MIN_HALT_SHARE = 0.9
-# The pictures show driving only if they are still for less than this share of a time window.
+# When a video is checked against its GPS track, the video shows driving only if optical flow finds
+# the camera still for less than this share of a 2-second window.
 _MAX_DRIVING_STILL_SHARE = 0.1
-_MIN_BEND_RADIANS = 0.2  # A larger change of heading within a 2-second window counts as a bend.
-# Where a gap between fixes adds more position error than this, the route counts as interpolated,
-# and a disagreement with the pictures is blamed on the gap.
+# When a video's turns are checked against its GPS track, a change of heading within 2 seconds
+# counts as a bend above this angle. A smaller difference between the two is never a mismatch.
+_MIN_BEND_RADIANS = 0.2
+# Where interpolation between GPS fixes adds more position error than this, the route counts as a
+# guess. A disagreement with the video's motion there casts no doubt on the rest of the track.
 _MAX_GAP_ERROR_METRES = 1
-# This many ticks (3 s) on either side of a disagreement between pictures and GPS are marked too.
+# Where a video's motion contradicts its GPS track, the frames within this many 0.2-second samples
+# before and after are also flagged, so that their signs are marked for review.
 _MISMATCH_MARGIN_TICKS = 15
 
 
@@ -73,14 +87,15 @@ class _Regression(NamedTuple):
     has_intercept: bool
 
 
-# The image's pan (in picture widths) is regressed on the GPS turn (in radians), so the slope is the
-# focal length. An intercept is needed because a camera that is mounted askew always seems to pan.
+# Clock synchronization regresses the image's pan (picture widths) on the GPS turn (radians), so the
+# slope is the focal length. `noise` is the pan's noise floor, and `ticks_per_sample` time steps
+# count as one independent sample. The intercept is for a camera mounted askew, which always pans.
 _TURN_REGRESSION = _Regression(
     slope_range=_FOCAL_LENGTH_RANGE, noise=0.015, ticks_per_sample=WINDOW_TICKS, has_intercept=True
 )
-# The square root of the image's expansion rate is regressed on that of the GPS speed. The slope is
-# 1 / sqrt(distance of the scenery), for 3 to 400 metres. That distance changes slowly, so the
-# residuals stay correlated for two windows.
+# Clock synchronization regresses the square root of the image's expansion rate on that of the GPS
+# speed. The slope is 1 / sqrt(distance of the scenery), for 3 to 400 metres, and `noise` is the
+# noise floor. The distance changes slowly, so two time windows count as one independent sample.
 _SPEED_REGRESSION = _Regression(
     slope_range=(400**-0.5, 3**-0.5),
     noise=0.05,
@@ -106,7 +121,7 @@ class GpsMotion(NamedTuple):
 
     @classmethod
     def of(cls, track: GpsTrack, start: float, ticks: int) -> "GpsMotion":
-        """Sample the track's motion at `ticks` ticks from `start`, in seconds since 1970."""
+        """Sample a GPS track's motion at `ticks` even time steps from the Unix time `start`."""
         times = start + np.arange(ticks + WINDOW_TICKS) * TICK_SECONDS
         plane = track.plane_at(start)
         poses = poses_on(track, plane, times)
@@ -121,7 +136,7 @@ class GpsMotion(NamedTuple):
         return cls(turns, speeds, travel[:ticks], is_interpolated[:ticks])
 
     def part(self, ticks: slice) -> "GpsMotion":
-        """Return the motion for a slice of the ticks."""
+        """Return the GPS motion for a slice of its time steps."""
         turns, speeds, travel, is_interpolated = self
         return GpsMotion(turns[ticks], speeds[ticks], travel[ticks], is_interpolated[ticks])
 
@@ -152,13 +167,13 @@ def mismatched_frames(motion: EgoMotion, gps: GpsMotion, is_tied: bool) -> _Flag
     drives = (seen.standing < _MAX_DRIVING_STILL_SHARE) & (seen.growths > MIN_MOVING_GROWTH)
     gps_stands, gps_drives = gps.speeds < _MAX_STANDING_SPEED, gps.speeds > _MIN_DRIVING_SPEED
     mismatches = (stands & gps_drives) | (drives & gps_stands)
-    # A disagreement about a halt is ignored if it is shorter than a window.
+    # A disagreement about a halt is ignored if it is briefer than one sliding window (2 seconds).
     mismatches = binary_opening(mismatches, iterations=WINDOW_TICKS // 2)
     if not is_tied:
         turns = _pans_to_radians(seen.turns, gps)
         residuals, bends = abs(turns - gps.turns), np.maximum(abs(turns), abs(gps.turns))
-        # Turns disagree if they differ by a bend plus half of the larger one. They confirm the
-        # track if they differ by less than a third of the larger one.
+        # The image's turn and the GPS turn disagree if they differ by a fixed angle plus half of
+        # the larger. In a bend, they confirm the track if they differ by under a third of it.
         mismatches |= binary_opening(residuals > _MIN_BEND_RADIANS + bends / 2)
         matches = ((bends > _MIN_BEND_RADIANS) & (residuals < bends / 3)) | (stands & gps_stands)
         mismatches |= _extend_to_matches(mismatches & ~gps.is_interpolated, matches)
@@ -235,7 +250,8 @@ def _pans_to_radians(pans: Doubles, gps: GpsMotion) -> Doubles:
     if is_straight.sum() > is_fast.sum() / 2:
         pans = pans - np.median(pans[is_fast] / gps.speeds[is_fast]) * gps.speeds
     seen, driven = (each[is_known & ~gps.is_interpolated] for each in (pans, gps.turns))
-    # This is a least-squares fit, in which the prior weighs as much as one window of a slight bend.
+    # The focal length is the least-squares slope of pan on GPS turn. Its prior weighs as much as
+    # one sample of a slight bend.
     prior_weight = _MIN_BEND_RADIANS**2
     numerator = seen @ driven + _PRIOR_FOCAL_LENGTH * prior_weight
     focal_length = numerator / (driven @ driven + prior_weight)

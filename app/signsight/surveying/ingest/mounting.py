@@ -20,24 +20,33 @@ from signsight.surveying.ingest.inputs import by_folder, spread
 from signsight.surveying.job import Reporter
 from signsight.text.wording import some_of
 
-_MAX_SAMPLED_FRAMES = 8  # At most this many frames of a drive vote on the camera's orientation.
-_MAX_SAMPLE_WIDTH = 1920  # A wider photo is downscaled to this many pixels before it votes.
-# The sum of votes that decides the camera's orientation. One recognized sign, at a vote of 1, is
-# not enough.
+# At most this many frames of a drive are examined to decide whether its camera hung upside down.
+_MAX_SAMPLED_FRAMES = 8
+# A wider photo is downscaled to this many pixels across for the check for an upside-down camera.
+_MAX_SAMPLE_WIDTH = 1920
+# The check for an upside-down camera adds up votes from the sky and from recognized signs, and
+# needs this net sum for either answer. A sign's vote is about 1, so one sign is not enough.
 _DECISIVE_VOTE = 1.5
-# The sky is clearly on one side if its share of the pixels differs by this much between the top
-# third and the bottom third of the picture.
+# In the check for an upside-down camera, the sky is clearly at the top or the bottom if its share
+# of the pixels differs by this much between the picture's top third and its bottom third.
 _MIN_SKY_SHARE_DIFFERENCE = 0.25
-# The vote for "upside down" of a frame with blue sky at the bottom. It is small, because a car's
-# bonnet can mirror the sky.
+# In the check for an upside-down camera, a frame with blue sky at the bottom adds this vote for
+# "upside down", where a recognized sign adds 1. It is small because a bonnet can mirror the sky.
 _SKY_BELOW_VOTE = 0.6
-# The extra vote of a sign in the upper half of the picture, where signs usually are. It breaks the
-# tie for symmetric signs, which are recognized either way up.
+# In the check for an upside-down camera, a recognized sign's vote of 1 is raised by this if it is
+# in the picture's upper half, as is usual. That breaks the tie for signs that look alike both ways.
 _UPPER_HALF_VOTE = 0.3
-_MIN_SKY_BLUE_OVER_RED = 25  # In a pixel of blue sky, blue exceeds red by this many 8-bit levels.
-_MIN_SKY_BLUE = 150  # In a pixel of blue sky, the blue channel is above this 8-bit level.
-_MIN_OVERCAST_RED = 200  # A pixel whose red channel is above this 8-bit level counts as white sky.
-_SKY_STRIDE_PIXELS = 8  # The sky is measured on every nth row and column only, for speed.
+# The check for an upside-down camera takes a pixel for blue sky only if its blue channel exceeds
+# its red by more than this many 8-bit levels.
+_MIN_SKY_BLUE_OVER_RED = 25
+# The check for an upside-down camera takes a pixel for blue sky only if its 8-bit blue channel is
+# above this.
+_MIN_SKY_BLUE = 150
+# The check for an upside-down camera takes a pixel for bright, overcast sky if its 8-bit red
+# channel is above this.
+_MIN_OVERCAST_RED = 200
+# For speed, the check for an upside-down camera looks for sky in one in this many rows and columns.
+_SKY_STRIDE_PIXELS = 8
 
 
 def turn_upright(videos: list[Video], model: Model, reporter: Reporter) -> None:

@@ -30,16 +30,22 @@ from signsight.text.wording import some_of
 
 _T = TypeVar("_T")
 
-_MAX_PAUSE_SECONDS = 120  # A longer time between two photos starts a new drive.
-_MAX_STRIDE_METRES = 80  # A longer distance between two photos starts a new drive.
+# A series of photos is split into separate drives wherever more time than this passes between two.
+_MAX_PAUSE_SECONDS = 120
+# A series of photos is split into separate drives wherever two in a row are further apart than
+# this.
+_MAX_STRIDE_METRES = 80
 # For smoothing the route, a longer interval between geotagged photos is shortened to this. A walk
 # with long pauses then still shows a speed and a heading.
 _MAX_SMOOTHING_INTERVAL_SECONDS = 5
-_COMPASS_ERROR_RADIANS = math.radians(6)  # The assumed error of a photo's compass heading.
-# A camera counts as fixed to a vehicle if the angle between its compass and the route varies by
-# less than this.
+# The standard deviation assumed for the compass heading in a photo's EXIF data. It weights the
+# photo in triangulation, and a GPS heading must be more exact than this to check the compass.
+_COMPASS_ERROR_RADIANS = math.radians(6)
+# A photo camera counts as fixed to a vehicle, and not hand-held, if the angle between its compass
+# heading and its GPS direction of travel varies by less than about this.
 _MAX_FIXED_SPREAD_RADIANS = math.radians(15)
-# It takes this many photos with both a compass and a route heading to tell that a camera is fixed.
+# It takes this many photos with both a compass heading and a GPS direction of travel to conclude
+# that the camera was fixed to a vehicle, and not hand-held.
 _MIN_PHOTOS_FOR_FIXED = 6
 _QUARTER_TURN = math.pi / 2  # A right angle in radians.
 
@@ -214,7 +220,7 @@ class _Series:
         return clock.moved(self._options.time_offset)
 
     def _recording(self, seconds: Doubles, clock: Clock) -> Recording:
-        """Describe the photos, taken at `seconds` from the first, as a recording to align."""
+        """Bundle the photos' times (`seconds` from the first) and motion for alignment with GPS."""
         name = some_of([photo.file for photo in self.photos], 1)
         motion = EgoMotion.of(seconds, self._frames, self._scan.width)
         offset = self._options.time_offset or 0

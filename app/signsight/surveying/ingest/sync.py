@@ -24,61 +24,77 @@ from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods
 UNCONFIRMED = "nothing confirms the camera's clock"
 MISMATCH = "the video does not match the GPS track"
 
-# A clock offset, or one of several tracks, counts as confirmed from this posterior probability on.
+# Clock synchronization needs this posterior probability to confirm the camera's offset to GPS time,
+# or to choose among GPS tracks. With an unconfirmed offset, the signs are marked for review.
 _MIN_CONFIRMED_PROBABILITY = 0.8
-# Two clock offsets count as the same answer if they move the signs by less than this distance.
+# In clock synchronization, an offset's probability counts towards confirming the best offset if the
+# vehicle covers at most this distance between the two, so that the signs barely move.
 _SAME_PLACE_METRES = 8
-# The time within which two clock offsets count as the same depends on the speed, but is kept
-# between these bounds in seconds.
+# In clock synchronization, offsets within a tolerance of the best one count towards confirming it.
+# The tolerance shrinks with the vehicle's speed, and is clipped to this (least, greatest).
 _TOLERANCE_RANGE_SECONDS = (0.6, 5)
-# A clock is not corrected by less than this, because the motion gives no finer timing.
+# If the fitted offset of the camera's clock is within this of a plain explanation, such as UTC or
+# local time, that exact offset is used. Matching video motion to GPS gives no finer timing.
 _MIN_CORRECTION_SECONDS = 0.45
-# The reported uncertainty of a clock is capped at this. The signs are marked for review by then,
-# and a larger figure would add nothing.
+# The standard deviation of the camera clock's offset to GPS time, which adds to each sign's
+# position error, is capped at this. The signs are marked for review by then anyway.
 _MAX_CLOCK_ERROR_SECONDS = 10
-# The true time is searched this far around each reading of the clock. That bounds the work on a
-# track of several days.
+# Clock synchronization searches the GPS track this far around the camera's time, whether taken as
+# UTC or as local time. That bounds the work on a track of several days.
 _SEARCH_RADIUS_SECONDS = HOUR
-# Each candidate speed-up of a timelapse is searched only this far around each reading of the
-# clock, since there are many candidates.
+# When a video is tried as a timelapse, clock synchronization searches the GPS track only this far
+# around each likely start time, since there are many speed-ups to try.
 _TIMELAPSE_SEARCH_RADIUS_SECONDS = 120
-# A timelapse speed-up is not tried if it would make the video more than this many times as long as
-# the track's longest recording. That saves time.
+# To save time, a timelapse speed-up is not tried if the video's real duration would then be more
+# than this many times the longest unbroken stretch of the GPS track.
 _MAX_LENGTH_OVER_TRACK = 1.5
-_MIN_MOVING_SPEED = 1  # Only speeds above this many m/s count towards a track's typical speed.
+# Clock synchronization converts a distance to a time by the GPS track's median speed. Only speeds
+# above this many m/s count towards that median, so that halts are left out.
+_MIN_MOVING_SPEED = 1
 
-# The prior of a clock's error is a mixture of Laplace distributions with these scales in seconds.
+# The prior on a camera clock's error against GPS time is a mixture of four Laplace distributions
+# with these scales, in seconds: from a clock that is exact to one that is minutes off.
 _CLOCK_ERROR_SCALES = np.array([0.1, 1, 15, 300])
-# The prior shares of camera clocks that are off by about 0.1, 1, 15 and 300 seconds.
+# The mixture weights of the prior on a camera clock's error against GPS time: the shares of clocks
+# that are off by about 0.1, 1, 15 and 300 seconds.
 _DEFAULT_ERROR_SHARES = np.array([0.62, 0.17, 0.15, 0.06])
-# The prior shares of start times that are off by about 0.1, 1, 15 and 300 seconds, for a time that
-# the user or the camera's GPS has set, and for one that was only assumed.
+# The mixture weights of the prior on the error of a video's start time: the shares that are off by
+# about 0.1, 1, 15 and 300 seconds. VOUCHED is a time that the user or the camera's GPS has set, and
+# GUESS is one that was only assumed.
 _ERROR_SHARES_BY_BASIS = {
     Basis.VOUCHED: np.array([0.9, 0.07, 0.02, 0.01]),
     Basis.GUESS: np.array([0.02, 0.08, 0.6, 0.3]),
 }
-_TIMELAPSE_PRIOR = 0.02  # The prior weight of each common timelapse speed-up, against 1 for none.
-# Timelapse speed-ups below this factor are rare, so their prior is reduced.
+# When a video is matched to its GPS track, each common timelapse speed-up has this prior weight,
+# against 1 for normal speed.
+_TIMELAPSE_PRIOR = 0.02
+# Timelapses with a speed-up below this factor are rare. When a video is matched to its GPS track,
+# their prior weight is multiplied by the cube of the speed-up over this.
 _MIN_COMMON_SPEEDUP = 5
-_UNRELATED_TRACK_PRIOR = 0.02  # The prior probability that the GPS track is of another drive.
-# The prior probability that the camera's clock is entirely wrong, and that the video and the track
-# were started at the same moment.
+# When a video is matched to GPS, this is the prior probability that the track is of another drive.
+# If that explanation wins, the video's signs are marked for review.
+_UNRELATED_TRACK_PRIOR = 0.02
+# In clock synchronization, the prior probability that the camera's clock is entirely wrong, and
+# that the video and the GPS track were started at the same moment.
 _BEGAN_TOGETHER_PRIOR = 0.002
 
-# A clock offset at which the GPS recording starts with the pictures gains up to these odds, since
-# the two are often started together.
+# In clock synchronization, an offset's odds are multiplied by up to 1 plus this if it makes the
+# video start when the GPS log does, since people often start the two together.
 _SAME_START_ODDS = 3.5
-# A clock offset at which the GPS recording both starts and ends with the pictures gains up to these
-# odds, since that hardly happens by chance.
+# In clock synchronization, an offset's odds are multiplied by up to about this if it makes the
+# video both start and end when the GPS log does, which hardly happens by chance.
 _SAME_START_AND_END_ODDS = 600
-# The standard deviation between the starts of a video and a track that were recorded together.
+# Clock synchronization favours an offset at which the video and the GPS log start together. This is
+# the standard deviation of the Gaussian that scores the difference between their starts.
 _START_STD_SECONDS = 0.5
-# The standard deviation between the ends of a video and a track that were recorded together.
+# Clock synchronization favours an offset at which the video and the GPS log also end together. This
+# is the standard deviation of the Gaussian that scores the difference between their ends.
 _END_STD_SECONDS = 0.7
-# A clock offset loses these log-odds if it leaves some of the pictures without GPS, and as much
-# again in proportion to the share that it leaves.
+# In clock synchronization, an offset loses this much log-odds if it leaves some frames outside the
+# GPS log, and this times their share on top. People usually log the whole drive.
 _UNCOVERED_LOG_ODDS_PENALTY = 2.5
-# The penalty for leaving any pictures without GPS is phased in over this many uncovered seconds.
+# Clock synchronization penalizes an offset that leaves frames outside the GPS log. The penalty's
+# fixed part rises linearly from 0, and is whole once this much of the video is outside.
 _UNCOVERED_RAMP_SECONDS = 1.5
 
 
@@ -140,7 +156,7 @@ class _Posterior(NamedTuple):
     Attributes:
         track: The GPS track.
         speedup: The real seconds per second of video.
-        hypotheses: The ordinary readings of the clock, such as UTC and local time.
+        hypotheses: The usual interpretations of the clock, such as UTC and local time.
         offsets: A grid of the seconds that might be added to the recording's start.
         log_odds: The log prior plus the log-likelihood ratio at each offset.
         speed: The track's median speed while moving, in metres a second.
@@ -185,7 +201,8 @@ def synchronize(
         by_track[posterior.track] += each.sum()
     if by_track[best.track] < _MIN_CONFIRMED_PROBABILITY * related:
         raise _ambiguous_tracks_error(recording, sorted(tracks, key=by_track.__getitem__)[-2:])
-    # An unconfirmed offset is not used if no ordinary reading of the clock overlaps the track.
+    # An unconfirmed offset is not used if the recording misses the GPS track under every usual
+    # interpretation of the camera's clock, such as UTC or local time.
     if not _overlapping_hypotheses(best.track, recording.sped_up(best.speedup)):
         return _mismatched_sync(recording, tracks, speedups[0])
     return sync
@@ -194,8 +211,8 @@ def synchronize(
 def _likeliest(posterior: _Posterior, probabilities: Doubles) -> Sync:
     """Pick the most probable clock offset, and judge its error and whether it is confirmed.
 
-    `probabilities` has one value for each of the posterior's offsets. If the peak is very near an
-    ordinary reading of the clock, such as UTC or local time, that exact reading is used.
+    `probabilities` has one value for each of the posterior's offsets. If the peak is very near a
+    usual interpretation of the clock, such as UTC or local time, that exact offset is used.
     """
     peak = posterior.offsets[probabilities.argmax()]
     is_near = abs(posterior.offsets - peak) <= _MIN_CORRECTION_SECONDS
@@ -220,12 +237,12 @@ def _likeliest(posterior: _Posterior, probabilities: Doubles) -> Sync:
 
 
 def _mismatched_sync(recording: Recording, tracks: Sequence[GpsTrack], speedup: float) -> Sync:
-    """Fall back on the likeliest reading of the clock, for motion that fits no track.
+    """Take the camera's clock as UTC or local time, for a recording whose motion fits no track.
 
     The result is marked as a mismatch, so that every sign is reviewed.
 
     Raises:
-        WrongClockError: If no reading of the clock overlaps any track.
+        WrongClockError: If the recording overlaps no track under any such interpretation.
     """
     recording = recording.sped_up(speedup)
     for track in tracks:
@@ -245,12 +262,12 @@ def _ambiguous_tracks_error(recording: Recording, tracks: Sequence[GpsTrack]) ->
 
 
 def _hypotheses(recording: Recording, track: GpsTrack) -> list[Hypothesis]:
-    """List the ordinary readings of the recording's clock, in the track's time zone."""
+    """List what the camera's clock may show, such as UTC or local time where the GPS track is."""
     return hypotheses(recording.start, recording.basis, recording.first_length, track)
 
 
 def _overlapping_hypotheses(track: GpsTrack, recording: Recording) -> list[Hypothesis]:
-    """List the readings of the clock by which the recording overlaps a period with GPS fixes."""
+    """List the clock's interpretations (UTC, local time) that put the recording among GPS fixes."""
     starts, ends = track.recordings.T - recording.start
     return [
         each
@@ -318,8 +335,8 @@ def _began_together(recording: Recording, track: GpsTrack) -> Hypothesis:
 def _search_range(recording: Recording, track: GpsTrack) -> tuple[float, float]:
     """Return the part of the track to search, in seconds from the recording's nominal start.
 
-    That is the part near the ordinary readings of the clock. If the track has none, its first hours
-    are searched, in case the clock is entirely wrong.
+    That is the part near the camera's time, taken as UTC or as local time. If the track has no such
+    part, its first hours are searched, in case the clock is entirely wrong.
     """
     offsets = [each.offset for each in _hypotheses(recording, track)]
     start, end = track.start - recording.start - 1, track.end - recording.start + 1

@@ -27,22 +27,27 @@ from signsight.surveying.job import Reporter, SurveyOptions
 from signsight.surveying.scanning.detections import FrameResult, Scan
 from signsight.text.wording import some_of
 
-# The seconds between frames that cameras commonly offer for a timelapse.
+# The seconds between frames that cameras commonly offer for a timelapse. Each, times a video's
+# frame rate, is a speed-up that is tried when the video is matched to its GPS track.
 _TIMELAPSE_INTERVALS = (0.2, 0.5, 1, 2, 3, 5)
-# The speed-up factors that cameras commonly offer for a timelapse, in increasing order.
+# The speed-up factors that cameras commonly offer for a timelapse, in increasing order. Each is
+# tried when a video is matched to its GPS track.
 _TIMELAPSE_SPEEDUPS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30)
-# Candidate speed-ups that differ by less than this fraction, such as 5.994 and 6, count as one.
-# Otherwise they would share the probability, and neither could be confirmed.
+# Candidate speed-ups of a timelapse that differ by less than this fraction, such as 5.994 and 6,
+# count as one. Otherwise they would share the probability, and neither could be confirmed.
 _SPEEDUP_TOLERANCE = 0.02
-# If optical flow succeeded for a smaller share of the scanned frames, they are too far apart, as
-# in a fast timelapse. The motion is then measured again on every frame.
+# When a video is tested for being a timelapse, its motion is measured again on every frame if
+# optical flow succeeded for less than this share of the sampled frames, which are then too far
+# apart.
 _MIN_FLOW_SUCCESS_SHARE = 0.9
-# A video that matches its track at normal speed with these log-odds is not tried as a timelapse,
-# which saves time.
+# A video whose motion matches its GPS track at normal speed with higher log-odds than this is not
+# tried as a timelapse, which saves time.
 _MIN_CLEAR_MATCH_LOG_ODDS = 5
-# A video is tried as a timelapse only if its track lasts more than this many times as long.
+# A video is tried as a timelapse only if its GPS track lasts more than this many times as long as
+# the video plays.
 _MIN_TRACK_LENGTH_RATIO = 1.5
-# When a timelapse's motion is measured on every frame, only this many are used, to bound the time.
+# To find a timelapse's speed-up, optical flow may be run on every frame and not on a sample. Only
+# this many frames from the video's start are then used, which bounds the run time.
 _MAX_DENSE_FRAMES = 600
 
 
@@ -129,7 +134,7 @@ def _candidate_speedups(video: Video) -> list[float]:
 
 
 def _recording(chain: list[ScannedClip], given_offset: float) -> Recording:
-    """Join consecutive scanned videos into one recording for the clock check.
+    """Join consecutive scanned videos into one recording, whose clock is then matched to GPS.
 
     Its times are playback seconds, not yet multiplied by a timelapse's speed-up.
     """

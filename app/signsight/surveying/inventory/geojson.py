@@ -5,7 +5,7 @@ The module `loading` reads such a file again.
 
 import json
 
-from signsight.surveying.inventory.gis import Json as Json
+from signsight.surveying.inventory.gis import Json
 from signsight.surveying.inventory.sign import Inventory, Sign
 
 # The version of signs.geojson that this release writes, and the newest it reads.

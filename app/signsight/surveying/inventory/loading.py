@@ -25,8 +25,8 @@ from signsight.surveying.inventory.times import format_time, in_utc, parse_time
 # A survey numbers its signs 1, 2, 3 and so on. A larger id than this was drawn at random for a
 # sign that a reviewer added, and the numbering does not continue from there.
 _MAX_SERIAL_ID = 10**9
-# Metres between a sign and the camera of its best view, beyond the sign's own uncertainty. The
-# best view is one of the nearest, so a file in which every sign is further off has been shifted.
+# When a saved survey is loaded, its coordinates count as swapped or reprojected if every sign is
+# further than this many metres, plus its own uncertainty, from the camera that saw it best.
 _MAX_CAMERA_DISTANCE_M = 100
 
 # The columns that every survey has, and without which it cannot be compared with a new one.

@@ -14,7 +14,8 @@ from signsight.text.escaping import printable
 CROPS = "crops"  # The subfolder of a survey that holds the pictures of its signs.
 # A crop's path within a survey, such as crops/0007-2.jpg. The group is the id of its sign.
 CROP_NAME = re.compile(rf"{CROPS}/(\d{{4,}})(?:-\d+)?\.jpg")
-# Degrees of longitude, about 4 centimetres, by which signs with equal coordinates are set apart.
+# Signs with equal coordinates are moved apart in steps of this many degrees of longitude, about 4
+# centimetres, since the OpenStreetMap editor JOSM would join them into one node.
 _LONGITUDE_STEP = 5e-7
 
 

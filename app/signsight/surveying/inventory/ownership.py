@@ -21,7 +21,8 @@ _SIGNATURES = {
     CSV: ("id,latitude,longitude,stvo_code,name,name_de,class_id,confidence,",),
     REVIEW: ("<title>Review the signs · SignSight</title>",),
 }
-# The characters at a file's start that are searched for a signature: enough for its first sign.
+# To tell a survey's output from a user's file of the same name, this many characters at its start
+# are searched for a text that surveys always write. That is enough to include the first sign.
 _MAX_SIGNATURE_OFFSET = 4096
 
 

@@ -13,8 +13,8 @@ class PairingThresholds(NamedTuple):
     # The largest squared distance between two records of one sign, in units of their joint
     # uncertainty. About one true pair in 500 lies further apart.
     same_sign_gate: float = 6.25
-    # The largest squared distance between a sign and another that replaces it, in the same units.
-    # It is tighter than for one sign, since only the place speaks for a replacement.
+    # The largest squared distance between a sign and another that replaces it, in units of their
+    # joint uncertainty. It is tight, since only the place speaks for a replacement.
     replacement_gate: float = 4
     # This is added to a pair's squared normalized distance if the classes differ. Of two signs on
     # one pole, a new height limit is thus paired with the old height limit.

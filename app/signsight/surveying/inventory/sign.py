@@ -239,7 +239,7 @@ class Sign(Attributes):
 
     @property
     def _best_view_with_crop(self) -> View:
-        """The best view that has a picture. A missing sign's first view is only a moment."""
+        """The best view with a crop. A missing sign's first view, of its empty place, has none."""
         return next((view for view in self.best_views if view.jpeg), View())
 
 

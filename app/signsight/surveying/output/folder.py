@@ -31,7 +31,9 @@ from signsight.surveying.output.review import review_page
 from signsight.surveying.output.table import write_csv
 
 _STAGING_FOLDER = ".unfinished"  # The subfolder that holds a survey's work in progress.
-_DIGEST_LENGTH = 16  # Hexadecimal digits of SHA-256 that are kept: 64 bits tell all surveys apart.
+# A survey's id is this many hexadecimal digits of the SHA-256 of its signs. Those 64 bits are
+# enough to tell all surveys apart.
+_DIGEST_LENGTH = 16
 
 
 def check_free(out: Path, overwrite: bool) -> None:

@@ -19,35 +19,53 @@ from signsight.surveying.placing.scenery import Mounting, estimate_mounting, len
 from signsight.surveying.placing.triangulation import Track, triangulate
 from signsight.surveying.tracking.camera import Camera
 
-# The standard deviation of the prior on the camera's yaw, since most cameras look straight ahead.
+# Camera calibration's prior on the yaw has this standard deviation, in radians, if optical flow
+# gave no estimate. It is small because most cameras look straight ahead.
 _YAW_PRIOR_ERROR = math.radians(10)
-_CALIBRATED_YAW_ERROR = math.radians(0.5)  # The yaw's standard deviation after calibration.
-# The cap on the yaw prior's squared Mahalanobis distance, so that enough evidence can still show
-# that a camera looks to the side or the rear.
+# The standard deviation, in radians, assumed for the camera's yaw after calibration. Each sign is
+# triangulated again with the yaw off by this, and the shift adds to its position's uncertainty.
+_CALIBRATED_YAW_ERROR = math.radians(0.5)
+# In camera calibration, the yaw prior's cost (squared standard deviations) is capped at this, so
+# that enough evidence can still show that a camera looks to the side or the rear.
 _MAX_YAW_PRIOR_COST = 20
-# Starting yaws for the calibration, all round the vehicle, if optical flow gave no mounting.
+# If optical flow did not give the camera's yaw on the vehicle, calibration scores these yaw
+# offsets, in radians, and starts its search from the best one.
 _TRIAL_YAWS = np.radians(np.arange(0, 360, 45))
-_MAX_CALIBRATION_SIGNS = 12  # Only the best-observed signs are used, which bounds the cost.
-# In calibration, one sign counts as at most this many views, so that a long track cannot dominate.
+# Camera calibration uses only this many of the best-observed signs, which bounds its run time.
+_MAX_CALIBRATION_SIGNS = 12
+# In camera calibration, one sign's cost is scaled down to that of at most this many views, so that
+# a sign which is tracked for long cannot dominate.
 _MAX_EFFECTIVE_VIEWS = 15
-# At most this many signs of one usual height are assumed to have the same real size.
+# In camera calibration, signs with one catalogue height are not independent evidence of scale.
+# Their height prior's variance is multiplied by the square root of their count, capped at this.
 _MAX_CORRELATED_SIGNS = 3
-# The share by which all the signs of one road may be smaller or larger than usual together.
+# The relative standard deviation by which all the signs of one road are smaller or larger than the
+# catalogue says. Camera calibration widens each sign's height prior to allow for it.
 _ROAD_SIZE_ERROR = 0.08
-# The standard deviation of the prior on a lens's straightness (1 is a pinhole, 0 a fisheye).
+# The standard deviation of camera calibration's prior on the lens distortion parameter
+# `straightness` (1 is a pinhole, 0 a fisheye). The prior is centred on 1.
 _STRAIGHTNESS_PRIOR_ERROR = 0.4
-# The standard deviation of the squared straightness, in which a lens's radial distortion is linear.
+# The standard deviation assumed for a calibrated lens's distortion, in `straightness` squared (1 is
+# a pinhole, 0 a fisheye). Each sign is triangulated again with the lens off by this, and the shift
+# adds to its position's uncertainty.
 _DISTORTION_ERROR = 0.3
-# Few lenses with a wider field of view are free of distortion, so calibration penalizes them.
+# Camera calibration penalizes a distortion-free lens whose horizontal field of view exceeds this
+# angle, in radians, since real lenses so wide nearly always distort.
 _MAX_PINHOLE_FOV = math.radians(100)
-# The standard deviation of the penalty on a distortion-free lens whose field of view is too wide.
+# Camera calibration penalizes a lens that is implausibly wide for how little it distorts. The cost
+# is the square of the excess field of view divided by this angle, in radians.
 _EXCESS_FOV_ERROR = math.radians(15)
-# The optimizer's bounds on the yaw offset, the log focal length in picture widths, and the
-# straightness of the lens.
-_PARAMETER_BOUNDS = [(None, None), (math.log(0.04), math.log(6)), (0.1, 1)]
-# Nelder-Mead's first steps in the yaw (in standard deviations), log focal length and straightness.
+# The (lower, upper) bounds on each parameter that camera calibration optimizes.
+_PARAMETER_BOUNDS = [
+    (None, None),  # The offset of the yaw is unbounded.
+    (math.log(0.04), math.log(6)),  # The log of the focal length in picture widths.
+    (0.1, 1),  # The lens's straightness: 1 is a pinhole, and 0 a fisheye.
+]
+# The steps that span the first Nelder-Mead simplex of camera calibration: in the yaw (in standard
+# deviations), the log focal length, and the lens's straightness (1 is a pinhole, 0 a fisheye).
 _INITIAL_STEPS = np.diag([1, 0.2, -0.3])
-# Nelder-Mead stops when its parameters and its cost vary by less than this across the simplex.
+# Camera calibration's Nelder-Mead search stops once its parameters vary by less than `xatol`, and
+# its cost by less than `fatol`, across the simplex.
 _TOLERANCES = {"xatol": 0.04, "fatol": 0.1}
 
 
@@ -74,7 +92,8 @@ class CameraCalibration(NamedTuple):
         mounting = estimate_mounting(drive, camera)
         calibration = cls(mounting.camera if mounting else camera, priors, mounting).refined()
         if mounting and priors and drive.plane:
-            # A measured turn is only roughly proportional to the focal length, so this is repeated.
+            # The focal length is rescaled so that the turns from optical flow match those from GPS.
+            # A measured turn is only roughly inversely proportional to it, so two rounds are run.
             for _ in range(2):
                 calibration = calibration.refined()  # Nelder-Mead may stop early, so it restarts.
                 if lens := lens_from_bends(drive, calibration.camera):

@@ -13,22 +13,39 @@ from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.placing.triangulation import Track
 from signsight.surveying.tracking.camera import Camera
 
-# The candidate directions of a sign's face, every 3 degrees from the camera's direction of travel.
+# The directions that are scored when estimating which way a sign faces: one every 3 degrees, in
+# radians clockwise from the camera's direction of travel.
 _CANDIDATES = np.radians(np.arange(0, 360, 3))
-# The peaks of the prior, from the direction of travel: signs face along this road or a side street.
+# The prior on which way a sign faces peaks at these angles, in radians clockwise from the camera's
+# direction of travel, since signs face along the road or along a side street.
 _PRIOR_PEAKS = np.radians([0, 90, 180, 270])
-# The prior probability of facing along the road, right, back along the road and left. The
-# remainder is spread evenly over all directions.
+# The prior probabilities that a sign's face points in the camera's direction of travel, to the
+# right, back towards the camera, and to the left. The remainder is spread over all directions.
 _PRIOR_PEAK_SHARES = np.array([0.4, 0.06, 0.4, 0.06])
-_PRIOR_PEAK_WIDTH = math.radians(10)  # The standard deviation of each peak of the direction prior.
-_KNOWN_ASPECT_ERROR = 0.08  # The relative standard deviation of an aspect ratio in the catalogue.
-_UNKNOWN_ASPECT_ERROR = 0.7  # The relative error of a guessed aspect ratio, as for a board.
-_ASPECT_ERROR_FACTOR = 1.5  # A box's aspect ratio is this many times as noisy as its height.
-_MIN_VIEW_COSINE = 0.15  # The cosine of the most oblique angle from which a sign is recognized.
-# The boxes of one sign have correlated errors, so its views count as at most this many.
+# The prior on which way a sign faces has peaks along and across the road. This is each peak's
+# standard deviation, in radians.
+_PRIOR_PEAK_WIDTH = math.radians(10)
+# The relative standard deviation of a sign's true width over height around the catalogue's value.
+# It is used when the direction in which the sign faces is estimated from foreshortening.
+_KNOWN_ASPECT_ERROR = 0.08
+# The relative standard deviation of a sign's true width over height around 1, if the catalogue
+# gives no value. It is used when the direction of its face is estimated from foreshortening.
+_UNKNOWN_ASPECT_ERROR = 0.7
+# When a sign's direction is estimated from foreshortening, the standard deviation of a bounding
+# box's log aspect ratio is this factor times the relative error of the box's size.
+_ASPECT_ERROR_FACTOR = 1.5
+# The cosine of the most oblique viewing angle (81 degrees) at which a sign is still recognized. A
+# sign cannot face in a direction that would make its best view more oblique.
+_MIN_VIEW_COSINE = 0.15
+# When estimating which way a sign faces, its views together weigh as much as at most this many
+# independent ones, because the errors of its bounding boxes are correlated.
 _MAX_EFFECTIVE_VIEWS = 8
-_DIRECTION_TOLERANCE = math.radians(25)  # A direction within this angle of the truth is right.
-_MIN_DIRECTION_PROBABILITY = 0.7  # A direction is reported only if it is this likely to be right.
+# The confidence in the direction that a sign faces is the posterior probability within this angle,
+# in radians, on either side of the estimate.
+_DIRECTION_TOLERANCE = math.radians(25)
+# The direction in which a sign faces is reported only if more than this share of the posterior
+# probability lies near the estimate. Otherwise it is left unknown.
+_MIN_DIRECTION_PROBABILITY = 0.7
 
 
 def facing_of(track: Track, camera: Camera, aspect: float | None) -> float | None:

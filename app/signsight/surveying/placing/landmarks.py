@@ -11,7 +11,9 @@ from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.tracking.observations import Observation, class_probabilities
 
-GPS_ERROR = 2.5  # Metres: the standard deviation of a phone's or dashcam's GPS under an open sky.
+# The standard deviation, in metres, of a phone's or dashcam's GPS position under an open sky. It is
+# added to a triangulated sign's uncertainty, both for merging duplicates and for the output.
+GPS_ERROR = 2.5
 # The reason for review of a sign that could not be triangulated, and has the camera's position.
 AT_THE_CAMERA = "at the camera's place"
 
@@ -23,15 +25,15 @@ class Location(NamedTuple):
         place: (latitude, longitude) in degrees.
         covariance: Of (east, north), in square metres. It does not include `GPS_ERROR`.
         facing: The direction in which the sign's face points, in radians clockwise from north.
-        course: The camera's direction of travel as it passed, in radians from north.
-        beside: Metres to the right of the camera's path. GPS drift does not affect it.
+        camera_heading: The camera's direction of travel as it passed, in radians from north.
+        lateral_offset: Metres to the right of the camera's path. GPS drift does not affect it.
     """
 
     place: Doubles
     covariance: Doubles
     facing: float | None = None
-    course: float | None = None
-    beside: float = 0
+    camera_heading: float | None = None
+    lateral_offset: float = 0
 
 
 @dataclass(eq=False)

@@ -11,27 +11,37 @@ from collections import defaultdict
 import numpy as np
 from scipy.spatial import KDTree
 
-from signsight.surveying.geometry.earth import Plane, in_space, shortest_turn, towards
+from signsight.surveying.geometry.earth import Plane, earth_centred, shortest_turn, towards
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.placing.landmarks import GPS_ERROR, Landmark, Location
 
-# Two landmarks merge if the squared Mahalanobis distance between their positions is below this.
+# Two triangulated signs are merged as duplicates only if the squared Mahalanobis distance between
+# their positions is below this.
 _MAX_MAHALANOBIS_SQ = 12
-# The search radius for duplicates. A sign that was seen only from afar can be misplaced this far.
+# Duplicates of a triangulated sign are searched for within this radius. A sign that was seen only
+# from afar can be misplaced this far.
 _MAX_MERGE_METRES = 100
 # Signs from different drives never merge across more than this, however uncertain their positions
 # are, so that equal signs 25 m apart stay separate.
 _MAX_CROSS_DRIVE_METRES = 18
-# Two tracks may share this fraction of their frames and still be one sign, since a few views of a
-# track may really show its neighbour.
+# Two tracked signs are not merged as duplicates if both appear in more than this share of their
+# frames. The share is above 0 because a few views in a track may really show a neighbouring sign.
 _MAX_SHARED_FRAME_SHARE = 0.05
-# A class with this fraction of the top class's probability still counts as a match in merging,
-# since two passes may rank a sign's classes differently.
+# Two tracked signs can be merged as duplicates only if some class has, in both, at least this
+# fraction of the top class's probability. Two passes may rank a sign's classes differently.
 _MIN_RUNNER_UP_RATIO = 0.25
-_MAX_SAME_DIRECTION_ANGLE = math.radians(75)  # Directions further apart count as different.
-_LANE_ERROR_METRES = 1.8  # The standard deviation of the sideways offset between two passes' paths.
-_MAX_HIDDEN_SECONDS = 25  # With no GPS, a sign that is hidden for longer is listed as a new sign.
-_BOX_HEIGHT_TOLERANCE = 0.1  # The share by which two boxes of one sign may differ from noise alone.
+# When duplicate signs are merged, two directions count as different beyond this angle, in radians.
+# It applies to the way the signs face, and to the way the camera drove past them.
+_MAX_SAME_DIRECTION_ANGLE = math.radians(75)
+# The standard deviation of the sideways offset between two passes along one road, as from using
+# another lane. Merging of duplicates allows for it when comparing signs' offsets from the path.
+_LANE_ERROR_METRES = 1.8
+# In a video with no GPS, two tracks are joined as one sign only if the gap between them is at most
+# this long. A sign that is hidden for longer is listed twice.
+_MAX_HIDDEN_SECONDS = 25
+# In a video with no GPS, a hidden sign must reappear at least as tall as it was to count as the
+# same sign. Its bounding box may fall short by this fraction, to allow for noise.
+_BOX_HEIGHT_TOLERANCE = 0.1
 
 
 def merged(landmarks: list[Landmark]) -> list[Landmark]:
@@ -88,13 +98,13 @@ def _is_reappearance(earlier: Landmark, later: Landmark) -> bool:
 def _near_pairs(landmarks: list[Landmark]) -> list[tuple[Landmark, Landmark]]:
     """Return the pairs of landmarks that are near each other and may be of one class."""
     placed = [each for each in landmarks if each.location]
-    tree = KDTree(in_space(np.reshape([_location(each).place for each in placed], (-1, 2))))
+    tree = KDTree(earth_centred(np.reshape([_location(each).place for each in placed], (-1, 2))))
     pairs = [(placed[a], placed[b]) for a, b in sorted(tree.query_pairs(_MAX_MERGE_METRES))]
     return [pair for pair in pairs if _share_a_class(*pair)]
 
 
 def _share_a_class(first: Landmark, second: Landmark) -> bool:
-    """Return whether some class is plausible for both landmarks."""
+    """Return whether some sign class is reasonably probable for both candidate signs."""
     one, other = (
         {
             key
@@ -123,21 +133,21 @@ def _mahalanobis_sq(first: Landmark, second: Landmark) -> float:
     covariance = one.covariance + other.covariance
     cost = float(offset @ np.linalg.solve(covariance + np.eye(2) * 2 * GPS_ERROR**2, offset))
     if (
-        one.course is not None
-        and other.course is not None
-        and not _directions_differ(one.course, other.course)
+        one.camera_heading is not None
+        and other.camera_heading is not None
+        and not _directions_differ(one.camera_heading, other.camera_heading)
     ):
         # GPS may be off by the road's width, but the offset from the camera's own path is not.
         # That offset keeps the signs on the left and the right of the road apart.
-        right = towards(one.course + math.pi / 2)
-        cost += (one.beside - other.beside) ** 2 / float(
+        right = towards(one.camera_heading + math.pi / 2)
+        cost += (one.lateral_offset - other.lateral_offset) ** 2 / float(
             right @ covariance @ right + _LANE_ERROR_METRES**2
         )
     return cost
 
 
 def _seen_together(first: Landmark, second: Landmark) -> bool:
-    """Return whether two landmarks appear in the same frames, which proves them two signs."""
+    """Return whether two tracked signs appear in the same frames, and so cannot be duplicates."""
     one, other = ({id(each.frame) for each in own.observations} for own in (first, second))
     return len(one & other) > _MAX_SHARED_FRAME_SHARE * len(one | other)
 
@@ -152,13 +162,13 @@ def _directions_differ(one: float | None, other: float | None) -> bool:
 
 
 def _joined(group: list[Landmark]) -> Landmark:
-    """Combine a group of landmarks into one, with the doubts of its least doubtful member."""
+    """Merge duplicates of a sign, keeping the reasons for review of the member that has fewest."""
     if len(group) == 1:
         return group[0]
     ranked = sorted(
         group, key=lambda each: (len(each.doubts), np.trace(_location(each).covariance))
     )
-    # Members with further doubts are not averaged in, or they would move a trusted position.
+    # A member with further reasons for review is not averaged in, lest it move a trusted position.
     locations = [_location(each) for each in ranked if each.doubts <= ranked[0].doubts]
     observations = [each for member in group for each in member.observations]
     return Landmark(observations, _mean_location(locations), ranked[0].doubts)

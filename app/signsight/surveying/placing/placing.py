@@ -33,18 +33,23 @@ from signsight.surveying.tracking.observations import Observation
 from signsight.surveying.tracking.odometry import Odometry, estimate_odometry
 from signsight.surveying.tracking.tracker import track_signs
 
-# The relative error in distance that all views of a sign share, and that therefore does not average
-# out. It comes from the GPS speed and from bias in the bounding boxes.
+# The relative standard deviation of a sign's triangulated distance that all its views share, from
+# the GPS speed and from bias in the boxes. It is added to the position's covariance.
 _SHARED_RANGE_ERROR = 0.05
-# The cap on the standard deviation of the camera's heading, where visual odometry steadies it.
+# In the covariance of a sign's position, the standard deviation of the camera's heading is capped
+# at this, in radians, if visual odometry connects the sign's views and so steadies the heading.
 _MAX_LINKED_HEADING_ERROR = math.radians(2)
-# The relative error of a turn from visual odometry that remains even with the true focal length.
+# The relative standard deviation of the camera's turn from visual odometry, even with the true
+# focal length. A sign is triangulated again with the turns scaled, to find its position's error.
 _ODOMETRY_TURN_ERROR = 0.05
-# Metres of the path, before and after a sign's best view, that are searched for its closest point.
+# To measure a sign's sideways offset from the camera's path, the path's closest point is searched
+# for this far before and after the frame that shows the sign best.
 _PATH_SEARCH_METRES = 80
-# In a panorama, a view within this angle of a sign's best view is taken to show the sign's front.
+# In a 360-degree picture, a low-confidence view of a tracked sign is kept only within this azimuth,
+# in radians, of its best view. Further round, it probably shows the sign's back.
 _MAX_FRONT_VIEW_ANGLE = math.radians(20)
-# If calibration changes the yaw by more than this, the tracks are unreliable and are made again.
+# If calibration changes the camera's yaw by more than this, in radians, the signs were tracked with
+# too wrong a camera and are tracked again.
 _MAX_YAW_CORRECTION = math.radians(15)
 
 
@@ -152,7 +157,7 @@ def _front_views(observations: list[Observation]) -> list[Observation]:
 def _place(
     landmark: Landmark, sign: SignClass, track: Track, poses: Poses, calibration: CameraCalibration
 ) -> None:
-    """Set a landmark's location by triangulation, and add any doubt about its frame's GPS."""
+    """Triangulate a sign's location, and mark it for review if its best frame's GPS is in doubt."""
     best, meaning = track.observations[track.best], meaning_of(sign)
     assert best.drive.plane
     fit = triangulate(track, calibration.camera)
@@ -160,8 +165,8 @@ def _place(
         place=best.drive.plane.places(fit.point),
         covariance=fit.covariance + _shared_covariance(track, fit.point, calibration),
         facing=facing_of(track, calibration.camera, meaning.aspect if meaning else None),
-        course=float(poses.headings[best.number]),
-        beside=_lateral_offset(fit.point, poses, best.number),
+        camera_heading=float(poses.headings[best.number]),
+        lateral_offset=_lateral_offset(fit.point, poses, best.number),
     )
     if best.frame.doubt:
         landmark.doubts.add(best.frame.doubt)

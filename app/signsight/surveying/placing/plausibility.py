@@ -18,34 +18,56 @@ from signsight.surveying.placing.triangulation import NO_HEIGHT_PRIOR, Track, tr
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.observations import Observation, normalized_box, searched_width
 
-# From this class probability, a track that fails a mild geometric check is marked, not dropped.
+# A tracked sign's class counts as sure from this probability on. A sure sign that fails a mild
+# check of its size or position is marked for review, where any other is dropped as false.
 _SURE_CONFIDENCE = 0.9
-# The least height of a sign that a video recognizes in only one frame. Real signs appear in many.
+# A sign that is recognized in only one frame of a video counts as recognized only if its box
+# reaches this height. Real signs appear in many frames, so a small one is likely a false positive.
 _MIN_SINGLE_VIEW_PIXELS = 32
-_MAX_USUAL_DEVIATION = 2  # Standard deviations within which a measured size is typical.
-_MAX_PLAUSIBLE_DEVIATION = 3  # Standard deviations beyond which a size or a residual is suspect.
-_MAX_POSSIBLE_DEVIATION = 4.5  # Standard deviations beyond which a size rules out a sign.
-# The class probability from which triangulation may confirm a track that no view recognizes.
+# The false-positive checks use this many standard deviations as the normal range: of a triangulated
+# size around the catalogue's, and of the measurement error of that size.
+_MAX_USUAL_DEVIATION = 2
+# A tracked sign is suspected of being a false positive beyond this many standard deviations, either
+# in its size against the catalogue's or in the RMS residual of its triangulation.
+_MAX_PLAUSIBLE_DEVIATION = 3
+# A tracked object is dropped as a false positive if its triangulated size is more than this many
+# standard deviations from the catalogue's size for its class.
+_MAX_POSSIBLE_DEVIATION = 4.5
+# A tracked object that no single frame recognizes may still be kept for having a sign's size and
+# height, if its top class has at least this mean probability.
 _MIN_WEAK_CONFIDENCE = 0.1
-# The relative error up to which a triangulated size counts as measured. So small an error takes
-# parallax, and so views from at least two places.
+# Triangulation can confirm a low-confidence sign only if it measures the sign's size to within this
+# relative standard deviation. That takes parallax, and so views from at least two places.
 _MAX_MEASURED_SIZE_ERROR = 0.3
-_MIN_SIGN_ELEVATION = -0.3  # Metres above the camera: about the lowest that a sign on a pole hangs.
-_MAX_SIGN_ELEVATION = 7  # Metres above the camera: about the top of a gantry.
-_ROAD_LEVEL_ELEVATION = -0.8  # Metres above the camera. Wheels and manhole covers lie below this.
-_CALIBRATED_PITCH_ERROR = math.radians(1.5)  # The error of a camera pitch from optical flow.
-_UNKNOWN_PITCH_ERROR = math.radians(8)  # The error of a camera pitch that is assumed level.
-# An object within this many of its own heights of the camera's path is in the lane. That is about
-# one metre for a sticker on a lorry, and three for a real sign.
+# Triangulation confirms a low-confidence sign only if it is higher than this, in metres above the
+# camera. That is about the lowest that a sign on a pole hangs.
+_MIN_SIGN_ELEVATION = -0.3
+# Triangulation confirms a low-confidence sign only if it is lower than this, in metres above the
+# camera. That is about the top of a gantry.
+_MAX_SIGN_ELEVATION = 7
+# A tracked object lower than this, in metres above the camera, is suspected of being a false
+# positive on the road, such as a wheel or a manhole cover.
+_ROAD_LEVEL_ELEVATION = -0.8
+# The error, in radians, of a camera pitch that optical flow has estimated. It is added to an
+# object's elevation angle as a margin before the object is judged too low to be a sign.
+_CALIBRATED_PITCH_ERROR = math.radians(1.5)
+# The error, in radians, of a camera pitch that was not measured but assumed level. It is added to
+# an object's elevation angle as a margin before the object is judged too low to be a sign.
+_UNKNOWN_PITCH_ERROR = math.radians(8)
+# A prohibitory sign below the camera is suspected of being a sticker on a lorry if its sideways
+# offset from the camera's path is under this many of its own heights. That is about one metre for a
+# sticker, and three for a real sign.
 _LANE_HALF_WIDTH_HEIGHTS = 4.5
 # The categories of signs that traffic islands and bends carry near the ground.
 _LOW_MOUNTED_CATEGORIES = ("mandatory", "device")
-# An object that is seen from no more viewpoints than this is not trusted to be a low-mounted sign.
+# Some signs, such as those on traffic islands, are exempt from the false-positive check for objects
+# at road level, but only if they were seen from more camera positions than this.
 _MAX_GLIMPSE_VIEWPOINTS = 2
-# The width over height from which a box may be a vehicle's number plate. A number plate has 4.7,
-# and half of that from the side. Supplementary plates have less.
+# The false-positive check for vehicles' number plates applies to boxes with at least this width
+# over height. A number plate has 4.7, and half of that from the side; a sign's plate has less.
 _MIN_NUMBER_PLATE_ASPECT = 2.4
-# A number plate is at least this many of its own heights below the camera. Street names are not.
+# A wide box is taken for a vehicle's number plate, and not a sign, if it lies more than this many
+# of its own heights below the camera. Street name signs are as wide, but hang higher.
 _MIN_NUMBER_PLATE_DROP = 2
 
 

@@ -19,21 +19,42 @@ from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.tracking.camera import Camera, rotation
 from signsight.surveying.tracking.odometry import estimate_odometry
 
-_MAX_SAMPLE_FRAMES = 96  # Frame pairs that are sampled for one estimate, which bounds its cost.
-_MIN_SAMPLE_FRAMES = 8  # With fewer usable frame pairs, the scenery gives no estimate.
-# A wide prior on the direction of travel, so that optical flow determines it during calibration.
+# The camera's yaw and pitch on the vehicle are estimated from the optical flow of at most this many
+# frame pairs, which bounds the run time.
+_MAX_SAMPLE_FRAMES = 96
+# With fewer usable frame pairs than this, the camera's yaw and pitch on the vehicle are not
+# estimated from optical flow.
+_MIN_SAMPLE_FRAMES = 8
+# The standard deviation, in radians, of visual odometry's prior on the direction of travel while
+# the camera's mounting is estimated. It is wide so that the optical flow decides the direction.
 _FREE_SLIP_ERROR = math.radians(15)
-_MOUNTING_ITERATIONS = 3  # Rounds of measuring the direction of travel and aiming the camera anew.
-# Starting yaws for the search of the mounting. Each also finds the camera that faces the other way.
+# The camera's yaw and pitch on the vehicle are estimated in this many rounds. Each measures the
+# direction of travel by optical flow, and corrects both angles to match.
+_MOUNTING_ITERATIONS = 3
+# The yaw offsets, in radians, from which the estimate of the camera's mounting may start. Half a
+# circle suffices, since visual odometry fits forward and backward travel alike.
 _TRIAL_YAWS = np.radians([0, 45, 90, 135])
-_TRIAL_STRIDE = 4  # Each starting yaw is scored on one in this many sampled frames, to save time.
-# Odometry must find the direction of travel in this share of the sampled frames to give a mounting.
+# To choose a starting yaw for the estimate of the camera's mounting, visual odometry scores each
+# candidate on only one in this many sampled frames, which saves time.
+_TRIAL_STRIDE = 4
+# The camera's yaw and pitch on the vehicle are estimated only if visual odometry finds the
+# direction of travel in at least this share of the sampled frames.
 _MIN_DIRECTION_SHARE = 1 / 3
-_MIN_YAW_ERROR = math.radians(0.3)  # The floor of the standard deviation of an estimated yaw.
-_LEG_METRES = 35  # The length of road over which the heading is averaged before and after a bend.
-_MAX_BENDS = 4  # Only this many of the clearest bends calibrate the lens, which bounds the cost.
-_MIN_ODOMETRY_SHARE = 0.75  # A bend is used only if odometry succeeds in this share of its frames.
-_MIN_FOCAL_ERROR = 0.03  # The floor of the relative error of a focal length estimated from bends.
+# The least standard deviation, in radians, of the camera's mounting yaw as estimated from optical
+# flow. It is added in quadrature to the error from the scatter between frames.
+_MIN_YAW_ERROR = math.radians(0.3)
+# To calibrate the focal length from a bend in the road, the camera's heading is averaged over this
+# length of road before the bend, and again after it.
+_LEG_METRES = 35
+# The focal length is calibrated on at most this many bends in the road, those whose turn GPS
+# measures best. That bounds the run time.
+_MAX_BENDS = 4
+# A bend in the road is used to calibrate the focal length only if visual odometry measures the turn
+# in at least this share of its frames.
+_MIN_ODOMETRY_SHARE = 0.75
+# The least relative standard deviation of a focal length that is estimated by comparing visual and
+# GPS turns in the road's bends. It is added in quadrature to the error of the fit.
+_MIN_FOCAL_ERROR = 0.03
 
 
 class Mounting(NamedTuple):

@@ -17,23 +17,36 @@ from signsight.surveying.gps.route import Poses
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.tracking.odometry import Odometry
 
-_INDEPENDENT_FIX_METRES = 20  # GPS errors count as independent between frames this far apart.
-_FIX_ERROR_METRES = 1.0  # The standard deviation of a GPS position against its neighbours.
-_TURN_DRIFT = math.radians(0.1)  # A constant error added to each frame's turn from visual odometry.
-_TURN_SCALE_ERROR = 0.03  # The relative error of each frame's turn from visual odometry.
+# In the fusion of GPS with visual odometry, GPS errors count as independent over this distance. A
+# frame's GPS weight is therefore the distance since the previous frame divided by this, up to 1.
+_INDEPENDENT_FIX_METRES = 20
+# The standard deviation of a GPS position relative to the nearby ones. It weights the positions in
+# the least-squares fusion of GPS with visual odometry.
+_FIX_ERROR_METRES = 1.0
+# A standard deviation, in radians, that is added in quadrature to the fit error of each frame's
+# turn from visual odometry. It keeps the fusion with GPS headings from trusting odometry for long.
+_TURN_DRIFT = math.radians(0.1)
+# The standard deviation of each frame's turn from visual odometry, as a fraction of that turn. It
+# is one term of the turn's variance in the least-squares fusion with GPS headings.
+_TURN_SCALE_ERROR = 0.03
 # A turn from visual odometry is an outlier if it differs from the GPS's turn by this many standard
 # deviations of the GPS heading.
 _MAX_TURN_DISAGREEMENT = 3
-# The largest turn in one frame that is accepted from visual odometry while the GPS shows no travel.
+# While GPS shows no travel, a frame's turn from visual odometry is rejected if it differs from the
+# GPS's by more than this, in radians. A bus that crosses the picture can look like a turn.
 _MAX_STATIONARY_TURN = math.radians(1)
-# Metres by which a dead-reckoned path strays over one metre. The error grows as a random walk.
+# In the fusion of GPS with visual odometry, the dead-reckoned position strays as a random walk.
+# This is its standard deviation, in metres, after one metre of travel.
 _POSITION_DRIFT = 0.1
 # How far a camera may sit ahead of the vehicle's turning centre, and so slip sideways in bends.
+# Times a frame's turn in radians, it is a standard deviation of the dead-reckoned step.
 _LEVER_ARM_METRES = 1.5
 # The depth assumed for the scenery when travel is estimated from its zoom, with no GPS. Real
 # scenery is further away, so the travel is never overstated.
 _MIN_SCENERY_METRES = 10
-_DEAD_RECKONING_HEADING_ERROR = math.radians(20)  # The standard deviation of a heading with no GPS.
+# The standard deviation, in radians, that triangulation assumes for the camera's heading in a drive
+# with no GPS, where the heading is only the sum of the turns from visual odometry.
+_DEAD_RECKONING_HEADING_ERROR = math.radians(20)
 
 
 class Trajectory(NamedTuple):

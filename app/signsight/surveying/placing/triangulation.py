@@ -20,28 +20,39 @@ from signsight.surveying.placing.trajectory import Trajectory
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.observations import Observation
 
-# A relative standard deviation so large that the prior on a sign's height has no effect.
+# Pass this to `triangulate` as the relative standard deviation of the prior on a sign's height. It
+# is so large that the height is then measured by parallax alone.
 NO_HEIGHT_PRIOR = 20
 
-# The floor of the usual height over the fitted one. It keeps the position finite for an object
-# that never comes nearer.
+# Triangulation fits the ratio of a sign's catalogue height to its true height, and divides by it to
+# get the position. This floor keeps the position finite for an object that never comes nearer.
 _MIN_SCALE = 0.05
-# Metres by which one camera position is off against another, if only GPS relates the two.
+# In triangulation, the standard deviation in metres of one view's camera position relative to the
+# other views, if only GPS relates them.
 _GPS_POSITION_ERROR = 0.4
-# Metres by which one camera position is off against another, if visual odometry links the two.
+# In triangulation, the standard deviation in metres of one view's camera position relative to the
+# other views, if visual odometry connects them.
 _LINKED_POSITION_ERROR = 0.15
-# The least standard deviation of the heading between two frames that visual odometry links.
+# In triangulation, the constant part of the standard deviation, in radians, of the camera's heading
+# relative to the sign's best view, if visual odometry connects the two frames.
 _LINKED_HEADING_ERROR = math.radians(0.25)
-_LINKED_TURN_ERROR = 0.08  # The relative standard deviation of a turn from visual odometry.
-_LINKED_DRIFT_PER_METRE = math.radians(0.025)  # How fast the heading from visual odometry drifts.
-# Views within this much travel share one vote. Otherwise a halt would outvote all other views.
+# In triangulation, the standard deviation of a heading from visual odometry grows by this fraction
+# of the angle that the camera has turned since the sign's best view.
+_LINKED_TURN_ERROR = 0.08
+# In triangulation, the standard deviation of a heading from visual odometry grows by this many
+# radians for each metre driven from the sign's best view.
+_LINKED_DRIFT_PER_METRE = math.radians(0.025)
+# In triangulation, a sign's views within one stretch of road of this length share the weight of one
+# view. Otherwise the many frames of a halt would outweigh all others.
 _SAME_VIEWPOINT_METRES = 1.5
-# Views from more than this many times the best view's distance are dropped: they add mostly bias.
+# Triangulation drops a sign's views from more than this many times the distance of its best view,
+# as judged by the box heights. Boxes so small add mostly bias.
 _MAX_DISTANCE_RATIO = 4
-# The scale of the Cauchy loss, in standard deviations. A view with a larger residual, such as
-# a half-hidden sign, loses most of its weight.
+# The scale of the robust Cauchy loss in a sign's triangulation, in standard deviations. A view with
+# a larger residual, such as that of a half-hidden sign, loses most of its weight.
 _CAUCHY_SCALE = 2.5
-_ITERATIONS = 4  # Gauss-Newton iterations. The problem is nearly linear, so a few suffice.
+# A sign is triangulated in this many Gauss-Newton iterations. The problem is nearly linear.
+_ITERATIONS = 4
 
 
 class Triangulation(NamedTuple):

@@ -12,11 +12,17 @@ from PIL import Image
 from signsight.picture import Picture
 from signsight.primitives.box import Box
 
-_MARGIN_FACTOR = 1.3  # Each bounding box is enlarged by this factor, to keep some background.
-# Pixels along a stored crop's shorter side. OCR of a plate's small print needs about a third.
+# A sign's bounding box is enlarged by this factor for its stored crop, to keep some background.
+_MARGIN_FACTOR = 1.3
+# The stored crop of a detected sign is downscaled to at most this many pixels along its shorter
+# side. OCR of a supplementary plate's small print needs about a third of that.
 _MAX_SHORT_SIDE = 192
-_MAX_LONG_SIDE = 640  # Pixels along a stored crop's longer side, to bound the size of the file.
-_JPEG_QUALITY = 92  # On Pillow's scale up to 100. It is high because the crop is classified again.
+# The stored crop of a detected sign has at most this many pixels along its longer side, which
+# bounds the size of the file.
+_MAX_LONG_SIDE = 640
+# The JPEG quality, out of 100, of a detected sign's stored crop. It is high because the crop is
+# classified again and read by OCR.
+_JPEG_QUALITY = 92
 
 
 class Crop(NamedTuple):

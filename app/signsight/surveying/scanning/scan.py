@@ -25,18 +25,23 @@ from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.scanning.detections import Detection, FrameResult, PlateDetection, Scan
 from signsight.surveying.scanning.store import Store
 
-# Video frames that are sampled per second. At 100 km/h, a sign is legible for about one second.
+# A survey runs the sign detector on this many frames per second of a drive. At 100 km/h, a sign is
+# legible for about one second.
 FRAMES_PER_SECOND = 6
 
-# While the camera stands, only one in this many sampled frames is searched. Some still are,
-# because passing traffic may uncover a sign.
+# While the camera stands still, the sign detector runs on only one in this many sampled video
+# frames. It does not stop altogether, because passing traffic may uncover a sign.
 _STATIONARY_FRAME_STRIDE = 9
-# Parallel video decoders. Each buffers its own frames, and four can feed many detector threads.
+# A video is decoded by at most this many decoders in parallel. Each buffers its own frames, and
+# four can feed many detector threads.
 _MAX_DECODERS = 4
-_MIN_CLASS_PROBABILITY = 0.01  # Less likely classes are not stored, which keeps a scan small.
-# The class probability from which a box that the model rejected is still passed to the tracker.
+# A detection's classes with a lower probability than this are not stored, to keep the cache small.
+_MIN_CLASS_PROBABILITY = 0.01
+# A box that the model rejected is still passed to the sign tracker if its top class has at least
+# this probability, so that triangulation can later confirm a sign in deep shade.
 _MIN_WEAK_CONFIDENCE = 0.03
-# A rejected box that overlaps a kept box by this share of the smaller one's area is a duplicate.
+# A low-confidence box is not passed to the sign tracker if it overlaps a box that is already kept
+# by this share of the smaller one's area, since it is then a duplicate.
 _MAX_WEAK_OVERLAP = 0.3
 
 

@@ -13,22 +13,34 @@ from signsight.primitives.box import Box
 from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.scanning.detections import Detection
 
-# The standard deviation of a box that the picture's edge cuts off, relative to the box's size.
+# The standard deviation of the height and the centre of a bounding box that the picture's edge cuts
+# off, as a fraction of its height. The sign tracker and triangulation trust such a box less.
 CUT_BOX_ERROR = 0.3
 
-# Pixels along the longer side at which the detector searches a picture. Boxes in a larger picture
-# are no more exact than at this size.
+# The detector searches a picture at no more than this many pixels along its longer side. A bounding
+# box's error is reckoned in pixels of this size, since a larger picture gives no better.
 _MAX_SEARCHED_SIDE = 1920
-# Pixels across at which the detector searches a panorama. Boxes in a larger one are no more exact.
+# The detector searches a 360-degree picture at no more than this many pixels across. A bounding
+# box's error is reckoned in pixels of this size, since a larger picture gives no better.
 _MAX_SEARCHED_PANORAMA_WIDTH = 4096
-_EDGE_MARGIN_PIXELS = 2  # A box this near to the picture's edge is taken to be cut off by it.
-_RELATIVE_HEIGHT_ERROR = 0.05  # The part of a box height's standard deviation that grows with it.
-_HEIGHT_ERROR_PIXELS = 1.0  # The part of a box height's standard deviation that is constant.
-# The side of the detector's smallest box, in pixels. A smaller sign gets a box of this size too.
+# A bounding box nearer than this to the picture's edge is taken to be cut off by it, and counts for
+# less in tracking and triangulation.
+_EDGE_MARGIN_PIXELS = 2
+# In the noise model for tracking and triangulation, the standard deviation of a detected box's
+# height has a term that is this fraction of the height.
+_RELATIVE_HEIGHT_ERROR = 0.05
+# In the noise model for tracking and triangulation, the standard deviation of a detected box's
+# height has a constant term of this many pixels.
+_HEIGHT_ERROR_PIXELS = 1.0
+# The side of the detector's smallest box. A smaller sign gets a box of this size too, so tracking
+# and triangulation distrust the size of any box that is barely larger.
 _MIN_BOX_PIXELS = 12
-# The box size in pixels at which a view gets its full vote. Larger views are classified no better.
+# In the vote on a tracked sign's class, a view's weight grows with its box's size up to this many
+# pixels. Larger views are classified no better.
 _FULL_WEIGHT_PIXELS = 64
-_CUT_BOX_WEIGHT = 0.1  # Scales down the class vote of a box that the picture's edge cuts off.
+# In the vote on a tracked sign's class, a view's weight is multiplied by this if the picture's edge
+# cuts its box off.
+_CUT_BOX_WEIGHT = 0.1
 
 
 class Observation(NamedTuple):
@@ -92,7 +104,7 @@ def normalized_box(box: Box, drive: Drive) -> tuple[float, ...]:
 
 
 def searched_width(drive: Drive) -> float:
-    """Return the width in pixels at which the detector searches the drive's pictures."""
+    """Return the width in pixels of the drive's pictures as the detector sees them, downscaled."""
     side = _MAX_SEARCHED_PANORAMA_WIDTH if drive.is_panorama else _MAX_SEARCHED_SIDE
     return drive.width * min(side / max(drive.width, drive.height), 1)
 

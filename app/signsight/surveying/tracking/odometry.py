@@ -17,20 +17,29 @@ from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.geometry.motion import MAX_MATCHES, MIN_MATCHES, Motion
 from signsight.surveying.tracking.camera import Camera
 
-# The standard deviation of a keypoint match, in picture widths: a third of a thumbnail's pixel.
+# The standard deviation that visual odometry assumes for a matched keypoint's position, in picture
+# widths. That is a third of a pixel in the small image on which optical flow runs.
 _MATCH_ERROR = 0.0007
-# The scale of the Cauchy loss in each iteration, in standard deviations of a keypoint match. The
-# scale shrinks as the fit converges on its inliers.
+# Visual odometry's robust fit runs one iteration for each of these scales of the Cauchy loss, in
+# standard deviations of a keypoint match. The scale shrinks as the fit converges on its inliers.
 _CAUCHY_SCALES = (16, 8, 4, 2, 1.5, 1.5)
-# The standard deviation of the direction of travel around straight ahead, as the body sways.
+# The standard deviation, in radians, of visual odometry's prior that the vehicle travels straight
+# ahead. It allows for the sway of the vehicle's body.
 _SLIP_ERROR = math.radians(1)
-# Radians of extra sideways slip for each radian of turn: a camera ahead of the rear axle swings
-# sideways in a bend.
+# Visual odometry's prior on the sideways direction of travel widens by this many radians for each
+# radian of turn between two frames. A camera ahead of the rear axle swings sideways in a bend.
 _SLIP_PER_TURN = 2
-_ROTATION_PRIOR_ERROR = math.radians(10)  # A wide prior on the rotation between two frames.
-_MAX_INLIER_RESIDUAL = 2.5  # Standard deviations. A keypoint with a larger residual is an outlier.
-_MIN_INLIER_SHARE = 0.5  # With a smaller share of inlier keypoints, the rotation counts as unknown.
-_BATCH_FRAMES = 256  # Frames that are fitted in one vectorized batch, which bounds the memory.
+# The standard deviation, in radians, of visual odometry's zero-mean prior on the camera's tilt,
+# turn and roll between two frames. It is wide, so that the keypoints decide.
+_ROTATION_PRIOR_ERROR = math.radians(10)
+# Visual odometry counts a keypoint as an inlier if its epipolar residual is below this many
+# standard deviations.
+_MAX_INLIER_RESIDUAL = 2.5
+# Visual odometry reports the rotation between two frames as unknown if a smaller share of the
+# matched keypoints than this are inliers.
+_MIN_INLIER_SHARE = 0.5
+# Visual odometry fits this many frames in one vectorized batch, which bounds its memory.
+_BATCH_FRAMES = 256
 
 
 class Odometry(NamedTuple):

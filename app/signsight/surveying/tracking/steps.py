@@ -14,21 +14,31 @@ from signsight.surveying.ingest.drive import Drive, PosedFrame
 from signsight.surveying.tracking.camera import Camera
 from signsight.surveying.tracking.odometry import Odometry
 
-# Metres per second that the tracker assumes in a video. Each track then learns the real rate.
+# The camera's speed, in metres per second, that the sign tracker assumes in a video so as not to
+# depend on GPS. Each sign's Kalman filter then learns the real rate of approach.
 _ASSUMED_SPEED = 10
-_MIN_TURN_ERROR = math.radians(0.6)  # The standard deviation of a measured turn on a straight road.
-# The standard deviation of the rate of turn, per second, where optical flow gives no measurement.
+# In the sign tracker's process noise, the constant part of the standard deviation, in radians, of
+# the camera's turn between two video frames as measured by optical flow.
+_MIN_TURN_ERROR = math.radians(0.6)
+# Where optical flow measures no turn between two video frames, the sign tracker assumes none, with
+# a standard deviation of this many radians for each second between them.
 _UNKNOWN_TURN_RATE = math.radians(20)
-# The relative standard deviation of a turn that is derived from the picture's sideways shift,
-# given that the focal length is only roughly known.
+# In the sign tracker's process noise, the standard deviation of a camera turn that is derived from
+# the picture's sideways shift grows by this fraction of the turn. The focal length is uncertain.
 _RELATIVE_PAN_ERROR = 0.3
-# The relative standard deviation of a turn from visual odometry, with a roughly known lens.
+# In the sign tracker's process noise, the standard deviation of a camera turn from visual odometry
+# grows by this fraction of the turn, since the lens is only roughly known.
 _RELATIVE_ODOMETRY_ERROR = 0.15
-# The standard deviation of the gap between two video files, whose starts are stamped in seconds.
+# The standard deviation of the time between two consecutive video files, whose starts are stamped
+# in whole seconds. The sign tracker allows for the camera having turned unseen in that time.
 _FILE_GAP_ERROR_SECONDS = 0.25
-_ASSUMED_PHOTO_SPACING = 7  # Metres that are assumed between two photos that have no GPS position.
-_PHOTO_SPACING_ERROR = 0.7  # Metres: the standard deviation of the GPS distance between two photos.
-# The standard deviation of the turn between two photos whose headings are unknown.
+# The metres that the sign tracker assumes the camera to move between two photos with no GPS.
+_ASSUMED_PHOTO_SPACING = 7
+# In the sign tracker's process noise, the standard deviation in metres of the distance between two
+# consecutive photos as GPS measures it.
+_PHOTO_SPACING_ERROR = 0.7
+# Between two photos with unknown headings, the sign tracker assumes that the camera did not turn,
+# with this standard deviation in radians.
 _UNKNOWN_PHOTO_TURN = math.radians(12)
 
 

@@ -22,30 +22,48 @@ from signsight.surveying.tracking.observations import (
 from signsight.surveying.tracking.odometry import Odometry
 from signsight.surveying.tracking.steps import STATIONARY, Step, steps_of
 
-# The largest relative standard deviation of a measured distance. With a larger one, a distant
-# sign would be matched to the track of a near sign that has just left the picture.
+# The sign tracker caps the relative standard deviation of a detection's distance at this. With a
+# larger one, a distant sign would join the track of a near sign that has just left the picture.
 _MAX_DEPTH_ERROR = 0.15
-_CENTRE_ERROR = 0.12  # The standard deviation of a bounding box's centre, in box heights.
-_TYPICAL_SIGN_METRES = 0.65  # The height of a typical sign, which converts metres to sign heights.
-# A new track's velocity (right, down, ahead), in sign heights per metre driven: towards the camera.
+# The measurement noise of the sign tracker's Kalman filter: the standard deviation of a bounding
+# box's centre, in box heights.
+_CENTRE_ERROR = 0.12
+# The height of a typical sign. The tracker's Kalman filter measures positions in sign heights, and
+# its velocity constants are converted from metres with this.
+_TYPICAL_SIGN_METRES = 0.65
+# The velocity (right, down, ahead) with which a sign's Kalman filter starts, in sign heights per
+# metre driven. It is that of a static sign of typical size, which the camera drives towards.
 _INITIAL_VELOCITY = np.array([0, 0, -1]) / _TYPICAL_SIGN_METRES
-# The standard deviations of a new track's velocity (right, down, ahead), in sign heights per metre
-# driven. They are wide, since the object may move or the camera's yaw may be wrong.
+# The standard deviations of the velocity (right, down, ahead) with which a sign's Kalman filter
+# starts, in sign heights per metre driven. They are wide, since the object may move or the camera's
+# yaw may be wrong.
 _INITIAL_VELOCITY_ERROR = np.array([0.4, 0.15, 1]) / _TYPICAL_SIGN_METRES
-# Process noise: the random walk of a track's velocity (right, down, ahead) over one metre driven.
+# The process noise of a sign's Kalman filter: the standard deviations by which its velocity (right,
+# down, ahead; in sign heights per metre) changes at random over one metre driven.
 _VELOCITY_DRIFT = np.array([0.03, 0.015, 0.1]) / _TYPICAL_SIGN_METRES
-# Process noise stops growing beyond a step of this length. Longer steps lie between photos, and
-# there the GPS measures the distance.
+# The velocity noise of a sign's Kalman filter grows with the distance between two frames, up to
+# this distance. Longer steps lie between photos, and there GPS measures the distance.
 _MAX_DRIFT_METRES = 3
-_TILT_ERROR = math.radians(0.6)  # The standard deviation of the change in pitch between two frames.
-# The negative log-likelihood above which a detection starts a new track instead of joining one.
+# In the process noise of a sign's Kalman filter, the standard deviation in radians of the change in
+# the camera's pitch between two frames.
+_TILT_ERROR = math.radians(0.6)
+# The sign tracker lets a detection join a track only if the negative log-likelihood of its position
+# and class is below this. Otherwise the detection starts a new track.
 _NEW_TRACK_COST = 13
-_MISCLASSIFIED_LIKELIHOOD = 0.005  # The chance that a view of a sign gets another class.
-_UNRECOGNIZED_LIKELIHOOD = 0.3  # The chance that a view of a sign gets no class at all.
-_RECENT_VIEWS = 5  # A track's class comes from this many latest views, so each update stays cheap.
-# A detection that is this many times further away than expected is another sign down the road.
+# The floor of the class likelihood when the sign tracker matches a detection to a track. It is the
+# chance that one view of a sign is given a wrong class.
+_MISCLASSIFIED_LIKELIHOOD = 0.005
+# The class likelihood that the sign tracker uses for matching a detection to a track when either is
+# unrecognized. It is the chance that one view of a sign is given no class at all.
+_UNRECOGNIZED_LIKELIHOOD = 0.3
+# The sign tracker compares a detection's class with the mean of this many of a track's latest
+# detections, so that each update stays cheap.
+_RECENT_VIEWS = 5
+# The sign tracker does not let a detection join a track if it is this many times as far from the
+# camera as the track's sign. It is then another sign, further down the road.
 _MAX_DISTANCE_RATIO = 1.4
-# A track ends once it is predicted this far outside the field of view. This allows for turn errors.
+# The tracker ends a sign's track once the sign is predicted to be this many radians outside the
+# field of view. The margin allows for errors in the camera's measured turn.
 _FOV_MARGIN = math.radians(10)
 
 

@@ -27,9 +27,11 @@ from signsight.surveying.output.review.choices import class_choices
 from signsight.surveying.output.review.embedding import data_url, import_map
 
 _HERE = Path(__file__).parent
-# The drawn route may cut a corner by this many metres, which saves most of its points.
+# The Douglas-Peucker tolerance for the route on the review page's map. The drawn line may stray
+# this far from the camera's path, which saves most of its points.
 _ROUTE_TOLERANCE_METRES = 0.3
-# The page offers at most this many unrecognized detections, since it embeds each one's crop.
+# The review page offers at most this many unrecognized detections for adding as signs, since it
+# embeds each one's crop.
 _MAX_UNRECOGNIZED = 500
 
 
@@ -89,7 +91,7 @@ def review_page(
 
 
 def _unrecognized_feature(detection: Sign) -> Json:
-    """Return a left-out detection as a feature, with its crop and a key that is the same for all.
+    """Return an unrecognized detection as a GeoJSON feature, with its crop and a stable key.
 
     The key follows from the view, so two reviewers who add the detection add one sign.
     """
