@@ -225,3 +225,12 @@ def test_a_plate_that_the_picture_cuts_off_is_not_understood(stvo):
     (plate,) = only_sign(stvo, whole).plates
     sign = only_sign(stvo, whole.crop((0, 0, whole.width, plate.box.centre[1] + 2)))
     assert (len(sign.plates), sign.complete) == (1, False)
+
+
+@pytest.mark.parametrize("width", [70, 110, 170])
+def test_a_tall_plate_is_read_as_one(europe, width):
+    lines = ["interdit", "sauf", "véhicules de", "secours"]
+    sign = only_sign(
+        europe, pole(NO_VEHICLES, lettered(*lines).resize((520, 620)), width=width), "FR"
+    )
+    assert [plate.reading.meaning for plate in sign.plates] == ["plate_except_emergency_vehicles"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from starlette.exceptions import HTTPException
 
 from signsight.api.problems import MAX_QUOTED_CHARS
+from signsight.catalogue.territories import country_of_signs
 from signsight.errors import InputError, ModelError
 from signsight.model.model import Model, load
 from signsight.settings import Settings
@@ -47,7 +48,8 @@ class ServedModels:
         try:
             model.vocabulary(country)
         except InputError as error:
-            others = [each.name for each in self if str(country).upper() in each.countries]
+            wanted = country_of_signs(str(country).upper())
+            others = [each.name for each in self if wanted in each.countries]
             advice = f" For that country, choose the model {' or '.join(others)}." if others else ""
             raise InputError(f"{error}{advice}") from None
         return model

@@ -59,6 +59,7 @@ class BatchEntry(TypedDict):
     value: NotRequired[float]
     unit: NotRequired[str]
     hours: NotRequired[str]
+    meaning: NotRequired[str]
     complete: NotRequired[bool]
     traffic_sign: NotRequired[str]
     osm_tags: NotRequired[dict[str, str]]

@@ -6,7 +6,10 @@ looks below every named sign, and below its last plate, for one more.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import TypeAlias
+
+import numpy as np
 
 from signsight.catalogue import PLAIN_CATEGORIES
 from signsight.model.networks.locator import Proposal
@@ -37,6 +40,12 @@ _MIN_COVERED_SHARE = 0.5
 # The search for missed supplementary plates runs at most this often, each time below the plate that
 # it last found.
 _MAX_ROUNDS = 2
+# Two supplementary plates are one if their boxes overlap vertically by more than this fraction of
+# the smaller box's height.
+_MAX_PLATE_OVERLAP = 0.2
+# Below this objectness from the sign detector, a box that touches a supplementary plate from below
+# is taken for the rest of that plate.
+_MIN_OWN_OUTLINE_OBJECTNESS = 0.1
 
 FindBelow: TypeAlias = Callable[[Sequence[Box]], list[Proposal]]
 
@@ -76,7 +85,39 @@ def with_missed_plates(
                 plate = result_at(found.box)
             if plate:
                 signs = [each for each in signs if each is not plate] + [as_plate(plate)]
+    return _with_split_plates_joined(signs, result_at)
+
+
+def _with_split_plates_joined(
+    signs: list[Result], result_at: Callable[[Box], Result]
+) -> list[Result]:
+    """Replace two halves of one plate by the box around both.
+
+    The locator often outlines only the upper lines of a tall plate, and its rest is then found as a
+    second plate. Read apart, the two halves would say something else than the whole.
+    """
+    for pole in with_plates(signs):
+        for upper, lower in pairwise(pole.plates):
+            if _is_continuation(lower, upper.box):
+                corners = np.array([upper.box.corners(), lower.box.corners()])
+                (left, top), (right, bottom) = (
+                    corners[:, :2].min(axis=0),
+                    corners[:, 2:].max(axis=0),
+                )
+                whole = result_at(Box(*map(int, (left, top, right - left, bottom - top))))
+                others = [each for each in signs if each.box not in (upper.box, lower.box)]
+                return _with_split_plates_joined([*others, as_plate(whole)], result_at)
     return signs
+
+
+def _is_continuation(lower: Result, upper: Box) -> bool:
+    """Tell whether a box is the rest of the plate above it, and no plate of its own.
+
+    It is if the two overlap, or if they touch and the locator sees no outline of a sign there.
+    """
+    overlap = (upper.bottom - lower.box.y) / min(upper.height, lower.box.height)
+    has_own_outline = lower.objectness >= _MIN_OWN_OUTLINE_OBJECTNESS
+    return overlap > (_MAX_PLATE_OVERLAP if has_own_outline else -_MAX_PLATE_OVERLAP)
 
 
 def _may_have_plates(sign: Result) -> bool:

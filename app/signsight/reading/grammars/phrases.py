@@ -28,10 +28,10 @@ _MIN_SIMILARITY = 0.6
 _PRIOR_ODDS_PER_LETTER = 1.45
 # The cap on the prior odds of a known phrase against a plate's unconstrained OCR text. With higher
 # odds, a legible unknown word would be replaced by a similar known phrase.
-_MAX_PRIOR_ODDS = 150
+_MAX_PRIOR_ODDS = 50
 # The probability of a plate's unconstrained OCR text is raised to this power before it competes
 # with the known phrases, so that an unsure text counts for less.
-_FREE_READING_EXPONENT = 2
+_FREE_READING_EXPONENT = 1.5
 # A known phrase matches a plate only if its CTC likelihood reaches this value per letter, as a
 # geometric mean. Below that, the text is too blurred to match.
 _MIN_PROBABILITY_PER_LETTER = 0.45

@@ -186,6 +186,8 @@ def _geometric_objections(
     # The size's deviation is taken at the end of its error bar that is nearest to the usual size.
     measured = triangulate(track, calibration.camera, NO_HEIGHT_PRIOR)
     scale, error = measured.scale, measured.scale_error
+    if scale + error <= 0:  # A negative size means that the object recedes, which no sign does.
+        return [_MOVES_WITH_TRAFFIC]
     size_deviation = abs(math.log(np.clip(1, scale - error, scale + error))) / usual.spread
     fit = triangulate(track, calibration.camera)
     angular = calibration.camera.angular_boxes(track.boxes)
