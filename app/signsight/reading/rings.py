@@ -10,9 +10,8 @@ from signsight.catalogue import Carries, Kind, Meaning
 from signsight.catalogue.reading import Reading
 from signsight.catalogue.territories import KMH, MPH
 from signsight.primitives.arrays import Floats, Pixels
-from signsight.reading.faces.face import Face, with_even_contrast
-from signsight.reading.faces.layouts import MIDDLE, Layout, layouts_of, unstacked
-from signsight.reading.faces.outline import SQUARE, find_disc, find_triangle, front_view
+from signsight.reading.faces.layouts import MIDDLE, Layout, layouts_of, line_below_figure, unstacked
+from signsight.reading.faces.outline import SQUARE, find_disc, find_triangle
 from signsight.reading.finding import Finding
 from signsight.reading.grammars.figures import Figure, limits, ring_figures, speed_units
 from signsight.reading.ocr.engine import Ocr
@@ -20,9 +19,6 @@ from signsight.reading.ocr.vote import Vote, vote
 
 # The limits that a ring can be if it shows nothing but a figure with this unit.
 _LIMITS_BY_UNIT = {"t": ("weight_limit",), "m": ("height_limit", "width_limit")}
-# The inside of a speed limit's ring is rectified to a square of this many pixels, in which the OCR
-# looks for "mph".
-_DISC_SIDE = 128
 # The light area inside a sign's red rim usually spans this fraction of the crop's width and height.
 # The OCR assumes that size if no outline is found.
 _USUAL_FACE_SIZE = 0.55
@@ -95,15 +91,11 @@ def check_speed(ocr: Ocr, crop: Pixels, meaning: Meaning, rival: float = 0) -> F
 def read_speed_unit(ocr: Ocr, crop: Pixels, meaning: Meaning) -> Finding:
     """Read "mph" in the ring of a speed limit. The classifier overlooks such small print.
 
-    The recognizer runs only if the text detector sees a second line beside the figure.
+    The OCR runs only if there is ink below the figure, which most speed limits do not have.
     """
-    red = np.ascontiguousarray(crop[:, :, 0])
-    disc = with_even_contrast(front_view(red, _disc(crop), _DISC_SIDE, _DISC_SIDE))
-    face = Face.of(disc, disc, ocr)
-    for line in sorted(face.lines, key=lambda line: line.height)[:-1]:
-        if vote(map(ocr.recognize, face.strips(line)), speed_units).winner == MPH:
-            return Finding(Reading(value=meaning.speed_kmh, unit=MPH))
-    return Finding()
+    views = map(ocr.recognize, line_below_figure(np.ascontiguousarray(crop[:, :, 0])))
+    is_mph = vote(views, speed_units).winner == MPH
+    return Finding(Reading(value=meaning.speed_kmh, unit=MPH)) if is_mph else Finding()
 
 
 def _limit_by_unit(result: Vote[Figure]) -> Finding:

@@ -121,6 +121,12 @@ _MIN_GLYPH_AREA = 25
 # this fraction of the ring's inner diameter.
 _MIN_DIGIT_HEIGHT = 0.36
 
+# Small print in a ring counts as ink from this fraction of the contrast of the ring's figure on.
+_MIN_SMALL_PRINT_CONTRAST = 0.35
+# Ink below a speed limit's figure is read as its unit only up to this width over height. A flatter
+# blob is the shadow of the ring.
+_MAX_UNIT_ASPECT = 4
+
 
 def layouts_of(meaning: Meaning) -> list[Layout]:
     """Return the places where a sign has its figure in different countries, the commonest first."""
@@ -168,6 +174,32 @@ def unstacked(gray: Pixels, face: Floats) -> Iterator[Pixels]:
                 resize(part, round(stretch * LINE_HEIGHT * part.shape[1] / len(part)), LINE_HEIGHT)
             )
         yield with_even_contrast(np.hstack(parts))
+
+
+def line_below_figure(red: Pixels) -> Iterator[Pixels]:
+    """Yield OCR lines of the small print below a round sign's figure, such as "mph", if it has any.
+
+    `red` is the red channel of the sign's crop, in which the ring is light.
+    """
+    rows, columns = (slice(side // 6, -side // 6) for side in red.shape)
+    middle = resize(red[rows, columns], _DISC_SIDE, _DISC_SIDE)
+    darkest, paper = np.percentile(middle[::3, ::3], (3, 70))
+    is_ink = middle < paper - _MIN_SMALL_PRINT_CONTRAST * (paper - darkest)
+    *_, stats, centres = cv2.connectedComponentsWithStats(is_ink.view(np.uint8))
+    boxes = np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]).astype(int)
+    is_glyph = (boxes.min(axis=1) > 0) & (boxes.max(axis=1) < _DISC_SIDE)
+    is_glyph &= stats[:, cv2.CC_STAT_AREA] > _MIN_GLYPH_AREA / 2
+    is_digit = is_glyph & (boxes[:, 1] < _DISC_SIDE / 2) & (boxes[:, 3] > _DISC_SIDE / 2)
+    is_below = is_glyph & (centres[:, 1] > boxes[is_digit, 3].max(initial=_DISC_SIDE // 2))
+    is_below &= abs(centres[:, 0] - _DISC_SIDE / 2) < _DISC_SIDE / 4
+    if not is_below.any():
+        return
+    left, top, right, bottom = _union(boxes[is_below])
+    is_centred = abs(left + right - _DISC_SIDE) < _DISC_SIDE / 6
+    if is_centred and 1 < (right - left) / (bottom - top) < _MAX_UNIT_ASPECT:
+        for margin in (2, 5):
+            part = middle[top - margin : bottom + margin, max(left - margin, 0) : right + margin]
+            yield with_even_contrast(resize(part, 2 * LINE_HEIGHT, LINE_HEIGHT))
 
 
 def _union(boxes: np.ndarray) -> list[int]:
