@@ -6,8 +6,10 @@ import pytest
 from PIL import Image
 
 import signsight
-from signsight.catalogue import classes_of, countries
+from signsight.catalogue import classes_of, world_classes
+from signsight.catalogue.reading import Reading
 from signsight.runtime.shipped import SHIPPED, shipped_examples, shipped_model
+from signsight.surveying.inventory.faces import face_of, new_sign
 from signsight_train.datasets.files import unpacked
 from signsight_train.scoring.cases import labelled_cases
 from signsight_train.scoring.crops import ScoredCrops, score
@@ -28,7 +30,20 @@ def drawn(model, meaning, country):
 
 
 def test_its_classes_are_the_catalogues(europe):
-    assert europe.classes == classes_of(*countries())
+    assert europe.countries == ["AT", "BE", "DE", "DK", "FI", "FR", "NL", "PL"]
+    assert europe.classes == classes_of(*europe.countries)
+
+
+def test_its_class_ids_mean_the_same_among_the_worlds_classes(europe):
+    first = world_classes()[: len(europe.classes)]
+    assert [each.meaning for each in first] == [each.meaning for each in europe.classes]
+
+
+@pytest.mark.parametrize("country", ["NO", "BR", "AU", "CA"])
+def test_a_country_that_it_lacks_gets_the_rule_but_no_code(europe, country):
+    (limit,) = (each for each in europe.classes if each.meaning == "speed_limit_50")
+    sign = new_sign(face_of(limit, Reading(), country), plates=[], doubts=[], country=country)
+    assert (sign.code, sign.osm_tags) == (None, {"maxspeed": "50"})
 
 
 def test_the_shipped_models_stay_under_35_megabytes():

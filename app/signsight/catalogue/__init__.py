@@ -15,6 +15,7 @@ from signsight.catalogue.meaning import (
 )
 from signsight.catalogue.national import NationalSign
 from signsight.catalogue.sign_class import GERMANY, SignClass
+from signsight.catalogue.sign_systems import meanings_in, systems_of
 from signsight.catalogue.table import (
     class_of,
     class_with,
@@ -29,7 +30,9 @@ from signsight.catalogue.table import (
     meanings_under,
     other_signs_of,
     signs_of,
+    systems,
     usual_height,
+    world_classes,
 )
 from signsight.catalogue.territories import conventions_of, country_at, country_of_signs
 
@@ -57,8 +60,12 @@ __all__ = [
     "meaning_of",
     "meaning_with",
     "meanings",
+    "meanings_in",
     "meanings_under",
     "other_signs_of",
     "signs_of",
+    "systems",
+    "systems_of",
     "usual_height",
+    "world_classes",
 ]

@@ -100,6 +100,7 @@ class Meaning:
     is_no_sign_in_a_mirror: bool
     gtsign_folders: tuple[str, ...]  # The folders of the data set GTSIGN-220 that show it.
     keywords: tuple[str, ...]
+    mapillary: str | None  # Its label in Mapillary's taxonomy, such as "regulatory--stop".
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -122,6 +123,7 @@ class Meaning:
             is_no_sign_in_a_mirror=mirrored == _NO_SIGN,
             gtsign_folders=tuple(row["gtsign_folders"].split()),
             keywords=tuple(filter(None, row["keywords"].split("|"))),
+            mapillary=row["mapillary"] or None,
         )
 
     @property

@@ -1,6 +1,7 @@
 """Look up meanings, national codes and model classes in the catalogue's CSV files.
 
 Each file is read when it is first needed, and then cached. A country is an ISO 3166 code.
+A sign system, such as "vienna", has a table of the same form as a country's, but without codes.
 """
 
 import csv
@@ -14,6 +15,7 @@ from signsight.catalogue.sign_class import GERMANY, SignClass
 
 _MEANINGS = Path(__file__).with_name("meanings.csv")
 _COUNTRIES = Path(__file__).with_name("countries")
+_SYSTEMS = _COUNTRIES / "systems"
 # The `meaning` of a country's row whose drawings show signs that the catalogue does not have.
 _NO_MEANING = "none"
 # The physical height assumed for signs of a user's own class, with its relative uncertainty. 0.65
@@ -34,8 +36,14 @@ def countries() -> tuple[str, ...]:
 
 
 @cache
+def systems() -> tuple[str, ...]:
+    """Return the names of the sign systems, which are families of designs that countries share."""
+    return tuple(sorted(file.stem for file in _SYSTEMS.glob("*.csv")))
+
+
+@cache
 def signs_of(country: str) -> tuple[NationalSign, ...]:
-    """Return a country's signs that have a meaning, or nothing if the country has no table."""
+    """Return a country's or a sign system's signs that have a meaning, or none without a table."""
     return tuple(sign for sign in _listed(country) if sign.meaning != _NO_MEANING)
 
 
@@ -49,6 +57,13 @@ def classes_of(*chosen: str) -> list[SignClass]:
     codes = _codes_by_meaning(chosen)
     occurring = [each for each in meanings().values() if codes[each.key]]
     return [class_of(each, class_id, codes[each.key]) for class_id, each in enumerate(occurring)]
+
+
+def world_classes() -> list[SignClass]:
+    """Return the classes of a model for every country: each meaning that any table has."""
+    listed = {sign.meaning for table in countries() + systems() for sign in signs_of(table)}
+    occurring = [each for each in meanings().values() if each.key in listed]
+    return [class_of(each, index, _all_codes()[each.key]) for index, each in enumerate(occurring)]
 
 
 def class_of(meaning: Meaning, class_id: int, codes: dict[str, str]) -> SignClass:
@@ -159,8 +174,9 @@ def _by_names() -> dict[tuple[str, str | None], Meaning]:
 
 
 def _listed(country: str) -> list[NationalSign]:
-    """Return the signs of all rows in a country's file, with or without a meaning."""
-    rows = _rows(_COUNTRIES / f"{country}.csv") if country in countries() else []
+    """Return the signs of all rows in a country's or a sign system's file, meaningful or not."""
+    folder = _SYSTEMS if country in systems() else _COUNTRIES
+    rows = _rows(folder / f"{country}.csv") if country in countries() + systems() else []
     return [sign for row in rows for sign in NationalSign.from_row(row, meanings())]
 
 

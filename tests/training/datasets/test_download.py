@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from signsight_train.commands.download import DATA_SETS, Archive, DataSet, download
+from signsight_train.countries.catalogued import countries_in
 from signsight_train.errors import TrainingError
 from tests.support import run
 
@@ -87,25 +88,44 @@ def test_the_drawings_are_rendered_and_named_by_code(tmp_path, mirror):
 
 
 def test_each_country_gets_a_folder_with_the_drawings_that_the_catalogue_names(tmp_path, mirror):
-    dot = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle r="1"/></svg>'
+    dot = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2">{}</svg>'.format(
+        '<rect width="2" height="2" fill="white"/><circle cx="1" cy="1" r="1" fill="red"/>'
+    )
     names = (
         "AT/svgs/AT_52_24",
         "BE/svgs/BE_B5",
         "BE/svgs/BE_B5_M1",
         "FR/svgs/FR_AB4",
         "PL/svgs/PL_B_20",
+        "AU/svgs/AU_R1_1",
+        "BR/svgs/BR_R_1",
+        "CA/svgs/CA_Ra_1",
     )
     repositories = [
         [f"packages/internal_svgs/src/data-svgs/{name}" for name in names],
         ["collections/new_signs/svg/B6"],
         ["svg_verkeersborden/B7"],
         ["src/svg/priority/B13"],
+        ["svg/fareskilt/156"],
+        ["package_signs/regulatory--stop--g1", "package_signs/regulatory--do-not-pass--g1"],
     ]
     for archive, files in zip(DATA_SETS["countries"].archives, repositories, strict=True):
         serve_repository(tmp_path, archive, {f"{name}.svg": dot for name in files})
     download("countries", DATA_SETS["countries"], tmp_path, mirror)
     rendered = {f"{path.parent.name}/{path.stem}" for path in tmp_path.glob("countries/*/*.png")}
     assert rendered == {"AT/52_24", "BE/B5", "DK/B13", "FI/B6", "FR/AB4", "NL/B7", "PL/B_20"}
+    assert countries_in(tmp_path / "countries") == ["AT", "BE", "DK", "FI", "FR", "NL", "PL"]
+    world = tmp_path / "countries" / "world"
+    assert {f"{path.parent.name}/{path.stem}" for path in world.glob("*/*.png")} == {
+        "AU/R1_1",
+        "BR/R_1",
+        "CA/Ra_1",
+        "NO/156",
+        "vienna/regulatory--stop--g1",
+        "mutcd/regulatory--do-not-pass--g1",
+    }
+    with Image.open(world / "NO/156.png") as traced:  # Its white paper is cut away.
+        assert (traced.getpixel((5, 5))[3], traced.getpixel((80, 80))) == (0, (255, 0, 0, 255))
 
 
 def test_the_photos_leave_out_stop_signs_and_no_class_prevails(tmp_path, mirror):

@@ -85,6 +85,8 @@ DATA_SETS = {
                 "finnishtransportagency/liikennemerkit": "35be7a6593e70c8ed5f4e3ef54372d69a3fef558",
                 "ndwnu/qgis-verkeersborden-style": "24d3c1aa0e3dc14ff50cb58916efd82db4cbbd31",
                 "YonasValentin/danish-road-signs": "f4360339f69b270a3ac9d6f8375522cca0c59730",
+                "Supermagnum/road-signs": "c927c20e279487f3a1e2a08cb33bbe3b0c562ffb",
+                "mapillary/mapillary_sprite_source": "1465defa53e47e24b4cfb49e03288cc38652407b",
             }.items()
         ],
         repositories.render_countries,

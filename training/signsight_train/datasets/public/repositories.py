@@ -4,10 +4,15 @@ Each public function takes the unpacked repository and creates the data set's fo
 moving the wanted files or by rendering SVG drawings to PNG.
 """
 
+import io
 import re
 from pathlib import Path
 
-from signsight.catalogue import other_signs_of, signs_of
+import cv2
+import numpy as np
+from PIL import Image
+
+from signsight.catalogue import other_signs_of, signs_of, systems
 from signsight_train.console import progress
 from signsight_train.datasets.drawings import render_svg
 from signsight_train.errors import TrainingError
@@ -25,6 +30,19 @@ _COUNTRY_DRAWINGS = {
     "FI": "*/collections/*_signs/svg/*.svg",
     "NL": "*/svg_verkeersborden/*.svg",
 }
+# The drawings from beyond the model `europe` go into this subfolder. `fit --countries` learns every
+# country in the folder that it is given, so they must not lie beside the others.
+WORLD_FOLDER = "world"
+# The glob pattern of the SVG files of each further country and of each sign system.
+_WORLD_DRAWINGS = {
+    **{country: f"{_OSM_TOOL_DRAWINGS}/{country}/svgs/*.svg" for country in ("AU", "BR", "CA")},
+    "NO": "*/svg/*/*.svg",
+    **dict.fromkeys(systems(), "*/package_signs/*.svg"),
+}
+# Most of this country's drawings were traced from JPEG files, and so lie on a white rectangle.
+_TRACED_COUNTRY = "NO"
+# A pixel of a traced drawing is paint if one of its colour channels is below this (of 255).
+_MAX_PAINT_BRIGHTNESS = 200
 
 # These Caltech-101 classes are not used as negatives: they show streets, repeat another class, or
 # are not photos of objects.
@@ -61,16 +79,11 @@ def render_drawings(unpacked: Path, folder: Path) -> None:
 
 
 def render_countries(unpacked: Path, folder: Path) -> None:
-    """Render the drawings that the catalogue names into one subfolder of `folder` per country."""
-    for country, pattern in _COUNTRY_DRAWINGS.items():
-        (folder / country).mkdir(parents=True)
-        signs = signs_of(country) + other_signs_of(country)
-        for file in progress(
-            _required_paths(unpacked, pattern), f"Rendering the drawings of {country}"
-        ):
-            name = file.stem.removeprefix(f"{country}_")
-            if any(sign.is_drawn_in(name) for sign in signs):
-                (folder / country / f"{name}.png").write_bytes(render_svg(file))
+    """Render the drawings that the catalogue names, into a subfolder per country or sign system."""
+    for table, pattern in _COUNTRY_DRAWINGS.items():
+        _render_table(table, _required_paths(unpacked, pattern), folder / table)
+    for table, pattern in _WORLD_DRAWINGS.items():
+        _render_table(table, _required_paths(unpacked, pattern), folder / WORLD_FOLDER / table)
 
 
 def take_photos(unpacked: Path, folder: Path) -> None:
@@ -81,6 +94,31 @@ def take_photos(unpacked: Path, folder: Path) -> None:
             for file in sorted(class_folder.glob("*.jpg"))[:_MAX_PHOTOS_PER_CLASS]:
                 file.rename(folder / f"{class_folder.name}_{file.name}")
     (folder / _EXCLUDED_CALTECH_PHOTO).unlink(missing_ok=True)
+
+
+def _render_table(table: str, files: list[Path], folder: Path) -> None:
+    """Render those SVG `files` that a country's or a sign system's table names into `folder`."""
+    folder.mkdir(parents=True)
+    signs = signs_of(table) + other_signs_of(table)
+    for file in progress(files, f"Rendering the drawings of {table}"):
+        name = file.stem.removeprefix(f"{table}_")
+        if any(sign.is_drawn_in(name) for sign in signs):
+            png, target = render_svg(file), folder / f"{name}.png"
+            if table == _TRACED_COUNTRY:
+                _without_paper(png).save(target)
+            else:
+                target.write_bytes(png)
+
+
+def _without_paper(png: bytes) -> Image.Image:
+    """Make a drawing transparent outside the convex hull of its paint, which is the sign's rim."""
+    rgba = np.array(Image.open(io.BytesIO(png)).convert("RGBA"))
+    is_paint = (rgba[..., :3].min(axis=2) < _MAX_PAINT_BRIGHTNESS) & (rgba[..., 3] == 255)
+    hull = cv2.convexHull(cv2.findNonZero(is_paint.astype(np.uint8)))
+    inside = np.zeros(is_paint.shape, np.uint8)
+    cv2.fillConvexPoly(inside, hull, 255, cv2.LINE_AA)
+    rgba[..., 3] = np.minimum(rgba[..., 3], inside)
+    return Image.fromarray(rgba)
 
 
 def _required_paths(unpacked: Path, pattern: str) -> list[Path]:
