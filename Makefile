@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# For `make models`: the folder of the data sets, the share of the full schedule to train for, and
+# the number of training processes that run side by side.
+DATA := data
+SCALE := 1
+JOBS := 2
 
-.PHONY: serve test test-image check setup benchmark
+.PHONY: serve test test-image check setup benchmark models
 
 serve: .venv/serve-ready
 	$(BIN)/signsight serve $(ARGS)
@@ -23,6 +28,10 @@ setup: .venv/dev-ready
 
 benchmark: setup .venv-peers/ready
 	$(BIN)/python -m benchmarks $(ARGS)
+
+models: setup
+	$(BIN)/signsight-train download --out $(DATA)
+	$(MAKE) -f training/models.mk -j $(JOBS) TRAIN=$(BIN)/signsight-train DATA=$(DATA) SCALE=$(SCALE)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -9,7 +9,15 @@ import pytest
 from PIL import Image, ImageDraw
 
 import signsight
-from signsight.catalogue import GERMANY, NationalSign, classes_of, signs_of
+from signsight.catalogue import (
+    GERMANY,
+    NationalSign,
+    classes_of,
+    countries,
+    signs_of,
+    systems,
+    world_classes,
+)
 from signsight_train.commands.run import load_recipe_and_parent
 from signsight_train.countries.adding import AddedCountry
 from signsight_train.countries.catalogued import read_countries, with_countries
@@ -235,3 +243,12 @@ def test_a_catalogued_country_follows_the_old_classes_and_needs_all_its_drawings
     (tmp_path / "NL/B7.png").unlink()
     with pytest.raises(TrainingError, match=r"lacks the drawing B7\.png"):
         read_countries(tmp_path, classes)
+
+
+def test_the_worlds_classes_follow_europes_and_a_sign_system_is_no_country(tmp_path):
+    europe = signsight.load("europe")
+    for table in countries() + systems():
+        (tmp_path / ("" if table in europe.countries else "world") / table).mkdir(parents=True)
+    classes = with_countries(with_countries(classes_of(GERMANY), tmp_path), tmp_path / "world")
+    assert [each.meaning for each in classes[:512]] == [each.meaning for each in europe.classes]
+    assert classes == world_classes()

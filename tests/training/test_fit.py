@@ -9,7 +9,9 @@ import pytest
 import signsight
 from examples.draw import sign
 from signsight_train.errors import TrainingError
+from signsight_train.locator.fit import _initial_network
 from signsight_train.locator.network import Widths
+from signsight_train.locator.saved import SavedLocator
 from signsight_train.networks.weights import read_layers
 from tests.support import BIN, crop, encoded, model_copy, overlap, photo, run, serving
 from tests.training.support import train
@@ -188,6 +190,14 @@ def test_a_first_network_goes_on_in_its_own_design(tmp_path, sources, name):
         for folder in (signsight.load(name).folder.path, tmp_path / "locator")
     )
     assert after == before
+
+
+@pytest.mark.parametrize(("name", "light"), [("gtsrb", True), ("stvo", False)])
+def test_a_new_locator_is_as_wide_and_so_as_fast_as_the_shipped_one(name, light):
+    shipped = SavedLocator.named(name)
+    for stage in shipped.stages:
+        widths, _ = _initial_network(None, stage, light)
+        assert widths == Widths.of(read_layers(shipped.weights(stage)))
 
 
 def test_the_shipped_models_commands_run_on_a_miniature_of_its_data(tmp_path, sources):

@@ -1,3 +1,5 @@
+import math
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +15,11 @@ from signsight_train.datasets.layouts import read_datasets
 from signsight_train.datasets.sources import Sources
 from signsight_train.errors import TrainingError
 from signsight_train.networks.export import check_agreement, to_onnx
+from signsight_train.networks.loop import Phase, epoch_batches
 from signsight_train.recipes.recipe import built_in_recipes, load_recipe
 from tests.support import crop, run
 
-OURS = {"lenet", "gtsrb", "stvo", "europe", "country", "transfer", "extend"}
+OURS = {"lenet", "gtsrb", "stvo", "europe", "world", "country", "transfer", "extend"}
 
 
 @pytest.mark.parametrize("name", sorted(set(built_in_recipes()) - OURS))
@@ -52,6 +55,20 @@ def test_fewer_epochs_shorten_the_refit_too_unless_that_is_set():
 
     assert [refit(epochs=count) for count in (2, 11, 22, 100)] == [0, 2, 5, 5]
     assert refit(epochs=2, refit_epochs=3) == 3
+
+
+@pytest.mark.parametrize(("steps", "reuse"), [(7, 1), (7, 2), (200, 2), (130, 3)])
+def test_reused_batches_fill_the_epoch_and_are_each_made_once(steps, reuse):
+    made = []
+
+    def batch(epoch, step):
+        made.append(step)
+        return step
+
+    uses = Counter(epoch_batches(Phase("", steps, batch, loss=None, prepare=None), 0, reuse))
+    assert uses.total() == steps
+    assert made == list(range(math.ceil(steps / reuse))) == list(uses)
+    assert max(uses.values()) == reuse
 
 
 def test_a_recipe_that_adds_to_a_model_needs_one():

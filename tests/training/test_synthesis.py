@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from signsight.catalogue import GERMANY, classes_of, meaning_with
+from signsight.catalogue import GERMANY, Kind, classes_of, meaning_with, meanings, world_classes
 from signsight.model.networks.locator import Patch
 from signsight.picture import Picture
 from signsight.primitives.box import Box
@@ -21,7 +22,9 @@ from signsight_train.locator.frames import Frame
 from signsight_train.locator.targets import targets
 from signsight_train.recipes.recipe import load_recipe
 from signsight_train.synthesis.designs.design import Design
+from signsight_train.synthesis.designs.plates import worded_plate
 from signsight_train.synthesis.rings import BlankRing
+from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.stock import Stock
 from tests.support import SPEED_50, STOP, YIELD, crop
 
@@ -97,3 +100,52 @@ def test_a_frame_that_is_cut_to_a_sign_looks_as_the_patch_of_a_tight_crop_does()
     tight = Picture(pixels[16:48, 16:48].copy())
     assert (cut.pixels == Patch.cut(tight, tight.bounds).pixels).all()
     assert cut.signs == [sign]
+
+
+@pytest.mark.parametrize("classes", [classes_of(GERMANY)[:43], world_classes()], ids=len)
+def test_a_look_alike_with_the_opposite_meaning_never_has_the_label_of_its_twin(test_data, classes):
+    labels = {each.meaning: each.class_id for each in classes}
+    label, cycles = labels.get("plate_cycles", UNKNOWN), meanings()["plate_cycles"]
+    plate = Drawing(worded_plate(["o-o"], Rng(0)), label, "", cycles)
+    drawings = [drawing(test_data, "274-50", SPEED_50), plate]
+    opposites = Stock(TrainingData(classes, drawings=drawings), variants=5, seed=0).opposites
+    keys = [sprite.meaning and sprite.meaning.key for sprite, _ in opposites]
+    assert [label for _, label in opposites] == [labels.get(key, UNKNOWN) for key in keys]
+    twins = {"turn_left_ahead", "no_left_turn", "plate_cycles", "plate_except_cycles"}
+    assert twins | {"advisory_speed"} <= set(keys)
+    for sprite, _ in opposites:
+        red, _, blue = sprite.rgba[sprite.rgba[..., 3] > 127][:, :3].mean(axis=0)
+        if sprite.meaning and sprite.meaning.kind in (Kind.MINIMUM_SPEED, Kind.SPEED_LIMIT):
+            assert (blue > red) == (sprite.meaning.kind is Kind.MINIMUM_SPEED)
+
+
+def ring_with_black_arrow(key):
+    """Draw a red ring round a black arrow, as Latin America draws several signs."""
+    rgba = np.zeros((128, 128, 4), np.uint8)
+    cv2.circle(rgba, (64, 64), 63, (210, 20, 30, 255), cv2.FILLED)
+    cv2.circle(rgba, (64, 64), 52, (255, 255, 255, 255), cv2.FILLED)
+    cv2.arrowedLine(rgba, (64, 100), (64, 28), (0, 0, 0, 255), 12, tipLength=0.3)
+    return Drawing(rgba, 0, "", meanings()[key], "BR")
+
+
+@pytest.mark.parametrize("key", ["ahead_only", "roundabout", "no_entry"])
+def test_a_black_symbol_in_a_red_ring_survives_the_variation_of_european_designs(key):
+    design, rng = Design.of(ring_with_black_arrow(key)), Rng(0)
+    for _ in range(30):
+        middle = design.variant(rng)[52:76, 34:94, :3]
+        assert (middle.max(axis=2) < 100).mean() > 0.08
+
+
+def test_a_rectangular_speed_limit_is_never_drawn_white_on_black_like_a_night_limit(test_data):
+    round_sign = drawing(test_data, "274-50")
+    rectangle = round_sign._replace(rgba=worded_plate(["SPEED", "LIMIT", "50"], Rng(0)))
+    assert Design.of(round_sign).is_on_displays
+    assert not Design.of(rectangle).is_on_displays
+
+
+@pytest.mark.parametrize("degrees", [-35, 20])
+def test_a_box_follows_its_sign_when_the_camera_rolls(degrees):
+    pixels = cv2.ellipse(np.zeros((96, 96, 3), np.uint8), ((66, 36), (36, 16), 0), (255,) * 3, -1)
+    frame = Frame(pixels, [Box.around(66.5, 36.5, 37, 17)]).rolled(degrees)
+    painted = Box(*cv2.boundingRect((frame.pixels[..., 0] > 127).astype(np.uint8)))
+    assert frame.signs[0].iou(painted) > 0.88

@@ -35,7 +35,8 @@ _DATA_OPTION = typer.Option(
 Data = Annotated[list[Path], _DATA_OPTION]
 Drawings = Annotated[Path | None, typer.Option(help="Sign designs, each named by its code.")]
 Countries = Annotated[
-    Path | None, typer.Option(help="Learn the countries that `download countries` wrote here.")
+    list[Path] | None,
+    typer.Option(help="Learn the countries that `download countries` wrote here. Repeatable."),
 ]
 Scenes = Annotated[Path | None, typer.Option(help="GTSDB's scenes, with gt.txt.")]
 Negatives = Annotated[
@@ -121,13 +122,13 @@ def fit(
             dataset, drawings = added_country.dataset, None
         else:
             dataset = read_datasets(folders, parent.folder.manifest.classes if parent else [])
-            if countries:
-                dataset.classes = with_countries(dataset.classes, countries)
+            for folder in countries or []:
+                dataset.classes = with_countries(dataset.classes, folder)
             loaded_recipe, parent = load_recipe_and_parent(
                 recipe or default_recipe(parent, dataset), settings, parent
             )
         saved_locator = saved_locator or default_locator(parent, dataset)
-        sources = Sources(folders, drawings, scenes, negatives, countries)
+        sources = Sources(folders, drawings, scenes, negatives, countries or [])
         from signsight_train.commands.fit import fit
 
         fit(
@@ -165,7 +166,7 @@ def fit_locator(
         float | None, typer.Option(min=1e-6, max=1, show_default="0.004, or 0.002 with --from")
     ] = None,
     light: Annotated[
-        bool, typer.Option("--light", help="A faster first network, for main signs only.")
+        bool, typer.Option("--light", help="Faster networks, for main signs only.")
     ] = False,
     replace: Replace = False,
 ) -> None:
@@ -178,7 +179,7 @@ def fit_locator(
     from signsight_train.locator.fit import Plan, fit_locator
 
     with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
-        sources = Sources(folders, drawings, scenes, non_signs, countries)
+        sources = Sources(folders, drawings, scenes, non_signs, countries or [])
         refiner_epochs = epochs if refiner_epochs is None else refiner_epochs
         plan = Plan(epochs, refiner_epochs, steps, learning_rate, light)
         fit_locator(sources, out, plan, replace, parent)

@@ -22,6 +22,9 @@ from signsight_train.synthesis.stock import Stock
 # Probability that a synthetic sign is forced to be a speed limit. These need extra samples, because
 # a 5, a 6 and an 8 differ by only a pixel or two.
 _SPEED_LIMIT_PROBABILITY = 0.15
+# Probability that a red ring with a random number gives way to a sign from a family of look-alikes
+# with opposite meanings, such as a minimum speed.
+_OPPOSITE_PROBABILITY = 0.4
 # Probability that a synthetic sign is one of those that hard-example mining selected.
 _HARD_SPRITE_PROBABILITY = 0.2
 # Fraction of the candidate synthetic signs that hard-example mining keeps.
@@ -82,16 +85,19 @@ class DrawnSigns:
         return self._shots.drawn(rng.choice(self._stock.known[label]), rng), (label,)
 
     def ring(self, rng: Rng) -> tuple[Pixels, Labels]:
-        """Render a red ring with a random speed, weight or size, and return its crop and label.
+        """Render a red ring with a random number, or a look-alike, and return its crop and label.
 
-        The ring is drawn or photographed. The label is UNKNOWN if the number is none of the
-        classes.
+        The ring is drawn or photographed. A look-alike has the opposite meaning, as a minimum speed
+        does. The label is UNKNOWN if the sign is none of the classes.
         """
+        fill = rng.uniform(*_TIGHT_FILL_RANGE) if rng.chance(0.25) else None
+        if rng.chance(_OPPOSITE_PROBABILITY):
+            sprite, label = rng.choice(self._stock.opposites)
+            return self._shots.drawn(sprite, rng, fill), (label,)
         ring = rng.choice(self._stock.rings)
         if self._blank_rings and rng.chance(0.5):
             photo = rng.choice(self._blank_rings).with_ink(ring.ink, rng)
             return self._shots.augmented(photo, rng), (ring.label,)
-        fill = rng.uniform(*_TIGHT_FILL_RANGE) if rng.chance(0.25) else None
         return self._shots.drawn(ring.sprite, rng, fill), (ring.label,)
 
 

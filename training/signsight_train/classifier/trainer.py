@@ -5,6 +5,7 @@ on held-out data. If the recipe asks for a refit, training continues for a few e
 training and the held-out data together.
 """
 
+import gc
 import math
 from dataclasses import dataclass
 from functools import partial
@@ -126,13 +127,16 @@ class Trainer:
         if self._parent:
             start_from(self._parent, recipe, self._data, (model, plain), _typical_inputs(phase))
         history = train(model, phase, recipe.training, folder, tensorboard)
+        typical = _typical_inputs(phase)
+        # Free this phase's scenes and sprites before the calibration and the refit load theirs.
+        del phase
+        gc.collect()
         plain.set_weights(model.get_weights())
         calibration = self._calibrate(plain, (inputs, allowed))
         self._adjust_last_layer(plain, calibration)
         logits = _logits(plain, inputs)
 
         if recipe.training.refit_epochs:
-            del phase  # Free the first phase's scenes and sprites before loading the next.
             phase = self._phase("refit", self._data + self._held_out, model)
             rate = recipe.training.learning_rate * _REFIT_LEARNING_RATE_FACTOR
             changes = {
@@ -142,10 +146,11 @@ class Trainer:
             }
             plan = recipe.training.model_copy(update=changes)
             history += train(model, phase, plan, folder, tensorboard)
+            typical = _typical_inputs(phase)
             plain.set_weights(model.get_weights())
             self._adjust_last_layer(plain, calibration)
         pictures = class_pictures(self._data + self._held_out) | self._data.parent_pictures
-        typical, replayed = _typical_inputs(phase), self._replayed_samples()
+        replayed = self._replayed_samples()
         return TrainedClassifier(
             plain, history, calibration, photos, logits, typical, pictures, replayed
         )

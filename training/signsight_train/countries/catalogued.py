@@ -1,7 +1,8 @@
 """Read the drawings of the countries that the catalogue describes, for `fit --countries`.
 
 The catalogue names the drawing of each national sign, and any edits that derive the sign from a
-similar drawing. `download countries` fetches the files, into one folder for each country.
+similar drawing. `download countries` fetches the files, into one folder for each country. A sign
+system, which is a family of designs that countries share, is read like a country without codes.
 """
 
 from collections.abc import Iterable
@@ -15,6 +16,7 @@ from signsight.catalogue import (
     meanings,
     other_signs_of,
     signs_of,
+    systems,
 )
 from signsight_train.countries.classes import CodedClasses
 from signsight_train.countries.edits import edited
@@ -28,8 +30,8 @@ _OWN_DESIGNS_FOLDER = Path(__file__).with_name("designs")
 
 
 def countries_in(folder: Path) -> list[str]:
-    """Return the codes of the catalogue's countries that have a subfolder in `folder`."""
-    if found := [country for country in countries() if (folder / country).is_dir()]:
+    """Return the catalogue's countries and sign systems that have a subfolder in `folder`."""
+    if found := [country for country in countries() + systems() if (folder / country).is_dir()]:
         return found
     raise TrainingError(
         f"{folder} has no folder named by a country of the catalogue, such as FR. "
@@ -46,7 +48,8 @@ def with_countries(classes: list[SignClass], folder: Path) -> list[SignClass]:
     for sign in classes_of(*countries_in(folder)):
         label = coded.label_of(meanings()[str(sign.meaning)])
         for country, code in sign.codes.items():
-            coded.assign(label, country, code)
+            if country not in systems():
+                coded.assign(label, country, code)
     return coded.classes
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from signsight.catalogue import GERMANY
+from signsight.catalogue import GERMANY, systems
 from signsight.model.folder import PICTURES
 from signsight_train.classifier.pictures import class_pictures
 from signsight_train.datasets.drawings import Drawing
@@ -25,9 +25,10 @@ def write_national_pictures(
 ) -> None:
     """Write the class pictures of each country in `drawings`, and copy the parent model's.
 
-    Germany gets no folder, because its designs are the classes' default pictures.
+    Germany gets no folder, because its designs are the classes' default pictures. Nor does a sign
+    system, which is no country.
     """
-    for country in {each.country for each in drawings} - {GERMANY}:
+    for country in {each.country for each in drawings} - {GERMANY, *systems()}:
         own = TrainingData([], drawings=[each for each in drawings if each.country == country])
         (folder / PICTURES / country).mkdir()
         for label, rgba in class_pictures(own).items():

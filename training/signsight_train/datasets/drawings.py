@@ -34,7 +34,7 @@ from signsight_train.errors import TrainingError
 # The German drawings lack the supplementary plates that show only a vehicle (the keys). Each is cut
 # from the plate that exempts that vehicle (its value), which has the same symbol above the word
 # "frei".
-_VEHICLE_PLATE_SOURCES = {
+VEHICLE_PLATE_SOURCES = {
     "plate_cycles": "plate_except_cycles",
     "plate_cars": "plate_except_cars",
     "plate_lorries": "plate_except_lorries",
@@ -112,7 +112,7 @@ def _vehicle_plates(designs: dict[str, Pixels]) -> dict[str, Pixels]:
     Both `designs` and the result map German codes to RGBA images.
     """
     plates = {}
-    for keys in _VEHICLE_PLATE_SOURCES.items():
+    for keys in VEHICLE_PLATE_SOURCES.items():
         code, source = (code_of(meanings()[key]) for key in keys)
         if code and source in designs:
             top, bottom = (round(share * len(designs[source])) for share in _EXEMPTION_WORD_SPAN)

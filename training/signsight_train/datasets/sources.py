@@ -31,12 +31,13 @@ class Sources:
     drawings: Path | None = None
     scenes: Path | None = None
     negatives: list[Path] = field(default_factory=list)
-    countries: Path | None = None  # A folder with one subfolder of drawings for each country.
+    # Folders with one subfolder of drawings for each country or sign system.
+    countries: list[Path] = field(default_factory=list)
 
     @property
     def paths(self) -> list[Path]:
         """All input paths that were given."""
-        given = (*self.data, self.drawings, self.scenes, *self.negatives, self.countries)
+        given = (*self.data, self.drawings, self.scenes, *self.negatives, *self.countries)
         return [path for path in given if path]
 
 
@@ -52,7 +53,8 @@ def read_sources(
     """
     drawings = read_drawings(sources.drawings, classes) if sources.drawings else []
     drawings += sketches(classes, drawings)
-    drawings += read_countries(sources.countries, classes) if sources.countries else []
+    for folder in sources.countries:
+        drawings += read_countries(folder, classes)
     # Some drawings of unknown signs are held out, to measure how well the model rejects signs that
     # it has never seen.
     seen, unseen = _hold_out_at_intervals(

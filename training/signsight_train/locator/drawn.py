@@ -14,8 +14,8 @@ from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
 from signsight_train.locator.crops import BoxedCrop
 from signsight_train.locator.frames import SEARCH, Frame, Framing
-from signsight_train.synthesis import panels, sprites, wear
-from signsight_train.synthesis.camera import backlight
+from signsight_train.synthesis import panels, sprites
+from signsight_train.synthesis.camera import backlight, night
 from signsight_train.synthesis.decoys import traffic_light
 from signsight_train.synthesis.designs.paint import on_yellow
 from signsight_train.synthesis.rng import Rng
@@ -38,6 +38,10 @@ _PHOTO_FREQUENCY_PROBABILITY = 0.2
 # Probability that a synthetic image shows dark signs against a bright background, as if facing the
 # sun.
 _BACKLIT_PROBABILITY = 0.22
+# Probability that a synthetic image shows its signs at night, in the light of street lamps.
+_NIGHT_PROBABILITY = 0.14
+# Probability that a synthetic main sign is mounted on a larger backing board.
+_BACKING_BOARD_PROBABILITY = 0.08
 # Probability that a gantry, a barrier or a thick post is painted behind a synthetic sign.
 _ON_BEAM_PROBABILITY = 0.15
 # Probability that a synthetic image is a dense grid of dozens of small signs, like a poster.
@@ -103,7 +107,11 @@ class DrawnFrames:
             return frame
         if self.main_signs and framing == SEARCH and rng.chance(_SIGN_GRID_PROBABILITY):
             return self._grid_of_signs(canvas, rng)
-        light = backlight(canvas, rng) if rng.chance(_BACKLIT_PROBABILITY) else None
+        light = None
+        if rng.chance(_NIGHT_PROBABILITY):
+            light = night(canvas, rng)
+        elif rng.chance(_BACKLIT_PROBABILITY):
+            light = backlight(canvas, rng)
         placed: list[tuple[Sprite, Box]] = []
         for number in range(framing.pole_count(rng)):
             pole = self._pole(rng)
@@ -113,10 +121,8 @@ class DrawnFrames:
             self._mount(canvas, pole[0], boxes[0], rng)
             placed += zip(pole, boxes, strict=True)
         for sprite, box in placed:
-            steepness = rng.choice((0.1, 0.3) if sprite.is_plate else (0.2, 0.5, 1.3))
+            steepness = rng.choice((0.1, 0.3) if sprite.is_plate else (0.2, 0.5, 1, 1.6))
             sprite.dimmed(light).paste(canvas, box, rng, steepness)
-            if box.size > 20 and rng.chance(0.2):
-                wear.add_occlusion(canvas, box, rng)
             if not sprite.is_decoy and (self._minor_signs or not sprite.is_minor):
                 frame.signs.append(box)
         return frame
@@ -173,7 +179,7 @@ class DrawnFrames:
         sprites.paint_mounting(canvas, sprite, box, rng)
         if panels.is_bus_stop(sprite) and rng.chance(0.8):
             panels.paint_timetable_panel(canvas, box, rng)
-        elif sprite.drawing and not sprite.is_minor and rng.chance(0.04):
+        elif sprite.drawing and not sprite.is_minor and rng.chance(_BACKING_BOARD_PROBABILITY):
             panels.paint_backing_board(canvas, box, rng)
 
 

@@ -5,6 +5,7 @@ synthetic scene, or a negative. Mining before each epoch collects the locator's 
 the drawings that it misses, and lets it estimate bounding boxes for the crops.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,11 +27,12 @@ from signsight_train.locator.drawn import DrawnFrames
 from signsight_train.locator.frames import FILLED, SEARCH, Frame, Framing, batch_size
 from signsight_train.locator.targets import targets
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, procedural_image
-from signsight_train.synthesis.camera import at_low_resolution, grayscale, photograph
+from signsight_train.synthesis.camera import at_low_resolution, grayscale, lamplit, photograph
 from signsight_train.synthesis.panels import find_design, is_bus_stop, outline_of_zone
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
+from signsight_train.synthesis.wear import add_occlusion
 
 # Most labelled street scenes that hard-negative mining searches before each epoch.
 _MAX_MINED_STREETS = 80
@@ -60,6 +62,16 @@ _MIN_INDISTINCT_SIGN_SIZE = 24
 _TIGHT_CROP_PROBABILITY = 0.15
 # Probability that a refiner's training patch imitates a sign at the edge of a larger picture.
 _PICTURE_EDGE_PROBABILITY = 0.07
+# Probability that stickers, graffiti, leaves or the like are painted over a real or drawn sign.
+_OCCLUSION_PROBABILITY = 0.25
+# Smallest size, in pixels, of a sign that may get occluders. A smaller one would be hidden.
+_MIN_OCCLUDED_SIGN_SIZE = 20
+# Probability that a whole training image is rotated, as by a phone that is not held level.
+_ROLL_PROBABILITY = 0.25
+# Largest rotation of a whole training image, in degrees. Small angles are the most frequent.
+_MAX_ROLL_DEGREES = 35
+# Probability that a whole training image is dimmed and gets the colour cast of a street lamp.
+_LAMPLIGHT_PROBABILITY = 0.06
 # Largest factor by which a sign is upsampled for a training patch. It is a little above 2, the most
 # that inference upsamples a small sign for the refiner.
 _MAX_PATCH_ENLARGEMENT = 2.2
@@ -85,7 +97,9 @@ def wanted_boxes(scene: Scene, minor_signs: bool) -> list[Box]:
 class LocatorExamples:
     """The source of the locator's training batches, with hard-example mining."""
 
-    def __init__(self, data: TrainingData, stock: Stock) -> None:
+    def __init__(self, data: TrainingData, stock: Stock, mining_share: float) -> None:
+        """Decode the scenes. `mining_share` (0 to 1) scales the number of pictures to mine."""
+        self._mining_share = mining_share
         self._data, self._minor_signs, self._known = data, data.has_minor_signs, stock.known
         streets = [Street(scene) for scene in data.scenes]
         self._backgrounds = Backgrounds(streets, data.negatives)
@@ -118,19 +132,22 @@ class LocatorExamples:
             network: The one network of the detector that is being trained.
             rng: The source of the random choices.
         """
-        for street in rng.sample_up_to(self._backgrounds.streets, _MAX_MINED_STREETS):
+        for street in rng.sample_up_to(self._backgrounds.streets, self._scaled(_MAX_MINED_STREETS)):
             self._street_alarms += mining.false_alarms_in_street(street, locator, find)
-        for scene in rng.sample_up_to(self._empty_scenes, _MAX_MINED_PHOTOS):
+        for scene in rng.sample_up_to(self._empty_scenes, self._scaled(_MAX_MINED_PHOTOS)):
             self._photo_alarms += mining.false_alarms_in_photo(scene, locator, find, rng)
         del self._photo_alarms[:-_MAX_PHOTO_FALSE_ALARMS]
-        pictures = [self._no_sign(rng, FILLED.side) for _ in range(_MINED_THUMBNAIL_COUNT)]
+        count, kept = self._scaled(_MINED_THUMBNAIL_COUNT), self._scaled(_HARD_THUMBNAIL_COUNT)
+        pictures = [self._no_sign(rng, FILLED.side) for _ in range(count)]
         order = mining.lowest_scores_first(network, pictures)
-        self._hard_negatives = [pictures[index] for index in order[-_HARD_THUMBNAIL_COUNT:]]
-        if tried := rng.sample_up_to(self._drawn.main_signs, _MAX_MINED_DRAWINGS):
+        self._hard_negatives = [pictures[index] for index in order[-kept:]]
+        if tried := rng.sample_up_to(self._drawn.main_signs, self._scaled(_MAX_MINED_DRAWINGS)):
             order = mining.lowest_scores_first(
                 network, [self._on_background(each, rng) for each in tried]
             )
-            self._drawn.overlooked = [tried[index] for index in order[:_HARD_DRAWING_COUNT]]
+            self._drawn.overlooked = [
+                tried[index] for index in order[: self._scaled(_HARD_DRAWING_COUNT)]
+            ]
         if self._data.photos:
             self._pseudo_label_crops(locator, rng)
 
@@ -162,7 +179,7 @@ class LocatorExamples:
         ]
         weights = [share if source else 0 for _, share, source in kinds]
         frame = rng.choices(kinds, weights)[0][0](framing, rng)
-        frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
+        frame = _as_a_phone_sees(frame, rng)
         if framing.is_patch and rng.chance(_TIGHT_CROP_PROBABILITY):
             frame = frame.cut_to(_central_box(frame).grown(rng.uniform(0.95, 1.3)))
         elif framing.is_patch and rng.chance(_PICTURE_EDGE_PROBABILITY):
@@ -171,10 +188,16 @@ class LocatorExamples:
             frame.pixels = grayscale(frame.pixels)
         return frame.mirrored() if rng.chance(0.5) else frame
 
+    def _scaled(self, count: int) -> int:
+        """Return this run's share of a number of pictures to mine, which is at least 1."""
+        return math.ceil(count * self._mining_share)
+
     def _pseudo_label_crops(self, locator: Locator, rng: Rng) -> None:
         """Sample sign crops, and let the locator estimate the bounding box that each one lacks."""
         photos = rng.choices(
-            self._data.photos, cum_weights=self._cumulative_weights, k=_PSEUDO_LABEL_COUNT
+            self._data.photos,
+            cum_weights=self._cumulative_weights,
+            k=self._scaled(_PSEUDO_LABEL_COUNT),
         )
         self._crops = [*filter(None, map(self._corrected, with_estimated_boxes(photos, locator)))]
         self._drawn.discs = [crop for crop in self._crops if crop.label in self._speed_limits]
@@ -278,6 +301,20 @@ class LocatorExamples:
         frame = self._drawn.paint(self._backgrounds.any(rng, framing.side), framing, rng)
         frame.pixels = _randomly_upsampled(frame.pixels, framing, rng)
         return frame
+
+
+def _as_a_phone_sees(frame: Frame, rng: Rng) -> Frame:
+    """Augment a training image at random with occluders, camera roll, lamplight and lens flaws."""
+    # An image without signs gets occluders too, or the network would take them for a sign's cue.
+    for sign in frame.signs or [_central_box(frame)]:
+        if sign.size > _MIN_OCCLUDED_SIGN_SIZE and rng.chance(_OCCLUSION_PROBABILITY):
+            add_occlusion(frame.pixels, sign, rng)
+    if rng.chance(_ROLL_PROBABILITY):
+        frame = frame.rolled(rng.triangular(-_MAX_ROLL_DEGREES, _MAX_ROLL_DEGREES))
+    if rng.chance(_LAMPLIGHT_PROBABILITY):
+        frame.pixels = lamplit(frame.pixels, rng)
+    frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
+    return frame
 
 
 def _central_box(frame: Frame) -> Box:

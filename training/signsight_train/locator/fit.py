@@ -55,6 +55,12 @@ _MIN_MATCH_IOU = 0.5
 _VALIDATION_FRACTION = 0.1
 # Cap on the base number of synthetic variants that are rendered of each class's drawing.
 _MAX_VARIANTS = 40
+# Number of training steps that each augmented batch is used for. With a new batch for every step,
+# augmentation would take a third of the time.
+_BATCH_REUSE = 2
+# An epoch of fewer batches than this mines fewer hard examples, in proportion. Otherwise a short
+# run would spend more time on mining than on training.
+_STEPS_FOR_FULL_MINING = 1000
 
 
 class Plan(NamedTuple):
@@ -65,7 +71,7 @@ class Plan(NamedTuple):
         refiner_epochs: The refiner's epochs. With 0, the starting locator's refiner is kept.
         steps: The number of batches in an epoch.
         learning_rate: The peak learning rate, or None for the default.
-        light: Whether the proposal network gets the smaller and faster architecture.
+        light: Whether the networks get the smaller and faster architectures.
     """
 
     locator_epochs: int
@@ -102,8 +108,8 @@ def fit_locator(
         raise TrainingError("--refiner-epochs 0 needs --from, whose refiner is then kept.")
     workspace = Workspace(out, replace, marker=_SCORES_FILE)
     dataset = read_datasets(sources.data)
-    if sources.countries:
-        dataset.classes = with_countries(dataset.classes, sources.countries)
+    for folder in sources.countries:
+        dataset.classes = with_countries(dataset.classes, folder)
     photos = split(dataset.train, _VALIDATION_FRACTION, True, seed=0)
     data, held_out = read_sources(sources, dataset.classes, photos)
     scenes = scene_fingerprints(data.scenes + held_out.scenes)
@@ -126,7 +132,8 @@ def _train_networks(
     start: SavedLocator | None,
 ) -> TrainedLocator:
     """Train the proposal network, and then the refiner, mining on that network's proposals."""
-    examples = LocatorExamples(data, Stock(data, variants=min(plan.steps, _MAX_VARIANTS), seed=0))
+    stock = Stock(data, variants=min(plan.steps, _MAX_VARIANTS), seed=0)
+    examples = LocatorExamples(data, stock, min(plan.steps / _STEPS_FOR_FULL_MINING, 1))
     history: list[Epoch] = []
 
     def train(
@@ -142,7 +149,7 @@ def _train_networks(
         widths, layers = _initial_network(start, stage, plan.light)
         training = LocatorTraining(stage, widths, partial(examples.batch, BATCHES[stage]), layers)
         rate = plan.learning_rate or (_FINE_TUNING_LEARNING_RATE if layers else _LEARNING_RATE)
-        history.extend(training.run(epochs, plan.steps, rate, checkpoints, mine))
+        history.extend(training.run(epochs, plan.steps, rate, checkpoints, mine, _BATCH_REUSE))
         return training
 
     kept = start.refiner if start else {}
@@ -162,12 +169,15 @@ def _initial_network(
 ) -> tuple[Widths, list[Layer]]:
     """Return the layer widths of the network `stage`, and the trained layers to start it from.
 
-    A proposal network that had the light architecture keeps it. The list of layers is empty if
-    there is no `start`, or if its architecture differs.
+    A proposal network that had the light architecture keeps it. A light locator's new refiner gets
+    the narrower widths of the default proposal network. The list of layers is empty if there is no
+    `start`, or if its architecture differs.
     """
     layers = []
     if start:
         layers = read_layers(start.weights(stage if stage in start.stages else LOCATOR))
+    if light and stage == REFINER and not layers:
+        return WIDTHS[LOCATOR], []
     was_light = bool(layers) and Widths.of(layers) == LIGHT
     widths = LIGHT if stage == LOCATOR and (light or was_light) else WIDTHS[stage]
     if layers and was_light != (widths == LIGHT):

@@ -8,10 +8,11 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from signsight.model.folder import LOCATOR, REFINER
-from signsight.primitives.arrays import Pixels
+from signsight.primitives.arrays import Pixels, as_pixels
 from signsight.primitives.box import Box
 from signsight_train.locator.targets import MAX_SIGN_SIZE, MIN_SIGN_SIZE
 from signsight_train.synthesis.rng import Rng
@@ -19,6 +20,9 @@ from signsight_train.synthesis.rng import Rng
 # Pixels by which the target box of a cut-off sign extends past the picture's edge, so that the
 # predicted box is sure to reach that edge.
 _BOX_OVERHANG = 2
+# A sign stays a positive example in a rotated image only if more than this fraction of its box lay
+# inside the image before.
+_MIN_VISIBLE_FOR_ROLL = 0.8
 
 
 @dataclass
@@ -43,6 +47,31 @@ class Frame:
         )
         signs = [each.intersection(reach) for each in self.signs if each.share_inside(box) > 0.5]
         return Frame(self.pixels[rows][:, columns], signs, self.unchecked)
+
+    def rolled(self, degrees: float) -> "Frame":
+        """Rotate the image anticlockwise about its centre, as a tilted phone does, with its boxes.
+
+        A sign's new box bounds the rotated ellipse inside its old box, which is exact for a disc.
+        """
+        side = len(self.pixels)
+        turn = cv2.getRotationMatrix2D(((side - 1) / 2, (side - 1) / 2), degrees, 1)
+        pixels = cv2.warpAffine(self.pixels, turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
+        cos, sin = turn[0, :2].tolist()
+
+        def rolled(box: Box) -> Box:
+            x, y = (each - side / 2 for each in box.centre)
+            return Box.around(
+                side / 2 + x * cos + y * sin,
+                side / 2 - x * sin + y * cos,
+                math.hypot(box.width * cos, box.height * sin),
+                math.hypot(box.width * sin, box.height * cos),
+            )
+
+        frame = Box(0, 0, side, side)
+        # A sign that the frame cut off stays incomplete, although its box may turn into the frame.
+        whole = [box for box in self.signs if box.share_inside(frame) > _MIN_VISIBLE_FOR_ROLL]
+        unchecked = self.unchecked + [box for box in self.signs if box not in whole]
+        return Frame(as_pixels(pixels), [*map(rolled, whole)], [*map(rolled, unchecked)])
 
     def mirrored(self) -> "Frame":
         """Return the image and its boxes flipped horizontally."""

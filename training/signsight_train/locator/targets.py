@@ -54,7 +54,7 @@ def targets(boxes: list[Box], unchecked: list[Box], side: int) -> Floats:
         Offsets and sizes are in cells.
     """
     cells = np.zeros((side // STRIDE, side // STRIDE, 5), np.float32)
-    centres = np.arange(side // STRIDE) + 0.5
+    rows, columns = np.indices(cells.shape[:2]) + 0.5  # These are the centres of the cells.
     frame = Box(0, 0, side, side)
     # A labelled box cannot hide another sign, so its cells count even in an unchecked region.
     for objectness, parts in ((IGNORED_CELL, unchecked), (0, boxes)):
@@ -73,7 +73,7 @@ def targets(boxes: list[Box], unchecked: list[Box], side: int) -> Floats:
             # The network could only guess this box, so the sign counts as background.
             continue
         in_cells = box.scaled(1 / STRIDE, 1 / STRIDE)
-        offset_x, offset_y = np.meshgrid(in_cells.centre[0] - centres, in_cells.centre[1] - centres)
+        offset_x, offset_y = in_cells.centre[0] - columns, in_cells.centre[1] - rows
         distance = np.maximum(
             abs(offset_x) / max(_CENTRE_RADIUS_FRACTION * in_cells.width, _MIN_CENTRE_RADIUS_CELLS),
             abs(offset_y)

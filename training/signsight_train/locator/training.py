@@ -55,18 +55,24 @@ class LocatorTraining:
         rate: float,
         checkpoints: Path,
         prepare: Callable[[int], None] = lambda _: None,
+        batch_reuse: int = 1,
     ) -> list[Epoch]:
         """Train for `epochs` of `steps` batches, and return each epoch's metrics.
 
         `rate` is the peak of a cosine learning-rate schedule. `prepare` is called before each
         epoch, with its number. A run resumes from any checkpoint in the folder `checkpoints`.
+        Each augmented batch is used for `batch_reuse` steps.
         """
 
         def batch(epoch: int, step: int) -> Batch:
             return self._batch(Rng(f"{epoch}/{step}"))
 
         plan = Optimization(
-            epochs=epochs, learning_rate=rate, schedule="cosine", weight_decay=_WEIGHT_DECAY
+            epochs=epochs,
+            batch_reuse=batch_reuse,
+            learning_rate=rate,
+            schedule="cosine",
+            weight_decay=_WEIGHT_DECAY,
         )
         phase = Phase(Path(self._stage).stem, steps, batch, locator_loss, prepare)
         return train(self._model, phase, plan, checkpoints)

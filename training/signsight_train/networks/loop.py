@@ -5,11 +5,13 @@ each epoch. An interrupted run therefore resumes to the same weights.
 """
 
 import json
+import math
 import time
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -24,6 +26,10 @@ from signsight_train.recipes.recipe import Optimization
 
 Batch: TypeAlias = tuple[Floats, Floats]  # The network's inputs and its targets.
 Epoch: TypeAlias = dict[str, float]  # One epoch's metrics, such as "loss", by name.
+
+# Number of augmented batches that are kept in memory for reuse. So many steps lie between two uses
+# of a batch, which keeps the network from merely memorizing it.
+_POOL_BATCHES = 40
 
 
 @dataclass
@@ -91,7 +97,8 @@ def train(
         started, losses, accuracies = time.monotonic(), [], []
         phase.prepare(epoch)
         title = f"{phase.name.capitalize()} {epoch + 1}/{plan.epochs}"
-        for inputs, targets in progress(_prefetched_batches(phase, epoch), title, phase.steps):
+        batches = epoch_batches(phase, epoch, plan.batch_reuse)
+        for inputs, targets in progress(batches, title, phase.steps):
             loss, outputs = step(inputs, targets)
             losses.append(float(loss))
             if phase.accuracy:
@@ -113,6 +120,25 @@ def train(
     return history
 
 
+def epoch_batches(phase: Phase, epoch: int, reuse: int) -> Iterator[Batch]:
+    """Return an epoch's `phase.steps` batches, in which each augmented batch occurs `reuse` times.
+
+    Reusing batches from a pool ("data echoing") divides the time spent on augmentation by `reuse`.
+    """
+
+    def pooled(new: Iterator[Batch]) -> Iterator[Batch]:
+        pool = []
+        for number, batch in enumerate(new, 1):
+            yield batch
+            pool.append(batch)
+            if len(pool) == _POOL_BATCHES or number == count:
+                yield from pool * (reuse - 1)
+                pool = []
+
+    count = math.ceil(phase.steps / reuse)
+    return islice(pooled(_prefetched_batches(phase, epoch, count)), phase.steps)
+
+
 def _log_scalars(folder: Path, epoch: int, scores: Epoch) -> None:
     """Write one epoch's metrics to a TensorBoard log in `folder`."""
     writer = tf.summary.create_file_writer(str(folder))
@@ -127,11 +153,11 @@ def _quality(scores: Epoch) -> float:
     return scores.get("validation_accuracy", -scores["loss"])
 
 
-def _prefetched_batches(phase: Phase, epoch: int) -> Iterator[Batch]:
-    """Yield an epoch's batches, making each next one on a thread while the network trains."""
+def _prefetched_batches(phase: Phase, epoch: int, count: int) -> Iterator[Batch]:
+    """Yield `count` new batches, making each next one on a thread while the network trains."""
     with ThreadPoolExecutor(1) as executor:
         pending = executor.submit(phase.batch, epoch, 0)
-        for step in range(1, phase.steps):
+        for step in range(1, count):
             ready, pending = pending.result(), executor.submit(phase.batch, epoch, step)
             yield ready
         yield pending.result()

@@ -73,6 +73,7 @@ class Optimization(_Section):
 
     epochs: Count = 10
     batch_size: Count = 128
+    batch_reuse: Count = 1  # The number of training steps that each augmented batch is used for.
     learning_rate: float = Field(default=0.001, gt=0, strict=True)
     schedule: Literal["constant", "cosine"] = "constant"
     weight_decay: Fraction = 0.0

@@ -1,7 +1,7 @@
 """Images without a sign, which serve as backgrounds for drawn signs and as negatives.
 
 They are patches of street scenes that avoid the labelled signs, photos of other things, or
-procedural images such as sky, noise, text and stripes.
+procedural images such as sky, walls, noise, text and stripes.
 """
 
 from dataclasses import dataclass, field
@@ -72,10 +72,12 @@ class Backgrounds:
             return self.street(rng, side)
         if kind < 0.7 and self.negatives:
             return resize(rng.choice(self.negatives).pixels, side, side)
-        if kind < 0.8:
+        if kind < 0.77:
             return _sky(rng, side)
-        if kind < 0.88:
+        if kind < 0.83:
             return _white(side)
+        if kind < 0.92:
+            return _wall(rng, side)
         return rng.choice((_blank, _clouds, _clouds, _shapes))(rng, side)
 
     def street(self, rng: Rng, side: int) -> Pixels:
@@ -88,7 +90,7 @@ class Backgrounds:
         for street in rng.choices(self.streets, k=8):
             if len(patches) < 2 and (box := street.empty_box(rng, side * 0.6)):
                 patches.append(street.patch(box, side))
-        return max(patches, key=lambda rgb: cv2.meanStdDev(rgb)[1].max(), default=_sky(rng, side))
+        return max(patches or [_sky(rng, side)], key=lambda rgb: cv2.meanStdDev(rgb)[1].max())
 
 
 def procedural_image(rng: Rng, side: int) -> Pixels:
@@ -140,6 +142,18 @@ def _lattice(rng: Rng, side: int) -> Pixels:
     struts.append(np.add([(-arm, 0), (0, -arm / 3), (arm, 0), (-arm, 0)], (middle, rows[1])))
     lines = [each.astype("i4") for each in struts]
     return as_pixels(cv2.polylines(sky, lines, False, steel, rng.choice((1, 1, 2)), cv2.LINE_AA))
+
+
+def _wall(rng: Rng, side: int) -> Pixels:
+    """Draw a wall of red bricks or of pale stones, in staggered rows with mortar between them."""
+    height = rng.log_uniform(3, side / 3)
+    y, x = np.indices((side, side), np.float32) / height
+    y += x * rng.spread(0.25)  # The rows slope, as when the wall is seen at an angle.
+    x = (x + y // 1 * rng.uniform(0.8, 1.6)) / rng.uniform(1.8, 3.2)
+    shades = rng.noise(16, 16)[y.astype(int) % 16, x.astype(int) % 16, :1] * rng.uniform(4, 22)
+    bricks = shades + rng.near(rng.choice(((150, 65, 50), (170, 95, 70), (185, 175, 155))), 25)
+    bricks[(y % 1 < 0.18) | (x % 1 < 0.07)] = rng.gray(70, 220)
+    return np.asarray((bricks + rng.noise(side, side) * 5).clip(0, 255), np.uint8)
 
 
 def _white(side: int) -> Pixels:

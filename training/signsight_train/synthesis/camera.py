@@ -13,6 +13,8 @@ from signsight_train.synthesis.rng import Rng
 # The 256 levels of an 8-bit channel, scaled to 0..1: the input column of a tone curve's look-up
 # table.
 _UNIT_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+# RGB gains of the light that falls on a sign at night: sodium lamps, warm white lamps and LEDs.
+_LAMP_COLORS = (1, 0.62, 0.22), (1, 0.85, 0.55), (0.85, 0.95, 1)
 
 
 def photograph(rgb: Pixels, rng: Rng, harshness: float) -> Pixels:
@@ -75,6 +77,27 @@ def backlight(background: Pixels, rng: Rng) -> Floats:
     return np.array([1 / blueness, 1, blueness], np.float32) * rng.log_uniform(0.17, 0.65)
 
 
+def night(background: Pixels, rng: Rng) -> Floats:
+    """Darken `background` in place to a night scene, with the glow of a few street lamps.
+
+    Returns:
+        The RGB gains by which to tint a sign in that scene. The sign stays far brighter than its
+        background, because signs reflect headlights and a phone's flash.
+    """
+    lamp = np.array(rng.choice(_LAMP_COLORS), np.float32)
+    background[:] = cv2.transform(background, np.diag(lamp * rng.log_uniform(0.1, 0.6)))
+    for _ in range(rng.randint(0, 3)):
+        glow = _gaussian_spot(background, rng, rng.log_uniform(0.015, 0.15)) * rng.uniform(150, 700)
+        background[:] = cv2.add(background, glow[..., None] * lamp, dtype=cv2.CV_8U)
+    return lamp * rng.uniform(0.65, 1)
+
+
+def lamplit(rgb: Pixels, rng: Rng) -> Pixels:
+    """Give a daylight photo the colour cast of a street lamp, and usually dim it."""
+    gains = np.array(rng.choice(_LAMP_COLORS)) * rng.uniform(0.6, 1.1)
+    return as_pixels(cv2.transform(rgb, np.diag(gains)))
+
+
 def overexposed(rgb: Pixels, rng: Rng) -> Pixels:
     """Overexpose a sign's crop, so that its white face clips and bleeds into the symbol."""
     face_level = np.percentile(rgb[len(rgb) // 3 : -len(rgb) // 3], 80) + 10
@@ -111,12 +134,20 @@ def _with_mixed_channels(rgb: Pixels, rng: Rng) -> Pixels:
 
 def _with_glare(rgb: Pixels, rng: Rng) -> Pixels:
     """Add a bright Gaussian spot at a random position, like a reflection of the sun."""
+    spot = _gaussian_spot(rgb, rng, rng.uniform(0.1, 0.45)) * rng.uniform(0.3, 0.95)
+    return as_pixels(cv2.add(rgb, cv2.merge([(spot * int(rgb.max())).astype(np.uint8)] * 3)))
+
+
+def _gaussian_spot(rgb: Pixels, rng: Rng, radius: float) -> Floats:
+    """Return a 2-D map of the image's size that falls from 1, at a random position, towards 0.
+
+    `radius` is a fraction of the image's side. The spot is up to a third wider or narrower.
+    """
     rows, columns = (
-        np.exp(-(((np.arange(side) / side - rng.random()) / rng.uniform(0.1, 0.45)) ** 2))
+        np.exp(-(((np.arange(side) / side - rng.random()) / radius / rng.uniform(0.7, 1.3)) ** 2))
         for side in rgb.shape[:2]
     )
-    spot = np.outer(rows, columns * rng.uniform(0.3, 0.95) * int(rgb.max())).astype(np.uint8)
-    return as_pixels(cv2.add(rgb, cv2.merge([spot] * 3)))
+    return np.outer(rows, columns).astype(np.float32)
 
 
 def _with_motion_blur(rgb: Pixels, rng: Rng) -> Pixels:

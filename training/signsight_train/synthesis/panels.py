@@ -54,10 +54,13 @@ def paint_timetable_panel(canvas: Pixels, sign: Box, rng: Rng) -> None:
 
 
 def paint_backing_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """Paint a yellow high-visibility board behind the box `sign`, as at road works and schools."""
-    # The board is never gray, because a sign on a gray board would look like a zone sign.
-    color = rng.choice(((225, 240, 40), (245, 205, 30)))
-    fill(canvas, sign.grown(rng.uniform(1.1, 1.5)), rng.near(color, 15))
+    """Paint a yellow, white, gray or black backing board behind the box `sign`.
+
+    The board is blank and the sign is in its middle, which tells it from a zone sign's panel.
+    """
+    color = rng.choice(((225, 240, 40), (245, 205, 30), rng.gray(200), rng.gray(10, 200)))
+    board = Box.around(*sign.centre, *(side * rng.uniform(1.1, 1.7) for side in sign[2:]))
+    fill(canvas, board, rng.near(color, 15))
 
 
 def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> None:

@@ -18,10 +18,13 @@ from signsight_train.synthesis.camera import (
     at_low_resolution,
     backlight,
     grayscale,
+    lamplit,
+    night,
     overexposed,
     photograph,
 )
 from signsight_train.synthesis.geometry import randomly_warped
+from signsight_train.synthesis.panels import paint_backing_board
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.wear import add_occlusion
@@ -36,6 +39,10 @@ _DISTANT_PLATE_SIDE_RANGE = (15, 36)
 _GRAYSCALE_PROBABILITY = 0.07
 # Probability that a drawn sign is darkened against a bright background, as if facing the sun.
 _BACKLIT_PROBABILITY = 0.14
+# Probability that a training crop shows its sign at night, in the light of street lamps.
+_NIGHT_PROBABILITY = 0.08
+# Probability that a drawn sign is mounted on a larger backing panel.
+_BACKING_PANEL_PROBABILITY = 0.05
 # Probability that a crop cuts off part of its sign, as a photo's edge or a careless user does.
 _TRUNCATION_PROBABILITY = 0.04
 # Probability that a photo is overexposed. The recipe's `data.harshness` (0 to 1) scales it.
@@ -81,7 +88,11 @@ class CropRenderer:
         box = self._random_sign_box(
             sprite, rng, fill or rng.triangular(self.loosest_fill, 1.04, 0.84)
         )
-        if rng.chance(_BACKLIT_PROBABILITY):
+        if not sprite.is_minor and rng.chance(_BACKING_PANEL_PROBABILITY):
+            paint_backing_board(canvas, box, rng)
+        if rng.chance(_NIGHT_PROBABILITY):
+            sprite = sprite.dimmed(night(canvas, rng))
+        elif rng.chance(_BACKLIT_PROBABILITY):
             sprite = sprite.dimmed(backlight(canvas, rng))
         if rng.chance(0.5) or sprite.is_lit:
             sprites.paint_mounting(canvas, sprite, box, rng)
@@ -111,6 +122,8 @@ class CropRenderer:
             add_occlusion(canvas, Box(0, 0, side, side).grown(0.8), rng)
         if rng.chance(_OVEREXPOSURE_PROBABILITY * harshness):
             canvas = overexposed(canvas, rng)
+        elif rng.chance(_NIGHT_PROBABILITY * harshness):
+            canvas = lamplit(canvas, rng)
         has_detail = len(photo) > _DISTANT_SIGN_SIDE_RANGE[1]
         if has_detail and (distant := _random_low_resolution(design, rng)):
             canvas, has_detail = at_low_resolution(canvas, distant, rng), False

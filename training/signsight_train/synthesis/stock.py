@@ -9,14 +9,17 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from signsight.catalogue import Meaning, meanings
 from signsight.primitives.arrays import Pixels
 from signsight_train.console import progress
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN
+from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.synthesis import decoys
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.designs.figures import Figures
+from signsight_train.synthesis.designs.opposites import Opposites
 from signsight_train.synthesis.designs.paint import as_led_display, on_yellow, repainted, taped_over
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
@@ -27,6 +30,9 @@ _KNOWN_SPRITE_BUDGET = 24_000
 # Number of red-ring signs with a random speed, weight or size to render, as a multiple of the
 # number of variants that each class gets.
 _RINGS_PER_VARIANT = 50
+# Number of look-alike signs with opposite meanings to render, as a multiple of the number of
+# variants that each class gets.
+_OPPOSITES_PER_VARIANT = 40
 # Number of sign-like objects (lamps, wheels and so on) to render, as a multiple of the number of
 # variants that each class gets.
 _DECOYS_PER_VARIANT = 25
@@ -50,12 +56,15 @@ class Stock:
         other: Signs that are none of the classes: other official designs, invented signs and
             cancelled ones.
         rings: Red-ring signs with random numbers, whether or not they are among the classes.
+        opposites: Signs that differ from others only in what reverses their meaning, such as
+            minimum speeds, each with its label.
         decoys: Objects that resemble signs, such as traffic lights and wheels.
     """
 
     def __init__(self, data: TrainingData, variants: int, seed: int | str) -> None:
         """Render the sprites from `data.drawings`. `variants` is the base number for each class."""
-        self._rng = Rng(seed)
+        self._rng, self._classes = Rng(seed), ClassList(data.classes)
+        self._labels = {each.meaning: each.label for each in data.drawings if each.meaning}
         designs = [*map(Design.of, data.drawings)]
         by_label: dict[int, list[Design]] = defaultdict(list)
         for design in designs:
@@ -76,7 +85,11 @@ class Stock:
                 [design], max(round(variants * _unknown_design_multiplier(design)), 1)
             )
         ]
-        self.rings = self._rings(main_designs, data, _RINGS_PER_VARIANT * variants)
+        frames = [each for each in designs if each.is_speed_limit and each.field is not None]
+        figures = Figures(frames)
+        self.rings = self._rings(frames, figures, _RINGS_PER_VARIANT * variants)
+        count = _OPPOSITES_PER_VARIANT * variants if frames else 0
+        self.opposites = self._opposites(Opposites(figures, designs), count)
         for ring in self.rings[: len(self.rings) // 2]:
             if ring.label == UNKNOWN:
                 self.other.append(ring.sprite)
@@ -95,24 +108,35 @@ class Stock:
             for design in rng.choices(designs, k=count)
         ]
 
-    def _rings(self, designs: list[Design], data: TrainingData, count: int) -> list[Ring]:
-        """Render `count` random speeds, weights and sizes into the rings of speed-limit designs."""
-        rng, classes = self._rng, ClassList(data.classes)
-        frames = [each for each in designs if each.is_speed_limit and each.field is not None]
-        figures, rings = Figures(frames), []
-        label_by_meaning = {each.meaning: each.label for each in data.drawings if each.meaning}
+    def _rings(self, frames: list[Design], figures: Figures, count: int) -> list[Ring]:
+        """Render `count` random speeds, weights and sizes into the speed-limit designs `frames`."""
+        rng, rings = self._rng, []
         for _ in range(count if frames else 0):
             (ink, meaning), frame = figures.any(rng), rng.choice(frames)
             rgba = repainted(frame.with_ink(ink), rng)
             is_lit = rng.chance(0.25 if not meaning or meaning.speed_kmh else 0.02)
             if is_lit or rng.chance(0.05):
                 rgba = (as_led_display if is_lit else on_yellow)(rgba, rng)
-            label = (
-                label_by_meaning.get(meaning, classes.find_meaning(meaning)) if meaning else None
-            )
             sprite = Sprite.of(rgba, frame.drawing._replace(meaning=meaning), is_lit)
-            rings.append(Ring(sprite, ink, UNKNOWN if label is None else label))
+            rings.append(Ring(sprite, ink, self._label_of(meaning)))
         return rings
+
+    def _opposites(self, opposites: Opposites, count: int) -> list[tuple[Sprite, int]]:
+        """Render `count` look-alikes with opposite meanings, each with its label or UNKNOWN."""
+        sprites = []
+        for _ in range(count):
+            rgba, key = opposites.any(self._rng)
+            # The catalogue has one meaning for all advisory speeds, whose key has no number.
+            meaning = meanings().get(key) or meanings().get(key.rstrip("0123456789_"))
+            sprite = Sprite.of(rgba)
+            drawing = Drawing(sprite.rgba, self._label_of(meaning), key, meaning)
+            sprites.append((sprite._replace(drawing=drawing), drawing.label))
+        return sprites
+
+    def _label_of(self, meaning: Meaning | None) -> int:
+        """Return the label of the class with this meaning, or UNKNOWN if the model has none."""
+        label = self._labels.get(meaning, self._classes.find_meaning(meaning)) if meaning else None
+        return UNKNOWN if label is None else label
 
     def _invented_signs(self, designs: list[Design], count: int) -> list[Sprite]:
         """Render `count` signs of no class: invented, taped over, or yellow diamonds."""
@@ -123,6 +147,8 @@ class Stock:
         makers: dict[Callable[[], Pixels], float] = {
             lambda: rng.choice(frames).with_unknown_symbol(rng): 0.42,
             lambda: taped_over(rng.choice(rng.choice((limits, frames))).variant(rng), rng): 0.5,
+            # One strip cancels only speed limits here. On other signs it looks like their own bar.
+            lambda: taped_over(rng.choice(limits).variant(rng), rng, strips=1): 0.3,
             lambda: decoys.yellow_diamond(rng): 0.08,
         }
         return [Sprite.of(make()) for make in rng.choices([*makers], [*makers.values()], k=count)]

@@ -27,8 +27,8 @@ def _watermark(canvas: Pixels, sign: Box, rng: Rng) -> None:
 
 
 def _stickers(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """Paint one to eight round or rectangular stickers onto the sign."""
-    count = rng.choice((1, 1, 2, 3, 5, 8))
+    """Paint one to fourteen round or rectangular stickers onto the sign."""
+    count = rng.choice((1, 1, 2, 3, 5, 8, 14))
     for _ in range(count):
         width, height = (sign.size * rng.uniform(0.08, 0.34 / count**0.25) for _ in range(2))
         shape = (_random_point(sign, rng, 0.36), (width, height), rng.spread(30))

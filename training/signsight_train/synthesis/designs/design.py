@@ -5,9 +5,11 @@ redraws, thickens, deforms or moves the symbol within that field, and then chang
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from signsight.catalogue import Kind
 from signsight.primitives.arrays import Pixels, as_pixels, resize
@@ -48,6 +50,10 @@ _MAX_CAPTION_AREA_RATIO = 0.02
 # A drawing has a blue face, like a mandatory sign, if more than this fraction of its pixels is
 # blue.
 _MIN_BLUE_FACE_FRACTION = 0.3
+# A round drawing is a red disc, not a red ring, if more than this fraction of its pixels is red.
+_MIN_RED_DISC_FRACTION = 0.42
+# A sign's field is dark, and its symbol therefore white, up to this sum of its RGB levels.
+_MAX_DARK_FIELD_BRIGHTNESS = 400
 # The area inside a red rim can hold a new symbol only if it covers this fraction of the sign.
 _MIN_FIELD_FRACTION = 0.28
 # The area inside a red rim counts as split by a slash or a bar if its largest part holds less than
@@ -91,10 +97,21 @@ class Design:
         """Whether the design is a maximum-speed sign."""
         return bool(self.drawing.meaning and self.drawing.meaning.kind is Kind.SPEED_LIMIT)
 
-    @property
+    @cached_property
     def is_on_displays(self) -> bool:
-        """Whether the LED displays above motorways show this sign."""
-        return self.is_speed_limit or self.key in _LED_DISPLAY_MEANINGS
+        """Whether the LED displays above motorways show this sign. They show only red rims."""
+        is_shown = self.is_speed_limit or self.key in _LED_DISPLAY_MEANINGS
+        return is_shown and bool(_is_red(self.rgba).any())
+
+    @property
+    def _is_red_disc(self) -> bool:
+        """Whether the design is round and mostly red, as Europe's no-entry sign is."""
+        return bool(_is_red(self.rgba).mean() > _MIN_RED_DISC_FRACTION and not self.rgba[9, 9, 3])
+
+    @property
+    def _has_dark_field(self) -> bool:
+        """Whether the symbol is white on a dark field, as on a blue mandatory sign."""
+        return sum(self.paper) <= _MAX_DARK_FIELD_BRIGHTNESS
 
     def variant(self, rng: Rng) -> Pixels:
         """Return a random RGBA variant of the design, which has the same meaning."""
@@ -104,7 +121,7 @@ class Design:
             rgba = worded_plate(WORDINGS[self.key](rng), rng)
         elif self.key == "stop" and is_square and rng.chance(0.5):
             _reletter_stop(rgba, rng)
-        elif self.key == "no_entry" and is_square:
+        elif self.key == "no_entry" and is_square and self._is_red_disc:
             _redraw_no_entry(rgba, rng)
         elif self.field is not None and rng.chance(0.8):
             self._redraw_field(rgba, rng)
@@ -116,8 +133,9 @@ class Design:
         """Return the design as RGBA, with its symbol erased and the mask `ink` in its place."""
         rgba, field = self.rgba.copy(), np.asarray(self.field)
         rgba[field > 0, :3] = self.paper
-        is_light = sum(self.paper) > 400
-        lettering.stamp(rgba, ink, Box(*cv2.boundingRect(field)), BLACK if is_light else WHITE)
+        lettering.stamp(
+            rgba, ink, Box(*cv2.boundingRect(field)), WHITE if self._has_dark_field else BLACK
+        )
         return rgba
 
     def with_unknown_symbol(self, rng: Rng) -> Pixels:
@@ -142,9 +160,9 @@ class Design:
         """Vary the symbol in `rgba`, in place: redraw it or change its weight, then distort it."""
         inside = np.asarray(self.field) > 0
         face: Pixels = np.full((*inside.shape, 3), self.paper, np.uint8)
-        if self.key in ARROWS and rng.chance(0.4):
+        if self.key in ARROWS and self._has_dark_field and rng.chance(0.4):
             draw_arrows(face, self.key, rng)
-        elif self.key == "roundabout" and rng.chance(0.4):
+        elif self.key == "roundabout" and self._has_dark_field and rng.chance(0.4):
             draw_roundabout(face, rng)
         else:
             face[inside] = rgba[inside, :3]
@@ -188,7 +206,7 @@ def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
         A mask of that area and its RGB colour, or None and white if the sign has no such area.
     """
     red, green, blue, alpha = np.moveaxis(rgba.astype(int), 2, 0)
-    is_red = (red > blue + 40) & (green < 0.62 * red) & (alpha > 200)
+    is_red = _is_red(rgba)
     is_blue = (blue > red + 40) & (alpha > 200)
     field = np.zeros(alpha.shape, np.uint8)
     if is_blue.mean() > _MIN_BLUE_FACE_FRACTION and is_red.mean() < 0.01:
@@ -206,6 +224,12 @@ def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
     is_yellow = (field > 0) & (green > blue + 100)
     paper = _median_color(rgba[is_yellow]) if is_yellow.sum() > 0.3 * field.sum() else WHITE
     return as_pixels(cv2.erode(field, np.ones((3, 3), np.uint8))), paper
+
+
+def _is_red(rgba: Pixels) -> NDArray[np.bool_]:
+    """Return a mask of a drawing's opaque red pixels."""
+    red, green, blue, alpha = np.moveaxis(rgba.astype(int), 2, 0)
+    return np.asarray((red > blue + 40) & (green < 0.62 * red) & (alpha > 200))
 
 
 def _median_color(colors: Pixels) -> Color:

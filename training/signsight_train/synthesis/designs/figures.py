@@ -24,7 +24,7 @@ _CENTRE = _MASK_SIDE / 2
 # Height, in pixels, at which digits are typeset before the line is scaled to fit a sign's ring.
 _DIGIT_HEIGHT = 48
 # The speed limits, in km/h, that most synthetic speed signs show.
-_USUAL_SPEEDS = (5, *range(10, 140, 10))
+USUAL_SPEEDS = (5, *range(10, 140, 10))
 # Uncommon speed limits, in km/h, which the classifier must not mistake for common ones. Repeated
 # entries are drawn more often.
 _RARE_SPEEDS = (3, 4, 6, 7, 8, 12, 15, 15, 25, 25, 25, 35, 35, 45, 55, 65, 75, 85, 95, 140, 160)
@@ -69,17 +69,17 @@ class Figures:
 
     def any(self, rng: Rng) -> Figure:
         """Typeset a random speed limit or vehicle limit, and return its mask and meaning."""
-        ink = np.zeros((_MASK_SIDE, _MASK_SIDE), np.uint8)
         if rng.chance(0.58):
-            speed = rng.choice(_USUAL_SPEEDS if rng.chance(0.85) else _RARE_SPEEDS)
-            self._write_speed(ink, speed, rng)
-            return Figure(ink, self._by_speed.get(speed))
+            speed = rng.choice(USUAL_SPEEDS if rng.chance(0.85) else _RARE_SPEEDS)
+            return Figure(self.speed(speed, rng), self._by_speed.get(speed))
+        ink = np.zeros((_MASK_SIDE, _MASK_SIDE), np.uint8)
         (measure,) = rng.choices([*_LIMIT_FREQUENCIES], [*_LIMIT_FREQUENCIES.values()])
         self._write_limit(ink, measure, rng)
         return Figure(ink, self._by_measure[measure])
 
-    def _write_speed(self, ink: Pixels, speed: int, rng: Rng) -> None:
-        """Write `speed` into the mask `ink`, occasionally with its unit."""
+    def speed(self, speed: int, rng: Rng) -> Pixels:
+        """Typeset `speed` as a square mask of a ring's inside, occasionally with its unit."""
+        ink = np.zeros((_MASK_SIDE, _MASK_SIDE), np.uint8)
         number = self._typeset([(digit, 1) for digit in str(speed)], rng)
         width = (31, 66, 80)[len(str(speed)) - 1] * rng.uniform(0.85, 1.1)
         box = Box.around(_CENTRE, _CENTRE, width, rng.uniform(40, 55))
@@ -92,6 +92,7 @@ class Figures:
             box = Box.around(35, _CENTRE, 50, rng.uniform(42, 54))
             lettering.write(ink, lettering.sign_text("km", rng), Box(63, box.bottom - 25, 26, 25))
         lettering.write(ink, number, box)
+        return ink
 
     def _write_limit(self, ink: Pixels, measure: Carries, rng: Rng) -> None:
         """Write a random weight or size into the mask `ink`, with its arrowheads or axle symbol."""
@@ -157,7 +158,9 @@ class Figures:
 def _random_amount(measure: Carries, rng: Rng) -> _Amount:
     """Choose a plausible random limit for `measure`: a weight in tonnes, or a size in metres."""
     if measure.units == ("t",):
-        whole = rng.choice((rng.randint(1, 9),) * 2 + (rng.randint(10, 44), rng.choice((12, 30))))
+        # Round weights are frequent here, because only the unit tells 20t from a speed of 20.
+        tens = 10 * rng.randint(1, 6)
+        whole = rng.choice((rng.randint(1, 9),) * 3 + (rng.randint(10, 60), 12, tens, tens, tens))
         decimals = rng.choice(("", "5", "5", str(rng.randint(1, 9)))) if whole < 10 else ""
         return _Amount(str(whole), decimals, "t")
     decimals = rng.choice(("", "{}", "{}", "{}0", "{}0", "{}5")).format(rng.randint(0, 9))

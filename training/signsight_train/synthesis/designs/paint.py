@@ -14,8 +14,9 @@ SIDE = 128
 WHITE = (255, 255, 255)
 BLACK = (0, 0, 0)
 
-# RGB colours of the tape that cancels a sign: red (listed twice to be likelier), orange and black.
-_TAPE_COLORS = (235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25)
+# RGB colours of the tape that cancels a sign: red, orange and black. Red and black are listed twice
+# to be likelier.
+_TAPE_COLORS = (235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25), (25, 25, 25)
 
 
 def repainted(rgba: Pixels, rng: Rng) -> Pixels:
@@ -56,12 +57,13 @@ def as_led_display(rgba: Pixels, rng: Rng) -> Pixels:
     return np.dstack([lit, rgba[..., 3]])
 
 
-def taped_over(rgba: Pixels, rng: Rng) -> Pixels:
-    """Paint a cross of tape over a sign, in place, as is done to cancel it during road works."""
+def taped_over(rgba: Pixels, rng: Rng, strips: int = 2) -> Pixels:
+    """Cancel a sign in place, as at road works: with one diagonal strip of tape, or two crossed."""
     size = np.array(rgba.shape[1::-1])
     color, reach = rng.near(rng.choice(_TAPE_COLORS), 20), rng.uniform(0.3, 0.48)
-    thickness, lean = rng.randint(6, 18), rng.spread(0.25)
-    for angle in (np.pi / 4 + lean, -np.pi / 4 + lean + rng.spread(0.2)):
+    # A single strip is never thin, or a branch in front of a valid sign would pass for tape.
+    thickness, lean = rng.randint(6 if strips == 2 else 10, 18), rng.spread(0.25)
+    for angle in rng.sample((np.pi / 4 + lean, -np.pi / 4 + lean + rng.spread(0.2)), strips):
         arm = np.array([np.cos(angle), np.sin(angle)]) * reach * 2**0.5
         ends = ((np.array([-arm, arm]) + 0.5 + rng.spread(0.04)) * size).astype("i4")
         cv2.polylines(rgba, [ends], False, (*color, 255), thickness, cv2.LINE_AA)

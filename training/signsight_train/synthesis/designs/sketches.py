@@ -40,7 +40,7 @@ def sketches(classes: list[SignClass], drawings: list[Drawing]) -> list[Drawing]
     by_key = {each.meaning.key: each.rgba for each in reversed(drawings) if each.meaning}
     if not by_key.keys() >= _SYMBOL_AREAS.keys():
         return []
-    symbols = {key: _cut_out_symbol(by_key[key], area) for key, area in _SYMBOL_AREAS.items()}
+    symbols = {key: cut_out_symbol(by_key[key], area) for key, area in _SYMBOL_AREAS.items()}
     return [
         Drawing(_SKETCHES[meaning.key](symbols), label, meaning.key, meaning)
         for label, meaning in enumerate(map(meaning_of, classes))
@@ -112,7 +112,7 @@ def _with_text(rgba: Pixels, text: str, box: Box, color: Color) -> Pixels:
     return rgba
 
 
-def _cut_out_symbol(rgba: Pixels, area: Box) -> Pixels:
+def cut_out_symbol(rgba: Pixels, area: Box) -> Pixels:
     """Return a tight mask of the dark symbol within `area`, a box in fractions of the image."""
     left, top, right, bottom = area.scaled(*rgba.shape[1::-1]).corners()
     mask = 255 - rgba[top:bottom, left:right, :3].max(axis=2)
