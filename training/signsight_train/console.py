@@ -17,7 +17,9 @@ from signsight.text.escaping import printable
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-_MAX_THREADS = 4  # Each thread holds a decoded photo, so this limit bounds memory use.
+# Most worker threads that process photos in parallel during training and scoring. Each holds a
+# decoded photo, so the limit bounds memory use.
+_MAX_THREADS = 4
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -18,13 +18,14 @@ from signsight_train.console import say
 # Number of validation mistakes needed before calibration may make the classifier much more
 # confident. Without mistakes, maximum likelihood would drive the temperature to zero.
 _MIN_MISTAKES_FOR_SHARPENING = 5
-# Largest change, in logits, that calibration may make to the output "none of these". The limit
-# keeps the rejection of non-signs from costing too many real signs.
+# Largest change, in logits, that calibration may make to the classifier's reject output ("none of
+# these"). The limit keeps the rejection of non-signs from costing too many real signs.
 _MAX_NONE_SHIFT = 2
 # Lowest softmax temperature that calibration may choose. It limits how much the logits are
 # sharpened.
 _MIN_TEMPERATURE = 0.4
-# Lowest softmax temperature if the validation set has too few mistakes to support a sharper one.
+# Lowest softmax temperature that the classifier's calibration may choose if the validation set has
+# too few mistakes to justify sharpening the probabilities further.
 _MIN_TEMPERATURE_WITH_FEW_MISTAKES = 0.8
 # Highest softmax temperature that calibration may choose. It limits how much the logits are
 # flattened.
@@ -32,7 +33,7 @@ _MAX_TEMPERATURE = 5
 
 
 class Calibration(NamedTuple):
-    """A temperature that divides all logits, and a shift of the output "none of these"."""
+    """A temperature that divides all logits, and a shift of the logit for "no known class"."""
 
     temperature: float = 1.0
     none_shift: float = 0.0  # The shift is added after the division by the temperature.

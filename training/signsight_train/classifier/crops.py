@@ -16,14 +16,15 @@ from signsight_train.classifier.labels import Labels
 from signsight_train.console import progress
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Sample
-from signsight_train.datasets.scenes import NO_SIGNS, Scene
+from signsight_train.datasets.scenes import NON_SIGN_KINDS, Scene
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator import mining
 from signsight_train.synthesis.backgrounds import Street
 from signsight_train.synthesis.rng import Rng
 
-# A sign outside the data set's own classes is used for training only if its longer side has this
-# many pixels. Smaller signs often have a doubtful label.
+# A sign in a street scene that is outside the data set's own classes becomes a training crop for
+# the classifier only if its longer side has this many pixels. Smaller signs often have a doubtful
+# label.
 _MIN_OTHER_SIGN_SIDE = 18
 
 
@@ -64,7 +65,7 @@ def _labelled_boxes(
     yield from ((box, (label,)) for box, label in scene.signs)
     for box, kind in scene.others:
         found = [*map(classes.find_meaning, meanings_under(kind))]
-        if kind in NO_SIGNS or (is_minor(kind) and not has_minor_signs):
+        if kind in NON_SIGN_KINDS or (is_minor(kind) and not has_minor_signs):
             yield box, (UNKNOWN,)
         elif found and max(box.width, box.height) >= _MIN_OTHER_SIGN_SIDE:
             yield box, tuple({UNKNOWN if label is None else label for label in found})

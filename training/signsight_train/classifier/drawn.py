@@ -19,29 +19,34 @@ from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
-# Probability that a synthetic sign is forced to be a speed limit. These need extra samples, because
-# a 5, a 6 and an 8 differ by only a pixel or two.
+# Probability that a synthetic training crop for the classifier is forced to show a speed limit.
+# Speed limits need extra samples, because a 5, a 6 and an 8 differ by only a pixel or two.
 _SPEED_LIMIT_PROBABILITY = 0.15
-# Probability that a red ring with a random number gives way to a sign from a family of look-alikes
-# with opposite meanings, such as a minimum speed.
+# When the classifier's sampler is asked for a synthetic red-ring sign with a random number, this is
+# the probability that it draws a look-alike of another meaning instead, such as a minimum speed.
 _OPPOSITE_PROBABILITY = 0.4
-# Probability that a synthetic sign is one of those that hard-example mining selected.
+# Probability that a synthetic training crop reuses one of the drawn signs that the classifier got
+# most wrong in the last round of hard-example mining.
 _HARD_SPRITE_PROBABILITY = 0.2
-# Fraction of the candidate synthetic signs that hard-example mining keeps.
+# Fraction of the scored synthetic signs, those that the classifier does worst on, that hard-example
+# mining keeps for oversampling in the next epoch.
 _HARD_SPRITE_FRACTION = 0.08
-# Most speed-limit photos whose number is painted out to make room for a synthetic one. The limit
-# bounds time and memory.
+# Most speed-limit photos whose number is painted out, so that random numbers can be written into
+# them as training crops for the classifier. The limit bounds time and memory.
 _MAX_RING_PHOTOS = 6000
-# A class with fewer photos than this counts as rare, and gets more synthetic samples.
+# A class with fewer real training photos than this counts as rare, and is chosen more often when
+# synthetic crops are made for the classifier.
 _MIN_PHOTOS_FOR_COMMON_CLASS = 20
-# Extra sampling weight, on a base of 1, for see-through signs such as a level crossing's cross.
-# Most of their crop is background, which differs every time.
+# Extra weight, on a base of 1, with which a class of see-through signs (such as a level crossing's
+# cross) is chosen for the classifier's synthetic crops. Most of such a crop is background, which
+# differs every time.
 _OPEN_SHAPE_EXTRA_WEIGHT = 30
-# Extra sampling weight, on a base of 1, for supplementary plates with varying text. The photos of
-# "days" and "hours" plates share one label, so only synthetic images teach the difference.
+# Extra weight, on a base of 1, with which a class of supplementary plates with varying text is
+# chosen for the classifier's synthetic crops. The photos of "days" and "hours" plates share one
+# label, so only synthetic images teach the difference.
 _TEXT_PLATE_EXTRA_WEIGHT = 10
-# Range of a tightly cropped sign's size, as a fraction of its crop's side. It exceeds 1 because
-# users sometimes crop into the sign's rim.
+# Range of a sign's size, as a fraction of the crop's side, in the classifier's tightly cropped
+# synthetic crops. The range exceeds 1 because users sometimes crop into the sign's rim.
 _TIGHT_FILL_RANGE = (0.9, 1.12)
 
 
@@ -59,7 +64,7 @@ class DrawnSigns:
         self._hard: list[tuple[Sprite, int]] = []
 
     def mine(self, probe: CropScorer, count: int, rng: Rng) -> None:
-        """Render and score `count` random sprites, and remember those that are classified worst."""
+        """Classify `count` random synthetic signs, and keep the hardest ones for oversampling."""
         labels = rng.choices(self.labels, k=count)
         sprites = [rng.choice(self._stock.known[label]) for label in labels]
         pictures = [self._shots.drawn(sprite, rng) for sprite in sprites]

@@ -31,13 +31,15 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.stock import Stock
 
-# Most synthetic variants that are rendered of each class's drawing, however long the training run.
+# Most synthetic variants that are rendered of each class's official drawing to train the
+# classifier, however long the run. Some classes get a multiple of this base number.
 _MAX_VARIANTS = 200
-# A photo in a group of n near copies is sampled with the weight n ** -0.3. The 30 video frames of
-# one physical sign then count as 11 photos.
+# For the classifier's batches, a photo in a group of n near-duplicates is sampled with the weight n
+# ** -0.3. The 30 video frames of one physical sign then count as 11 photos.
 _NEAR_COPY_WEIGHT_EXPONENT = 0.3
-# One more variant of each drawing is rendered for this many training samples, so that a short run
-# does not spend its time on variants that it never uses.
+# One more synthetic variant of each official sign drawing is rendered for every this many samples
+# that the classifier will train on, so that a short run does not render variants that it never
+# uses.
 _SAMPLES_PER_VARIANT = 5000
 
 
@@ -85,8 +87,8 @@ class Examples:
         recipe, rng = self._recipe, Rng(f"{self._seed}/mine/{epoch}")
         if recipe.data.unknown:
             self._negatives.mine(probe, count, rng)
-            # Only a network that is pretrained, or a third of the way through, can judge the
-            # labels.
+            # Unlabelled crops in which the network sees a known class stop being negatives. Only a
+            # network that is pretrained, or a third of the way through training, can judge that.
             if self._replay or 3 * epoch >= recipe.training.epochs:
                 self._negatives.drop_unannotated_classes(probe)
         if recipe.data.drawn and self._drawn.labels:

@@ -22,7 +22,7 @@ IGNORED_OUTPUT = -1
 
 
 def labels_of(sample: Sample) -> Labels:
-    """Return the classes that a sample may show: several for a partial label, and else one."""
+    """Return the classes that a sample may show: several if its label is ambiguous, or one."""
     return sample.variants or (sample.label,)
 
 

@@ -23,21 +23,26 @@ from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 
-# An unlabelled crop is no longer used as a negative if a class leads "none of these" by this many
-# logits (odds of 20 to 1). Such a crop is probably a sign that the user forgot to label.
+# An unlabelled crop is no longer used as a negative for the classifier if some class leads the
+# reject output ("none of these") by this many logits (odds of 20 to 1). Such a crop is probably a
+# sign that the user forgot to label.
 _MISSING_LABEL_LOGIT_MARGIN = 3.0
-# Lowest height, in pixels, of a photo whose mirror image serves as a negative. In a smaller photo,
-# a mirrored 30 could as well be a blurred 80.
+# Lowest height, in pixels, of a sign's photo whose mirror image (which is no valid sign) serves as
+# a negative for the classifier. In a smaller photo, a mirrored 30 could as well be a blurred 80.
 _MIN_MIRRORED_PHOTO_HEIGHT = 40
-# Range of a zone sign's size, as a fraction of its crop's side. It exceeds 1 because the locator's
-# box often covers less than the whole panel.
+# Range of a speed-zone sign's size, as a fraction of the crop's side, when it is rendered as a
+# negative for the classifier. The range exceeds 1 because the detector's box often covers less than
+# the whole panel.
 _ZONE_FILL_RANGE = (0.7, 1.12)
-# Fraction of the sign-free candidate pictures that hard-negative mining keeps.
+# Fraction of the scored sign-free pictures, those that the classifier is closest to taking for a
+# sign, that hard-negative mining keeps for the next epoch.
 _HARD_BACKGROUND_FRACTION = 0.05
-# Fraction of the drawn unknown signs and sign-like objects that hard-negative mining keeps.
+# Fraction of the scored synthetic negatives (signs outside the classes, and sign-like objects) that
+# hard-negative mining keeps for the next epoch: those that the classifier is closest to accepting.
 _HARD_SPRITE_FRACTION = 0.08
-# Signs outside the model's classes get a high weight among the negatives if there are more than
-# this many sprites of them for each class. That is the case for a model with few classes.
+# Synthetic signs outside the model's classes get a higher sampling weight among the classifier's
+# negatives if there are more than this many of them for each known class, as in a model with few
+# classes.
 _MIN_UNKNOWN_SPRITES_PER_CLASS = 40
 
 
@@ -77,7 +82,7 @@ class Negatives:
         return rng.choices([*self._kinds], [*self._kinds.values()])[0](rng)
 
     def mine(self, probe: CropScorer, count: int, rng: Rng) -> None:
-        """Score `count` backgrounds and half as many sprites, and keep the hardest negatives."""
+        """Score `count` backgrounds and half as many drawn negatives, and keep the hardest."""
         pictures = [self._no_sign(rng) for _ in range(count)]
         hardest = probe.hardest(pictures, UNKNOWN, _HARD_BACKGROUND_FRACTION)
         self._hard_negatives = [pictures[n] for n in hardest]
@@ -118,7 +123,7 @@ class Negatives:
         return {make: weight for make, weight, source in kinds if source}
 
     def _drawn(self, sprites: list[Sprite], rng: Rng) -> Pixels:
-        """Render a synthetic crop of a random one of `sprites`."""
+        """Render a synthetic training crop from a random one of the RGBA cut-outs `sprites`."""
         return self._shots.drawn(rng.choice(sprites), rng)
 
     def _augmented(self, photos: list[Pixels], rng: Rng) -> Pixels:
@@ -126,7 +131,7 @@ class Negatives:
         return self._shots.augmented(rng.choice(photos), rng)
 
     def _zone(self, rng: Rng) -> Pixels:
-        """Render a zone sign with a photographed disc, which must not pass for a speed limit."""
+        """Render a negative: a speed-zone panel with a real speed-limit photo as its disc."""
         photo, disc = rng.choice(self._speed_limit_photos), Box(0, 0, 1, 1).grown(1 / MARGIN)
         zone = with_photographed_disc(rng.choice(self._zones), photo, disc)
         return self._shots.drawn(zone, rng, rng.uniform(*_ZONE_FILL_RANGE))
@@ -137,7 +142,7 @@ class Negatives:
         return pixels if rng.chance(0.5) else self._shots.augmented(pixels, rng)
 
     def _too_distant(self, rng: Rng) -> Pixels:
-        """Render a known sign too small in its crop to classify. The locator should find it."""
+        """Render a negative: a known sign so small in its crop that it must be detected first."""
         fill = rng.uniform(0.15, 0.7 * self._shots.loosest_fill)
         return self._shots.drawn(rng.choice(rng.choice(self._known)), rng, fill)
 

@@ -19,14 +19,16 @@ from signsight_train.synthesis.geometry import rescaled
 
 # Longer side, in pixels, of the picture that a model folder keeps for each class.
 _PICTURE_SIDE = 64
-# Fewest photos that are averaged into a class's picture. With fewer, a user's individual photos
-# could be recognized in the mean.
+# Fewest training photos that are averaged into the thumbnail that illustrates a class. With fewer,
+# a user's individual photos could be recognized in the mean.
 _MIN_AVERAGED_PHOTOS = 5
-# Most photos that are averaged into a class's picture. More would blur the mean.
+# Most training photos that are averaged into the thumbnail that illustrates a class. More would
+# blur the mean.
 _MAX_AVERAGED_PHOTOS = 24
 # OpenCV's ECC image alignment stops after 30 iterations, or once the correlation gains under 0.001.
 _ECC_STOP_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
-# Most photos of one class that are ranked by clarity for its picture, which bounds the time taken.
+# Most training photos of one class that are ranked by size and contrast, to pick those that are
+# averaged into the class's thumbnail. The limit bounds the time taken.
 _MAX_RANKED_PHOTOS = 2000
 
 

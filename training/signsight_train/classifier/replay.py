@@ -17,8 +17,9 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 
-# Number of augmented pictures of the parent model's classes that are classified before each epoch,
-# to find out which of those classes are being confused with new ones.
+# When classes are added to a trained model, this many augmented pictures of its old classes are
+# classified before each epoch, to find and oversample the old classes that are being confused with
+# new ones.
 _CONFUSION_SAMPLE_COUNT = 1500
 
 
@@ -30,12 +31,12 @@ class Replay:
         self._labels = self._confusable = [*class_pictures]
 
     def sample(self, rng: Rng) -> Sample:
-        """Make one sample. Half of the samples favour classes that are confused with new ones."""
+        """Make a sample of an inherited class, half the time favouring those taken for new ones."""
         label = rng.choice(rng.choice((self._labels, self._confusable)))
         return Sample(self._picture_of(label, rng), label, "")
 
     def of_each_class(self, count: int, rng: Rng) -> list[Sample]:
-        """Make `count` samples, going through the parent's classes in turn."""
+        """Make `count` augmented samples, cycling through the inherited classes."""
         return [
             Sample(self._picture_of(label, rng), label, "", name=f"made-up picture {number}")
             for number, label in enumerate(islice(cycle(self._labels), count), 1)
@@ -57,7 +58,7 @@ class Replay:
         self._confusable = rng.choices(labels, (lost**2 + 1e-6).tolist(), k=_CONFUSION_SAMPLE_COUNT)
 
     def _picture_of(self, label: int, rng: Rng) -> Pixels:
-        """Return an augmented crop, made from the parent's drawing or mean photo of the class."""
+        """Return an augmented crop of an inherited class, from its stored drawing or mean photo."""
         picture = self._pictures[label]
         if picture.shape[2] == 4:  # Only a drawing has an alpha channel.
             return self._shots.drawn(Sprite.of(picture), rng)

@@ -45,16 +45,18 @@ from signsight_train.synthesis.shots import CropRenderer
 # Factor on the recipe's learning rate during the refit, the final epochs that also train on the
 # validation data. A low rate keeps the weights near those that were calibrated.
 _REFIT_LEARNING_RATE_FACTOR = 0.2
-# Roughly the most augmented and synthetic pictures that join the validation photos for calibration.
+# Roughly the most augmented and synthetic pictures that are added to the validation photos when the
+# classifier's softmax temperature is fitted.
 _MAX_EXTRA_CALIBRATION_SAMPLES = 2000
-# Number of augmented pictures of a parent model's classes, made after training to measure whether
-# the new model still recognizes those classes.
+# When classes are added to a trained model, this many augmented pictures of its old classes are
+# made after training, to measure whether the new model still recognizes them.
 _REPLAY_CHECK_SAMPLE_COUNT = 1000
 # Inverse softmax temperature for the targets of photos with several permitted classes, in the
 # second half of training. By then drawings have taught the network to tell those classes apart, so
 # a value above 1 pushes each photo towards one of them.
 _LATE_SHARPNESS = 2.0
-# Hard-example mining scores one candidate picture for this many training samples in an epoch.
+# Before each of the classifier's epochs, hard-example mining scores one candidate picture for every
+# this many training samples in the epoch, so that its cost grows with the epoch's size.
 _EPOCH_SAMPLES_PER_MINING_CANDIDATE = 8
 
 
@@ -84,7 +86,7 @@ class TrainedClassifier:
 
 
 class Trainer:
-    """Trains, calibrates and refits one classifier."""
+    """Trains and calibrates one classifier, and may then train it on the validation data too."""
 
     def __init__(
         self,
@@ -128,7 +130,8 @@ class Trainer:
             start_from(self._parent, recipe, self._data, (model, plain), _typical_inputs(phase))
         history = train(model, phase, recipe.training, folder, tensorboard)
         typical = _typical_inputs(phase)
-        # Free this phase's scenes and sprites before the calibration and the refit load theirs.
+        # Free the decoded scenes and the synthetic signs of the main training, because the
+        # calibration and the refit (the final epochs on all data) each load their own.
         del phase
         gc.collect()
         plain.set_weights(model.get_weights())
@@ -241,7 +244,7 @@ def _logits(model: keras.Model, inputs: Floats) -> Floats:
 
 
 def _typical_inputs(phase: Phase) -> Floats:
-    """Return the inputs of the phase's first eight batches, as one array."""
+    """Return the inputs of a training phase's first eight batches, as one array."""
     return np.concatenate([phase.batch(0, step)[0] for step in range(8)])
 
 

@@ -22,8 +22,8 @@ from signsight_train.networks.parent import ParentModel
 from signsight_train.networks.weights import Layer, read_layers, restore, weighted_layers, widened
 from signsight_train.recipes.recipe import Recipe
 
-# Most photos of a new class that the parent model classifies, to find the old classes that it
-# resembles. This many are enough for a stable mean.
+# Most photos of a new class that the pretrained classifier is run on, to initialize that class's
+# output weights from the old classes that it resembles. This many are enough for a stable mean.
 _MAX_PHOTOS_FOR_INITIALIZATION = 40
 
 # Amount subtracted from an added class's logit after training. Training shows such a class about

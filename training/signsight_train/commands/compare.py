@@ -33,7 +33,9 @@ from signsight_train.report.pages import render
 from signsight_train.scoring.ranking import Estimate, verdicts
 
 _REFIT_KEY = "training.refit_epochs"
-_LATENCY_REPEATS = 200  # Timed runs of a network, of which the median is reported.
+# Number of single-picture inferences that `compare` times for each classifier. The median is
+# reported as its latency.
+_LATENCY_REPEATS = 200
 
 
 @dataclass

@@ -35,7 +35,9 @@ from signsight_train.recipes.recipe import Recipe
 from signsight_train.report.findings import Findings
 from signsight_train.report.model import REPORT, write_report
 
-_MAX_CLASSES_IN_MESSAGE = 8  # A message lists this many class names, and only counts the rest.
+# Most class names that `fit` prints when it lists the new or retrained classes. The rest are only
+# counted.
+_MAX_CLASSES_IN_MESSAGE = 8
 
 
 def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
@@ -153,7 +155,7 @@ def _fingerprint(run: Run, data: TrainingData, scenes: list[Scene]) -> str:
 def _fine_tuned_locator(
     start: SavedLocator, scenes: list[Scene], recipe: Recipe, folder: Path
 ) -> SavedLocator:
-    """Fine-tune the locator `start` on the scenes, unless the recipe gives it no steps."""
+    """Fine-tune the sign detector `start` on the scenes, unless the recipe sets zero steps."""
     if not (steps := recipe.training.locator_steps):
         return start
     say(f"Tuning the locator on {len(scenes):,} photos.")

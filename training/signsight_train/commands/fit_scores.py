@@ -20,9 +20,11 @@ from signsight_train.scoring.figures import ScoredSet, share
 from signsight_train.scoring.predictors import LocalPredictor
 from signsight_train.scoring.scenes import score_scenes, scored_labels
 
-# A model that recognizes a smaller fraction of its own signs gets a warning.
+# `fit` warns that the new model is poor if it correctly recognizes less than this fraction of the
+# signs in its validation or test set.
 _MIN_USABLE_RECALL = 0.5
-# The scored sets that come from the run's own data. Only these can cause a warning.
+# Names of the evaluation sets that come from the run's own data. Only low recall on one of these
+# makes `fit` warn that the model is poor.
 _OWN_DATA_SETS = ("validation", "validation_before_refit", "validation_made_up", "test")
 
 

@@ -31,7 +31,9 @@ from signsight_train.report.findings import Findings
 from signsight_train.report.pages import render
 
 _HEADLINE_FIGURES = ("accuracy", "recall", "map50")  # These scores are copied into model.json.
-_EXPLAINER_CHECK_INPUTS = 8  # The feature-map network's ONNX export is checked on this many inputs.
+# Number of training pictures on which the ONNX export of the explainer (the classifier's copy that
+# outputs its feature maps) is compared with the Keras original.
+_EXPLAINER_CHECK_INPUTS = 8
 
 
 def write_model(

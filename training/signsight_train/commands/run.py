@@ -45,7 +45,7 @@ class Run:
 
 
 def default_recipe(parent: ParentModel | None, dataset: Dataset) -> str:
-    """Name the built-in recipe for extending a parent, for bounding boxes, or else for crops."""
+    """Name the default training recipe: for extending a model, for boxed photos, or for crops."""
     return EXTEND_RECIPE if parent else BOXES_RECIPE if dataset.scenes.train else DEFAULT_RECIPE
 
 

@@ -12,7 +12,8 @@ from signsight.reading.grammars.spelling import COUNTRIES, ngrams
 from signsight_train.console import say
 from signsight_train.errors import TrainingError
 
-# Rarer n-grams are dropped: half of all occur only once, and carry little information.
+# Fewest occurrences in place names for a character n-gram to be kept in the language model of the
+# town-sign OCR. Half of all n-grams occur only once, and carry little information.
 _MIN_NGRAM_COUNT = 2
 
 

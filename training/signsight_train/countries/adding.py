@@ -30,14 +30,21 @@ from signsight_train.networks.parent import ParentModel
 from signsight_train.recipes.recipe import Recipe
 from signsight_train.synthesis.rng import Rng
 
-_VIEWS_PER_DRAWING = 24  # This many synthetic street views are rendered of each drawing.
-_VALIDATION_VIEWS = 4  # This many of each drawing's synthetic views are held out for validation.
-# A drawing that the parent model already recognizes keeps only this many views for training.
+# Number of synthetic street-like crops that `fit --country` renders of each supplied sign drawing,
+# as training and validation data.
+_VIEWS_PER_DRAWING = 24
+# Number of the synthetic crops of each sign drawing that `fit --country` holds out for validation.
+_VALIDATION_VIEWS = 4
+# Number of synthetic training crops that `fit --country` keeps of a sign drawing which the model
+# being extended already recognizes, and so need not learn.
 _TRAINING_VIEWS_IF_FROZEN = 4
-# A class stays frozen if the parent model gets this fraction of a drawing's synthetic views right.
-# The bound is well below 1 because some views are illegible.
+# In `fit --country`, an existing class's weights stay frozen if the model already classifies this
+# fraction of the synthetic crops of the new country's drawing correctly. The bound is well below 1
+# because some crops are illegible.
 _MIN_ACCURACY_TO_FREEZE = 0.7
-_MAX_CODES_IN_MESSAGE = 12  # A message lists this many sign codes, and only counts the rest.
+# Most sign codes that `fit --country` prints when it lists the drawings that have no known meaning.
+# The rest are only counted.
+_MAX_CODES_IN_MESSAGE = 12
 
 
 @dataclass

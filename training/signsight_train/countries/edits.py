@@ -16,23 +16,29 @@ from signsight_train.synthesis.rng import Rng
 # The RGB colours in which a "write" edit can draw text.
 _INK_COLOURS = {"black": (0, 0, 0), "grey": (150, 150, 150), "white": (255, 255, 255)}
 _FONT = "DejaVuSans-Bold"
-_BAR_COLOUR = (225, 20, 30)  # The RGB colour of the diagonal bar that a "strike" edit draws.
-# The thickness of a struck-out sign's red bar, as a fraction of the sign's width.
+# RGB colour of the red diagonal bar that is drawn across a sign's drawing to derive its "end of"
+# sign.
+_BAR_COLOUR = (225, 20, 30)
+# Thickness of the red diagonal bar that is drawn across a sign's drawing to derive its "end of"
+# sign, as a fraction of the sign's width.
 _BAR_THICKNESS = 0.1
-# A pixel is red paint if its red channel exceeds its green by this much (of 255). Yellow paint
-# stays below that.
+# When the number in a sign's drawing is replaced, a pixel counts as the red ring, and is not
+# painted over, if its red channel exceeds its green by this much (of 255). Yellow paint stays below
+# that.
 _MIN_RED_OVER_GREEN = 80
-# In the green channel (of 255), an end-of-limit sign's black bar is no brighter than this, while
-# its grey digits are.
+# When the grey number in an end-of-limit sign's drawing is replaced, a pixel counts as the black
+# bar, and is not painted over, if its green channel is at most this (of 255). The digits are
+# brighter.
 _MAX_BAR_BRIGHTNESS = 100
-# A pixel counts as the sign's background if its green channel differs from the text colour's by
-# more than this (of 255).
+# The old text in a sign's drawing is erased with the median colour of the background. A pixel
+# counts as background if its green channel differs from the text colour's by more than this (of
+# 255).
 _MIN_BACKGROUND_CONTRAST = 50
-# The erased area is this many times as wide and high as the text box, because the old characters
-# may reach a little outside it.
+# When the text in a sign's drawing is replaced, the erased area is this many times as wide and high
+# as the text's box, because the old characters may reach a little outside that box.
 _ERASED_AREA_SCALE = 1.12
-# The text box's width is multiplied by this factor for one or three digits, because the catalogue
-# gives the box for two.
+# Factor on the text box's width, by digit count, when a new number is written into a sign's
+# drawing. The sign catalogue gives the box for a two-digit number.
 _WIDTH_FACTOR_BY_DIGITS = {1: 0.5, 3: 1.2}
 
 

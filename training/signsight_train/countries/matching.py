@@ -22,18 +22,27 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
 
-# A drawing's class probabilities are averaged over this many clean synthetic views.
+# To find the known class that a new country's sign drawing shows, the classifier's probabilities
+# are averaged over this many renderings of the drawing on plain backgrounds.
 _CLEAN_VIEW_COUNT = 16
-_VIEW_SIDE = 64  # The side of a clean synthetic view, in pixels.
-_FILL_RANGE = (0.7, 0.95)  # The fraction of a clean view's side that the sign's longer side fills.
-_VIEW_STEEPNESS = 0.15  # The strength of a clean view's perspective, which keeps it nearly frontal.
-# A drawing gets a category whose classes hold more than this fraction of all classes' probability.
+# Side, in pixels, of the plain square image onto which a new country's sign drawing is pasted, so
+# that the classifier can match it to a known class.
+_VIEW_SIDE = 64
+# Range of a sign drawing's longer side, as a fraction of the image's side, when it is pasted onto a
+# plain background for the classifier to match it to a known class.
+_FILL_RANGE = (0.7, 0.95)
+# Strength of the random perspective warp (0 is frontal, 1 is strong) on a sign drawing that the
+# classifier is to match to a known class. The low value keeps the sign easy to recognize.
+_VIEW_STEEPNESS = 0.15
+# A new country's sign that matches no known class is put in a category (such as danger signs) if
+# that category's classes hold more than this fraction of the classifier's probability for all
+# classes.
 _MIN_CATEGORY_PROBABILITY = 0.5
 
 
 @dataclass
 class DrawingPrediction:
-    """The classifier's probabilities for one drawing, averaged over clean frontal views."""
+    """The classifier's mean probabilities over plain frontal renderings of one sign drawing."""
 
     probabilities: Floats  # One value for each of `classes`, without "none of these".
     classes: list[SignClass]
@@ -95,7 +104,7 @@ class Matcher:
 
 def _clean_view(sprite: Sprite, rng: Rng) -> Pixels:
     """Paste a sign almost frontally on a plain, grayish background of random brightness."""
-    canvas = np.full((_VIEW_SIDE, _VIEW_SIDE, 3), rng.near(rng.gray(60, 200), 30), np.uint8)
+    canvas = np.full((_VIEW_SIDE, _VIEW_SIDE, 3), rng.jittered(rng.gray(60, 200), 30), np.uint8)
     longest = _VIEW_SIDE * rng.uniform(*_FILL_RANGE)
     size = longest * min(sprite.aspect, 1), longest / max(sprite.aspect, 1)
     sprite.paste(

@@ -15,8 +15,8 @@ from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.networks.parent import ParentModel
 
-# A national class picture is saved with a palette of this size, which is enough for a sign's few
-# colours and makes the file far smaller.
+# Number of palette colours in the PNG thumbnail that shows a class in one country's design. It is
+# enough for a sign's few colours, and makes the file far smaller.
 _PALETTE_COLOURS = 64
 
 

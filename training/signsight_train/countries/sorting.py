@@ -16,15 +16,16 @@ from signsight_train.countries.supplied import NO_MIRROR_IMAGE, SuppliedDrawing
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.errors import TrainingError
 
-# A drawing gets the predicted class only from this confidence. Below it, about half of the
-# predictions are wrong.
+# Lowest classifier probability at which a new country's sign drawing is assigned to the predicted
+# existing class, instead of becoming a new class. Below it, about half of the predictions are
+# wrong.
 _MIN_MATCH_CONFIDENCE = 0.65
-# A supplementary plate or a speed limit needs this higher confidence to get the predicted class. A
-# similar plate may say the opposite, and a false speed limit would also take the other speeds from
-# the true one.
+# Lowest classifier probability at which a new country's drawing is assigned to a predicted
+# supplementary plate or speed limit. It is high because a similar plate may say the opposite, and a
+# drawing mistaken for a speed limit would also pass its sign code on to all other speeds.
 _MIN_PLATE_OR_SPEED_CONFIDENCE = 0.9
-# Two drawings whose thumbnails differ by at most this much in any pixel (of 255) are the same
-# design by different illustrators.
+# Two of a new country's sign drawings may share a class if no pixel of their thumbnails differs by
+# more than this (of 255). They are then taken for one design by different illustrators.
 _MAX_SAME_DESIGN_DIFFERENCE = 70
 # Official catalogues draw only the key's sign, which also stands for the listed meanings, because
 # its arrow or side road may point in any direction.
@@ -36,7 +37,7 @@ _UNDRAWN_VARIANTS = {
 
 @dataclass
 class Assignment:
-    """A supplied drawing, the class that it shows, and the further classes that it stands for."""
+    """A user's sign drawing, its class, and the undrawn classes that share its sign code."""
 
     supplied: SuppliedDrawing
     label: int

@@ -32,13 +32,17 @@ NEW_MEANING = "new"
 NO_MIRROR_IMAGE = "none"
 
 _DRAWING_SUFFIXES = (".svg", ".png", ".webp", ".gif", ".jpg", ".jpeg")
-# A pixel is white if no channel is below this (of 255). JPEG compression and scanning leave a white
-# page no darker.
+# When a sign is cut out of a user's drawing, a pixel counts as white paper if no channel is below
+# this (of 255). JPEG compression and scanning leave a white page no darker.
 _MIN_WHITE_LEVEL = 235
-_MAX_TRANSPARENT_ALPHA = 127  # A pixel with a higher alpha (of 255) counts as opaque.
-_THUMBNAIL_SIDE = 32  # In pixels. Drawings are compared as square thumbnails of this side.
-# Two drawings are identical if no pixel of their thumbnails differs by more than this (of 255),
-# which rendering alone explains.
+# When a sign is cut out of a user's drawing, a pixel counts as opaque, and so as part of the sign,
+# if its alpha exceeds this (of 255).
+_MAX_TRANSPARENT_ALPHA = 127
+# Side, in pixels, of the square thumbnails by which a user's sign drawings are compared, to find
+# those that show the same design.
+_THUMBNAIL_SIDE = 32
+# Two of a user's sign drawings are merged as identical if no pixel of their thumbnails differs by
+# more than this (of 255), which rendering alone explains.
 _MAX_IDENTICAL_DIFFERENCE = 24
 
 

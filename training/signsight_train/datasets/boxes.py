@@ -32,22 +32,32 @@ from signsight_train.recipes.recipe import Recipe
 from signsight_train.skips import skip
 from signsight_train.synthesis.rng import Rng
 
-# The cap on training crops of annotated signs, over all photos. Each crop takes about 15 kB, and no
-# recipe samples many more.
+# Most training crops for the classifier that are cut from the annotated signs in a user's photos,
+# in total. Each crop takes about 15 kB, and no training recipe samples many more.
 _MAX_SIGN_CROPS = 20_000
-# The cap on crops of locator proposals that have no annotation, over all photos, to bound memory.
+# Most negatives for the classifier that are cut from detections which overlap no annotated box in a
+# user's photos, in total. The cap bounds memory.
 _MAX_UNANNOTATED_CROPS = 10_000
-_MAX_BACKGROUND_CROPS = 4000  # The cap on random background crops over all photos, to bound memory.
-_MAX_VALIDATION_CROPS = 5000  # The cap on validation crops over all photos, to bound memory.
-_MAX_BACKGROUNDS_PER_PHOTO = 6  # The cap on random background crops from one photo.
-# The side of a background crop, as a fraction of the photo's shorter side.
+# Most random background crops that are cut from a user's annotated photos, in total, as negatives
+# for the classifier. The cap bounds memory.
+_MAX_BACKGROUND_CROPS = 4000
+# Most annotated signs that are cut from a user's held-out photos, in total, to validate the
+# classifier. The cap bounds memory.
+_MAX_VALIDATION_CROPS = 5000
+# Most random background crops that are cut from one annotated photo, as negatives for the
+# classifier.
+_MAX_BACKGROUNDS_PER_PHOTO = 6
+# Range of the side of a random square that is cut from an annotated photo as a negative for the
+# classifier, as a fraction of the photo's shorter side. It is sampled log-uniformly.
 _BACKGROUND_SIDE_RANGE = (0.03, 0.5)
-# In pixels. A photo is decoded at about this size to look for near-duplicates.
+# Size, in pixels, at which an annotated photo is decoded to look for near-duplicates, which must
+# not be split between training and validation.
 _THUMBNAIL_SIDE = 64
-# A proposal with a higher IoU with an annotated box is another crop of that sign.
+# A detector's box whose IoU with an annotated sign exceeds this is cut as a further training crop
+# of that sign, so that the classifier sees the boxes that it gets at inference.
 _MIN_PROPOSAL_IOU = 0.6
-# A negative crop may overlap a sign by at most this fraction of the smaller box's area. With more,
-# it would show a part of the sign or contain it.
+# A crop that serves as a negative for the classifier may overlap a sign's box by at most this
+# fraction of the smaller box's area. With more, it would show a part of the sign or contain it.
 _MAX_NEGATIVE_OVERLAP = 0.2
 
 

@@ -86,7 +86,7 @@ class Dataset:
 
 
 def relabelled(items: list[Labelled], labels: list[int]) -> list[Labelled]:
-    """Return the samples or cases with each label n, and each variant n, replaced by `labels[n]`.
+    """Return the items with each label n, alternative ones included, replaced by `labels[n]`.
 
     If a label becomes UNKNOWN, the first variant that is still known takes its place.
     """
@@ -112,7 +112,7 @@ def keep_classes(classes: list[SignClass], kept: set[int]) -> tuple[list[SignCla
 
 
 def as_cases(samples: list[Sample]) -> list[Case]:
-    """Convert samples into cases to score, using the original file where there is one."""
+    """Convert decoded training samples into test cases, using the original file if any."""
     return [
         Case(each.file or each.pixels, each.label, each.variants, each.name) for each in samples
     ]

@@ -41,11 +41,17 @@ VEHICLE_PLATE_SOURCES = {
     "plate_buses": "plate_except_buses",
     "plate_trams": "plate_except_trams",
 }
-# The top and the bottom of the word "frei" on an exemption plate, as fractions of its height.
+# Top and bottom of the word "frei" (exempt) in a German supplementary plate's drawing, as fractions
+# of its height. These rows are deleted to derive the plate that shows only the vehicle.
 _EXEMPTION_WORD_SPAN = (0.62, 0.88)
-_RENDER_WIDTH = 160  # The width in pixels at which SVG drawings are rendered.
-_MAX_DRAWING_SIDE = 4 * _RENDER_WIDTH  # In pixels. A drawing with a longer side is shrunk to this.
-_SVG_DPI = 96  # Dots per inch as in CSS, for SVG files that give their size in millimetres.
+# Width, in pixels, at which a sign's SVG drawing is rasterized, as the source of synthetic training
+# images.
+_RENDER_WIDTH = 160
+# Longest side, in pixels, of a sign's drawing once it is loaded. A larger image file is shrunk to
+# this size.
+_MAX_DRAWING_SIDE = 4 * _RENDER_WIDTH
+# Dots per inch, as in CSS, for rasterizing a sign's SVG drawing that gives its size in millimetres.
+_SVG_DPI = 96
 
 
 class Drawing(NamedTuple):

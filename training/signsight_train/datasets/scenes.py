@@ -12,7 +12,7 @@ from signsight.catalogue.reading import Reading
 from signsight.primitives.box import Box
 
 # The kinds in `Scene.others` that are not signs: traffic lights and the backs of signs.
-NO_SIGNS = ("light", "back")
+NON_SIGN_KINDS = ("light", "back")
 
 
 class Plate(NamedTuple):

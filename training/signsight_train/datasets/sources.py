@@ -19,7 +19,8 @@ from signsight_train.synthesis.designs.sketches import sketches
 
 Item = TypeVar("Item")
 
-# One in this many negatives, and drawings of unknown signs, is held out for validation.
+# One in this many sign-free pictures, and one in this many drawings of signs outside the model's
+# classes, is held out from training to measure how well the model rejects unseen inputs.
 _VALIDATION_INTERVAL = 8
 
 

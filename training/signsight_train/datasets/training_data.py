@@ -13,8 +13,8 @@ from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.scenes import Scene
 
-# In pixels. A negative with a side this long is a whole photo, in which the locator may find false
-# positives.
+# A sign-free training picture whose longer side has at least this many pixels counts as a whole
+# photo, not a crop, and is searched for the detector's false positives.
 _MIN_PHOTO_SIDE = 100
 
 

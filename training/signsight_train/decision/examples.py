@@ -18,15 +18,17 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats
 from signsight.primitives.box import Box
 from signsight_train.console import in_parallel
-from signsight_train.datasets.scenes import NO_SIGNS, Scene
+from signsight_train.datasets.scenes import NON_SIGN_KINDS, Scene
 
-# Lowest IoU at which a candidate box counts as a detection of a labelled sign.
+# Lowest IoU at which a detector's box counts as a detection of a labelled sign, when the confidence
+# thresholds are fitted on validation scenes.
 _MIN_MATCH_IOU = 0.5
-# An unmatched box with more than this fraction of its area inside a labelled sign is not counted as
-# a false positive. The pipeline's later stage `select` removes such parts of signs.
+# When the confidence thresholds are fitted, a detection that matches no labelled sign is not
+# counted as a false positive if more than this fraction of its area lies inside one. Inference
+# removes such parts of signs in a later stage.
 _MAX_FRACTION_INSIDE_SIGN = 0.5
-# Smallest size, in pixels, at which an unmatched box in a street scene counts as a false positive.
-# Smaller signs often have no label.
+# When the confidence thresholds are fitted, a detection in a street scene that matches no labelled
+# sign counts as a false positive only from this size, in pixels. Smaller signs often have no label.
 _MIN_FALSE_POSITIVE_SIZE = 16
 
 
@@ -92,7 +94,7 @@ def _ground_truths(scene: Scene, classes: Sequence[SignClass]) -> list[_GroundTr
         known.key: label for label, each in enumerate(classes) if (known := meaning_of(each))
     }
     for box, kind in scene.others:
-        if kind not in NO_SIGNS:
+        if kind not in NON_SIGN_KINDS:
             keys = [each.key for each in meanings_under(kind)]
             labels = frozenset(label_by_key[key] for key in keys if key in label_by_key)
             truths.append(_GroundTruth(box, labels if keys else None))

@@ -25,25 +25,30 @@ from signsight_train.console import say
 from signsight_train.datasets.scenes import Scene
 from signsight_train.decision.examples import Examples, examples_in
 
-# Strengths of the L2 penalty that pulls the gate's objectness, confidence and close-up weights, and
-# its bias, towards their defaults. The three weights are held firmly, because street scenes have
-# few mistakes and no close-ups to fit them on.
+# Strengths of the L2 penalty that pulls each parameter of the gate (the logistic regression that
+# accepts or rejects a detection) towards its default. In order: the weights of objectness,
+# classifier confidence and confidence times relative box size, and the bias. The three weights are
+# held firmly, because street scenes have few mistakes and no close-ups to fit them on.
 _L2_PENALTIES = np.array([10, 100, 100, 0.3])
-# Amounts, in logits, by which the gate's fitted bias is lowered on trial to cut false positives.
+# Amounts, in logits, that are subtracted on trial from the fitted bias of the gate (the logistic
+# regression that accepts or rejects a detection), to cut false positives.
 _BIAS_SHIFTS = (0.0, 0.3, 0.6, 0.9, 1.2)
-# Fraction of the correctly recognized signs that a stricter gate must still recognize, unless the
-# false-positive budget forces it lower.
+# When the gate (the logistic regression that accepts or rejects a detection) is made stricter, it
+# must keep this fraction of the correctly recognized validation signs, unless too many photos
+# without signs still get a false positive.
 _MIN_RETAINED_RECALL = 0.99
-# The objectness thresholds that are tried, lowest first, for listing a box that has no class.
+# Candidate values for the detector score from which a box is reported although the classifier
+# cannot name it. The lowest one that gives few enough false positives on photos without signs is
+# chosen.
 _OBJECTNESS_THRESHOLDS = np.arange(0.4, 0.96, 0.01).round(2).tolist()
 
-# Largest fraction of the photos without signs in which a box may be listed. It is strict because
-# such collections mostly hold small photos of one object: users' photos get a false box ten times
-# as often.
+# Largest fraction of the sign-free validation photos in which the fitted objectness threshold may
+# let a box through. It is strict because those are mostly small photos of one object: users' photos
+# get a false box ten times as often.
 _MAX_FALSE_BOX_RATE = 0.002
-# Largest fraction of the photos without signs in which a sign may be recognized by name. It is
-# strict because such collections mostly hold small photos of one object: users' photos get a false
-# name ten times as often.
+# Largest fraction of the sign-free validation photos in which the model, with its fitted
+# thresholds, may report a sign class. It is strict because those are mostly small photos of one
+# object: users' photos get a false class ten times as often.
 _MAX_FALSE_NAME_RATE = 0.001
 
 
@@ -70,7 +75,7 @@ def fit_decision(folder: Path, scenes: Sequence[Scene], photos: Sequence[Scene])
 
 
 def _fit_gate(examples: Examples) -> Gate:
-    """Fit the gate's weights by maximum likelihood, with an L2 penalty towards the defaults."""
+    """Fit the gate, a logistic regression on detections, with an L2 pull to its defaults."""
     inputs, is_right = examples.evidence[examples.has_class], examples.is_right[examples.has_class]
     defaults = Gate().model_dump()
 
@@ -120,7 +125,7 @@ def _min_objectness(examples: Examples, photo_count: int) -> float:
 def _warn_of_missed_budgets(
     examples: Examples, photo_count: int, weights: Gate, min_objectness: float
 ) -> None:
-    """Warn if, with the fitted values, too many photos without signs get a name or a box."""
+    """Warn if the fitted thresholds leave a class or a box in too many photos without signs."""
     if not photo_count:
         say("Warning: there are no held-out photos without signs to count false alarms on.")
         return
@@ -139,7 +144,7 @@ def _warn_of_missed_budgets(
 
 
 def _is_named(examples: Examples, weights: Gate) -> NDArray[np.bool_]:
-    """Return, for each box, whether this gate leaves it confident enough to be recognized."""
+    """Tell for each box whether its class is reported, given the gate's logistic `weights`."""
     return _confidence(examples.evidence, weights) >= DEFAULT_MIN_CONFIDENCE
 
 
@@ -149,7 +154,7 @@ def _has_box(examples: Examples, min_objectness: float) -> NDArray[np.bool_]:
 
 
 def _confidence(inputs: Floats, weights: Gate) -> Floats:
-    """Return each box's final confidence: its top class's probability times the gate's output."""
+    """Return each box's top-1 probability times the gate's estimate that this class is right."""
     return np.asarray(expit(inputs[:, 1]) * gate(inputs, weights))
 
 

@@ -15,15 +15,17 @@ from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Sample
 from signsight_train.synthesis.rng import Rng
 
-# Side, in pixels, of the refiner's input, to which a crop is resized to estimate its sign's box.
+# Side, in pixels, to which a classifier's training crop is resized so that the detector's second
+# stage (the refiner) can estimate the sign's bounding box in it as a pseudo-label.
 _PATCH_SIDE = 64
 # Lowest detection score at which a box is accepted as a crop's pseudo-label. Below it, the network
 # has seen nothing, and its box is a guess.
 _MIN_REFINER_SCORE = 0.06
-# Plausible lengths of a sign's longer side, as fractions of its crop's side. An estimated box
-# outside this range is rejected.
+# Plausible lengths of a sign's longer side, as fractions of its crop's side. A bounding box that
+# the detector estimates for a crop is not used as a pseudo-label if it lies outside this range.
 _SIGN_FILL_RANGE = (0.4, 1.08)
-# Widest border, in pixels, over which a pasted crop fades into its background to hide the seam.
+# Widest border, in pixels, over which a real sign's crop fades into the background when it is
+# pasted into a training image for the detector. The fade hides the seam.
 _MAX_FEATHER_WIDTH = 5
 
 

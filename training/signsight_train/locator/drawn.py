@@ -25,36 +25,44 @@ from signsight_train.synthesis.stock import Stock
 # Probability that a synthetic sign is a zone sign: a panel with a disc on it. It is high because
 # the detector must learn to box the panel, although most discs are signs of their own.
 _ZONE_PROBABILITY = 0.14
-# Probability that a synthetic sign is one of those that the detector currently scores lowest.
+# Probability that a sign in a synthetic training image is chosen from the drawings that the
+# detector scored lowest in the last round of hard-example mining.
 _OVERLOOKED_PROBABILITY = 0.15
-# Probability that a synthetic pole carries a bus-stop sign, which must be boxed without its panel.
+# Probability that a pole in the detector's synthetic training images carries a bus-stop sign. The
+# detector must learn to box the round sign without the timetable panel behind it.
 _BUS_STOP_PROBABILITY = 0.05
 # Probability that a synthetic sign is a see-through shape, such as a level crossing's cross, of
 # which the detector tends to box only a part.
 _OPEN_SHAPE_PROBABILITY = 0.09
-# Probability that a synthetic sign's class is sampled by its frequency among the real photos, which
-# favours the signs that are common on roads.
+# Probability that the class of a sign in the detector's synthetic training images is sampled by its
+# frequency among the real photos, which favours the signs that are common on roads.
 _PHOTO_FREQUENCY_PROBABILITY = 0.2
-# Probability that a synthetic image shows dark signs against a bright background, as if facing the
-# sun.
+# Probability that a synthetic daytime training image for the detector shows dark signs against a
+# bright background, as if facing the sun.
 _BACKLIT_PROBABILITY = 0.22
-# Probability that a synthetic image shows its signs at night, in the light of street lamps.
+# Probability that a synthetic training image for the detector shows its signs at night, in the
+# light of street lamps.
 _NIGHT_PROBABILITY = 0.14
-# Probability that a synthetic main sign is mounted on a larger backing board.
+# Probability that a sign in the detector's synthetic training images is mounted on a larger blank
+# board, which its target box excludes.
 _BACKING_BOARD_PROBABILITY = 0.08
-# Probability that a gantry, a barrier or a thick post is painted behind a synthetic sign.
+# Probability that a gantry, a barrier or a thick post is painted behind a sign in the detector's
+# synthetic training images, so that it learns to find signs in front of a bar.
 _ON_BEAM_PROBABILITY = 0.15
-# Probability that a synthetic image is a dense grid of dozens of small signs, like a poster.
+# Probability that a synthetic training image for the detector is a dense grid of dozens of small
+# signs, like a poster, which could otherwise pass for a texture.
 _SIGN_GRID_PROBABILITY = 0.006
-# Probability that a synthetic pole carries a sign-like object, such as a lamp, in place of signs.
+# Probability that a pole in the detector's synthetic training images carries a hard negative (a
+# sign-like object such as a lamp) in place of signs.
 _DECOY_PROBABILITY = 0.2
 # Probability that a synthetic image shows a sign printed on a direction board, which the detector
 # must ignore.
 _DIRECTION_BOARD_PROBABILITY = 0.04
-# Probability that a synthetic pole also carries a traffic light, above or below its signs.
+# Probability that a pole in the detector's synthetic training images also carries a traffic light,
+# as a hard negative above or below its signs.
 _TRAFFIC_LIGHT_PROBABILITY = 0.07
-# Objects on two synthetic poles may overlap by at most this fraction of the smaller one's area, so
-# that no labelled sign is hidden.
+# In the detector's synthetic training images, objects on two poles may overlap by at most this
+# fraction of the smaller one's area, so that no labelled sign is hidden.
 _MAX_POLE_OVERLAP = 0.05
 
 
@@ -68,7 +76,7 @@ class DrawnFrames:
     """
 
     def __init__(self, stock: Stock, minor_signs: bool, photo_labels: list[int]) -> None:
-        """Sort the sprites into the groups that are sampled.
+        """Sort the sprites (RGBA cut-outs of drawn signs) into the groups that are sampled.
 
         Args:
             stock: The rendered sprites.
@@ -140,7 +148,7 @@ class DrawnFrames:
         return Frame(canvas, boxes)
 
     def _pole(self, rng: Rng) -> list[Sprite]:
-        """Choose the sprites that hang on one pole, from the top down."""
+        """Choose the cut-outs of signs and other objects for one synthetic pole, top first."""
         if self._decoys and rng.chance(_DECOY_PROBABILITY):
             return [rng.choice(self._decoys)]
         if self._bus_stops and rng.chance(_BUS_STOP_PROBABILITY):
@@ -153,7 +161,7 @@ class DrawnFrames:
         return pole
 
     def _sign(self, rng: Rng) -> Sprite:
-        """Choose one sign's sprite, favouring the kinds that the detector finds hard."""
+        """Choose one drawn sign's cut-out, favouring the kinds that the detector finds hard."""
         if self.overlooked and rng.chance(_OVERLOOKED_PROBABILITY):
             return rng.choice(self.overlooked)
         if self._open_shapes and rng.chance(_OPEN_SHAPE_PROBABILITY):
@@ -165,7 +173,7 @@ class DrawnFrames:
         return sign._replace(rgba=on_yellow(sign.rgba, rng)) if rng.chance(0.08) else sign
 
     def _zone(self, rng: Rng) -> Sprite:
-        """Choose a zone sign. A speed zone usually gets a photographed disc."""
+        """Choose a drawn zone sign. A speed zone's disc is usually replaced by a real photo."""
         zone = rng.choice(self._zones)
         if not (self.discs and panels.is_speed_zone(zone) and rng.chance(0.7)):
             return zone

@@ -19,7 +19,7 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats, Pixels, resize
 from signsight.primitives.box import Box
 from signsight.runtime.session import Session
-from signsight_train.datasets.scenes import NO_SIGNS, Scene
+from signsight_train.datasets.scenes import NON_SIGN_KINDS, Scene
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.locator import mining
 from signsight_train.locator.crops import BoxedCrop, with_estimated_boxes
@@ -34,17 +34,20 @@ from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.stock import Stock
 from signsight_train.synthesis.wear import add_occlusion
 
-# Most labelled street scenes that hard-negative mining searches before each epoch.
+# Most labelled street scenes that are searched for the detector's false positives (hard-negative
+# mining) before each training epoch.
 _MAX_MINED_STREETS = 80
-# Most photos without signs that hard-negative mining searches before each epoch.
+# Most photos without signs that are searched for the detector's false positives (hard-negative
+# mining) before each training epoch.
 _MAX_MINED_PHOTOS = 2000
-# Number of small sign-free images that hard-negative mining scores before each epoch.
+# Number of small sign-free images that the detector scores before each training epoch. The
+# highest-scoring ones become hard negatives.
 _MINED_THUMBNAIL_COUNT = 1280
 # Number of sign crops for which the detector estimates a bounding box before each epoch, so that
 # they can be pasted into training images.
 _PSEUDO_LABEL_COUNT = 4000
-# Most false positives from photos without signs that are kept for training. Each holds its photo in
-# memory, so the oldest are dropped.
+# Most of the detector's false positives in photos without signs that are kept as hard negatives.
+# Each holds its photo in memory, so the oldest are dropped.
 _MAX_PHOTO_FALSE_ALARMS = 4000
 # Number of small sign-free images, those with the highest detection scores, that are kept as hard
 # negatives for an epoch.
@@ -54,31 +57,39 @@ _MAX_MINED_DRAWINGS = 1280
 # Number of synthetic signs, those with the lowest detection scores, that are oversampled for an
 # epoch.
 _HARD_DRAWING_COUNT = 120
-# Smallest size, in pixels, at which a board, a device or a sign of unknown class is a positive
-# example. A smaller one is a blur that could be anything.
+# Smallest size, in pixels, at which a direction board, a traffic device or a sign of unknown class
+# in a street scene is a positive example for the detector. A smaller one is a blur that could be
+# anything, so the loss ignores it.
 _MIN_INDISTINCT_SIGN_SIZE = 24
-# Probability that a refiner's training patch imitates a picture that is cropped tightly to its
-# sign.
+# Probability that a training patch for the detector's second stage (the refiner) imitates an upload
+# that is cropped tightly to its sign, by repeating the edge pixels round the sign.
 _TIGHT_CROP_PROBABILITY = 0.15
-# Probability that a refiner's training patch imitates a sign at the edge of a larger picture.
+# Probability that a training patch for the detector's second stage (the refiner) imitates a sign
+# that touches, or is cut off by, the edge of a larger picture.
 _PICTURE_EDGE_PROBABILITY = 0.07
-# Probability that stickers, graffiti, leaves or the like are painted over a real or drawn sign.
+# Probability that stickers, graffiti, leaves or the like are painted over a sign in the detector's
+# training images, as augmentation.
 _OCCLUSION_PROBABILITY = 0.25
-# Smallest size, in pixels, of a sign that may get occluders. A smaller one would be hidden.
+# Size, in pixels, that a sign in the detector's training images must exceed for augmentation to
+# paint stickers or leaves over it. A smaller sign would be hidden.
 _MIN_OCCLUDED_SIGN_SIZE = 20
-# Probability that a whole training image is rotated, as by a phone that is not held level.
+# Probability that augmentation rotates a whole training image for the detector, as by a phone that
+# is not held level.
 _ROLL_PROBABILITY = 0.25
-# Largest rotation of a whole training image, in degrees. Small angles are the most frequent.
+# Largest angle, in degrees either way, by which augmentation rotates a training image for the
+# detector. The distribution is triangular, so small angles are the most frequent.
 _MAX_ROLL_DEGREES = 35
-# Probability that a whole training image is dimmed and gets the colour cast of a street lamp.
+# Probability that augmentation dims a whole training image for the detector and gives it the colour
+# cast of a street lamp.
 _LAMPLIGHT_PROBABILITY = 0.06
-# Largest factor by which a sign is upsampled for a training patch. It is a little above 2, the most
-# that inference upsamples a small sign for the refiner.
+# Largest factor by which a sign is upsampled in the detector's 64-pixel training patches. It is a
+# little above 2, the most that inference upsamples a small sign for the second stage (the refiner).
 _MAX_PATCH_ENLARGEMENT = 2.2
-# Largest factor by which a real sign is upsampled in an image that trains the whole-picture search.
+# Largest factor by which a real sign is upsampled in the 96-pixel training images of the proposal
+# network, the detector's first stage, which scans whole pictures.
 _MAX_SEARCH_ENLARGEMENT = 1.3
-# A crop of a class with n photos is sampled with the weight n ** -0.5, so that rare classes are
-# seen more often.
+# When sign crops are chosen to be pasted into the detector's training images, a crop of a class
+# with n photos has the sampling weight n ** -0.5, so that rare classes are seen more often.
 _CLASS_BALANCE_EXPONENT = 0.5
 
 
@@ -88,7 +99,7 @@ def wanted_boxes(scene: Scene, minor_signs: bool) -> list[Box]:
     Boards, devices and supplementary plates are included only if `minor_signs` is true. Traffic
     lights and sign backs never are.
     """
-    others = [(box, kind) for box, kind in scene.others if kind not in NO_SIGNS]
+    others = [(box, kind) for box, kind in scene.others if kind not in NON_SIGN_KINDS]
     return [box for box, _ in scene.signs] + [
         box for box, kind in others if minor_signs or not is_minor(kind)
     ]
@@ -189,7 +200,7 @@ class LocatorExamples:
         return frame.mirrored() if rng.chance(0.5) else frame
 
     def _scaled(self, count: int) -> int:
-        """Return this run's share of a number of pictures to mine, which is at least 1."""
+        """Scale down a number of pictures for hard-example mining to suit a short training run."""
         return math.ceil(count * self._mining_share)
 
     def _pseudo_label_crops(self, locator: Locator, rng: Rng) -> None:
@@ -220,7 +231,7 @@ class LocatorExamples:
         return None if design.is_open else crop
 
     def _on_background(self, sprite: Sprite, rng: Rng) -> Pixels:
-        """Paste a single sprite onto a random background, at about the size of a crop."""
+        """Paste one drawn sign onto a random background, framed about as tightly as a crop."""
         canvas = self._backgrounds.any(rng, FILLED.side)
         sprite.paste(canvas, FILLED.place(sprite.aspect**0.5, rng), rng, steepness=0.2)
         return canvas
@@ -270,7 +281,7 @@ class LocatorExamples:
         return Frame(Patch.cut(picture, picture.bounds).pixels)
 
     def _hard_negative(self, framing: Framing, rng: Rng) -> Frame:
-        """Return one of the mined sign-free images, resized for the framing."""
+        """Return one of the mined sign-free images, resized to the training image's side."""
         return Frame(resize(rng.choice(self._hard_negatives), framing.side, framing.side))
 
     def _no_sign(self, rng: Rng, side: int) -> Pixels:
@@ -343,7 +354,7 @@ def _is_plate(kind: str) -> bool:
 
 
 def _randomly_upsampled(pixels: Pixels, framing: Framing, rng: Rng) -> Pixels:
-    """Sometimes shrink a refiner's patch and enlarge it again, as if its sign had been tiny."""
+    """Sometimes shrink a second-stage training patch and enlarge it, as for a tiny sign."""
     if not (framing.is_patch and rng.chance(0.4)):
         return pixels
     small = at_low_resolution(

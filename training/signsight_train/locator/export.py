@@ -33,9 +33,9 @@ _CELLS = "cells"
 _CHANNELS_FIRST = [0, 3, 1, 2]
 # Axis permutation from NCHW to NHWC.
 _CHANNELS_LAST = [0, 2, 3, 1]
-# Number of horizontally adjacent RGB pixels that the first int8 convolution reads as one pixel of
-# twelve channels. That is ten times faster: on three channels, this convolution takes longer than
-# all the others together.
+# Number of horizontally adjacent RGB pixels that the int8 detector's first convolution reads as one
+# pixel of twelve channels. That is ten times faster: on three channels, this convolution takes
+# longer than all the others together.
 _GROUP_WIDTH = 4
 
 

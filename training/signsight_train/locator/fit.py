@@ -41,25 +41,28 @@ from signsight_train.synthesis.stock import Stock
 _LEARNING_RATE = 0.004
 # Peak learning rate for a locator network that starts from trained weights.
 _FINE_TUNING_LEARNING_RATE = 0.002
-# Lowest and highest detection-score threshold that validation may choose. A few scenes can suggest
-# an extreme value that does not generalize.
+# Lowest and highest score threshold for the trained sign detector. The threshold with the best F2
+# score on the validation scenes is clipped to this range, because a few scenes can suggest an
+# extreme value that does not generalize.
 _SCORE_THRESHOLD_RANGE = (0.3, 0.8)
 # The search in which each network's hard negatives are mined: the raw scan for the proposal
 # network, and the refined search for the refiner. Each thus learns from its own false positives.
 _SEARCH_BY_NETWORK = {LOCATOR: scan, REFINER: propose}
 # The file in a locator's folder that holds its validation scores and training history.
 _SCORES_FILE = "locator.json"
-# Lowest IoU with a labelled sign at which a detection counts as a true positive.
+# Lowest IoU with a labelled sign at which a detection counts as a true positive, when the
+# detector's score threshold is chosen on validation scenes.
 _MIN_MATCH_IOU = 0.5
 # Fraction of the data set's crops that is held out from the locator's training.
 _VALIDATION_FRACTION = 0.1
-# Cap on the base number of synthetic variants that are rendered of each class's drawing.
+# Most synthetic variants that are rendered of each class's official drawing to train the detector.
+# Some classes get a multiple of this base number.
 _MAX_VARIANTS = 40
-# Number of training steps that each augmented batch is used for. With a new batch for every step,
-# augmentation would take a third of the time.
+# Number of the detector's training steps that each augmented batch is used for. With a new batch
+# for every step, augmentation would take a third of the time.
 _BATCH_REUSE = 2
-# An epoch of fewer batches than this mines fewer hard examples, in proportion. Otherwise a short
-# run would spend more time on mining than on training.
+# If the detector's epochs have fewer batches than this, hard-example mining searches proportionally
+# fewer pictures. Otherwise a short run would spend more time on mining than on training.
 _STEPS_FOR_FULL_MINING = 1000
 
 

@@ -17,11 +17,11 @@ from signsight.primitives.box import Box
 from signsight_train.locator.targets import MAX_SIGN_SIZE, MIN_SIGN_SIZE
 from signsight_train.synthesis.rng import Rng
 
-# Pixels by which the target box of a cut-off sign extends past the picture's edge, so that the
-# predicted box is sure to reach that edge.
+# Pixels by which the detector's target box extends past the picture's edge if that edge cuts off
+# the sign, so that the predicted box is sure to reach the edge.
 _BOX_OVERHANG = 2
-# A sign stays a positive example in a rotated image only if more than this fraction of its box lay
-# inside the image before.
+# When augmentation rotates a training image for the detector, a sign stays a positive example only
+# if more than this fraction of its box lay inside the image before. The loss ignores the others.
 _MIN_VISIBLE_FOR_ROLL = 0.8
 
 
@@ -68,7 +68,8 @@ class Frame:
             )
 
         frame = Box(0, 0, side, side)
-        # A sign that the frame cut off stays incomplete, although its box may turn into the frame.
+        # A sign that the image's edge cut off stays incomplete, even if the rotation moves its box
+        # into the image. The loss therefore ignores it.
         whole = [box for box in self.signs if box.share_inside(frame) > _MIN_VISIBLE_FOR_ROLL]
         unchecked = self.unchecked + [box for box in self.signs if box not in whole]
         return Frame(as_pixels(pixels), [*map(rolled, whole)], [*map(rolled, unchecked)])
@@ -100,7 +101,7 @@ class Framing(NamedTuple):
     is_centred: bool = False
 
     def off_centre(self) -> "Framing":
-        """Return a copy of the framing in which a sign may lie anywhere."""
+        """Return a copy of this image geometry in which a sign need not lie near the centre."""
         return self._replace(is_centred=False)
 
     def pole_count(self, rng: Rng) -> int:
@@ -132,17 +133,19 @@ class Framing(NamedTuple):
         return self.random_box(size * elongation, size / elongation, rng)
 
 
-# Training images of 96 pixels that imitate a part of a picture at any level of the image pyramid.
-# Signs have any size in the detector's range.
+# Geometry of the proposal network's main training images: a side of 96 pixels, and the range of
+# sign sizes in pixels, which is all that the detector covers. They imitate a part of a picture at
+# any level of the image pyramid.
 SEARCH = Framing(96, (MIN_SIGN_SIZE, 1.05 * MAX_SIGN_SIZE))
-# Training images of 64 pixels that imitate a tightly cropped picture at the coarsest level of the
-# image pyramid. The sign measures 28 to 68 pixels.
+# Geometry of the proposal network's close-up training images: a side of 64 pixels, and a sign of 28
+# to 68 pixels. They imitate a tightly cropped picture at the coarsest level of the image pyramid.
 FILLED = Framing(64, (28, 68))
-# Refiner patches of 64 pixels round a rough proposal. The sign measures 15 to 58 pixels, and may
-# lie far from the centre.
+# Geometry of the training patches in which the refiner (the detector's second stage) learns to
+# correct a rough proposal: a side of 64 pixels, and a sign of 15 to 58 pixels that may lie far from
+# the centre.
 ROUGH = Framing(64, (15, 58), is_patch=True)
-# Refiner patches of 64 pixels round an accurate box that is to be scored. The sign measures 22 to
-# 42 pixels, and lies near the centre.
+# Geometry of the training patches in which the refiner (the detector's second stage) learns to
+# score an accurate box: a side of 64 pixels, and a sign of 22 to 42 pixels near the centre.
 PATCH = Framing(64, (22, 42), is_patch=True, is_centred=True)
 
 # For each network, the kinds of training batch to choose from. A kind lists the framings that its

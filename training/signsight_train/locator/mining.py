@@ -34,14 +34,16 @@ _MAX_STREET_NEGATIVE_SCORE = 0.8
 # Smallest size, in pixels, at which an unlabelled detection in a street scene is used as a
 # negative. Smaller signs have no labels, so a smaller detection may be right.
 _MIN_STREET_NEGATIVE_SIZE = 14
-# Size, in pixels (the square root of the area), to which a larger photo is shrunk for mining. It
-# bounds the memory that the mined photos take.
+# Size, in pixels (the square root of the area), to which a larger sign-free photo is shrunk before
+# it is searched for the detector's false positives. It bounds the memory that the kept photos take.
 _MAX_PHOTO_SIZE = 400
-# Most hard negatives, highest scores first, that are taken from one photo without signs.
+# Most of the detector's false positives, highest scores first, that are kept as hard negatives from
+# one photo without signs.
 _MAX_NEGATIVES_PER_PHOTO = 3
 # Number of top-scoring detections in one street scene that are considered as hard negatives.
 _MAX_CANDIDATES_PER_STREET = 20
-# Scale of the image pyramid's finest level, relative to full size, when a street scene is mined.
+# Scale of the image pyramid's finest level, relative to full size, when the detector searches a
+# labelled street scene for hard negatives.
 _STREET_SEARCH_SCALE = 0.7
 
 
@@ -89,7 +91,7 @@ def lowest_scores_first(network: Session, pictures: list[Pixels]) -> list[int]:
 
 
 def _proposals(pixels: Pixels, locator: Locator, find: Finder, scale: float) -> list[Proposal]:
-    """Run the search `find` with a low score threshold, and return its detections, best first."""
+    """Detect signs with `find` at a low score threshold, and return the boxes, best first."""
     thresholds = Thresholds(proposal_scale=scale, min_proposal=_MIN_HARD_NEGATIVE_SCORE)
     found = find(Picture(pixels), locator, thresholds)
     return [each for each in found if each.score > _MIN_HARD_NEGATIVE_SCORE]

@@ -15,26 +15,33 @@ from signsight.model.folder import LOCATOR, REFINER
 from signsight_train.networks.layers import conv_block
 from signsight_train.networks.weights import Layer
 
-# The 8-bit pixel level that input normalization maps to 0. It is also the int8 input's zero point.
+# The 8-bit pixel level that the detector's input normalization maps to 0. It is also the zero point
+# of the quantized network's input.
 INPUT_ZERO_POINT = 128
-# Factor by which input normalization scales the centred 8-bit pixel levels, to the range -2 to 2.
+# Factor by which the detector's input normalization scales 8-bit pixel levels, after subtracting
+# 128, to the range -2 to 2.
 INPUT_SCALE = 1 / 64
 
-# Kernel size and stride, in pixels, of the first convolution in the light (faster) architecture.
+# Kernel size and stride, in pixels, of the first convolution in the detector's light architecture,
+# which saves time by skipping the half-resolution stage.
 _LIGHT_STEM_STRIDE = 4
-# Initial bias of each cell's five outputs: an objectness logit of -3 (5%), since few cells hold a
-# sign; no x or y offset; and a log width and height of 1.3, which is 3.7 cells.
+# Initial bias of the detector's five outputs for each grid cell: an objectness logit of -3 (5%),
+# since few cells hold a sign; no x or y offset; and a log width and height of 1.3, which is 3.7
+# cells.
 _INITIAL_HEAD_BIAS = (-3, 0, 0, 1.3, 1.3)
-# Mean side, in cells of 8 pixels, below which a sign's box loss is scaled down. The refiner
-# corrects such small proposals, so a rough box is enough.
+# A sign whose mean side is below this many grid cells (of 8 pixels) has its box-regression loss
+# scaled down in the detector's training. The second stage corrects such small proposals, so a rough
+# box is enough.
 _FULL_BOX_LOSS_SIDE = 2
-# Mean side, in cells of 8 pixels, of a sign whose cells have a loss weight of 1. The weight is
-# inversely proportional to the side, because a larger sign has more positive cells.
+# In the detector's loss, a sign's positive grid cells are weighted by this number divided by the
+# sign's mean side, in cells of 8 pixels. A large sign has more positive cells, and would otherwise
+# outweigh a small one.
 _UNIT_WEIGHT_SIDE = 4.5
-# Highest loss weight of a positive cell, which keeps the tiniest signs from dominating the loss.
+# Cap on the weight of a positive grid cell in the detector's loss. Smaller signs get higher
+# weights, and the cap keeps the tiniest from dominating.
 _MAX_CELL_WEIGHT = 2.5
-# This number is added to the count of positive cells that divides the loss, so that a batch with
-# few signs does not get a huge gradient.
+# The detector's loss is divided by the batch's count of positive grid cells plus this number, so
+# that a batch with few signs does not get a huge gradient.
 _POSITIVE_COUNT_SMOOTHING = 10
 
 
@@ -56,11 +63,13 @@ class Widths(NamedTuple):
         return cls(half, quarter, eighth, sixteenth, head)
 
 
-# Default channel counts of the proposal network and of the refiner. The refiner sees only small
-# patches, so it can afford to be wider.
+# Default channel counts of the detector's proposal network and refiner, at 1/2, 1/4, 1/8 and 1/16
+# of the input's side and in the head. The refiner sees only small patches, so it can afford to be
+# wider.
 WIDTHS = {LOCATOR: Widths(16, 32, 64, 96, 48), REFINER: Widths(32, 48, 96, 160, 96)}
-# Channel counts of a lighter proposal network, which takes half the time. It misses small signs if
-# it must also detect boards and supplementary plates.
+# Channel counts of the detector's light proposal network, at 1/2 (0: no such stage), 1/4, 1/8 and
+# 1/16 of the input's side and in the head. It takes half the time of the default one, but misses
+# small signs if it must also detect boards and supplementary plates.
 LIGHT = Widths(0, 32, 48, 80, 48)
 
 
@@ -105,7 +114,8 @@ def locator_loss(targets: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
     sides = ops.exp(targets[..., 3:])
     error = ops.abs(cells[..., 1:] - targets[..., 1:])
     box_loss = ops.sum(2 * error[..., :2] / sides + error[..., 2:], axis=-1)
-    # A tiny sign only has to be proposed for the refiner, so its box error counts for less.
+    # A tiny sign needs only a rough box, which the detector's second stage corrects, so its box
+    # error counts for less.
     box_loss *= ops.minimum(ops.mean(sides, axis=-1) / _FULL_BOX_LOSS_SIDE, 1.0) ** 2
     # A large sign covers more cells, and must not outweigh a small one.
     sign_weight = ops.minimum(_UNIT_WEIGHT_SIDE / ops.mean(sides, axis=-1), _MAX_CELL_WEIGHT)

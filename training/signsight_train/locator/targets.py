@@ -18,25 +18,32 @@ MIN_SIGN_SIZE = 6.5
 # Largest sign that the detector is trained to find, in input pixels. Larger signs are found at a
 # coarser level of the image pyramid.
 MAX_SIGN_SIZE = SIGN_SIZES[1]
-# Objectness target, in place of 0 (background) or 1 (sign), for a cell that the loss ignores.
+# Objectness target, in place of 0 (background) or 1 (sign), for a cell of the detector's output
+# grid that the loss ignores.
 IGNORED_CELL = -1
-# A cell is a positive if its offset from a sign's centre is within this fraction of the sign's
-# width and height.
+# A cell of the detector's output grid is a positive training target if its offset from a sign's
+# centre is within this fraction of the sign's width and height.
 _CENTRE_RADIUS_FRACTION = 0.16
-# Smallest radius, in cells, of the positive region round a sign's centre. It exceeds half a cell,
-# so that even a tiny sign covers a cell's centre.
+# Smallest radius, in cells of the detector's output grid, of the region round a sign's centre whose
+# cells are positive targets. It exceeds half a cell, so that even a tiny sign covers a cell's
+# centre.
 _MIN_CENTRE_RADIUS_CELLS = 0.6
-# Cells outside a sign's positive region, but within this multiple of its radius, are too ambiguous
-# to be negatives, so the loss ignores them.
+# The detector's grid cells near a sign's centre are positive targets. Cells outside that region,
+# but within this multiple of its radius, are too ambiguous to be negatives, so the loss ignores
+# them.
 _IGNORED_RADIUS_FACTOR = 1.9
-# A sign is a positive only if more than this fraction of its box lies inside the training image.
+# A sign is a positive target for the detector only if more than this fraction of its box lies
+# inside the training image.
 _MIN_VISIBLE_FOR_POSITIVE = 0.65
-# A sign with less than this fraction of its box inside the training image counts as background.
+# A sign with less than this fraction of its box inside a training image counts as background for
+# the detector. From this fraction on, the loss ignores the sign or takes it as a positive.
 _MIN_VISIBLE_FOR_IGNORED = 0.25
-# Sizes, in input pixels, at which a sign is a positive: the detector's range, with 10% of slack.
+# Smallest and largest size, in input pixels, at which a sign is a positive training target: the
+# range that the detector covers at one pyramid level, with 10% of slack.
 _POSITIVE_SIZE_RANGE = (0.9 * MIN_SIGN_SIZE, 1.1 * MAX_SIGN_SIZE)
-# A sign whose size, in input pixels, lies outside this range counts as background. Another level of
-# the image pyramid finds it.
+# A sign whose size, in input pixels, lies outside this range is trained as background, because the
+# detector finds it at another level of the image pyramid. Inside the range it is a positive or is
+# ignored by the loss.
 _IGNORED_SIZE_RANGE = (0.6 * MIN_SIGN_SIZE, 1.4 * MAX_SIGN_SIZE)
 
 

@@ -26,7 +26,7 @@ _WEIGHT_DECAY = 0.03
 
 
 class LocatorTraining:
-    """The proposal network or the refiner, while it is being trained."""
+    """Trains and exports one stage of the sign detector: the proposal network or the refiner."""
 
     def __init__(
         self, stage: str, widths: Widths, batch: Callable[[Rng], Batch], start: list[Layer]

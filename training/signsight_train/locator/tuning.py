@@ -31,29 +31,34 @@ from signsight_train.networks.weights import read_layers
 from signsight_train.synthesis.camera import photograph
 from signsight_train.synthesis.rng import Rng
 
-# Side, in pixels, of a stored patch: enough for a training image of 96, with room for random crops.
+# Side, in pixels, of the patches that are cut once from a user's photos to fine-tune the detector.
+# It leaves room for random crops of 96 pixels.
 _PATCH_SIDE = 120
-# Roughly the most patches that are cut round labelled signs. They take about 195 MB, however many
-# or large the photos are.
+# Roughly the most patches that are cut round the labelled signs in a user's photos to fine-tune the
+# detector. They take about 195 MB, however many or large the photos are.
 _MAX_SIGN_PATCHES = 4500
-# Roughly the most patches that are cut at random places in the photos. They take about 85 MB.
+# Roughly the most patches that are cut at random places in a user's photos, as background for
+# fine-tuning the detector. They take about 85 MB.
 _MAX_BACKGROUND_PATCHES = 2000
-# Most patches that are cut round one sign, and most random patches that are cut from one photo.
+# Most patches for fine-tuning the detector that are cut round one labelled sign, and also the most
+# that are cut at random places in one photo.
 _MAX_PATCHES_PER_SIGN_OR_PHOTO = 4
-# Most fine-tuning steps for each labelled sign. More steps would overfit a small set of photos.
+# The detector is fine-tuned for at most this many optimizer steps per labelled sign in the user's
+# photos. More steps would overfit a small set.
 _MAX_STEPS_PER_SIGN = 2
-# Number of epochs into which the fine-tuning steps are divided. A checkpoint is saved after each.
+# Number of epochs into which the detector's fine-tuning steps are divided. A checkpoint is saved
+# after each.
 _EPOCHS = 4
-# For each network, the probability that a batch has images of 64 pixels and not of 96. The refiner
-# only ever sees patches of 64.
+# For each of the detector's two networks, the probability that a fine-tuning batch has images with
+# a side of 64 pixels and not of 96. The refiner (the second stage) only ever sees patches of 64.
 _SMALL_IMAGE_PROBABILITY = {LOCATOR: 0.3, REFINER: 1}
 # Peak learning rate for fine-tuning the detector on a user's photos.
 _LEARNING_RATE = 0.001
-# An unlabelled cell that the original detector scores above 0.2 may be a sign, so the loss ignores
-# it.
+# In fine-tuning, an unlabelled grid cell to which the original detector (the teacher) gives an
+# objectness above 0.2 may hold a sign, so it is not trained as background.
 _MIN_TEACHER_LOGIT_TO_IGNORE = logit(0.2)
-# An unlabelled cell that the original detector scores above 0.7 is trained as a sign, with the box
-# that this detector predicts.
+# In fine-tuning, an unlabelled grid cell to which the original detector (the teacher) gives an
+# objectness above 0.7 is trained as a sign, with the teacher's box as its target.
 _MIN_TEACHER_LOGIT_FOR_POSITIVE = logit(0.7)
 
 

@@ -27,8 +27,9 @@ from signsight_train.recipes.recipe import Optimization
 Batch: TypeAlias = tuple[Floats, Floats]  # The network's inputs and its targets.
 Epoch: TypeAlias = dict[str, float]  # One epoch's metrics, such as "loss", by name.
 
-# Number of augmented batches that are kept in memory for reuse. So many steps lie between two uses
-# of a batch, which keeps the network from merely memorizing it.
+# Number of augmented batches that the training loop keeps in memory to train on again (data
+# echoing). It is also the number of steps between two uses of a batch, which keeps the network from
+# merely memorizing it.
 _POOL_BATCHES = 40
 
 

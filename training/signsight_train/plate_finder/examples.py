@@ -10,28 +10,36 @@ from signsight.model.networks.plate_finder import PATCH_SIDE, region_below, stan
 from signsight.model.stages.arrange import hangs_below
 from signsight.primitives.arrays import Floats, resample, resize
 from signsight.primitives.box import Box
-from signsight_train.datasets.scenes import NO_SIGNS
+from signsight_train.datasets.scenes import NON_SIGN_KINDS
 from signsight_train.networks.loop import Batch
 from signsight_train.plate_finder.poles import Pole, Poles
 from signsight_train.synthesis import camera
 from signsight_train.synthesis.backgrounds import Street
 from signsight_train.synthesis.rng import Rng
 
-_REAL_SHARE = 0.15  # The fraction of a batch that comes from real poles.
-_BOX_JITTER = 0.05  # A sign's box is moved by about this fraction of its size, as a detector's is.
-# A plate of which the picture's edge leaves a smaller fraction is no plate.
+# Expected fraction of a training batch for the plate finder (the network that looks for a
+# supplementary plate below a sign) that comes from real GTSDB scenes. The rest is synthetic.
+_REAL_SHARE = 0.15
+# Standard deviation of the random shift of a sign's box, as a fraction of the sign's size, before
+# the region below it is cut out to train the supplementary-plate finder. It imitates the detector's
+# error.
+_BOX_JITTER = 0.05
+# A training patch for the supplementary-plate finder is labelled as having a plate only if more
+# than this fraction of the plate's box is visible, since the patch or a simulated picture edge may
+# cut it off.
 _MIN_VISIBLE_SHARE = 0.3
-# A real pole is stored with this multiple of its patch, which leaves room for jitter.
+# Factor by which the region below a real sign is enlarged when it is cut from a scene and stored
+# for training the supplementary-plate finder. The margin leaves room for random shifts and zooms.
 _CONTEXT = 1.6
 
 
 def real_poles(street: Street) -> Iterator[Pole]:
-    """Yield each main sign and plate of a scene, with the plate that hangs right below it.
+    """Yield a cut-out below each sign and plate of a scene, with any plate that hangs there.
 
     A sign above a board is left out, since a board and a plate cannot be told apart by shape.
     """
     scene = street.scene
-    others = [(box, kind) for box, kind in scene.others if kind not in NO_SIGNS]
+    others = [(box, kind) for box, kind in scene.others if kind not in NON_SIGN_KINDS]
     plates = [box for box, kind in others if kind == "plate" or is_plate_code(kind)]
     signs = [box for box, _ in scene.signs] + [box for box, kind in others if not is_minor(kind)]
     boards = [box for box, _ in others if box not in plates and box not in signs]
@@ -53,14 +61,15 @@ def real_poles(street: Street) -> Iterator[Pole]:
 
 
 class Examples(NamedTuple):
-    """The sources of training examples."""
+    """The plate finder's training data: synthetic and real pictures of signs on poles."""
 
     synthetic: Poles
     real: list[Pole]
 
     def batch(self, rng: Rng, size: int) -> Batch:
-        """Return patches, and for each a row of: has a plate, its centre x and y, width, height."""
-        # Drawing a pole costs more than cutting a patch from it, so each pole is used twice.
+        """Return patches from below signs, and targets: has a plate, its centre x, y, and size."""
+        # Rendering a picture of a sign on its pole costs more than cutting a training patch from
+        # it, so each picture is used twice.
         poles = (
             (rng.choice(self.real), 0.3)
             if rng.chance(_REAL_SHARE)
@@ -74,7 +83,7 @@ class Examples(NamedTuple):
 
 
 def _example(pole: Pole, rng: Rng, harshness: float) -> tuple[Floats, list[float]]:
-    """Cut the patch below a jittered box, and degrade it as a camera and a picture's edge would."""
+    """Cut an augmented patch from below a sign, and return it with the plate finder's target."""
     size = pole.sign.size
     sign = pole.sign.moved(rng.gauss(0, _BOX_JITTER * size), rng.gauss(0, _BOX_JITTER * size))
     region = region_below(sign.grown(rng.log_uniform(0.9, 1.15)))

@@ -22,15 +22,30 @@ from signsight_train.synthesis.backgrounds import Backgrounds, Street
 from signsight_train.synthesis.geometry import rescaled
 from signsight_train.synthesis.rng import Rng
 
-_BATCH_SIZE = 64  # The number of examples in one training step.
-_LEARNING_RATE = 0.003  # Adam's peak learning rate, from which it decays along a cosine.
-_WEIGHT_DECAY = 0.02  # Adam's decoupled weight decay, against overfitting the few real poles.
-_BOX_LOSS_WEIGHT = 4  # The weight of the box's L1 error against the cross-entropy of its presence.
-_DESIGN_SIDE = 96  # A drawing is shrunk to this many pixels once, which makes pasting it cheap.
-_MAX_COMPACT_OPACITY = 0.85  # A design that fills less of its box is round or triangular.
-# Each convolution's number of filters and its stride.
+# Number of image patches in one training step of the plate finder, the network that looks for a
+# supplementary plate below a sign.
+_BATCH_SIZE = 64
+# Adam's peak learning rate for training the supplementary-plate finder. It decays along a cosine.
+_LEARNING_RATE = 0.003
+# Adam's decoupled weight decay for training the supplementary-plate finder, against overfitting its
+# few real examples.
+_WEIGHT_DECAY = 0.02
+# In the supplementary-plate finder's loss, the weight of the L1 error of the plate's box, relative
+# to the cross-entropy of whether there is a plate.
+_BOX_LOSS_WEIGHT = 4
+# Longer side, in pixels, to which each official sign drawing is resized once, so that pasting it
+# into the supplementary-plate finder's synthetic training images is cheap.
+_DESIGN_SIDE = 96
+# A sign drawing whose opaque pixels fill less than this fraction of its bounding box counts as
+# round or triangular. Such a sign cannot be taken for a rectangular supplementary plate, so the
+# plate finder's synthetic images hang it below another sign as a negative.
+_MAX_COMPACT_OPACITY = 0.85
+# The (number of filters, stride) of each 3x3 convolution block, from the input on, in the network
+# that looks for a supplementary plate below a sign.
 _CONVOLUTIONS = ((16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (64, 1), (64, 2))
-_HIDDEN_UNITS = 64  # The width of the dense layer between the convolutions and the outputs.
+# Number of units in the supplementary-plate finder's dense layer, between its convolutions and its
+# five outputs.
+_HIDDEN_UNITS = 64
 
 
 def fit_plate_finder(
@@ -79,7 +94,7 @@ def _examples(scenes: Path, drawings: Path, backgrounds: list[Path]) -> Examples
 
 
 def _network() -> keras.Model:
-    """Build the network. Its five outputs are logits: of a plate's presence, and of its box."""
+    """Build the plate finder. It outputs five logits: a plate's presence, and its box."""
     x = inputs = keras.Input((PATCH_SIDE, PATCH_SIDE, 3))
     for filters, stride in _CONVOLUTIONS:
         x = conv_block(x, filters, stride=stride)

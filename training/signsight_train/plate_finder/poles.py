@@ -18,10 +18,23 @@ from signsight_train.synthesis.geometry import random_homography
 from signsight_train.synthesis.rng import Color, Rng
 from signsight_train.synthesis.wear import add_occlusion
 
-_CANVAS_SIDE = 160  # The side in pixels of a synthetic picture.
-_SIGN_WIDTH = 48  # The width in pixels of the upper sign before it is warped.
-_SIGN_BOTTOM = 66  # The y in pixels of that sign's lower edge.
-_YELLOW, _BLUE, _WHITE = (240, 190, 30), (25, 75, 160), (235, 235, 235)
+# Side, in pixels, of the square synthetic picture of a sign on a pole, from which a training patch
+# for the supplementary-plate finder is cut.
+_CANVAS_SIDE = 160
+# Width, in pixels before the perspective warp, of the sign below which a supplementary plate may
+# hang in the plate finder's synthetic training pictures.
+_SIGN_WIDTH = 48
+# Distance, in pixels, from the top of the plate finder's synthetic training picture to the lower
+# edge of the sign below which a supplementary plate may hang.
+_SIGN_BOTTOM = 66
+# RGB background colour of a yellow supplementary plate in synthetic training pictures, before
+# jitter.
+_YELLOW = (240, 190, 30)
+# RGB background colour of a blue supplementary plate in synthetic training pictures, before jitter.
+_BLUE = (25, 75, 160)
+# RGB colour of the print on a blue or randomly coloured supplementary plate in synthetic training
+# pictures.
+_WHITE = (235, 235, 235)
 
 
 class Pole(NamedTuple):
@@ -34,7 +47,7 @@ class Pole(NamedTuple):
 
 @dataclass
 class Poles:
-    """Draws poles from RGBA designs of main signs and of plates."""
+    """Renders synthetic pictures of signs on a pole, with or without a supplementary plate."""
 
     signs: list[Pixels]
     compact_signs: list[Pixels]  # The round and triangular ones, which are clearly no plates.
@@ -42,7 +55,7 @@ class Poles:
     backgrounds: Backgrounds
 
     def draw(self, rng: Rng) -> Pole:
-        """Draw one pole. Its upper sign is sometimes a plate, below which another may hang."""
+        """Render a sign (or a plate) on a pole, with a plate, another object or nothing below."""
         layer = np.zeros((_CANVAS_SIDE, _CANVAS_SIDE, 4), np.uint8)
         if rng.chance(0.9):
             _paint_post(layer, rng)
@@ -116,7 +129,7 @@ class Poles:
         return np.asarray(np.dstack([rgb, cv2.dilate(core, corner)]), np.uint8)
 
     def _photographed(self, layer: Pixels, sign: Box, plate: Box | None, rng: Rng) -> Pole:
-        """Warp the layer onto a background, with its own lighting and perhaps an occluder."""
+        """Warp the RGBA `layer` of a pole onto a background, then light and perhaps occlude it."""
         narrowing = rng.uniform(0.4, 1) if rng.chance(0.25) else 1
         to_unit = np.array([[1, 0, -_CANVAS_SIDE / 2], [0, 1, -_SIGN_BOTTOM], [0, 0, 100]]) / 100
         steepness = rng.choice((0.15, 0.3, 0.6, 1.0, 1.4))
@@ -139,16 +152,16 @@ def _colours(rng: Rng) -> tuple[Color, Color]:
     """Choose the colours of a plate's background and of its print."""
     kind = rng.random()
     if kind < 0.7:
-        return rng.near(rng.gray(140), 10), rng.gray(0, 90)
+        return rng.jittered(rng.gray(140), 10), rng.gray(0, 90)
     if kind < 0.83:
-        return rng.near(_YELLOW, 30), rng.gray(0, 60)
-    return rng.near(_BLUE, 25) if kind < 0.96 else rng.color(), _WHITE
+        return rng.jittered(_YELLOW, 30), rng.gray(0, 60)
+    return rng.jittered(_BLUE, 25) if kind < 0.96 else rng.color(), _WHITE
 
 
 def _paint_post(layer: Pixels, rng: Rng) -> None:
     """Paint a shaded post, sometimes with clamps and stickers, or the two legs of a stand."""
     width = _SIGN_WIDTH * (rng.uniform(0.06, 0.16) if rng.chance(0.75) else rng.uniform(0.15, 0.45))
-    colour = np.array(rng.near(rng.gray(20, 240), 12))
+    colour = np.array(rng.jittered(rng.gray(20, 240), 12))
     for x in [rng.gauss(0, 2)] if rng.chance(0.93) else [-18, 18]:
         left, _, right, _ = Box.around(_CANVAS_SIDE / 2 + x, 0, width, 1).corners()
         shading = np.linspace(rng.uniform(0.5, 1), rng.uniform(0.5, 1), right - left)[:, None]

@@ -25,7 +25,8 @@ from signsight_train.skips import Skip
 METRICS = "metrics.json"
 MISTAKES = "mistakes.csv"
 
-# Up to this many acceptable classes are named in full. A longer list is shortened.
+# If a picture's label allows several classes, a report names up to this many of them as "A or B". A
+# longer list is shortened.
 _MAX_LISTED_CLASS_NAMES = 4
 # The caption of each metric in a report. Any other metric is captioned with its key.
 _FIGURE_CAPTIONS = {

@@ -19,7 +19,8 @@ from signsight_train.scoring.figures import Mistake, ScoredSet, reliability
 
 REPORT = "report.html"
 
-# With more classes the confusion matrix is left out, as it would fit no screen and be nearly empty.
+# Most classes for which the HTML report shows a confusion matrix. A larger one would fit no screen
+# and be nearly empty.
 _MAX_CONFUSION_MATRIX_CLASSES = 50
 _MAX_CONFUSED_PAIRS = 15  # The report lists this many of the most often confused class pairs.
 _MAX_SAMPLE_PICTURES = 25  # The report shows this many random crops with their predictions.

@@ -12,11 +12,16 @@ from signsight.primitives.arrays import Pixels, resize
 from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
 
-_THUMBNAIL_SIDE = 128  # A thumbnail's longer side, in pixels.
-# A thumbnail of a bounding box shows a square this many times the box's longer side.
+# Longer side, in pixels, of the thumbnails of scored pictures in the HTML evaluation report.
+_THUMBNAIL_SIDE = 128
+# The evaluation report's thumbnail of a detection shows its surroundings: a square whose side is
+# this many times the bounding box's longer side.
 _CONTEXT_FACTOR = 3
-_BOX_COLOUR = (255, 140, 0)  # Bounding boxes are drawn in this orange, as RGB.
-_JPEG_QUALITY = 80  # From 0 to 100. A report embeds many thumbnails, so they must be small.
+# RGB colour (orange) in which bounding boxes are drawn on the evaluation report's thumbnails.
+_BOX_COLOUR = (255, 140, 0)
+# JPEG quality, from 0 to 100, of the evaluation report's thumbnails. The page embeds many of them,
+# so they must be small.
+_JPEG_QUALITY = 80
 
 
 def thumbnail(case: Case, side: int = _THUMBNAIL_SIDE) -> str:

@@ -25,8 +25,12 @@ from signsight_train.skips import skip
 from signsight_train.synthesis.backgrounds import procedural_image
 from signsight_train.synthesis.rng import Rng
 
-_SYNTHETIC_NEGATIVE_COUNT = 200  # Synthetic images without a sign that an evaluation scores.
-_SYNTHETIC_NEGATIVE_SIDES = (32, 64, 200, 500)  # In pixels, from a small crop to a photo.
+# Number of synthetic images without a sign (blank, noise, text, shapes) on which `evaluate`
+# measures the model's false positives.
+_SYNTHETIC_NEGATIVE_COUNT = 200
+# Sides, in pixels, from which each synthetic sign-free test image of `evaluate` gets one at random.
+# They range from a small crop to a photo.
+_SYNTHETIC_NEGATIVE_SIDES = (32, 64, 200, 500)
 # Selects the test part, else the validation part, else all pictures.
 _DEFAULT_SELECTION = Selection()
 

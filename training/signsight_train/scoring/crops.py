@@ -57,7 +57,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_hit(self) -> bool:
-        """Whether the answer is a true positive: both recognized and correct."""
+        """Whether the answer is a true positive: confident enough to be reported, and correct."""
         return self.recognized and self.right
 
     @property

@@ -32,7 +32,8 @@ from signsight_train.scoring.predictors import ranking_of
 
 # A detection needs this IoU with a ground-truth box to match it, as in Pascal VOC.
 MIN_MATCH_IOU = 0.5
-# A detection whose IoU with the whole picture exceeds this is a "whole-frame answer".
+# A detection whose IoU with the whole picture exceeds this has not localized a sign. The evaluation
+# report counts such detections as "whole-frame answers".
 _MIN_WHOLE_FRAME_IOU = 0.95
 
 
@@ -72,7 +73,7 @@ class _JudgedDetection(NamedTuple):
 
 
 class _JudgedSign(NamedTuple):
-    """A ground-truth sign after matching. `is_hit` tells if a recognized detection matched it."""
+    """A ground-truth sign after matching. `is_hit` tells if a confident detection matched it."""
 
     labels: tuple[int, ...]
     is_hit: bool

@@ -12,8 +12,9 @@ from signsight_train.datasets.dataset import Case
 from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
 from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of
 
-# In pixels, as the side of a square of equal area. A smaller picture is taken for a crop, and is
-# not searched for signs.
+# Smallest size, in pixels (the square root of the area), at which `evaluate` also runs detection on
+# a sign-free picture to count false positives. A smaller picture is taken for a crop, and is only
+# classified.
 _MIN_PHOTO_SIDE = 100
 
 

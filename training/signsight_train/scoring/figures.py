@@ -23,8 +23,8 @@ ConfidenceAndCorrectness: TypeAlias = tuple[float, bool]
 # The calibration error and the reliability diagram use this many equal confidence bins.
 _CALIBRATION_BINS = 15
 _MAX_WEAKEST_CLASSES = 8  # A report lists at most this many classes of lowest recall.
-# A class needs this many signs to be listed among the weakest. With fewer, a single miss would put
-# it first.
+# A class needs this many ground-truth signs to appear in the report's list of the classes with the
+# lowest recall. With fewer, a single miss would put it first.
 _MIN_SIGNS_TO_RANK = 5
 
 
@@ -40,7 +40,7 @@ class Mistake(NamedTuple):
 
 
 class ClassScore(NamedTuple):
-    """One class's precision and recall. Both count only recognized answers."""
+    """One class's precision and recall, counting only answers above the confidence threshold."""
 
     class_id: int
     pictures: int  # The number of crops, or ground-truth boxes, of this class.

@@ -64,7 +64,7 @@ class ScoredPlates(ScoredSet):
                 self._outcomes.append(_Outcome(case, plate, answer, verdict, "osm_tags" in sign))
 
     def figures(self) -> Figures:
-        """Return the fractions of plates that were attached, right and wrong."""
+        """Return the fractions of supplementary plates linked to their sign, right and wrong."""
         return _figures(self._outcomes)
 
     def groups(self) -> dict[str, Figures]:
@@ -89,7 +89,7 @@ class ScoredPlates(ScoredSet):
 
 
 def _figures(outcomes: list[_Outcome]) -> Figures:
-    """Count the plates, and compute the fractions that were attached, right and wrong."""
+    """Count the plates, and compute the fractions linked to their sign, right and wrong."""
     return {
         "plates": len(outcomes),
         "attached": share([each.answer is not None for each in outcomes]),

@@ -24,9 +24,11 @@ from signsight_train.skips import skip
 
 Answer = TypeVar("Answer")
 
-# With these HTTP statuses a server refuses one picture, which is then skipped.
+# HTTP statuses (too large, unsupported type, unprocessable) with which a server under `evaluate
+# --url` refuses one picture. That picture is skipped, while any other error ends the evaluation.
 _BAD_PICTURE_STATUSES = (413, 415, 422)
-_TIMEOUT_SECONDS = 60  # A server that stays silent for longer counts as unreachable.
+# Seconds that `evaluate --url` waits for a silent server before it gives up with an error.
+_TIMEOUT_SECONDS = 60
 
 
 class Predictor(Protocol):

@@ -6,7 +6,8 @@ Each accuracy is compared with the highest one by a two-sample z-test.
 import math
 from typing import NamedTuple
 
-# A gap of more than this many standard errors is significant at the 5% level.
+# `compare` calls a recipe worse than the best one if its validation accuracy is lower by more than
+# this many standard errors, which is significant at the 5% level.
 _MIN_SIGNIFICANT_Z_SCORE = 1.96
 
 

@@ -18,7 +18,8 @@ from signsight_train.datasets.formats.readings import Transcript
 from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
 from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of
 
-# OCR is timed on at most this many pictures, as each needs two more calls in sequence.
+# Most pictures on which `evaluate` measures the time that OCR adds. Each needs two further
+# predictions in sequence, one with OCR and one without.
 _MAX_TIMED_PICTURES = 60
 
 

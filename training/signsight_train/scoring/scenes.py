@@ -8,14 +8,14 @@ from signsight.catalogue import MINOR_CATEGORIES, PLATE, SignClass
 from signsight.picture.picture import Picture
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Case
-from signsight_train.datasets.scenes import NO_SIGNS, Scene, Scenes
+from signsight_train.datasets.scenes import NON_SIGN_KINDS, Scene, Scenes
 from signsight_train.scoring.detections import GroundTruth, ScoredScenes, detections_in
 from signsight_train.scoring.figures import ScoredSet
 from signsight_train.scoring.plates import ScoredPlates
 from signsight_train.scoring.predictors import Predictor, answers_to
 
-# In pixels along the longer side. A sign outside the data set's classes is scored only from this
-# size, because the class of a smaller one cannot be told.
+# In detection scoring, an annotated sign outside the data set's own classes counts only if its
+# longer side has this many pixels, because the class of a smaller one cannot be told.
 _MIN_OTHER_SIGN_SIDE = 24
 
 
@@ -68,7 +68,7 @@ def score_scenes(
         annotated = [
             GroundTruth(box, known.labels_under(kind))
             for box, kind in scene.others
-            if kind not in NO_SIGNS
+            if kind not in NON_SIGN_KINDS
         ]
         counted = [each for each in annotated if _is_scored(each, other)]
         other.add(

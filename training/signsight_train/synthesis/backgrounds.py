@@ -13,12 +13,13 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Pixels, as_pixels, resample, resize
 from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Sample
-from signsight_train.datasets.scenes import NO_SIGNS, Scene
+from signsight_train.datasets.scenes import NON_SIGN_KINDS, Scene
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.geometry import rescaled
 from signsight_train.synthesis.rng import Rng
 
-# A background patch may contain at most this fraction of any labelled sign's area.
+# A random patch of a street scene serves as a sign-free training background only if it contains at
+# most this fraction of any labelled sign's area.
 _MAX_SIGN_OVERLAP = 0.1
 
 
@@ -30,7 +31,7 @@ class Street:
         pixels = Picture(scene.file.read_bytes()).resized(1) if pixels is None else pixels
         self.scene, self.pixels = scene, pixels
         self.signs = [box for box, _ in scene.signs]
-        self.signs += [box for box, kind in scene.others if kind not in NO_SIGNS]
+        self.signs += [box for box, kind in scene.others if kind not in NON_SIGN_KINDS]
         self.bounds = Box(0, 0, pixels.shape[1], pixels.shape[0])
         self._levels = [pixels, rescaled(pixels, 0.5), rescaled(pixels, 0.25)]
 
@@ -106,13 +107,15 @@ def _blank(rng: Rng, side: int) -> Pixels:
 
 def _sky(rng: Rng, side: int) -> Pixels:
     """Draw a clear sky: a vertical gradient from blue down to pale blue."""
-    ends = np.array([[rng.near((80, 135, 215), 50)], [rng.near((185, 205, 235), 35)]], np.uint8)
+    ends = np.array(
+        [[rng.jittered((80, 135, 215), 50)], [rng.jittered((185, 205, 235), 35)]], np.uint8
+    )
     return as_pixels(cv2.resize(ends, (side, side)))
 
 
 def _clouds(rng: Rng, side: int) -> Pixels:
     """Draw a cloudy texture: three layers of smooth noise over a grayish colour."""
-    cloud = np.full((side, side, 3), rng.near(rng.gray(40, 220), 45), np.float32)
+    cloud = np.full((side, side, 3), rng.jittered(rng.gray(40, 220), 45), np.float32)
     for _ in range(3):
         grain = round(rng.log_uniform(2, side))
         layer = rng.smooth_noise(grain, side, side)
@@ -136,7 +139,7 @@ def _lattice(rng: Rng, side: int) -> Pixels:
     middle, rungs = side * rng.uniform(0.3, 0.7), rng.randint(3, 9)
     reach = np.linspace(rng.uniform(0, 0.1), rng.uniform(0.08, 0.35), rungs) * side
     rows = np.linspace(rng.uniform(-0.2, 0.3), 1.1, rungs) * side
-    zigzag, steel = (-1) ** np.arange(rungs), rng.near(rng.gray(20, 150), 12)
+    zigzag, steel = (-1) ** np.arange(rungs), rng.jittered(rng.gray(20, 150), 12)
     struts = [np.stack([middle + reach * way, rows], 1) for way in (1, -1, zigzag, -zigzag)]
     arm = side * rng.uniform(0.15, 0.45)
     struts.append(np.add([(-arm, 0), (0, -arm / 3), (arm, 0), (-arm, 0)], (middle, rows[1])))
@@ -151,7 +154,7 @@ def _wall(rng: Rng, side: int) -> Pixels:
     y += x * rng.spread(0.25)  # The rows slope, as when the wall is seen at an angle.
     x = (x + y // 1 * rng.uniform(0.8, 1.6)) / rng.uniform(1.8, 3.2)
     shades = rng.noise(16, 16)[y.astype(int) % 16, x.astype(int) % 16, :1] * rng.uniform(4, 22)
-    bricks = shades + rng.near(rng.choice(((150, 65, 50), (170, 95, 70), (185, 175, 155))), 25)
+    bricks = shades + rng.jittered(rng.choice(((150, 65, 50), (170, 95, 70), (185, 175, 155))), 25)
     bricks[(y % 1 < 0.18) | (x % 1 < 0.07)] = rng.gray(70, 220)
     return np.asarray((bricks + rng.noise(side, side) * 5).clip(0, 255), np.uint8)
 

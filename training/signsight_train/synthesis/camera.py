@@ -13,7 +13,8 @@ from signsight_train.synthesis.rng import Rng
 # The 256 levels of an 8-bit channel, scaled to 0..1: the input column of a tone curve's look-up
 # table.
 _UNIT_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
-# RGB gains of the light that falls on a sign at night: sodium lamps, warm white lamps and LEDs.
+# RGB gains by which night-time augmentation tints a training image, one triple for each kind of
+# street light: sodium lamps, warm white lamps and LEDs.
 _LAMP_COLORS = (1, 0.62, 0.22), (1, 0.85, 0.55), (0.85, 0.95, 1)
 
 

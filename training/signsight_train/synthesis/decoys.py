@@ -12,13 +12,17 @@ from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Color, Rng
 
-# RGB colours of a traffic light's red, amber and green lamps, from top to bottom.
+# RGB colours of the red, amber and green lamps, from top to bottom, of the traffic lights that are
+# drawn as hard negatives.
 _LAMP_COLORS = ((255, 50, 40), (255, 175, 30), (40, 235, 170))
-# RGB colours for drawn advertisements, chosen to differ from those of direction boards.
+# RGB colours of the shop signs that are drawn as hard negatives, chosen to differ from those of
+# real direction boards.
 _SHOP_COLORS = (25, 25, 25), (190, 30, 40), (120, 40, 140), (230, 90, 160), (130, 200, 60)
-# Ranges of the Gaussian blur's sigma, in pixels: first for a lamp's core, then for its halo.
+# Ranges of the Gaussian blur's sigma, in pixels, for an overexposed signal lamp that is drawn as a
+# hard negative: first for the lamp's core, then for its halo.
 _LAMP_BLUR_SIGMA_RANGES = (0.8, 5), (5, 14)
-# Side, in pixels, of the canvas on which most sign-like objects are drawn.
+# Side, in pixels, of the square canvas on which most synthetic hard negatives (sign-like objects
+# such as wheels, clocks and lamps) are drawn.
 _CANVAS_SIDE = 96
 
 
@@ -26,7 +30,7 @@ def traffic_light(rng: Rng) -> Pixels:
     """Draw a traffic light with one to three lamps, of which one is lit."""
     count, pitch = rng.choice((1, 1, 2, 3, 3, 3)), 40
     rim = rng.choice((0, 0, rng.randint(4, 14)))
-    housing = rng.near(rng.choice((rng.gray(5, 60), rng.gray(5, 130), (30, 60, 45))), 8)
+    housing = rng.jittered(rng.choice((rng.gray(5, 60), rng.gray(5, 130), (30, 60, 45))), 8)
     rgba = np.full((count * pitch + 2 * rim, pitch + 2 * rim, 4), (*housing, 255), np.uint8)
     if rim:  # Some traffic lights have a backboard with a white edge.
         corner = rgba.shape[1] - 1, rgba.shape[0] - 1
@@ -35,9 +39,11 @@ def traffic_light(rng: Rng) -> Pixels:
     for number in range(count):
         centre = rim + pitch // 2, rim + pitch * number + pitch // 2
         cv2.circle(rgba, centre, radius + 2, (*rng.gray(0, 25), 255), 2, cv2.LINE_AA)
-        cv2.circle(rgba, centre, radius, (*rng.near(housing, 20), 255), cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(rgba, centre, radius, (*rng.jittered(housing, 20), 255), cv2.FILLED, cv2.LINE_AA)
         if number == lit:
-            color = rng.near(_LAMP_COLORS[number] if count == 3 else rng.choice(_LAMP_COLORS), 30)
+            color = rng.jittered(
+                _LAMP_COLORS[number] if count == 3 else rng.choice(_LAMP_COLORS), 30
+            )
             _light_lamp(rgba, centre, radius, color, rng)
     return as_pixels(cv2.GaussianBlur(rgba, (5, 5), rng.uniform(0.3, 1.6)))
 
@@ -45,11 +51,11 @@ def traffic_light(rng: Rng) -> Pixels:
 def sign_back(design: Pixels, rng: Rng) -> Pixels:
     """Draw a sign's bare metal back, with pole and clamps, in the shape of the RGBA `design`."""
     height, width = design.shape[:2]
-    metal = rng.near(rng.gray(45, 200), 10)
+    metal = rng.jittered(rng.gray(45, 200), 10)
     back = np.full((height, width, 3), metal, np.uint8)
     if rng.chance(0.4):  # Some signs have a folded edge.
         outlines, _ = cv2.findContours(design[..., 3].copy(), cv2.RETR_EXTERNAL, 1)
-        cv2.drawContours(back, outlines, -1, rng.near(metal, 45), rng.randint(3, 9))
+        cv2.drawContours(back, outlines, -1, rng.jittered(metal, 45), rng.randint(3, 9))
     # No clamp is drawn across the middle, where it would look like a no-entry sign in grayscale.
     for row in rng.choice(((), (0.3, 0.7), (0.2, 0.8))):
         clamp = Box.around(width / 2, height * row, width * rng.uniform(0.3, 0.8), height * 0.05)
@@ -78,7 +84,7 @@ def yellow_diamond(rng: Rng) -> Pixels:
     """Draw an American or Australian warning sign, which resembles Europe's priority-road sign."""
     rgba = np.zeros((128, 128, 4), np.uint8)
     corners = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
-    cv2.fillConvexPoly(rgba, corners * 63 + 64, (*rng.near((240, 190, 25), 25), 255))
+    cv2.fillConvexPoly(rgba, corners * 63 + 64, (*rng.jittered((240, 190, 25), 25), 255))
     cv2.polylines(rgba, [corners * 58 + 64], True, (0, 0, 0, 255), 2, cv2.LINE_AA)
     box = Box.around(64, 64, rng.uniform(40, 66), rng.uniform(30, 60))
     lettering.stamp(rgba, rng.choice((lettering.symbol, lettering.word))(rng), box, (0, 0, 0))
@@ -108,8 +114,8 @@ def glowing_lamp(rng: Rng) -> Pixels:
         cv2.GaussianBlur(light, (0, 0), rng.uniform(*blur)) for blur in _LAMP_BLUR_SIGMA_RANGES
     )
     glow = (core + halo * rng.uniform(0, 0.7))[..., None] / 255
-    color = np.maximum(rng.near(rng.choice(_LAMP_COLORS), 30), 25)
-    rgb = glow * color * rng.log_uniform(1, 12) + rng.near(rng.gray(0, 60), 8)
+    color = np.maximum(rng.jittered(rng.choice(_LAMP_COLORS), 30), 25)
+    rgb = glow * color * rng.log_uniform(1, 12) + rng.jittered(rng.gray(0, 60), 8)
     if rng.chance(0.4):  # The lamp's visor reflects a thin ring of light.
         rgb[abs(radius - 0.92) < rng.uniform(0.02, 0.08)] += color * rng.uniform(0.1, 0.6)
     alpha = (radius < 1) | rng.chance(0.5)
@@ -133,9 +139,9 @@ def number_plate(rng: Rng) -> Pixels:
     """Draw a licence plate with some bodywork round it, which tells it from a street-name sign."""
     rgba = np.full((44, 128, 4), (*rng.choice((rng.gray(), rng.color())), 255), np.uint8)
     rgba[: rng.randint(0, 9), :, :3] = rng.gray(0, 90)
-    paper = rng.near((240, 200, 30), 15) if rng.chance(0.15) else rng.gray(190)
+    paper = rng.jittered((240, 200, 30), 15) if rng.chance(0.15) else rng.gray(190)
     cv2.rectangle(rgba, (10, 10), (118, 34), (*paper, 255), cv2.FILLED)
-    cv2.rectangle(rgba, (10, 10), (19, 34), (*rng.near((20, 60, 170), 20), 255), cv2.FILLED)
+    cv2.rectangle(rgba, (10, 10), (19, 34), (*rng.jittered((20, 60, 170), 20), 255), cv2.FILLED)
     cv2.rectangle(rgba, (10, 10), (118, 34), (*rng.gray(0, 50), 255), rng.randint(1, 3))
     lettering.stamp(rgba, lettering.registration(rng), Box(23, 14, 91, 17), rng.gray(0, 40))
     return rgba
@@ -145,7 +151,7 @@ def wheel(rng: Rng) -> Pixels:
     """Draw a car wheel with a dark tyre, a metal rim and 5 to 12 spokes."""
     rgba = np.zeros((_CANVAS_SIDE, _CANVAS_SIDE, 4), np.uint8)
     centre, rim = np.array([_CANVAS_SIDE // 2] * 2), rng.randint(26, 40)
-    metal, shadow = (*rng.near(rng.gray(110), 8), 255), (*rng.gray(5, 60), 255)
+    metal, shadow = (*rng.jittered(rng.gray(110), 8), 255), (*rng.gray(5, 60), 255)
     cv2.circle(rgba, centre.tolist(), _CANVAS_SIDE // 2 - 1, shadow, cv2.FILLED, cv2.LINE_AA)
     cv2.circle(rgba, centre.tolist(), rim, metal, rng.choice((cv2.FILLED, 3, 5)), cv2.LINE_AA)
     thickness, hole = rng.randint(3, 9), rng.randint(2, 6)
@@ -161,9 +167,9 @@ def clock(rng: Rng) -> Pixels:
     """Draw a round clock with a rim, twelve hour marks and two hands."""
     rgba = np.zeros((_CANVAS_SIDE, _CANVAS_SIDE, 4), np.uint8)
     centre = np.array([_CANVAS_SIDE // 2] * 2)
-    rim, ink = rng.choice((rng.gray(), rng.near((150, 110, 60), 50))), (*rng.gray(0, 70), 255)
+    rim, ink = rng.choice((rng.gray(), rng.jittered((150, 110, 60), 50))), (*rng.gray(0, 70), 255)
     cv2.circle(rgba, centre.tolist(), 47, (*rim, 255), cv2.FILLED, cv2.LINE_AA)
-    face = (*rng.near(rng.gray(170), 15), 255)
+    face = (*rng.jittered(rng.gray(170), 15), 255)
     cv2.circle(rgba, centre.tolist(), rng.randint(37, 44), face, cv2.FILLED, cv2.LINE_AA)
     marks = [(hour * np.pi / 6, 27, 35) for hour in range(12)]
     thickness = rng.randint(1, 4)
@@ -177,9 +183,9 @@ def window(rng: Rng) -> Pixels:
     """Draw a framed rectangle without text, such as a window, a screen or a painting."""
     width, height = rng.randint(45, _CANVAS_SIDE), rng.randint(45, _CANVAS_SIDE)
     glass = rng.smooth_noise(rng.randint(2, 9), width, height) * rng.uniform(3, 25)
-    glass = glass + glass[..., :1] + rng.near(rng.gray(10, 220), 35)
+    glass = glass + glass[..., :1] + rng.jittered(rng.gray(10, 220), 35)
     rgba = np.dstack([glass.clip(0, 255), np.full((height, width), 255)]).astype(np.uint8)
-    frame, bar = (*rng.near(rng.gray(), 15), 255), rng.randint(1, 4)
+    frame, bar = (*rng.jittered(rng.gray(), 15), 255), rng.randint(1, 4)
     cv2.rectangle(rgba, (0, 0), (width - 1, height - 1), frame, rng.randint(3, 14))
     for x in np.linspace(0, width, rng.choice((2, 2, 3, 4)), dtype=int).tolist():
         cv2.line(rgba, (x, 0), (x, height), frame, bar)
@@ -190,10 +196,10 @@ def window(rng: Rng) -> Pixels:
 
 def advertisement(rng: Rng) -> Pixels:
     """Draw a shop sign with words or a logo, in colours that no direction board has."""
-    height, paper = rng.randint(30, _CANVAS_SIDE), rng.near(rng.choice(_SHOP_COLORS), 25)
+    height, paper = rng.randint(30, _CANVAS_SIDE), rng.jittered(rng.choice(_SHOP_COLORS), 25)
     ink = rng.choice((rng.gray(200), rng.color()))
     if rng.chance(0.3):
-        paper, ink = rng.gray(190), rng.near(rng.choice(_SHOP_COLORS[1:]), 25)
+        paper, ink = rng.gray(190), rng.jittered(rng.choice(_SHOP_COLORS[1:]), 25)
     rgba, lines = np.full((height, _CANVAS_SIDE, 4), (*paper, 255), np.uint8), rng.randint(1, 3)
     for line in range(lines):
         text = (lettering.symbol if rng.chance(0.25) else lettering.word)(rng)
@@ -205,10 +211,10 @@ def advertisement(rng: Rng) -> Pixels:
 
 def manhole_cover(rng: Rng) -> Pixels:
     """Draw a manhole cover on asphalt, foreshortened as a driver sees it."""
-    asphalt = rng.near(rng.gray(60, 170), 8)
+    asphalt = rng.jittered(rng.gray(60, 170), 8)
     rgb = np.full((_CANVAS_SIDE, _CANVAS_SIDE, 3), asphalt, np.uint8)
     for radius in sorted([42, *rng.sample(range(12, 42), rng.randint(1, 3))], reverse=True):
-        iron = rng.near(rng.gray(30, 190), 12)
+        iron = rng.jittered(rng.gray(30, 190), 12)
         cv2.circle(rgb, (_CANVAS_SIDE // 2,) * 2, radius, iron, cv2.FILLED, cv2.LINE_AA)
     rough = (rgb + rng.noise(_CANVAS_SIDE, _CANVAS_SIDE)[..., :1] * rng.uniform(4, 25)).clip(0, 255)
     rgba = np.dstack([rough, np.full((_CANVAS_SIDE, _CANVAS_SIDE), 255)]).astype(np.uint8)
@@ -223,4 +229,4 @@ def _light_lamp(rgba: Pixels, centre: tuple[int, int], radius: int, color: Color
     cv2.circle(rgba, centre, radius, (*color, 255), cv2.FILLED, cv2.LINE_AA)
     if rng.chance(0.6):  # Overexposure whitens the lamp's centre and leaves a coloured ring.
         core = round(radius * rng.uniform(0.3, 0.85))
-        cv2.circle(rgba, centre, core, (*rng.near((250, 250, 235), 25), 255), -1, cv2.LINE_AA)
+        cv2.circle(rgba, centre, core, (*rng.jittered((250, 250, 235), 25), 255), -1, cv2.LINE_AA)

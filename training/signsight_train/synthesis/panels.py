@@ -15,24 +15,28 @@ from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite, fill
 
-# (Background, text) RGB colours of direction boards. Yellow is listed twice to be twice as likely
-# as blue.
+# (Background, text) RGB colours of the direction boards in the detector's synthetic training
+# images. Yellow is listed twice to be twice as likely as blue.
 _BOARD_COLORS = (
     ((235, 185, 30), (20, 20, 20)),
     ((235, 185, 30), (20, 20, 20)),
     ((25, 80, 165), (235, 235, 235)),
 )
-# Ranges of the horizontal and the vertical distance from a sign on a direction board to each word
-# on that board, in multiples of the sign's size.
+# Ranges of the horizontal and the vertical distance from a sign that is printed on a synthetic
+# direction board to each random word on that board, in multiples of the sign's size.
 _WORD_OFFSET_RANGES = (1.2, 1.8), (0.6, 1.8)
-# Where the round sign lies on a German zone sign, in fractions of the panel's width and height.
+# The box (x, y, width, height) of the round sign that is printed on a German zone sign, such as "30
+# Zone", in fractions of the panel's sides. It converts between the disc's box and the panel's.
 _ZONE_DISC_BOX = Box(0.175, 0.06, 0.65, 0.65)
-# Side, in pixels, to which a photo and a zone sign's drawing are shrunk before they are correlated.
+# Side, in pixels, to which a photo and a zone sign's drawing are shrunk before they are correlated,
+# to tell whether a detected box covers the whole panel or only the disc on it.
 _ZONE_THUMBNAIL_SIDE = 20
-# Side, in pixels, to which a photo is resized before template matching searches it for a sign.
+# Side, in pixels, to which the photo of a bus-stop panel is resized before template matching
+# searches it for the round sign, whose box becomes a pseudo-label for the detector.
 _SEARCH_IMAGE_SIDE = 56
-# Lowest normalized cross-correlation at which a template match is accepted. Weaker matches are
-# mostly not the sign.
+# Lowest normalized cross-correlation at which a match of a sign's drawing in a photo of its panel
+# is accepted as the sign's bounding box, a pseudo-label for the detector. Weaker matches are mostly
+# not the sign.
 _MIN_TEMPLATE_CORRELATION = 0.6
 
 
@@ -43,7 +47,7 @@ def paint_timetable_panel(canvas: Pixels, sign: Box, rng: Rng) -> None:
     panel = Box(sign.centre[0] - width / 2, sign.y - margin, width, height)
     if rng.chance(0.4):
         fill(canvas, panel.grown(1.08), rng.color())
-    fill(canvas, panel, rng.near(rng.gray(130), 12))
+    fill(canvas, panel, rng.jittered(rng.gray(130), 12))
     y = sign.bottom + 0.1 * sign.height
     while (line := sign.height * rng.uniform(0.12, 0.3)) < panel.bottom - y:
         row = Box(panel.x, y, panel.width, line)
@@ -60,7 +64,7 @@ def paint_backing_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
     """
     color = rng.choice(((225, 240, 40), (245, 205, 30), rng.gray(200), rng.gray(10, 200)))
     board = Box.around(*sign.centre, *(side * rng.uniform(1.1, 1.7) for side in sign[2:]))
-    fill(canvas, board, rng.near(color, 15))
+    fill(canvas, board, rng.jittered(color, 15))
 
 
 def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
@@ -69,7 +73,7 @@ def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
     A sign that is drawn on such a board sets no rule where it stands, so it serves as a negative.
     """
     paper, ink = rng.choice(_BOARD_COLORS)
-    canvas[:] = rng.near(paper, 20)
+    canvas[:] = rng.jittered(paper, 20)
     (x, y), stroke = sign.centre, sign.size * rng.uniform(0.2, 0.4)
     along, across = (stroke, 999), (999, stroke)
     route, side_road = rng.sample((along, across), 2)
@@ -91,7 +95,7 @@ def paint_beam(canvas: Pixels, sign: Box, rng: Rng) -> None:
     is no reason to ignore the sign.
     """
     if rng.chance(0.5):
-        plain = rng.near(rng.choice(((25, 80, 165), (60, 120, 200), rng.color())), 30)
+        plain = rng.jittered(rng.choice(((25, 80, 165), (60, 120, 200), rng.color())), 30)
         canvas[:] = cv2.addWeighted(canvas, 0.15, np.full_like(canvas, plain), 0.85, 0)
     thickness = sign.size * rng.uniform(0.08, 0.35)
     color = rng.choice((rng.gray(), rng.gray(215), rng.color()))

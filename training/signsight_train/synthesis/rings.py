@@ -15,19 +15,21 @@ from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
 from signsight_train.synthesis.rng import Rng
 
-# Side, in pixels, to which the photo of a speed-limit sign is resized before it is edited.
+# Side, in pixels, to which the photo of a speed-limit sign is resized before augmentation paints
+# out its number and writes another.
 _WORKING_SIDE = 64
-# Lowest height, in pixels, of a photo whose number can be painted out. In a smaller photo, the
-# digits merge with the red ring.
+# Lowest height, in pixels, of a speed-limit photo whose number augmentation may replace with
+# another. In a smaller photo, the digits merge with the red ring.
 _MIN_PHOTO_HEIGHT = 32
 # Plausible widths of the white disc inside a speed-limit sign's ring, as fractions of the photo's
 # width. Any other width suggests that the segmentation failed.
 _INTERIOR_WIDTH_RANGE = (0.36, 0.72)
-# A region counts as round if its convex hull fills this fraction of its bounding box. An ellipse
-# fills pi / 4 = 0.785.
+# The region segmented as the white disc in a speed-limit photo counts as round if its convex hull
+# fills a fraction of its bounding box in this range (an ellipse fills pi / 4 = 0.785). Only then
+# may augmentation replace the photo's number.
 _HULL_FILL_RANGE = (0.68, 0.79)
-# Plausible width-to-height ratios of the white disc inside a speed-limit sign that faces the
-# camera.
+# Range of width-to-height ratios of the white disc in a speed-limit photo within which the sign
+# counts as facing the camera. Only then may augmentation replace the photo's number.
 _INTERIOR_ASPECT_RANGE = (0.75, 1.15)
 
 

@@ -17,7 +17,8 @@ from signsight.primitives.arrays import Floats
 Item = TypeVar("Item")
 Color = tuple[int, int, int]
 
-# Side, in pixels, of the precomputed noise image, and so of the largest noise that can be cut out.
+# Side, in pixels, of the precomputed image of Gaussian noise from which augmentation cuts random
+# windows. No window can be larger.
 _NOISE_SIDE = 512
 # Standard Gaussian noise, computed once. Cutting a window from it is cheaper than sampling anew.
 _NOISE = np.random.default_rng(0).standard_normal((_NOISE_SIDE, _NOISE_SIDE, 3), dtype=np.float32)
@@ -54,7 +55,7 @@ class Rng(random.Random):
         level = self.randint(low, high)
         return level, level, level
 
-    def near(self, color: Color, reach: int) -> Color:
+    def jittered(self, color: Color, reach: int) -> Color:
         """Jitter each channel of an RGB colour by up to `reach` levels."""
         red, green, blue = (min(max(round(c + self.spread(reach)), 0), 255) for c in color)
         return red, green, blue

@@ -29,35 +29,43 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 from signsight_train.synthesis.wear import add_occlusion
 
-# Smallest and largest side, in pixels, to which a crop is shrunk to imitate a distant sign that is
-# only just readable.
+# Smallest and largest side, in pixels, to which augmentation shrinks a classifier's training crop,
+# to imitate a distant sign that is only just readable.
 _DISTANT_SIGN_SIDE_RANGE = (20, 40)
 # Smallest and largest side, in pixels, to which a crop is shrunk to imitate a distant supplementary
 # plate. A plate is smaller than its sign, and must still be classified.
 _DISTANT_PLATE_SIDE_RANGE = (15, 36)
 # Probability that a training crop is converted to gray, so that colour is not the only cue.
 _GRAYSCALE_PROBABILITY = 0.07
-# Probability that a drawn sign is darkened against a bright background, as if facing the sun.
+# Probability that the sign in a synthetic daytime crop for the classifier is darkened against a
+# bright background, as if facing the sun.
 _BACKLIT_PROBABILITY = 0.14
-# Probability that a training crop shows its sign at night, in the light of street lamps.
+# Probability that augmentation makes a classifier's training crop look as if taken at night, in the
+# light of street lamps.
 _NIGHT_PROBABILITY = 0.08
-# Probability that a drawn sign is mounted on a larger backing panel.
+# Probability that the sign in a synthetic training crop for the classifier is mounted on a larger
+# blank board.
 _BACKING_PANEL_PROBABILITY = 0.05
-# Probability that a crop cuts off part of its sign, as a photo's edge or a careless user does.
+# Probability that augmentation cuts off part of the sign in a classifier's training crop, as a
+# photo's edge or a careless user does.
 _TRUNCATION_PROBABILITY = 0.04
-# Probability that a photo is overexposed. The recipe's `data.harshness` (0 to 1) scales it.
+# Probability that augmentation overexposes a real photo for the classifier's training. It is
+# multiplied by the augmentation strength, the recipe's `data.harshness` (0 to 1).
 _OVEREXPOSURE_PROBABILITY = 0.07
-# The (x, y) directions in which a crop is shifted to cut off a side or a corner of its sign.
+# The (x, y) directions in which augmentation may shift the window of a classifier's training crop,
+# to cut off a side or a corner of the sign.
 _TRUNCATION_DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
-# Probability that a crop is cut tightly round its sign, and so need not be square. This applies
-# only to models whose preprocessing keeps the aspect ratio.
+# Probability that a classifier's training crop is cut tightly round its sign, and so need not be
+# square. This applies only to models whose preprocessing keeps the aspect ratio.
 _TIGHT_CROP_PROBABILITY = 0.25
-# Probability that a crop is squeezed horizontally, like a sign seen from the side. This applies
-# only to models whose preprocessing keeps the aspect ratio.
+# Probability that a classifier's training crop is squeezed horizontally, like a sign seen from the
+# side. This applies only to models whose preprocessing keeps the aspect ratio.
 _SQUEEZE_PROBABILITY = 0.08
-# Probability that a sign's crop is shrunk to a low resolution, to imitate a distant sign.
+# Probability that augmentation shrinks a classifier's training crop to a low resolution, to imitate
+# a distant sign.
 _DISTANT_SIGN_PROBABILITY = 0.25
-# Probability that a supplementary plate's crop is shrunk to a low resolution, as if distant.
+# Probability that augmentation shrinks a classifier's training crop of a supplementary plate to a
+# low resolution, as if the plate were distant.
 _DISTANT_PLATE_PROBABILITY = 0.45
 
 

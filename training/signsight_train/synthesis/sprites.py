@@ -17,10 +17,12 @@ from signsight_train.synthesis import lettering
 from signsight_train.synthesis.geometry import random_homography
 from signsight_train.synthesis.rng import Rng
 
-# Longest side, in pixels, at which a sign's cut-out is stored. A run keeps thousands in memory.
+# Longest side, in pixels, at which the RGBA cut-out of a drawn sign is stored for pasting into
+# synthetic training images. It is small because a run keeps thousands in memory.
 _MAX_SPRITE_SIDE = 72
-# A sign whose opaque pixels cover less than this fraction of its convex hull is an open shape, such
-# as a level crossing's cross.
+# A drawn sign whose opaque pixels cover less than this fraction of its convex hull counts as
+# see-through, like a level crossing's cross. Such signs are oversampled in synthetic training
+# images.
 _MAX_OPEN_SHAPE_COVERAGE = 0.7
 
 
@@ -56,7 +58,7 @@ class Sprite(NamedTuple):
 
     @property
     def is_minor(self) -> bool:
-        """Whether the sprite shows a board, a device or a supplementary plate, not a main sign."""
+        """Whether this cut-out shows a direction board, a traffic device or a plate."""
         return bool(self.drawing and self.drawing.is_minor)
 
     @property
@@ -75,7 +77,7 @@ class Sprite(NamedTuple):
         return self._replace(is_decoy=True)
 
     def dimmed(self, light: Floats | None) -> "Sprite":
-        """Return the sprite multiplied by the RGB gains `light`, unless it emits its own light."""
+        """Return this cut-out multiplied by the RGB gains `light`, unless it is self-lit."""
         if light is None or self.is_lit:
             return self
         return self._replace(rgba=(self.rgba * np.append(light, 1)).astype(np.uint8))
@@ -125,7 +127,7 @@ def paint_mounting(canvas: Pixels, sprite: Sprite, box: Box, rng: Rng) -> None:
     if rng.chance(0.6):
         width = box.width * rng.uniform(0.06, 0.14)
         pole = Box(x - width / 2, box.y - rng.uniform(-0.3, 0.2) * box.height, width, 999)
-        fill(canvas, pole, rng.near(rng.gray(40, 210), 10))
+        fill(canvas, pole, rng.jittered(rng.gray(40, 210), 10))
     if sprite.is_lit:
         fill(canvas, box.grown(rng.uniform(1.03, 1.5)), rng.gray(5, 45))
     elif rng.chance(0.02):
@@ -138,7 +140,7 @@ def paint_text_plate(canvas: Pixels, sign: Box, rng: Rng) -> None:
     y = sign.bottom + height * 0.55 if rng.chance(0.85) else sign.y - height * 0.55
     box = Box.around(sign.centre[0], y, sign.width * rng.uniform(0.7, 1.2), height)
     ink = rng.gray(0, 60)
-    fill(canvas, box, rng.near(rng.gray(130), 12))
+    fill(canvas, box, rng.jittered(rng.gray(130), 12))
     cv2.rectangle(canvas, box.grown(0.95).corners()[:2], box.grown(0.95).corners()[2:], ink)
     lines = rng.randint(1, 3)
     for line in range(lines):

@@ -24,19 +24,21 @@ from signsight_train.synthesis.designs.paint import as_led_display, on_yellow, r
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 
-# Number of sprites that the model's classes divide among them, before some classes get extra ones.
-# This many take about 500 MB.
+# Number of synthetic sign cut-outs, rendered at the start of a training run, that the model's
+# classes may divide among them before some classes get extra ones. This many take about 500 MB.
 _KNOWN_SPRITE_BUDGET = 24_000
-# Number of red-ring signs with a random speed, weight or size to render, as a multiple of the
-# number of variants that each class gets.
+# Size of a training run's pool of synthetic red-ring signs with a random speed, weight or size, as
+# a multiple of the number of synthetic variants that are rendered for each class.
 _RINGS_PER_VARIANT = 50
-# Number of look-alike signs with opposite meanings to render, as a multiple of the number of
-# variants that each class gets.
+# Size of a training run's pool of synthetic signs that look alike but mean the opposite (such as a
+# speed limit and its end), as a multiple of the number of synthetic variants that are rendered for
+# each class.
 _OPPOSITES_PER_VARIANT = 40
-# Number of sign-like objects (lamps, wheels and so on) to render, as a multiple of the number of
-# variants that each class gets.
+# Size of a training run's pool of synthetic hard negatives (sign-like objects such as lamps and
+# wheels), as a multiple of the number of synthetic variants that are rendered for each class.
 _DECOYS_PER_VARIANT = 25
-# Probability that a sign is rendered as an LED display, if motorway displays show that sign.
+# Probability that a synthetic training variant of a sign is rendered as an LED display, for the
+# signs that motorway displays show.
 _LED_DISPLAY_PROBABILITY = 0.5
 
 
@@ -62,7 +64,7 @@ class Stock:
     """
 
     def __init__(self, data: TrainingData, variants: int, seed: int | str) -> None:
-        """Render the sprites from `data.drawings`. `variants` is the base number for each class."""
+        """Render RGBA cut-outs from `data.drawings`. `variants` is the base number per class."""
         self._rng, self._classes = Rng(seed), ClassList(data.classes)
         self._labels = {each.meaning: each.label for each in data.drawings if each.meaning}
         designs = [*map(Design.of, data.drawings)]
@@ -139,7 +141,7 @@ class Stock:
         return UNKNOWN if label is None else label
 
     def _invented_signs(self, designs: list[Design], count: int) -> list[Sprite]:
-        """Render `count` signs of no class: invented, taped over, or yellow diamonds."""
+        """Render `count` negatives: invented or taped-over signs, or US-style yellow diamonds."""
         rng, frames = self._rng, [design for design in designs if design.field is not None]
         limits = [design for design in frames if design.is_speed_limit]
         if not limits:

@@ -83,7 +83,7 @@ def _snow(canvas: Pixels, sign: Box, rng: Rng) -> None:
 def _dirt(canvas: Pixels, sign: Box, rng: Rng) -> None:
     """Paint translucent, grayish blotches onto the sign."""
     mask = (_blotches(rng, rng.randint(4, 24)) * 150).clip(0, 255).astype("u1")
-    lettering.stamp(canvas, mask, sign, rng.near(rng.gray(), 25), rng.uniform(0.25, 0.6))
+    lettering.stamp(canvas, mask, sign, rng.jittered(rng.gray(), 25), rng.uniform(0.25, 0.6))
 
 
 def _leaves(canvas: Pixels, sign: Box, rng: Rng) -> None:
@@ -91,11 +91,11 @@ def _leaves(canvas: Pixels, sign: Box, rng: Rng) -> None:
     angle = rng.uniform(0, 2 * np.pi)
     x, y = sign.centre
     x, y = x + np.cos(angle) * sign.width * 0.42, y + np.sin(angle) * sign.height * 0.42
-    bush, green = Box.around(x, y, sign.width, sign.height), rng.near((60, 85, 45), 40)
+    bush, green = Box.around(x, y, sign.width, sign.height), rng.jittered((60, 85, 45), 40)
     for _ in range(rng.randint(4, 16)):
         size = sign.size * rng.uniform(0.08, 0.24)
         leaf = (_random_point(bush, rng, 0.26), (size, size / 2), rng.uniform(0, 180))
-        cv2.ellipse(canvas, leaf, rng.near(green, 25), cv2.FILLED, cv2.LINE_AA)
+        cv2.ellipse(canvas, leaf, rng.jittered(green, 25), cv2.FILLED, cv2.LINE_AA)
 
 
 def _bar(canvas: Pixels, sign: Box, rng: Rng) -> None:
@@ -108,7 +108,7 @@ def _bar(canvas: Pixels, sign: Box, rng: Rng) -> None:
     thickness = sign.size * rng.uniform(0.02, 0.05 + 0.3 * off_centre**2)
     angle = np.degrees(np.arctan2(y - sign.centre[1], x - sign.centre[0])) + rng.spread(25)
     corners = cv2.boxPoints(((x, y), (thickness, sign.size * 2), float(angle))).astype("i4")
-    cv2.fillConvexPoly(canvas, corners, rng.near(rng.gray(10, 170), 20), cv2.LINE_AA)
+    cv2.fillConvexPoly(canvas, corners, rng.jittered(rng.gray(10, 170), 20), cv2.LINE_AA)
 
 
 def _random_point(box: Box, rng: Rng, reach: float) -> tuple[float, float]:

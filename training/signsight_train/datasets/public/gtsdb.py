@@ -22,10 +22,14 @@ from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
 _TEST_SCENE_PATTERN = re.compile(r"00[678]\d\d")  # Scenes 00600 to 00899 are GTSDB's test set.
-_SCENE_BOUNDS = Box(0, 0, 1360, 800)  # The size of every GTSDB scene, in pixels.
-_VALIDATION_INTERVAL = 8  # One in this many of the training scenes is held out for validation.
-# A sign with more than this fraction of its box inside a zone sign's box is that sign's disc. The
-# bound is below 1 because the two boxes come from different annotators.
+# The bounds (x, y, width, height) of every GTSDB scene, in pixels. They tell the original scenes
+# from a user's photos that are numbered alike.
+_SCENE_BOUNDS = Box(0, 0, 1360, 800)
+# One in this many of GTSDB's training scenes is held out for validation.
+_VALIDATION_INTERVAL = 8
+# A GTSDB box with more than this fraction of its area inside a zone sign's box is only the disc
+# printed on that zone sign, and is dropped from training. The bound is below 1 because the two
+# boxes come from different annotators.
 _MIN_FRACTION_INSIDE_ZONE = 0.7
 _OTHER_SIGNS_TABLE = Path(__file__).with_name("gtsdb_others.csv")
 _PLATES_TABLE = Path(__file__).with_name("gtsdb_plates.csv")

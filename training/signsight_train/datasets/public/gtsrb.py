@@ -9,10 +9,11 @@ from pathlib import Path
 
 from signsight.catalogue import GERMANY, SignClass, classes_of
 
-CLASS_COUNT = 43  # GTSRB's classes, which are also the first classes of our catalogue.
+# Number of classes in the GTSRB data set. They are also the first classes of our sign catalogue.
+CLASS_COUNT = 43
 FRAMES_PER_TRACK = 30  # GTSRB has this many consecutive video frames of each physical sign.
-# The (class id, track) that training leaves out, because eight of GTSRB's test pictures are frames
-# of it.
+# The (class id, track number) of the one GTSRB training track, a video of one physical sign, that
+# training leaves out because eight of GTSRB's test pictures are frames of it.
 LEAKED_TRACK = (14, "00023")
 
 # A training file is named TRACK_FRAME, or CLASS_TRACK_FRAME in the Kaggle layout.

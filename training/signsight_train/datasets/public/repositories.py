@@ -41,7 +41,8 @@ _WORLD_DRAWINGS = {
 }
 # Most of this country's drawings were traced from JPEG files, and so lie on a white rectangle.
 _TRACED_COUNTRY = "NO"
-# A pixel of a traced drawing is paint if one of its colour channels is below this (of 255).
+# To remove the white page behind a sign drawing that was traced from a JPEG, a pixel counts as part
+# of the sign if one of its colour channels is below this (of 255).
 _MAX_PAINT_BRIGHTNESS = 200
 
 # These Caltech-101 classes are not used as negatives: they show streets, repeat another class, or
@@ -55,7 +56,8 @@ _EXCLUDED_CALTECH_CLASSES = (
     "garfield",
     "snoopy",
 )
-# At most this many photos of each Caltech-101 class are taken as negatives.
+# Most photos of each Caltech-101 class that `download` keeps as negatives (training pictures
+# without a traffic sign).
 _MAX_PHOTOS_PER_CLASS = 80
 # This one Caltech-101 photo is not used as a negative.
 _EXCLUDED_CALTECH_PHOTO = "wrench_image_0007.jpg"

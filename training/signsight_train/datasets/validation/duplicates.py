@@ -12,14 +12,18 @@ from scipy.spatial import KDTree
 
 from signsight.primitives.arrays import Floats, Pixels, resize
 
-_THUMBNAIL_SIDE = 12  # In pixels. Pictures are compared as gray square thumbnails of this side.
-# The nearest neighbours that are checked for each picture. A larger cluster of duplicates is still
-# joined through its members' neighbours.
+# Side, in pixels, of the gray square thumbnails by which a data set's pictures are compared to find
+# near-duplicates.
+_THUMBNAIL_SIDE = 12
+# Number of nearest neighbours in the k-d tree that are checked as possible near-duplicates of each
+# picture. A larger cluster of duplicates is still joined through its members' neighbours.
 _MAX_NEIGHBOURS = 6
-# The largest distance between duplicates' descriptors, as a fraction of the picture's contrast.
-# Resizing and JPEG compression change a thumbnail by less, and another shot of the sign by more.
+# Two pictures are near-duplicates only if the L2 distance of their gray thumbnails is at most this
+# fraction of the contrast (the norm of the mean-free thumbnail). Resizing and JPEG compression
+# change a thumbnail by less, and another shot of the sign by more.
 _MAX_RELATIVE_DISTANCE = 0.05
-# The largest root-mean-square difference between duplicates' thumbnails, in gray levels.
+# Two pictures in a data set count as near-duplicates only if the root-mean-square difference of
+# their gray thumbnails is below this many levels (of 255).
 _MAX_RMS_DIFFERENCE = 3
 
 

@@ -41,23 +41,26 @@ _MEANINGS_FACING_EITHER_WAY = (
     "no_horse_riders",
     "no_horse_drawn_vehicles",
 )
-# A drawing is searched for a plain area round its symbol only if its shorter side exceeds this
-# fraction of its longer side, as a disc's or a triangle's does.
+# Augmentation redraws the symbol in an official sign drawing only if the drawing's shorter side
+# exceeds this fraction of its longer side, as a disc's or a triangle's does.
 _MIN_SIDE_RATIO_FOR_FIELD = 0.8
 # A separate part of a drawing is taken for a caption, and cropped away, if its area is at most this
 # fraction of the largest part's.
 _MAX_CAPTION_AREA_RATIO = 0.02
-# A drawing has a blue face, like a mandatory sign, if more than this fraction of its pixels is
-# blue.
+# An official drawing counts as a blue mandatory sign if more than this fraction of its pixels is
+# blue. Augmentation then redraws the symbol within the blue area.
 _MIN_BLUE_FACE_FRACTION = 0.3
-# A round drawing is a red disc, not a red ring, if more than this fraction of its pixels is red.
+# A round sign drawing counts as a solid red disc, not a red ring, if more than this fraction of its
+# pixels is red. Augmentation redraws a no-entry sign's white bar only on such a disc.
 _MIN_RED_DISC_FRACTION = 0.42
-# A sign's field is dark, and its symbol therefore white, up to this sum of its RGB levels.
+# The area behind a drawn sign's symbol counts as dark up to this sum of its RGB levels (of 765).
+# Augmentation then draws a new symbol in white instead of black.
 _MAX_DARK_FIELD_BRIGHTNESS = 400
-# The area inside a red rim can hold a new symbol only if it covers this fraction of the sign.
+# Augmentation redraws the symbol inside a sign drawing's red rim only if the area within the rim
+# covers at least this fraction of the sign.
 _MIN_FIELD_FRACTION = 0.28
-# The area inside a red rim counts as split by a slash or a bar if its largest part holds less than
-# this fraction of it.
+# The area inside a sign drawing's red rim counts as split by a slash or a bar if its largest part
+# holds less than this fraction of it. Augmentation does not redraw the symbol of such a sign.
 _MIN_UNDIVIDED_FIELD_FRACTION = 0.75
 
 
@@ -79,7 +82,7 @@ class Design:
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Design":
-        """Crop and scale a drawing, and find the plain field on which its symbol stands."""
+        """Crop and scale a sign's drawing, and find the plain area on which its symbol stands."""
         face = _without_caption(drawing.rgba)
         height, width = face.shape[:2]
         scale = SIDE / max(height, width)
@@ -110,7 +113,7 @@ class Design:
 
     @property
     def _has_dark_field(self) -> bool:
-        """Whether the symbol is white on a dark field, as on a blue mandatory sign."""
+        """Whether the sign's symbol is white on a dark ground, as on a blue mandatory sign."""
         return sum(self.paper) <= _MAX_DARK_FIELD_BRIGHTNESS
 
     def variant(self, rng: Rng) -> Pixels:
@@ -157,7 +160,7 @@ class Design:
         return 0.15 if self.key in _MEANINGS_FACING_EITHER_WAY else 0
 
     def _redraw_field(self, rgba: Pixels, rng: Rng) -> None:
-        """Vary the symbol in `rgba`, in place: redraw it or change its weight, then distort it."""
+        """Vary a sign's symbol in place: redraw it or change its stroke width, then distort it."""
         inside = np.asarray(self.field) > 0
         face: Pixels = np.full((*inside.shape, 3), self.paper, np.uint8)
         if self.key in ARROWS and self._has_dark_field and rng.chance(0.4):

@@ -17,16 +17,19 @@ from signsight_train.synthesis import lettering
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.rng import Rng
 
-# Side, in pixels, of the square mask that stands for the inside of a sign's red ring.
+# Side, in pixels, of the square mask in which the number for a synthetic speed, weight or size
+# limit is typeset. The mask is later stretched over the inside of the sign's red ring.
 _MASK_SIDE = 96
-# The x and y coordinate of the square mask's centre, in pixels.
+# The x and y coordinate, in pixels, of the centre of the square mask in which a synthetic limit
+# sign's number is typeset.
 _CENTRE = _MASK_SIDE / 2
-# Height, in pixels, at which digits are typeset before the line is scaled to fit a sign's ring.
+# Height, in pixels, at which the digits of a synthetic limit sign are typeset, before the line is
+# scaled to fit the sign's red ring.
 _DIGIT_HEIGHT = 48
 # The speed limits, in km/h, that most synthetic speed signs show.
 USUAL_SPEEDS = (5, *range(10, 140, 10))
-# Uncommon speed limits, in km/h, which the classifier must not mistake for common ones. Repeated
-# entries are drawn more often.
+# Uncommon speed limits, in km/h, that some synthetic training signs show, so that the classifier
+# does not mistake them for common ones. Repeated entries are drawn more often.
 _RARE_SPEEDS = (3, 4, 6, 7, 8, 12, 15, 15, 25, 25, 25, 35, 35, 45, 55, 65, 75, 85, 95, 140, 160)
 # Relative frequency with which each kind of vehicle limit is drawn on a synthetic sign.
 _LIMIT_FREQUENCIES = {

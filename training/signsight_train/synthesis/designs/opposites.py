@@ -26,14 +26,20 @@ from signsight_train.synthesis.rng import Color, Rng
 # An RGBA image of a sign, and the key of its meaning, which the catalogue may lack.
 KeyedSign = tuple[Pixels, str]
 
-_RED = (205, 25, 35)  # The RGB colour of a prohibitory sign's ring and bar, before it is jittered.
-_BLUE = (15, 80, 165)  # The RGB colour of a mandatory sign's face, before it is jittered.
-_WHOLE_SIGN = Box(0, 0, SIDE, SIDE)  # The bounding box of a round or square sign, in pixels.
+# RGB colour of the red ring and bar on synthetic training signs, before colour jitter.
+_RED = (205, 25, 35)
+# RGB colour of the blue face of synthetic minimum-speed and advisory-speed signs, before colour
+# jitter.
+_BLUE = (15, 80, 165)
+# The box (x, y, width, height), in pixels, that a synthetic round or square sign fills on its
+# canvas. The sign's number or arrow is placed in a scaled copy of it.
+_WHOLE_SIGN = Box(0, 0, SIDE, SIDE)
 # For each mandatory sign's catalogue key: the key of the sign that forbids the same direction.
 _FORBIDDEN_DIRECTIONS = {"turn_left_ahead": "no_left_turn", "turn_right_ahead": "no_right_turn"}
 # Words for "except" that supplementary plates print with a vehicle's symbol, in several languages.
 _EXEMPTION_WORDS = ("frei", "ausgen.", "außer", "SAUF", "excepté", "uitgezonderd", "except")
-# Where a supplementary plate's symbol lies, inside its border, in fractions of the plate's sides.
+# The box (x, y, width, height) inside the border of a supplementary plate's official drawing, in
+# fractions of the drawing's sides. The vehicle symbol is cut from it for synthetic plates.
 _PLATE_SYMBOL_AREA = Box(0.1, 0.12, 0.8, 0.76)
 
 
@@ -51,7 +57,7 @@ class Opposites:
         }
 
     def any(self, rng: Rng) -> KeyedSign:
-        """Draw a random speed sign, turn sign or vehicle plate, and return it with its key."""
+        """Draw a random speed sign, turn sign or vehicle plate, with its catalogue key."""
         families: dict[Callable[[Rng], KeyedSign], float] = {
             self._speed: 0.7,
             _turn_in_red_ring: 0.18,

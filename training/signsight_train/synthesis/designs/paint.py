@@ -9,13 +9,16 @@ import numpy as np
 from signsight.primitives.arrays import Pixels
 from signsight_train.synthesis.rng import Rng
 
-# Longer side, in pixels, at which sign drawings are edited.
+# Longer side, in pixels, to which official sign drawings are scaled before augmentation redraws and
+# recolours them.
 SIDE = 128
+# RGB white, for the faces and symbols of synthetic signs.
 WHITE = (255, 255, 255)
+# RGB black, for the symbols, text and borders of synthetic signs.
 BLACK = (0, 0, 0)
 
-# RGB colours of the tape that cancels a sign: red, orange and black. Red and black are listed twice
-# to be likelier.
+# RGB colours (red, orange, black) of the tape that is drawn across a synthetic sign to cancel it,
+# as at road works, which makes it a negative. Red and black are listed twice to be likelier.
 _TAPE_COLORS = (235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25), (25, 25, 25)
 
 
@@ -47,8 +50,8 @@ def as_led_display(rgba: Pixels, rng: Rng) -> Pixels:
     # Bright LEDs bloom, which makes the symbol's strokes look thicker.
     is_symbol = cv2.dilate(is_symbol.astype(np.uint8), _round_kernel(rng.randint(1, 4))) > 0
     lamps = np.zeros((*red.shape, 3), np.uint8)
-    lamps[is_rim] = rng.near((235, 55, 45), 35)
-    lamps[is_symbol] = rng.near(rng.choice(((240, 240, 240), (255, 225, 150))), 20)
+    lamps[is_rim] = rng.jittered((235, 55, 45), 35)
+    lamps[is_symbol] = rng.jittered(rng.choice(((240, 240, 240), (255, 225, 150))), 20)
     if rng.chance(0.6):
         pitch = rng.randint(3, 6)
         lamps[::pitch] = lamps[:, ::pitch] = 0
@@ -60,7 +63,7 @@ def as_led_display(rgba: Pixels, rng: Rng) -> Pixels:
 def taped_over(rgba: Pixels, rng: Rng, strips: int = 2) -> Pixels:
     """Cancel a sign in place, as at road works: with one diagonal strip of tape, or two crossed."""
     size = np.array(rgba.shape[1::-1])
-    color, reach = rng.near(rng.choice(_TAPE_COLORS), 20), rng.uniform(0.3, 0.48)
+    color, reach = rng.jittered(rng.choice(_TAPE_COLORS), 20), rng.uniform(0.3, 0.48)
     # A single strip is never thin, or a branch in front of a valid sign would pass for tape.
     thickness, lean = rng.randint(6 if strips == 2 else 10, 18), rng.spread(0.25)
     for angle in rng.sample((np.pi / 4 + lean, -np.pi / 4 + lean + rng.spread(0.2)), strips):

@@ -21,8 +21,9 @@ from signsight_train.synthesis.rng import Color
 # Masks of vehicle symbols, by the catalogue key of the drawing that each was cut from.
 Symbols = dict[str, Pixels]
 
-# Where the vehicle symbol lies in each official drawing, by catalogue key. The boxes are in
-# fractions of the drawing's width and height.
+# The box (x, y, width, height) from which a vehicle symbol is cut in each of these official
+# drawings, in fractions of the drawing's sides. The symbols are reused to draw signs that have no
+# official drawing.
 _SYMBOL_AREAS = {
     "plate_cycles": Box(0.1, 0.12, 0.8, 0.76),
     "plate_cars": Box(0.1, 0.12, 0.8, 0.76),

@@ -33,7 +33,8 @@ _UNSUPPORTED_FORMATS = {
     "CVAT's own": (".xml", b"<annotations>"),
     "TensorFlow's CSV": (".csv", b"xmin"),
 }
-# The labels' aspect ratio may differ from the photo's by this fraction, since resizing rounds.
+# Largest relative difference between a photo's aspect ratio and the one that its COCO or VOC labels
+# state. It allows for rounding in a resized photo. With more, the labels do not fit the photo.
 _ASPECT_RATIO_TOLERANCE = 0.02
 _TRANSPOSING_ORIENTATIONS = (5, 6, 7, 8)  # These EXIF orientations swap width and height.
 

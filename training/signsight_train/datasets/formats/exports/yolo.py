@@ -34,9 +34,11 @@ _CLASS_LIST_ENDINGS = ("classes.txt", ".names", "_darknet.labels")
 _PART_KEYS = ("test", "val", "train")
 # A YOLO label line starts with a class number and four coordinates.
 _LABEL_LINE_PATTERN = re.compile(rb"\d+(\.0*)?([ \t]+[-+.,\de]+){4}")
-_SNIFFED_BYTES = 200  # This much of a text file's start is searched for a YOLO label line.
-# A normalized coordinate may exceed 1 if a box reaches past the picture's edge. From this value on
-# it must be in pixels, and is refused.
+# Number of bytes at the start of a .txt file that are searched for a YOLO label line, to tell label
+# files from other text files.
+_SNIFFED_BYTES = 200
+# A YOLO label's coordinates are fractions of the picture, and may exceed 1 if a box reaches past
+# the edge. A coordinate of this value or more is taken to be in pixels, and its file is refused.
 _MAX_NORMALIZED_COORDINATE = 1.5
 
 
