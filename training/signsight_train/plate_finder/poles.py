@@ -138,6 +138,8 @@ class Poles:
         warped = cv2.warpPerspective(layer, warp, (_CANVAS_SIDE, _CANVAS_SIDE))
         source = self.backgrounds.street if rng.chance(0.85) else self.backgrounds.any
         background = source(rng, _CANVAS_SIDE)
+        if rng.chance(0.25):
+            background = _facade(background, rng)
         light = min(np.percentile(background[::8, ::8], 90) / 200 * rng.log_uniform(0.5, 2), 1.1)
         pixels = warped[..., :3] * np.float32(max(light, 0.15))
         pixels += background * (1 - warped[..., 3:] / np.float32(255))
@@ -156,6 +158,27 @@ def _colours(rng: Rng) -> tuple[Color, Color]:
     if kind < 0.83:
         return rng.jittered(_YELLOW, 30), rng.gray(0, 60)
     return rng.jittered(_BLUE, 25) if kind < 0.96 else rng.color(), _WHITE
+
+
+def _facade(behind: Pixels, rng: Rng) -> Pixels:
+    """Draw a wall with rows of windows in perspective, blended with a little of `behind`.
+
+    The strip of wall between two rows looks like a plate, but the post passes in front of it.
+    """
+    side = 2 * _CANVAS_SIDE
+    wall = np.full((side, side, 3), _colours(rng)[0] if rng.chance(0.4) else rng.color(), np.uint8)
+    wall = as_pixels(cv2.addWeighted(wall, 0.6, wall, 0, rng.uniform(30, 110)))
+    across, down = rng.randint(8, 70), rng.randint(25, 110)
+    width, height = round(across * rng.uniform(0.3, 0.8)), round(down * rng.uniform(0.3, 0.7))
+    glass = rng.gray(10, 90) if rng.chance(0.85) else rng.gray(170)
+    for top in range(-rng.randrange(down), side, down):
+        for left in range(-rng.randrange(4), side, across):
+            pane = [min(max(level + rng.spread(25), 0), 255) for level in glass]
+            cv2.rectangle(wall, (left, top), (left + width, top + height), pane, cv2.FILLED)
+    slant = np.array([[1, 0, -_CANVAS_SIDE / 2], [rng.spread(0.35), 1, -_CANVAS_SIDE / 2]])
+    seen = cv2.warpAffine(wall, slant, (_CANVAS_SIDE,) * 2, borderMode=cv2.BORDER_REFLECT)
+    share = rng.uniform(0, 0.3)
+    return as_pixels(cv2.addWeighted(seen, 1 - share, behind, share, 0))
 
 
 def _paint_post(layer: Pixels, rng: Rng) -> None:
