@@ -43,7 +43,7 @@ class Assembly(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    """The signs of one node, and what could not be made out."""
+    """The signs in an OpenStreetMap node's `traffic_sign` tag, and the parts not understood."""
 
     signs: list[Assembly]
     unknown: list[str]  # The items that were not understood, as they were written.
