@@ -47,6 +47,7 @@ class Simulation:
         self.sign_found = lambda post, box: False  # Whether the locator is sure of any sign.
         self.second_looks = []  # Class ids that override the results of the first crops read.
         self.aspect = 1  # Width over height, where the catalogue gives none.
+        self.plate_objectness = 1  # How clearly the plates are outlined.
         self.notes, self.films, self.photos = [], [], []
         self.reporter = Reporter(self.notes.append)
         self._classes = {each.stvo_code: each for each in model.classes}
@@ -98,7 +99,9 @@ class Simulation:
         is_it = np.array([each.class_id == class_id for each in classes], np.float32)
         reading = Reading(meaning=meaning_of(classes[is_it.argmax()]).key if is_it.any() else None)
         query = Query(self.model.vocabulary(None))
-        return Result(Box(0, 0, 8, 8), np.zeros(1), is_it, True, 1, query, reading)
+        return Result(
+            Box(0, 0, 8, 8), np.zeros(1), is_it, True, self.plate_objectness, query, reading
+        )
 
     def observe(self, country=None, **options):
         """Survey all that was recorded, and return the signs and the coverage."""
@@ -133,7 +136,7 @@ class Simulation:
         class_id = self._classes["274-80" if is_misread else post.code].class_id
         plate_ids = self.plates(post, box)
         plates = [
-            PlateDetection(box.moved(0, box.height * rank), plate_id)
+            PlateDetection(box.moved(0, box.height * rank), plate_id, self.plate_objectness)
             for rank, plate_id in enumerate(plate_ids, 1)
         ]
         self._results.append(

@@ -72,6 +72,14 @@ def test_a_nameless_patch_in_one_view_is_no_plate_if_the_nearer_views_lack_it(si
     assert (sign.plates, sign.complete) == ((), True)
 
 
+@pytest.mark.parametrize(("ranks", "is_complete"), [([0], True), ([0, 1], False), ([1, 3], False)])
+def test_a_faint_plate_needs_two_views(simulation, ranks, is_complete):
+    simulation.plate_objectness = 0.3
+    in_some_views(simulation, ranks, [None], [])
+    (sign,) = simulation.film(ROAD).survey()
+    assert (not sign.plates, sign.complete) == (is_complete, is_complete)
+
+
 def test_a_plate_that_only_the_scan_named_is_unread(simulation, ids):
     simulation.plates = lambda post, box: [ids["1022-10"]]
     simulation.second_looks = [ids["267"]] * 4

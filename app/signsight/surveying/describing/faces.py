@@ -23,9 +23,12 @@ from signsight.surveying.tracking.observations import Observation
 # OCR reads at most this many of a tracked sign's best crops. Further ones are too small to show a
 # supplementary plate.
 _MAX_VIEWS = 4
-# A supplementary plate that is detected in one of this many best views of a tracked sign is kept,
-# even if no other view shows it.
+# A supplementary plate with a clear outline in one of this many best views of a tracked sign is
+# kept, even if no other view shows it.
 _TRUSTED_VIEWS = 2
+# A supplementary plate has a clear outline if the sign detector's objectness reaches this value.
+# A fainter one may be a wall or a window that passes behind the pole.
+_MIN_CLEAR_OBJECTNESS = 0.5
 # To save time, OCR of a tracked sign's crops stops once this many give the same complete result for
 # the sign and its supplementary plates.
 _MIN_AGREEING_VIEWS = 2
@@ -41,11 +44,26 @@ class FaceLabel(NamedTuple):
     reading: Reading = Reading()
 
 
+class _PlateTally(NamedTuple):
+    """How many plates one view shows below a sign."""
+
+    suspected: int  # All of them, however faint.
+    outlined: int  # Those that have a clear outline.
+    recognized: int  # Those that have a class or were read.
+
+    @classmethod
+    def of(cls, plates: Sequence[tuple[float, bool]]) -> "_PlateTally":
+        """Count plates, each given as its objectness and whether it was recognized."""
+        outlined = sum(objectness >= _MIN_CLEAR_OBJECTNESS for objectness, _ in plates)
+        return cls(len(plates), outlined, sum(is_recognized for _, is_recognized in plates))
+
+
 class _ReadView(NamedTuple):
     """The model's result for one crop of a sign."""
 
     sign: FaceLabel
     plates: list[FaceLabel]  # From the top down.
+    tally: _PlateTally
     weight: float  # The view's weight in a vote, which grows with the sign's size in pixels.
 
 
@@ -70,18 +88,14 @@ class FaceReader:
             country: The country to whose signs the classes are limited, if any.
         """
         best = best_first[:_MAX_VIEWS]
-        scanned_plates = _plate_count(
-            [[plate.class_id is not None for plate in each.detection.plates] for each in best]
-        )
+        scanned_plates = _plate_count([_scanned_tally(each) for each in best])
         is_foreign = country is not None and not sign.occurs_in(country)
         if not (scanned_plates or is_foreign or _has_more_to_read(sign, country)):
             return [FaceLabel(sign.class_id)]
         views: list[_ReadView] = []
         for observation in best:
             result = self._read(observation, country)
-            view = _ReadView(
-                _label(result), list(map(_understood, result.plates)), observation.weight
-            )
+            view = _read_view(result, observation.weight)
             views.append(view)
             agreeing = sum((each.sign, each.plates) == (view.sign, view.plates) for each in views)
             is_whole = result.complete and len(view.plates) >= scanned_plates
@@ -105,6 +119,18 @@ def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
     """
     meaning = meaning_of(sign)
     return bool(meaning and (meaning.carries or meaning.speed_kmh)) or has_sides(sign, country)
+
+
+def _scanned_tally(observation: Observation) -> _PlateTally:
+    plates = observation.detection.plates
+    return _PlateTally.of([(each.objectness, each.class_id is not None) for each in plates])
+
+
+def _read_view(result: Result, weight: float) -> _ReadView:
+    labels = [_understood(plate) for plate in result.plates]
+    pairs = zip(result.plates, labels, strict=True)
+    tally = _PlateTally.of([(plate.objectness, label != _UNREAD_PLATE) for plate, label in pairs])
+    return _ReadView(_label(result), labels, tally, weight)
 
 
 def _label(result: Result) -> FaceLabel:
@@ -138,16 +164,17 @@ def _sign_label(views: Sequence[_ReadView], scanned: int) -> FaceLabel:
     return FaceLabel(scanned if votes[scanned] == most else votes.most_common(1)[0][0])
 
 
-def _plate_count(views: Sequence[Sequence[bool]]) -> int:
-    """Return how many plates hang below a sign.
+def _plate_count(views: Sequence[_PlateTally]) -> int:
+    """Return how many plates hang below a sign. The best view comes first in `views`.
 
-    `views` has, for each view from the best one on, whether each of its plates was recognized.
-    A plate counts if a trusted view shows it, if two views do, or if any view recognizes it. That
-    leaves out only background which passes behind the pole in a single, more distant view.
+    A plate counts if any view recognizes it or a trusted view shows its outline. Any other plate
+    counts unless only one view shows it and at least two do not, as happens with background that
+    passes behind the pole.
     """
-    counts = [len(plates) for plates in views]
-    in_two_views = sorted(counts)[-2:-1]
-    return max([*counts[:_TRUSTED_VIEWS], *in_two_views, *map(sum, views)])
+    suspected = sorted(view.suspected for view in views)
+    not_outvoted = suspected[-2] if len(views) > _TRUSTED_VIEWS else suspected[-1]
+    outlined = max(view.outlined for view in views[:_TRUSTED_VIEWS])
+    return max(not_outvoted, outlined, *(view.recognized for view in views))
 
 
 def _plate_labels(views: Sequence[_ReadView], scanned_plates: int) -> list[FaceLabel]:
@@ -156,11 +183,12 @@ def _plate_labels(views: Sequence[_ReadView], scanned_plates: int) -> list[FaceL
     The sign gets at least as many plates as the scan found (`scanned_plates`). Those that neither
     the best view nor two others show are unread.
     """
+    total = max(scanned_plates, _plate_count([view.tally for view in views]))
+    views = [view._replace(plates=view.plates[:total]) for view in views]
     counts = [len(view.plates) for view in views]
     confirmed = max(count for count in counts if count == counts[0] or counts.count(count) > 1)
     voters = [view for view in views if len(view.plates) == confirmed]
-    shown = _plate_count([[plate != _UNREAD_PLATE for plate in view.plates] for view in views])
-    unconfirmed = max(scanned_plates, shown) - confirmed
+    unconfirmed = total - confirmed
     return [_plate_label(voters, rank) for rank in range(confirmed)] + [_UNREAD_PLATE] * unconfirmed
 
 

@@ -19,6 +19,7 @@ class PlateDetection(NamedTuple):
 
     box: Box
     class_id: int | None  # None if the plate was not recognized.
+    objectness: float  # The locator's probability that the box outlines a plate.
 
 
 class Detection(NamedTuple):

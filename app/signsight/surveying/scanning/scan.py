@@ -244,7 +244,9 @@ def _detection(sign: Result, crop: int) -> Detection:
         if each.probability >= _MIN_CLASS_PROBABILITY
     }
     plates = [
-        PlateDetection(plate.box, plate.predictions[0].class_id if plate.recognized else None)
+        PlateDetection(
+            plate.box, plate.predictions[0].class_id if plate.recognized else None, plate.objectness
+        )
         for plate in sign.plates
     ]
     return Detection(sign.box, classes, plates, crop, sign.sign_found)
