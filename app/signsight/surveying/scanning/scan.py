@@ -219,11 +219,13 @@ def _with_weak_detections(signs: Signs) -> list[Result]:
     """Return the accepted signs, plus the low-confidence boxes that overlap none of them.
 
     A sign in deep shade scores low in every frame. Its boxes are tracked anyway, so that
-    triangulation can confirm it later.
+    triangulation can confirm it later. A box that passed for an unrecognized plate may be such a
+    sign too.
     """
     kept = list(signs)
     for faint in sorted(signs.faint, key=lambda each: -each.confidence):
-        taken = (each.box for sign in kept for each in (sign, *sign.plates))
+        plates = [plate for sign in kept for plate in sign.plates if plate.recognized]
+        taken = (each.box for each in (*kept, *plates))
         if faint.confidence >= _MIN_WEAK_CONFIDENCE and all(
             _are_apart(faint.box, box) for box in taken
         ):
