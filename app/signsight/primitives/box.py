@@ -129,6 +129,19 @@ class Box(NamedTuple):
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(x, y, max(right - x, 0), max(bottom - y, 0))
 
+    def union(self, other: "Box") -> "Box":
+        """Find the smallest box that encloses two boxes.
+
+        Args:
+            other: A box in the same coordinates.
+
+        Returns:
+            The bounding box of both.
+        """
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        right, bottom = max(self.right, other.right), max(self.bottom, other.bottom)
+        return Box(x, y, right - x, bottom - y)
+
     def iou(self, other: "Box") -> float:
         """Compute the intersection over union (IoU) of two boxes.
 

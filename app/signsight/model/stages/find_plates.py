@@ -9,8 +9,6 @@ from functools import partial
 from itertools import pairwise
 from typing import TypeAlias
 
-import numpy as np
-
 from signsight.catalogue import PLAIN_CATEGORIES
 from signsight.model.networks.locator import Proposal
 from signsight.model.results.query import MIN_PLAUSIBLE_PROBABILITY
@@ -99,12 +97,7 @@ def _with_split_plates_joined(
     for pole in with_plates(signs):
         for upper, lower in pairwise(pole.plates):
             if _is_continuation(lower, upper.box):
-                corners = np.array([upper.box.corners(), lower.box.corners()])
-                (left, top), (right, bottom) = (
-                    corners[:, :2].min(axis=0),
-                    corners[:, 2:].max(axis=0),
-                )
-                whole = result_at(Box(*map(int, (left, top, right - left, bottom - top))))
+                whole = result_at(upper.box.union(lower.box).rounded())
                 others = [each for each in signs if each.box not in (upper.box, lower.box)]
                 return _with_split_plates_joined([*others, as_plate(whole)], result_at)
     return signs

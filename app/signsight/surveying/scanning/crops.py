@@ -5,6 +5,7 @@ The frames are not kept after the scan, so OCR and the review page work from the
 
 import io
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from PIL import Image
@@ -34,10 +35,7 @@ class Crop(NamedTuple):
     @classmethod
     def of(cls, picture: Picture, boxes: Sequence[Box]) -> "Crop":
         """Cut out the region that encloses the boxes of a sign and its plates, with a margin."""
-        grown = [box.grown(_MARGIN_FACTOR) for box in boxes]
-        left, top = min(box.x for box in grown), min(box.y for box in grown)
-        right, bottom = max(box.right for box in grown), max(box.bottom for box in grown)
-        region = Box(left, top, right - left, bottom - top).rounded()
+        region = reduce(Box.union, (box.grown(_MARGIN_FACTOR) for box in boxes)).rounded()
         image = Image.fromarray(picture.crop(region, _MAX_SHORT_SIDE))
         long_side = min(_MAX_SHORT_SIDE * max(image.size) / min(image.size), _MAX_LONG_SIDE)
         image.thumbnail((long_side, long_side))
