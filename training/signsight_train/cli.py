@@ -220,7 +220,7 @@ def calibrate(
     negatives: Negatives = None,
     locator: Annotated[str | None, typer.Option(help="First put this locator in.")] = None,
 ) -> None:
-    """Refit the gate, which weighs the locator against the classifier, on validation pictures."""
+    """Refit the logistic regression that decides if a box is a sign, on validation pictures."""
     from signsight_train.commands.calibrate import calibrate
     from signsight_train.datasets.files import all_unpacked
     from signsight_train.locator.saved import SavedLocator

@@ -109,7 +109,7 @@ def _mp4_boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
 
 
 def _mp4_date(moov: bytes) -> tuple[float | None, DateMeaning]:
-    """Return the date in an MP4's `moov` box (seconds since 1970, or None) and its meaning."""
+    """Return the Unix time in an MP4's `moov` box, or None, and whether it is the start or end."""
     # Exporting from an iPhone overwrites the header's date, but Apple's own tag keeps the start.
     if b"com.apple.quicktime.creationdate" in moov and (found := _ZONED_DATE.search(moov)):
         with suppress(ValueError):

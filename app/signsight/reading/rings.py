@@ -107,7 +107,7 @@ def _limit_by_unit(result: Vote[Figure]) -> Finding:
 
 
 def _disc(crop: Pixels) -> Floats:
-    """Return the corners around the inside of the sign's ring."""
+    """Return the four corners of a quadrilateral that encloses the disc inside the sign's ring."""
     face = find_disc(np.ascontiguousarray(crop[:, :, 1]))  # A red ring is darkest in green.
     if face is None:
         face = find_disc(_not_red(crop))
@@ -115,7 +115,7 @@ def _disc(crop: Pixels) -> Floats:
 
 
 def _triangle(crop: Pixels) -> Floats:
-    """Return the corners around the inside of the sign's triangle."""
+    """Return the four corners of a quadrilateral that encloses the sign's inner triangle."""
     face = find_triangle(_not_red(crop))
     return _usual_face(crop) if face is None else face
 

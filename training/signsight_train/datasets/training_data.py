@@ -30,7 +30,7 @@ class TrainingData:
     # Crops of the locator's proposals in a user's photos that have no annotation. Most show signs
     # outside the classes, but some show a class that the annotator missed.
     unannotated: list[Sample] = field(default_factory=list)
-    # The parent model's picture of each of its classes, by label.
+    # The example picture of each class of the parent model (the one being fine-tuned), by label.
     parent_pictures: dict[int, Pixels] = field(default_factory=dict)
     # The parent model's classes whose outputs stay frozen, although there are drawings of them.
     # Only `fit --country` sets these.

@@ -39,19 +39,19 @@ class Rng(random.Random):
         return self.sample(items, min(len(items), most))
 
     def log_uniform(self, low: float, high: float) -> float:
-        """Draw a number between `low` and `high` whose logarithm is uniformly distributed."""
+        """Sample a number between `low` and `high` whose logarithm is uniformly distributed."""
         return exp(self.uniform(log(low), log(high)))
 
     def spread(self, reach: float) -> float:
-        """Draw a number uniformly between `-reach` and `reach`."""
+        """Sample a number uniformly between `-reach` and `reach`."""
         return self.uniform(-reach, reach)
 
     def color(self) -> Color:
-        """Draw an RGB colour uniformly."""
+        """Return a random RGB colour, with each channel uniform from 0 to 255."""
         return self.randrange(256), self.randrange(256), self.randrange(256)
 
     def gray(self, low: int = 0, high: int = 255) -> Color:
-        """Draw a gray RGB colour whose level is between `low` and `high`."""
+        """Return a random gray RGB colour whose level is between `low` and `high`."""
         level = self.randint(low, high)
         return level, level, level
 

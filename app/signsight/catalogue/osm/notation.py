@@ -34,7 +34,8 @@ class Notation(TypedDict, total=False):
     # Pairs of a regular expression and a code. The code is that of the first pair whose expression
     # matches the figure or the variant, and whose fields were all read.
     forms: Required[list[list[str]]]
-    hours_forms: Required[list[list[str]]]  # Such pairs for the hours that a plate shows.
+    # Pairs of a regular expression and a code, like `forms`, but matched against a plate's hours.
+    hours_forms: Required[list[list[str]]]
     word: str  # What mappers write where no form matches, such as city_limit.
 
     # Only a main sign has these fields.
@@ -53,7 +54,7 @@ class Notation(TypedDict, total=False):
 
     # Only a plate has these fields. A plate with no `effect` leaves its sign without tags.
     effect: Literal["remark", "condition", "only", "exception"]
-    terms: list[str]  # Its conditions, or its modes.
+    terms: list[str]  # The conditions that the plate sets, or the transport modes that it names.
     purposes_allowed: list[str]  # The purposes for which it lifts the sign.
     under: str  # The only family of signs on which it has its effect.
 

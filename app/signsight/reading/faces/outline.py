@@ -135,7 +135,7 @@ def _central_contours(mask: NDArray[np.bool_]) -> Iterator[_Contour]:
 
 
 def _fit_ellipse(contour: _Contour) -> tuple[float, Floats]:
-    """Return how elliptical a contour is, from 0 to 1, and the corners around that ellipse."""
+    """Return how elliptical a contour is, from 0 to 1, and its enclosing quadrilateral."""
     hull = cv2.convexHull(contour)
     moments = cv2.moments(hull)
     area = moments["m00"]
@@ -163,7 +163,7 @@ def _fit_quadrangle(contour: _Contour) -> tuple[float, Floats]:
 
 
 def _fit_triangle(contour: _Contour) -> tuple[float, Floats]:
-    """Return how triangular a contour is, from 0 to 1, and the corners around that triangle."""
+    """Return how triangular a contour is, from 0 to 1, and its enclosing quadrilateral."""
     hull = cv2.convexHull(contour)
     area, found = cv2.minEnclosingTriangle(hull.astype(np.float32))
     apex, *base = sorted(found.reshape(3, 2), key=itemgetter(1))

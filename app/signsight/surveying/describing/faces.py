@@ -29,6 +29,9 @@ _TRUSTED_VIEWS = 2
 # A supplementary plate has a clear outline if the sign detector's objectness reaches this value.
 # A fainter one may be a wall or a window that passes behind the pole.
 _MIN_CLEAR_OBJECTNESS = 0.5
+# A faint supplementary plate that only one view of a tracked sign shows is dropped if at least this
+# many other views lack it.
+_MIN_OUTVOTING_VIEWS = 2
 # To save time, OCR of a tracked sign's crops stops once this many give the same complete result for
 # the sign and its supplementary plates.
 _MIN_AGREEING_VIEWS = 2
@@ -47,9 +50,9 @@ class FaceLabel(NamedTuple):
 class _PlateTally(NamedTuple):
     """How many plates one view shows below a sign."""
 
-    suspected: int  # All of them, however faint.
-    outlined: int  # Those that have a clear outline.
-    recognized: int  # Those that have a class or were read.
+    suspected: int  # Every detected plate, however low its objectness.
+    outlined: int  # The plates whose objectness shows a clear outline.
+    recognized: int  # The plates that have a class or were read.
 
     @classmethod
     def of(cls, plates: Sequence[tuple[float, bool]]) -> "_PlateTally":
@@ -172,7 +175,7 @@ def _plate_count(views: Sequence[_PlateTally]) -> int:
     passes behind the pole.
     """
     suspected = sorted(view.suspected for view in views)
-    not_outvoted = suspected[-2] if len(views) > _TRUSTED_VIEWS else suspected[-1]
+    not_outvoted = suspected[-2] if len(views) > _MIN_OUTVOTING_VIEWS else suspected[-1]
     outlined = max(view.outlined for view in views[:_TRUSTED_VIEWS])
     return max(not_outvoted, outlined, *(view.recognized for view in views))
 

@@ -217,7 +217,7 @@ def _is_outlier(rows: Doubles) -> NDArray[np.bool]:
 
 
 def _max_distance(local_speed: Doubles, seconds: Doubles) -> Doubles:
-    """Return the most metres that a vehicle at `local_speed` (m/s) can cover in `seconds`."""
+    """Return the longest plausible move in `seconds`, in metres, at about `local_speed` m/s."""
     margin = _JUMP_SPEED_MARGIN * np.maximum(seconds / _JUMP_MARGIN_SECONDS, 1)
     metres: Doubles = (2 * local_speed + margin) * np.maximum(seconds, _MIN_INTERVAL_SECONDS)
     return metres

@@ -174,7 +174,10 @@ def _check_columns(signs: list[Sign], columns: set[str], is_format_1: bool) -> N
 
 
 def _needed_columns(signs: list[Sign]) -> Iterator[str]:
-    """Yield the columns that these signs must have had. A survey omits some if they are null."""
+    """Yield the columns that an intact inventory of these signs has.
+
+    They depend on the signs, because a survey omits some columns where they are null.
+    """
     yield from _NEEDED_COLUMNS
     by_name = {meaning.name: meaning for meaning in meanings().values()}
     for sign in signs:

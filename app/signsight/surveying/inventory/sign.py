@@ -239,7 +239,10 @@ class Sign(Attributes):
 
     @property
     def _best_view_with_crop(self) -> View:
-        """The best view with a crop. A missing sign's first view, of its empty place, has none."""
+        """The best view that has a JPEG crop, or an empty view if none has.
+
+        The first view of a sign that has gone missing shows its empty place, and has no crop.
+        """
         return next((view for view in self.best_views if view.jpeg), View())
 
 
