@@ -96,10 +96,9 @@ def read_plate(ocr: Ocr, classify: Classify, plate: Plate) -> Finding:
     lines = [read_line(ocr, face, box, plate.country, has_arrows) for box in face.lines]
     lines = [line for line in lines if line.is_text or not face.is_at_edge(line.box)]
     # A line that is too blurred by itself still counts as text if it completes a known phrase.
-    is_all_text = _matched([line for line in lines if not line.parsed]) is not None
-    text = [
-        line for line in lines if line.is_text or (is_all_text and len(lookup_key(line.text)) > 2)
-    ]
+    text = [line for line in lines if line.is_text]
+    if len(text) < len(lines) and _matched([line for line in lines if not line.parsed]) is not None:
+        text = [line for line in lines if line.is_text or len(lookup_key(line.text)) > 2]
     symbol = face.symbol_beside([line.box for line in text])
     finding = None
     if not any(_may_be_print(line, symbol) for line in lines if line not in text):
