@@ -68,6 +68,7 @@ class LocatorTraining:
             return self._batch(Rng(f"{epoch}/{step}"))
 
         plan = Optimization(
+            optimizer="muon",
             epochs=epochs,
             batch_reuse=batch_reuse,
             learning_rate=rate,

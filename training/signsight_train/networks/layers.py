@@ -54,14 +54,14 @@ def build_for_fast_training(build: Callable[[], keras.Model]) -> keras.Model:
             return _FusedBatchNorm.from_config(layer.get_config())
         return layer
 
-    keras.config.set_dtype_policy("mixed_bfloat16" if _has_bfloat16() else "float32")
+    keras.config.set_dtype_policy("mixed_bfloat16" if fast_dtype() == tf.bfloat16 else "float32")
     try:
         return keras.models.clone_model(build(), clone_function=faster)
     finally:
         keras.config.set_dtype_policy("float32")
 
 
-def _has_bfloat16() -> bool:
-    """Whether the CPU has bfloat16 instructions. Emulated bfloat16 is far slower than float32."""
+def fast_dtype() -> tf.DType:
+    """Return bfloat16 if the CPU has instructions for it. Emulated, it is slower than float32."""
     cpu = Path("/proc/cpuinfo")
-    return cpu.exists() and "avx512_bf16" in cpu.read_text()
+    return tf.bfloat16 if cpu.exists() and "avx512_bf16" in cpu.read_text() else tf.float32

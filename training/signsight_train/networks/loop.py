@@ -1,6 +1,6 @@
 """The training loop that the classifier and the locator share.
 
-It runs Adam on batches that depend only on the epoch and the step, and saves a checkpoint after
+It runs on batches that depend only on the epoch and the step, and saves a checkpoint after
 each epoch. An interrupted run therefore resumes to the same weights.
 """
 
@@ -22,6 +22,7 @@ import tensorflow as tf
 from signsight.primitives.arrays import Floats
 from signsight_train.console import progress, say
 from signsight_train.errors import TrainingError
+from signsight_train.networks.muon import Muon
 from signsight_train.recipes.recipe import Optimization
 
 Batch: TypeAlias = tuple[Floats, Floats]  # The network's inputs and its targets.
@@ -31,6 +32,8 @@ Epoch: TypeAlias = dict[str, float]  # One epoch's metrics, such as "loss", by n
 # echoing). It is also the number of steps between two uses of a batch, which keeps the network from
 # merely memorizing it.
 _POOL_BATCHES = 40
+# The Keras optimizer for each value of a recipe's `training.optimizer`.
+_OPTIMIZERS = {"adam": keras.optimizers.Adam, "muon": Muon}
 
 
 @dataclass
@@ -165,7 +168,7 @@ def _prefetched_batches(phase: Phase, epoch: int, count: int) -> Iterator[Batch]
 
 
 def _optimizer(plan: Optimization, steps: int) -> keras.optimizers.Optimizer:
-    """Build the Adam optimizer that `plan` describes, for epochs of `steps` batches."""
+    """Build the optimizer that `plan` describes, for epochs of `steps` batches."""
     rate = plan.learning_rate
     if plan.schedule == "cosine":
         total = steps * plan.epochs
@@ -175,7 +178,7 @@ def _optimizer(plan: Optimization, steps: int) -> keras.optimizers.Optimizer:
         rate = keras.optimizers.schedules.CosineDecay(
             rate / 20, max(total - warmup, 1), 0.002, warmup_target=rate, warmup_steps=warmup
         )
-    optimizer = keras.optimizers.Adam(rate, weight_decay=plan.weight_decay or None)
+    optimizer = _OPTIMIZERS[plan.optimizer](rate, weight_decay=plan.weight_decay or None)
     optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
     return optimizer
 

@@ -69,8 +69,9 @@ class Network(_Section):
 
 
 class Optimization(_Section):
-    """The Adam optimizer's settings, and whether to keep the last or the best epoch's weights."""
+    """The optimizer's settings, and whether to keep the last or the best epoch's weights."""
 
+    optimizer: Literal["adam", "muon"] = "adam"
     epochs: Count = 10
     batch_size: Count = 128
     batch_reuse: Count = 1  # The number of training steps that each augmented batch is used for.
