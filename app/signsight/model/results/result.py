@@ -42,6 +42,7 @@ class Result:
         query: The options of the call.
         reading: What was read on the sign. `text`, `value`, `unit` and `hours` give its parts.
         plates: The results for the sign's supplementary plates, from the top down.
+        contains: The results for the signs that are shown on this board or panel.
         best: The index of the likeliest class in `probabilities`.
         confidence: The probability of that class.
     """
@@ -54,6 +55,7 @@ class Result:
     query: Query
     reading: Reading = _NOTHING_READ
     plates: list["Result"] = field(default_factory=list)
+    contains: list["Result"] = field(default_factory=list)
     best: int = field(init=False)
     confidence: float = field(init=False)
 
