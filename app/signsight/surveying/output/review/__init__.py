@@ -44,6 +44,9 @@ def review_page(
     out: Path,
     unrecognized: Sequence[Sign],
     upside_down: Collection[Path],
+    *,
+    lang: str | None = None,
+    limits: Sequence[Json] = (),
 ) -> str:
     """Return the HTML of a survey's review page.
 
@@ -56,6 +59,8 @@ def review_page(
         out: The page's folder. Links to the user's photos and videos are relative to it.
         unrecognized: The detections that were left out, which a reviewer can add as signs.
         upside_down: The photos that were turned by 180 degrees before they were searched.
+        lang: The language in which the page starts, or None for the browser's.
+        limits: The features of limits.geojson, by which the page colours the route.
     """
     likeliest = sorted(unrecognized, key=lambda each: -(each.confidence or 0))[:_MAX_UNRECOGNIZED]
     # The detections are named among the signs, so that no name stands for two files.
@@ -73,6 +78,8 @@ def review_page(
         "unrecognized": list(map(_unrecognized_feature, likeliest)),
         "unrecognized_count": len(unrecognized),
         "routes": [_simplified(route) for route in routes if len(route)],
+        "limits": list(limits),
+        "lang": lang,
         "sources": {
             name: {"link": _link(file, out), "is_upside_down": file in upside_down}
             for name, file in sources.items()
