@@ -1,9 +1,10 @@
 # Builds the models `gtsrb` and `world`, and the plate finder that they share, from the downloaded
 # data and from random weights. `make models` runs this file; docs/training.md describes it.
 #
-# Each model's locator is trained first, because its false positives are negatives for the
-# classifier. A step's result appears only once it is complete, so make skips the finished steps,
-# and an unfinished one resumes from its checkpoint.
+# A classifier learns to reject a locator's false positives. So that it need not wait for the real
+# locator, it gets those of a briefly trained draft. The real one is put in when both are finished.
+# A step's result appears only once it is complete, so make skips the finished steps, and an
+# unfinished one resumes from its checkpoint.
 
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
@@ -28,13 +29,16 @@ SHARED := --scenes $(DATA)/gtsdb --drawings $(DATA)/drawings \
 GTSRB := --data $(DATA)/gtsrb $(SHARED)
 # GTSIGN-220 comes first, because the first data set determines the class ids.
 WORLD := --data $(DATA)/gtsign $(GTSRB) \
-	--countries $(DATA)/countries --countries $(DATA)/countries/world
+	--countries $(DATA)/countries --countries $(DATA)/countries/world --abroad $(DATA)/abroad
 
 .PHONY: all
 all: $(OUT)/world/metrics.json $(OUT)/gtsrb/metrics.json $(OUT)/plate_finder/plate_finder.onnx
 
 $(OUT)/world-locator/locator.json: | $(OUT)
 	$(TRAIN) fit-locator $(WORLD) --epochs 12 $(STEPS) --out $(@D) $(LOGGED)
+
+$(OUT)/world-draft-locator/locator.json: | $(OUT)
+	$(TRAIN) fit-locator $(WORLD) --epochs 5 --steps $(call scaled,250) --out $(@D) $(LOGGED)
 
 $(OUT)/world/metrics.json: $(OUT)/world-locator/locator.json $(RECIPES)/world.toml
 	$(TRAIN) fit $(WORLD) --recipe world $(PICTURES) --locator $(<D) --out $(@D) --replace $(LOGGED)

@@ -39,6 +39,7 @@ Countries = Annotated[
     typer.Option(help="Learn the countries that `download countries` wrote here. Repeatable."),
 ]
 Scenes = Annotated[Path | None, typer.Option(help="GTSDB's scenes, with gt.txt.")]
+Abroad = Annotated[Path | None, typer.Option(help="The photos that `download abroad` wrote.")]
 Negatives = Annotated[
     list[Path] | None, typer.Option(help="Pictures of none of the classes. Repeatable.")
 ]
@@ -73,6 +74,7 @@ def fit(
     drawings: Drawings = None,
     countries: Countries = None,
     scenes: Scenes = None,
+    abroad: Abroad = None,
     locator: Annotated[
         str | None, typer.Option(help="Take the locator of a shipped model or a folder.")
     ] = None,
@@ -128,7 +130,7 @@ def fit(
                 recipe or default_recipe(parent, dataset), settings, parent
             )
         saved_locator = saved_locator or default_locator(parent, dataset)
-        sources = Sources(folders, drawings, scenes, negatives, countries or [])
+        sources = Sources(folders, drawings, scenes, negatives, countries or [], abroad)
         from signsight_train.commands.fit import fit
 
         fit(
@@ -157,6 +159,7 @@ def fit_locator(
     start: StartModel = None,
     negatives: Negatives = None,
     countries: Countries = None,
+    abroad: Abroad = None,
     epochs: Annotated[int, typer.Option(min=1)] = 22,
     refiner_epochs: Annotated[
         int | None, typer.Option(min=0, show_default="--epochs", help="0 keeps that of --from.")
@@ -179,7 +182,7 @@ def fit_locator(
     from signsight_train.locator.fit import Plan, fit_locator
 
     with all_unpacked(data) as folders, all_unpacked(negatives) as non_signs:
-        sources = Sources(folders, drawings, scenes, non_signs, countries or [])
+        sources = Sources(folders, drawings, scenes, non_signs, countries or [], abroad)
         refiner_epochs = epochs if refiner_epochs is None else refiner_epochs
         plan = Plan(epochs, refiner_epochs, steps, learning_rate, light)
         fit_locator(sources, out, plan, replace, parent)

@@ -91,6 +91,21 @@ DATA_SETS = {
         ],
         repositories.render_countries,
     ),
+    "abroad": DataSet(
+        [
+            Archive.of_commit(
+                "Latzi/object-centric-low-data-datasets", "44b9f8d1d4a9d089a1669254cde8cf2f45ee730b"
+            ),
+            Archive.of_commit(
+                "MuratOzc/traffic-sign-recognition-using-deep-learning",
+                "e680f0da76e08b166607d01f18db7d1687f1c7bb",
+            ),
+            Archive.of_commit(
+                "SalvoSamba01/Traffic-Signs-Detection", "0bad368ec824ed390b3c7564f810504a13087841"
+            ),
+        ],
+        repositories.take_abroad,
+    ),
     "photos": DataSet(
         [
             Archive.of_commit(

@@ -147,7 +147,7 @@ def _parent_pictures(run: Run, data: TrainingData, scenes: list[Scene]) -> dict[
 def _fingerprint(run: Run, data: TrainingData, scenes: list[Scene]) -> str:
     """Hash the recipe, the data and the starting models, to tell if a checkpoint is this run's."""
     start = run.parent and run.parent.folder.manifest.version
-    photos = scene_fingerprints(data.scenes + scenes)
+    photos = scene_fingerprints(data.scenes + data.abroad + scenes)
     locator = run.locator and run.locator.networks
     return fingerprint((run.recipe, data.classes, photos, locator, start), data.pictures)
 

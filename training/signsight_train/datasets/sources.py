@@ -13,6 +13,7 @@ from signsight_train.countries.catalogued import read_countries
 from signsight_train.datasets.dataset import UNKNOWN, Sample
 from signsight_train.datasets.drawings import Drawing, read_drawings
 from signsight_train.datasets.layouts import read_negatives
+from signsight_train.datasets.public.abroad import read_abroad
 from signsight_train.datasets.public.gtsdb import read_training_scenes
 from signsight_train.datasets.training_data import TrainingData
 from signsight_train.synthesis.designs.sketches import sketches
@@ -34,12 +35,13 @@ class Sources:
     negatives: list[Path] = field(default_factory=list)
     # Folders with one subfolder of drawings for each country or sign system.
     countries: list[Path] = field(default_factory=list)
+    abroad: Path | None = None  # The real photos that `download abroad` wrote.
 
     @property
     def paths(self) -> list[Path]:
         """All input paths that were given."""
         given = (*self.data, self.drawings, self.scenes, *self.negatives, *self.countries)
-        return [path for path in given if path]
+        return [path for path in (*given, self.abroad) if path]
 
 
 def read_sources(
@@ -66,8 +68,9 @@ def read_sources(
         [each for path in sources.negatives for each in read_negatives(path)]
     )
     scenes = read_training_scenes(sources.scenes, classes) if sources.scenes else ([], [])
+    abroad = read_abroad(sources.abroad, classes) if sources.abroad else []
     return (
-        TrainingData(classes, photos[0], seen, scenes[0], kept),
+        TrainingData(classes, photos[0], seen, scenes[0], kept, abroad=abroad),
         TrainingData(classes, photos[1], unseen, scenes[1], held),
     )
 

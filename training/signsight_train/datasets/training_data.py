@@ -35,6 +35,8 @@ class TrainingData:
     # The parent model's classes whose outputs stay frozen, although there are drawings of them.
     # Only `fit --country` sets these.
     frozen_labels: frozenset[int] = frozenset()
+    # Photos from other countries. Only some of their signs have a box, so they are no backgrounds.
+    abroad: list[Scene] = field(default_factory=list)
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
         """Concatenate two sets of training data, keeping the class list of the left one."""
@@ -47,6 +49,7 @@ class TrainingData:
             self.unannotated + other.unannotated,
             self.parent_pictures | other.parent_pictures,
             self.frozen_labels | other.frozen_labels,
+            self.abroad + other.abroad,
         )
 
     @property

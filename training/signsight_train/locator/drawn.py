@@ -1,7 +1,7 @@
 """Paint synthetic training images for the locator, with exact bounding boxes.
 
-Drawn signs hang on poles, alone or stacked with supplementary plates. Sign-like objects, and signs
-that are printed on direction boards, are painted without a box, and so serve as negatives.
+Drawn signs hang on poles, alone or stacked with supplementary plates. Sign-like objects are
+painted without a box, and so serve as negatives. Signs on direction boards are marked as such.
 """
 
 import math
@@ -56,8 +56,8 @@ _SIGN_GRID_PROBABILITY = 0.006
 # sign-like object such as a lamp) in place of signs.
 _DECOY_PROBABILITY = 0.2
 # Probability that a synthetic image shows a sign printed on a direction board, which the detector
-# must ignore.
-_DIRECTION_BOARD_PROBABILITY = 0.04
+# must tell from a sign that applies where it stands.
+_DIRECTION_BOARD_PROBABILITY = 0.07
 # Probability that a pole in the detector's synthetic training images also carries a traffic light,
 # as a hard negative above or below its signs.
 _TRAFFIC_LIGHT_PROBABILITY = 0.07
@@ -110,9 +110,10 @@ class DrawnFrames:
         if self.main_signs and rng.chance(_DIRECTION_BOARD_PROBABILITY):
             sprite = rng.choice(self.main_signs)
             box = framing.place(math.sqrt(sprite.aspect), rng)
-            panels.paint_direction_board(canvas, box, rng)
+            board = panels.paint_direction_board(canvas, box, rng)
             sprite.paste(canvas, box, rng, steepness=0.1)
-            return frame
+            # The board's outline is learned from real boards, so the loss ignores its other cells.
+            return Frame(canvas, [box], [board] if self._minor_signs else [], on_board=True)
         if self.main_signs and framing == SEARCH and rng.chance(_SIGN_GRID_PROBABILITY):
             return self._grid_of_signs(canvas, rng)
         light = None

@@ -1,6 +1,6 @@
 """Assemble the training batches of the locator (the sign detector).
 
-A training image is a patch of a labelled street, a real sign's crop pasted onto a background, a
+A training image is a patch of a labelled photo, a real sign's crop pasted onto a background, a
 synthetic scene, or a negative. Mining before each epoch collects the locator's false positives and
 the drawings that it misses, and lets it estimate bounding boxes for the crops.
 """
@@ -88,6 +88,9 @@ _MAX_PATCH_ENLARGEMENT = 2.2
 # Largest factor by which a real sign is upsampled in the 96-pixel training images of the proposal
 # network, the detector's first stage, which scans whole pictures.
 _MAX_SEARCH_ENLARGEMENT = 1.3
+# A training image shows a region of at most this many times its photo's size. The rest is filled
+# with repeated edge pixels, and much of that would become a cue for a sign.
+_MAX_PART_OF_SMALL_PHOTO = 1.5
 # When sign crops are chosen to be pasted into the detector's training images, a crop of a class
 # with n photos has the sampling weight n ** -0.5, so that rare classes are seen more often.
 _CLASS_BALANCE_EXPONENT = 0.5
@@ -119,6 +122,9 @@ class LocatorExamples:
         self._empty_scenes = data.empty_scenes
         self._real_signs = [
             (each, box) for each in streets for box in self._trainable_boxes_in(each)
+        ]
+        self._signs_abroad = [
+            (street, box) for street in map(Street, data.abroad) for box in sorted(street.signs)
         ]
         self._real_decoys = [
             (street, box)
@@ -171,7 +177,7 @@ class LocatorExamples:
         kind = rng.choice(kinds)
         framings = rng.choices(kind, k=batch_size(kind[0].side))
         frames = [self.frame(framing, rng) for framing in framings]
-        wanted = [targets(each.signs, each.unchecked, len(each.pixels)) for each in frames]
+        wanted = [targets(f.signs, f.unchecked, len(f.pixels), f.on_board) for f in frames]
         return np.array([each.pixels for each in frames], np.float32), np.array(wanted)
 
     def frame(self, framing: Framing, rng: Rng) -> Frame:
@@ -179,6 +185,7 @@ class LocatorExamples:
         # Each row holds a function that makes an image, its weight, and the data that it needs.
         kinds: list[tuple[Callable[[Framing, Rng], Frame], float, object]] = [
             (partial(self._real_patch, self._real_signs), 0.2, self._real_signs),
+            (self._patch_abroad, 0.14, self._signs_abroad),
             (partial(self._real_patch, self._real_decoys), 0.04, self._real_decoys),
             (partial(self._real_patch, self._street_alarms), 0.07, self._street_alarms),
             (partial(self._real_patch, self._photo_alarms), 0.24, self._photo_alarms),
@@ -260,20 +267,16 @@ class LocatorExamples:
         Each object is a real picture and a box in it, which may be a sign or a hard negative.
         """
         street, subject = rng.choice(objects)
-        enlargement = _MAX_SEARCH_ENLARGEMENT if framing == SEARCH else _MAX_PATCH_ENLARGEMENT
-        scale = framing.size(rng, at_most=subject.size * enlargement) / subject.size
-        squeeze = _random_squeeze(rng) ** 0.5
-        scale_x, scale_y = scale * squeeze, scale / squeeze
-        shown = framing.random_box(subject.width * scale_x, subject.height * scale_y, rng)
-        corner = subject.x - shown.x / scale_x, subject.y - shown.y / scale_y
-        part = Box(*corner, framing.side / scale_x, framing.side / scale_y).rounded()
-        frame = Frame(street.patch(part, framing.side))
-        scale_x, scale_y = framing.side / part.width, framing.side / part.height
+        part = _part_round(subject, framing, rng)
         trainable = self._trainable_boxes_in(street)
-        for box in self._wanted_in(street):
-            boxes = frame.signs if box in trainable else frame.unchecked
-            boxes.append(box.moved(-part.x, -part.y).scaled(scale_x, scale_y))
-        return frame
+        blurs = [box for box in self._wanted_in(street) if box not in trainable]
+        return _frame_of(street, part, framing.side, trainable, blurs)
+
+    def _patch_abroad(self, framing: Framing, rng: Rng) -> Frame:
+        """Cut a training image round a sign from abroad. The loss ignores all but boxed signs."""
+        street, subject = rng.choice(self._signs_abroad)
+        part = _part_round(subject, framing, rng, _MAX_PART_OF_SMALL_PHOTO * street.bounds.size)
+        return _frame_of(street, part, framing.side, sorted(street.signs), [part])
 
     def _whole_picture(self, framing: Framing, rng: Rng) -> Frame:
         """Make a negative from a whole street, since inference also scores the whole picture."""
@@ -312,6 +315,28 @@ class LocatorExamples:
         frame = self._drawn.paint(self._backgrounds.any(rng, framing.side), framing, rng)
         frame.pixels = _randomly_upsampled(frame.pixels, framing, rng)
         return frame
+
+
+def _part_round(subject: Box, framing: Framing, rng: Rng, max_size: float = math.inf) -> Box:
+    """Choose a region of up to `max_size` pixels that shows `subject` as `framing` asks."""
+    enlargement = _MAX_SEARCH_ENLARGEMENT if framing == SEARCH else _MAX_PATCH_ENLARGEMENT
+    scale = framing.size(rng, at_most=subject.size * enlargement) / subject.size
+    scale, squeeze = max(scale, framing.side / max_size), _random_squeeze(rng) ** 0.5
+    scale_x, scale_y = scale * squeeze, scale / squeeze
+    shown = framing.random_box(subject.width * scale_x, subject.height * scale_y, rng)
+    corner = subject.x - shown.x / scale_x, subject.y - shown.y / scale_y
+    return Box(*corner, framing.side / scale_x, framing.side / scale_y).rounded()
+
+
+def _frame_of(
+    street: Street, part: Box, side: int, signs: list[Box], unchecked: list[Box]
+) -> Frame:
+    """Resample a part of a photo to `side` pixels, and move the photo's boxes along with it."""
+
+    def placed(box: Box) -> Box:
+        return box.moved(-part.x, -part.y).scaled(side / part.width, side / part.height)
+
+    return Frame(street.patch(part, side), [*map(placed, signs)], [*map(placed, unchecked)])
 
 
 def _as_a_phone_sees(frame: Frame, rng: Rng) -> Frame:

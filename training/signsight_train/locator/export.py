@@ -108,7 +108,7 @@ class _Graph:
         """Wrap the nodes in an ONNX model whose batch size, height and width are dynamic."""
         shapes: dict[str, list[str | int]] = {
             _SCALED: ["n", 3 * self._group, "h", "w"],
-            _CELLS: ["n", "rows", "columns", 5],
+            _CELLS: ["n", "rows", "columns", self._model.output.shape[-1]],
         }
         pictures, cells = (
             helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)

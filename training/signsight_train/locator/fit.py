@@ -115,7 +115,7 @@ def fit_locator(
         dataset.classes = with_countries(dataset.classes, folder)
     photos = split(dataset.train, _VALIDATION_FRACTION, True, seed=0)
     data, held_out = read_sources(sources, dataset.classes, photos)
-    scenes = scene_fingerprints(data.scenes + held_out.scenes)
+    scenes = scene_fingerprints(data.scenes + data.abroad + held_out.scenes)
     workspace.open(fingerprint((scenes, plan, start and start.networks), data.pictures))
     locator = _train_networks(data, held_out, plan, workspace.folder, start)
     staged = workspace.stage()
@@ -180,13 +180,13 @@ def _initial_network(
     if start:
         layers = read_layers(start.weights(stage if stage in start.stages else LOCATOR))
     if light and stage == REFINER and not layers:
-        return WIDTHS[LOCATOR], []
+        return WIDTHS[LOCATOR]._replace(outputs=WIDTHS[REFINER].outputs), []
     was_light = bool(layers) and Widths.of(layers) == LIGHT
     widths = LIGHT if stage == LOCATOR and (light or was_light) else WIDTHS[stage]
     if layers and was_light != (widths == LIGHT):
         say(f"--from has another design for {stage}, so that network starts from nothing.")
         return widths, []
-    return widths, layers
+    return (widths._replace(outputs=Widths.of(layers).outputs) if layers else widths), layers
 
 
 def _best_threshold(locator: Locator, held_out: TrainingData) -> tuple[float, dict[str, float]]:

@@ -5,7 +5,7 @@ sizes and positions that signs have in it, for one of the situations that arise 
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import cv2
@@ -33,6 +33,7 @@ class Frame:
     signs: list[Box] = field(default_factory=list)
     # The loss ignores these regions, since they may hold unlabelled signs.
     unchecked: list[Box] = field(default_factory=list)
+    on_board: bool = False  # Whether the signs are printed on a direction board.
 
     def cut_to(self, box: Box) -> "Frame":
         """Imitate a picture that ends at `box`, by repeating its edge pixels as inference does.
@@ -46,7 +47,7 @@ class Frame:
             *box.centre, box.width + 2 * _BOX_OVERHANG, box.height + 2 * _BOX_OVERHANG
         )
         signs = [each.intersection(reach) for each in self.signs if each.share_inside(box) > 0.5]
-        return Frame(self.pixels[rows][:, columns], signs, self.unchecked)
+        return replace(self, pixels=self.pixels[rows][:, columns], signs=signs)
 
     def rolled(self, degrees: float) -> "Frame":
         """Rotate the image anticlockwise about its centre, as a tilted phone does, with its boxes.
@@ -72,7 +73,9 @@ class Frame:
         # into the image. The loss therefore ignores it.
         whole = [box for box in self.signs if box.share_inside(frame) > _MIN_VISIBLE_FOR_ROLL]
         unchecked = self.unchecked + [box for box in self.signs if box not in whole]
-        return Frame(as_pixels(pixels), [*map(rolled, whole)], [*map(rolled, unchecked)])
+        return Frame(
+            as_pixels(pixels), [*map(rolled, whole)], [*map(rolled, unchecked)], self.on_board
+        )
 
     def mirrored(self) -> "Frame":
         """Return the image and its boxes flipped horizontally."""
@@ -81,7 +84,7 @@ class Frame:
             [box._replace(x=side - box.right) for box in boxes]
             for boxes in (self.signs, self.unchecked)
         )
-        return Frame(self.pixels[:, ::-1], signs, unchecked)
+        return Frame(self.pixels[:, ::-1], signs, unchecked, self.on_board)
 
 
 class Framing(NamedTuple):

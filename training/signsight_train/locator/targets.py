@@ -47,20 +47,21 @@ _POSITIVE_SIZE_RANGE = (0.9 * MIN_SIGN_SIZE, 1.1 * MAX_SIGN_SIZE)
 _IGNORED_SIZE_RANGE = (0.6 * MIN_SIGN_SIZE, 1.4 * MAX_SIGN_SIZE)
 
 
-def targets(boxes: list[Box], unchecked: list[Box], side: int) -> Floats:
+def targets(boxes: list[Box], unchecked: list[Box], side: int, on_board: bool = False) -> Floats:
     """Return the detector's targets for one square image.
 
     Args:
         boxes: The signs' bounding boxes, in pixels.
         unchecked: Regions that may hold unlabelled signs. The loss ignores their cells.
         side: The image's side, in pixels.
+        on_board: Whether the signs are printed on a direction board.
 
     Returns:
-        An array of shape (rows, columns, 5). Each cell holds its objectness (1, 0 or IGNORED_CELL),
-        the x and y offset to the sign's centre, and the logarithms of the sign's width and height.
-        Offsets and sizes are in cells.
+        An array of shape (rows, columns, 6). Each cell holds its objectness (1, 0 or IGNORED_CELL),
+        the x and y offset to the sign's centre, the logarithms of the sign's width and height, and
+        `on_board`. Offsets and sizes are in cells.
     """
-    cells = np.zeros((side // STRIDE, side // STRIDE, 5), np.float32)
+    cells = np.zeros((side // STRIDE, side // STRIDE, 6), np.float32)
     rows, columns = np.indices(cells.shape[:2]) + 0.5  # These are the centres of the cells.
     frame = Box(0, 0, side, side)
     # A labelled box cannot hide another sign, so its cells count even in an unchecked region.
@@ -90,6 +91,6 @@ def targets(boxes: list[Box], unchecked: list[Box], side: int) -> Floats:
         if visible > _MIN_VISIBLE_FOR_POSITIVE and is_in_range:
             near = distance <= nearest
             nearest[near] = distance[near]
-            cells[near] = 1, 0, 0, math.log(in_cells.width), math.log(in_cells.height)
+            cells[near] = 1, 0, 0, math.log(in_cells.width), math.log(in_cells.height), on_board
             cells[near, 1], cells[near, 2] = offset_x[near], offset_y[near]
     return cells

@@ -92,6 +92,7 @@ class LocatorTraining:
         The objectness bias is shifted, so that what scored `threshold` before now scores 0.5.
         """
         self._plain.set_weights(self._model.get_weights())
-        self._plain.layers[-1].bias.assign_sub([logit(threshold), 0, 0, 0, 0])
+        bias = self._plain.layers[-1].bias
+        bias.assign_sub(np.eye(bias.shape[0])[0] * logit(threshold))
         small, floats = export_locator(self._plain, self._typical)
         return {self._stage: small, FP32_TWINS[self._stage]: floats}

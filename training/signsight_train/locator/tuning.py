@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from signsight.model.folder import LOCATOR, REFINER
 from signsight.model.networks.locator import SIGN_SIZES
@@ -192,5 +192,7 @@ def _targets(example: Frame, teacher_cells: Floats) -> Floats:
         for level in (_MIN_TEACHER_LOGIT_TO_IGNORE, _MIN_TEACHER_LOGIT_FOR_POSITIVE)
     )
     cells[maybe, 0] = IGNORED_CELL
-    cells[surely, 0], cells[surely, 1:] = 1, teacher_cells[surely, 1:]
+    cells[surely, 0], cells[surely, 1:5] = 1, teacher_cells[surely, 1:5]
+    # Users' labels do not say whether a sign is printed on a board, so the teacher says it.
+    cells[..., 5 : teacher_cells.shape[-1]] = expit(teacher_cells[..., 5:])
     return cells

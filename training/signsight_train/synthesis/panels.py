@@ -5,6 +5,8 @@ The other functions combine photos with drawings, or find the sign in a photo of
 template matching. Their boxes are in fractions of the photo's width and height.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -16,15 +18,19 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite, fill
 
 # (Background, text) RGB colours of the direction boards in the detector's synthetic training
-# images. Yellow is listed twice to be twice as likely as blue.
+# images. They are yellow, blue, green and white.
 _BOARD_COLORS = (
     ((235, 185, 30), (20, 20, 20)),
-    ((235, 185, 30), (20, 20, 20)),
     ((25, 80, 165), (235, 235, 235)),
+    ((20, 115, 75), (235, 235, 235)),
+    ((230, 230, 230), (20, 20, 20)),
 )
 # Ranges of the horizontal and the vertical distance from a sign that is printed on a synthetic
+# direction board to each edge of that board, in multiples of the sign's size.
+_BOARD_REACH_RANGES = (1.6, 4.5), (0.8, 3.5)
+# Ranges of the horizontal and the vertical distance from a sign that is printed on a synthetic
 # direction board to each random word on that board, in multiples of the sign's size.
-_WORD_OFFSET_RANGES = (1.2, 1.8), (0.6, 1.8)
+_WORD_OFFSET_RANGES = (1.45, 1.9), (0.6, 1.8)
 # The box (x, y, width, height) of the round sign that is printed on a German zone sign, such as "30
 # Zone", in fractions of the panel's sides. It converts between the disc's box and the panel's.
 _ZONE_DISC_BOX = Box(0.175, 0.06, 0.65, 0.65)
@@ -67,25 +73,33 @@ def paint_backing_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
     fill(canvas, board, rng.jittered(color, 15))
 
 
-def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> None:
-    """Fill the canvas with a direction board, one of whose roads runs through the box `sign`.
+def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> Box:
+    """Paint a direction board round the box `sign`, and return the board's box.
 
-    A sign that is drawn on such a board sets no rule where it stands, so it serves as a negative.
+    The board has place names, and usually roads, one of which runs through the sign or past it.
     """
     paper, ink = rng.choice(_BOARD_COLORS)
-    canvas[:] = rng.jittered(paper, 20)
-    (x, y), stroke = sign.centre, sign.size * rng.uniform(0.2, 0.4)
-    along, across = (stroke, 999), (999, stroke)
-    route, side_road = rng.sample((along, across), 2)
-    fill(canvas, Box.around(x, y, *route), ink)
-    offset = rng.choice((-1, 1)) * sign.size * rng.uniform(0.8, 1.4)
-    fill(canvas, Box.around(x + offset, y + offset, *side_road), ink)
-    for _ in range(rng.randint(1, 4)):
-        x_word, y_word = (
-            rng.choice((-1, 1)) * sign.size * rng.uniform(*r) for r in _WORD_OFFSET_RANGES
-        )
-        box = Box.around(x + x_word, y + y_word, 2 * sign.size, 0.45 * sign.size)
-        lettering.stamp(canvas, lettering.word(rng), box, ink)
+    left, top, right, bottom = (sign.size * rng.uniform(*each) for each in _BOARD_REACH_RANGES * 2)
+    x, y = sign.centre
+    board = Box(x - left, y - top, left + right, top + bottom)
+    rim = sign.size * rng.uniform(0.05, 0.12)
+    fill(canvas, Box.around(*board.centre, board.width + rim, board.height + rim), ink)
+    fill(canvas, board, rng.jittered(paper, 20))
+    if rng.chance(0.75):
+        stroke, offset = sign.size * rng.uniform(0.2, 0.4), sign.size * rng.uniform(0.8, 1.4)
+        shifts = rng.sample((0, rng.choice((-offset, offset))), 2)
+        roads = Box.around(x + shifts[0], y, stroke, 999), Box.around(x, y + shifts[1], 999, stroke)
+        for road in roads:
+            fill(canvas, road.intersection(board.grown(0.9)), ink)
+    for number in range(rng.randint(2, 5)):
+        across, down = (rng.choice((-1, 1)) * rng.uniform(*each) for each in _WORD_OFFSET_RANGES)
+        if not number:  # The first name stands beside the sign, where the board has more room.
+            across, down = math.copysign(across, right - left), rng.spread(0.6)
+        word = Box.around(x, y, 1.8 * sign.size, rng.uniform(0.35, 0.6) * sign.size)
+        word = word.moved(across * sign.size, down * sign.size).intersection(board.grown(0.94))
+        if word.area:
+            lettering.stamp(canvas, lettering.word(rng), word, ink)
+    return board
 
 
 def paint_beam(canvas: Pixels, sign: Box, rng: Rng) -> None:

@@ -104,7 +104,9 @@ class Locator:
         """Return the refiner's box for the sign in the middle of each patch, in picture pixels."""
         if not patches:
             return []
-        middles = self._cells(patches)[:, _CENTRAL_CELLS, _CENTRAL_CELLS].reshape(-1, 4, 5)
+        middles = self._cells(patches)[:, _CENTRAL_CELLS, _CENTRAL_CELLS].reshape(
+            len(patches), 4, -1
+        )
         votes = _decoded(middles, *np.mgrid[_CENTRAL_CELLS, _CENTRAL_CELLS].reshape(2, 4))
         weights = votes[..., :1] / votes[..., :1].sum(axis=1, keepdims=True)
         shares = (votes[..., 1:] * weights).sum(axis=1) / _PATCH_SIDE
@@ -136,9 +138,9 @@ def _decoded(cells: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
 
     A raw output holds a logit, the centre's offset, and the logarithms of the sides, all in cells.
     """
-    votes = np.empty_like(cells)
+    votes = np.empty_like(cells[..., :5])
     votes[..., 0] = sigmoid(cells[..., 0])
     votes[..., 1] = (columns + 0.5 + cells[..., 1]) * STRIDE
     votes[..., 2] = (rows + 0.5 + cells[..., 2]) * STRIDE
-    votes[..., 3:] = np.exp(cells[..., 3:].clip(*_LOG_SIDE_RANGE)) * STRIDE
+    votes[..., 3:] = np.exp(cells[..., 3:5].clip(*_LOG_SIDE_RANGE)) * STRIDE
     return votes

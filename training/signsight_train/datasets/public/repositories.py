@@ -6,6 +6,7 @@ moving the wanted files or by rendering SVG drawings to PNG.
 
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -61,6 +62,8 @@ _EXCLUDED_CALTECH_CLASSES = (
 _MAX_PHOTOS_PER_CLASS = 80
 # This one Caltech-101 photo is not used as a negative.
 _EXCLUDED_CALTECH_PHOTO = "wrench_image_0007.jpg"
+# The numbers of the photos that were taken in Belarus. The earlier ones are from the web.
+_BELARUSIAN_PHOTOS = range(161, 877)
 
 
 def take_gtsign(unpacked: Path, folder: Path) -> None:
@@ -96,6 +99,29 @@ def take_photos(unpacked: Path, folder: Path) -> None:
             for file in sorted(class_folder.glob("*.jpg"))[:_MAX_PHOTOS_PER_CLASS]:
                 file.rename(folder / f"{class_folder.name}_{file.name}")
     (folder / _EXCLUDED_CALTECH_PHOTO).unlink(missing_ok=True)
+
+
+def take_abroad(unpacked: Path, folder: Path) -> None:
+    """Move the boxed photos from Australia, Belarus and Italy into a folder for each country."""
+    # Australia's patches overlap, so each source photo gives only one. Its id starts their names.
+    australian = _required_paths(unpacked, "*/traffic_signs/Train_Data/**/*.jpg")
+    _take_yolo({each.name.split("-")[0]: each for each in australian}.values(), folder / "AU")
+    # The other parts of the Italian set are copies of GTSDB.
+    _take_yolo(_required_paths(unpacked, "*/datasets/TrafficSigns/images/test/*"), folder / "IT")
+    (folder / "BY").mkdir()
+    for number in _BELARUSIAN_PHOTOS:
+        for name in (f"images/road{number}.png", f"annotations/road{number}.xml"):
+            _required_paths(unpacked, f"*/{name}")[0].rename(folder / "BY" / Path(name).name)
+
+
+def _take_yolo(photos: Iterable[Path], folder: Path) -> None:
+    """Move photos into `folder`, each with its YOLO boxes, which all get the one class "sign"."""
+    folder.mkdir(parents=True)
+    (folder / "classes.txt").write_text("sign\n")
+    for photo in photos:
+        labels = Path("labels".join(str(photo.with_suffix(".txt")).rsplit("images", 1)))
+        (folder / labels.name).write_text(re.sub(r"(?m)^\d+", "0", labels.read_text()))
+        photo.rename(folder / photo.name)
 
 
 def _render_table(table: str, files: list[Path], folder: Path) -> None:
