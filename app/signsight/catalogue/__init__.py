@@ -35,6 +35,7 @@ from signsight.catalogue.table import (
     world_classes,
 )
 from signsight.catalogue.territories import conventions_of, country_at, country_of_signs
+from signsight.catalogue.units import as_printed, in_speed_unit, speed_unit
 
 __all__ = [
     "GERMANY",
@@ -47,6 +48,7 @@ __all__ = [
     "Meaning",
     "NationalSign",
     "SignClass",
+    "as_printed",
     "class_of",
     "class_with",
     "classes_of",
@@ -55,6 +57,7 @@ __all__ = [
     "countries",
     "country_at",
     "country_of_signs",
+    "in_speed_unit",
     "is_minor",
     "is_plate_code",
     "meaning_of",
@@ -64,6 +67,7 @@ __all__ = [
     "meanings_under",
     "other_signs_of",
     "signs_of",
+    "speed_unit",
     "systems",
     "systems_of",
     "usual_height",

@@ -13,6 +13,7 @@ from signsight.catalogue.osm.law import Entry, entry_of, law_of
 from signsight.catalogue.sign_class import GERMANY, SignClass
 from signsight.catalogue.table import meaning_of
 from signsight.catalogue.territories import KMH, MPH, conventions_of
+from signsight.catalogue.units import with_speed as with_speed
 
 # By what a plate carries, the field of its Reading without which the plate counts as unread.
 _NEEDED_FIELD = {Carries.HOURS: "hours", Carries.DURATION: "text"}
@@ -77,11 +78,6 @@ def mappers_code(meaning: Meaning, code: str | None, country: str | None) -> str
     if code and law_of(country).pads_numbers:
         return re.sub(r"^([A-Z])(\d)(?!\d)", r"\g<1>0\2", code)
     return code
-
-
-def with_speed(name: str, speed: object, unit: str | None) -> str:
-    """Replace the speed in a class's name, such as "30 km/h", by this number and unit."""
-    return re.sub(rf"\d+ {KMH}", f"{speed} {unit}" if unit else f"{speed}", name)
 
 
 @lru_cache(maxsize=8192)

@@ -47,7 +47,9 @@ class Rule(NamedTuple):
         return not self.reasons
 
 
-def rule_of(sign: ReadSign, plates: Sequence[ReadSign], country: str | None) -> Rule:
+def rule_of(
+    sign: ReadSign, plates: Sequence[ReadSign], country: str | None, lang: str | None = None
+) -> Rule:
     """Return the rule that a sign and its plates set.
 
     Args:
