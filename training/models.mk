@@ -14,6 +14,7 @@ export OMP_NUM_THREADS := 1
 export TF_NUM_INTRAOP_THREADS := 1
 export TF_NUM_INTEROP_THREADS := 1
 
+SCALE ?= 1
 OUT ?= runs/models-$(SCALE)
 RECIPES := training/signsight_train/recipes
 # The number of batches in a locator's epoch, and of pictures in a classifier's. SCALE shortens the
@@ -35,7 +36,7 @@ WORLD := --data $(DATA)/gtsign $(GTSRB) \
 all: $(OUT)/world/metrics.json $(OUT)/gtsrb/metrics.json $(OUT)/plate_finder/plate_finder.onnx
 
 $(OUT)/world-locator/locator.json: | $(OUT)
-	$(TRAIN) fit-locator $(WORLD) --epochs 12 $(STEPS) --out $(@D) $(LOGGED)
+	$(TRAIN) fit-locator $(WORLD) --epochs 11 $(STEPS) --out $(@D) $(LOGGED)
 
 $(OUT)/world-draft-locator/locator.json: | $(OUT)
 	$(TRAIN) fit-locator $(WORLD) --epochs 5 --steps $(call scaled,250) --out $(@D) $(LOGGED)

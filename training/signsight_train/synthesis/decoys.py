@@ -4,6 +4,8 @@ Each public function draws one random object with OpenCV, and returns it as an R
 calls these objects decoys, and labels them as no sign.
 """
 
+import string
+
 import cv2
 import numpy as np
 
@@ -88,6 +90,19 @@ def yellow_diamond(rng: Rng) -> Pixels:
     cv2.polylines(rgba, [corners * 58 + 64], True, (0, 0, 0, 255), 2, cv2.LINE_AA)
     box = Box.around(64, 64, rng.uniform(40, 66), rng.uniform(30, 60))
     lettering.stamp(rgba, rng.choice((lettering.symbol, lettering.word))(rng), box, (0, 0, 0))
+    return rgba
+
+
+def red_notice(rng: Rng) -> Pixels:
+    """Draw a red board with a short white word, such as "SOS", which resembles a stop sign."""
+    height = rng.randint(60, 128)
+    rgba = np.full((height, 128, 4), (*rng.jittered((205, 30, 35), 25), 255), np.uint8)
+    cv2.rectangle(rgba, (0, 0), (127, height - 1), (255, 255, 255, 255), rng.randint(1, 8))
+    letters = "".join(rng.choices("SSSOOPT" + string.ascii_uppercase, k=rng.choice((3, 3, 5, 6))))
+    box = Box.around(
+        64, height * rng.uniform(0.35, 0.65), rng.uniform(80, 110), rng.uniform(25, 45)
+    )
+    lettering.stamp(rgba, lettering.sign_text(letters, rng), box, (255, 255, 255))
     return rgba
 
 

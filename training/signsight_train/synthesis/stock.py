@@ -25,8 +25,8 @@ from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 
 # Number of synthetic sign cut-outs, rendered at the start of a training run, that the model's
-# classes may divide among them before some classes get extra ones. This many take about 500 MB.
-_KNOWN_SPRITE_BUDGET = 24_000
+# classes may divide among them before some classes get extra ones. This many take about 850 MB.
+_KNOWN_SPRITE_BUDGET = 40_000
 # Size of a training run's pool of synthetic red-ring signs with a random speed, weight or size, as
 # a multiple of the number of synthetic variants that are rendered for each class.
 _RINGS_PER_VARIANT = 50
@@ -141,7 +141,7 @@ class Stock:
         return UNKNOWN if label is None else label
 
     def _invented_signs(self, designs: list[Design], count: int) -> list[Sprite]:
-        """Render `count` negatives: invented or taped-over signs, or US-style yellow diamonds."""
+        """Render `count` negatives: invented or taped-over signs, and notices of no class."""
         rng, frames = self._rng, [design for design in designs if design.field is not None]
         limits = [design for design in frames if design.is_speed_limit]
         if not limits:
@@ -152,6 +152,7 @@ class Stock:
             # One strip cancels only speed limits here. On other signs it looks like their own bar.
             lambda: taped_over(rng.choice(limits).variant(rng), rng, strips=1): 0.3,
             lambda: decoys.yellow_diamond(rng): 0.08,
+            lambda: decoys.red_notice(rng): 0.06,
         }
         return [Sprite.of(make()) for make in rng.choices([*makers], [*makers.values()], k=count)]
 

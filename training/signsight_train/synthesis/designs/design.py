@@ -50,6 +50,9 @@ _MAX_CAPTION_AREA_RATIO = 0.02
 # An official drawing counts as a blue mandatory sign if more than this fraction of its pixels is
 # blue. Augmentation then redraws the symbol within the blue area.
 _MIN_BLUE_FACE_FRACTION = 0.3
+# A drawing with transparent corners counts as a yellow warning diamond if more than this fraction
+# of its pixels is yellow. Europe's priority-road sign has less.
+_MIN_YELLOW_FACE_FRACTION = 0.27
 # A round sign drawing counts as a solid red disc, not a red ring, if more than this fraction of its
 # pixels is red. Augmentation redraws a no-entry sign's white bar only on such a disc.
 _MIN_RED_DISC_FRACTION = 0.42
@@ -104,7 +107,12 @@ class Design:
     def is_on_displays(self) -> bool:
         """Whether the LED displays above motorways show this sign. They show only red rims."""
         is_shown = self.is_speed_limit or self.key in _LED_DISPLAY_MEANINGS
-        return is_shown and bool(_is_red(self.rgba).any())
+        return is_shown and self._has_red_rim
+
+    @cached_property
+    def _has_red_rim(self) -> bool:
+        """Whether the design has any red, which a yellow diamond or an American limit has not."""
+        return bool(_is_red(self.rgba).any())
 
     @property
     def _is_red_disc(self) -> bool:
@@ -145,9 +153,9 @@ class Design:
         """Return the design as RGBA with a random pictogram as its symbol: a sign of no class."""
         field = np.asarray(self.field)
         _, _, width, height = cv2.boundingRect(field)
-        is_triangle = cv2.countNonZero(field) < 0.65 * width * height
-        side = SIDE * (rng.uniform(0.33, 0.45) if is_triangle else rng.uniform(0.5, 0.75))
-        box = Box.around(SIDE / 2, SIDE * (0.66 if is_triangle else 0.5), side, side)
+        is_pointed = cv2.countNonZero(field) < 0.65 * width * height  # A triangle or a diamond.
+        side = SIDE * (rng.uniform(0.33, 0.45) if is_pointed else rng.uniform(0.5, 0.75))
+        box = Box.around(SIDE / 2, np.nonzero(field)[0].mean(), side, side)
         ink = np.zeros((SIDE, SIDE), np.uint8)
         lettering.write(ink, lettering.symbol(rng), box)
         return repainted(self.with_ink(ink), rng)
@@ -185,7 +193,7 @@ class Design:
         """Randomly rotate and scale the symbol in `face` about the point `centre`, and shift it."""
         meaning = self.drawing.meaning
         # A warning triangle's symbol is small, so it may be enlarged more than others.
-        has_room = meaning and meaning.category == "danger"
+        has_room = meaning and meaning.category == "danger" and self._has_red_rim
         angle = rng.uniform(0, 120) if self.key == "roundabout" else rng.spread(3)
         move = cv2.getRotationMatrix2D(centre, angle, rng.uniform(0.86, 1.28 if has_room else 1.1))
         move[:, 2] += np.array([rng.spread(2.5), rng.spread(2.5)])
@@ -203,7 +211,7 @@ def _without_caption(rgba: Pixels) -> Pixels:
 
 
 def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
-    """Find the area on which a sign's symbol stands: the inside of a red rim, or a blue face.
+    """Find the area on which a sign's symbol stands: inside a red rim, or a blue or yellow face.
 
     Returns:
         A mask of that area and its RGB colour, or None and white if the sign has no such area.
@@ -211,10 +219,12 @@ def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
     red, green, blue, alpha = np.moveaxis(rgba.astype(int), 2, 0)
     is_red = _is_red(rgba)
     is_blue = (blue > red + 40) & (alpha > 200)
-    field = np.zeros(alpha.shape, np.uint8)
+    is_yellow = (green > blue + 100) & (alpha > 200) & ~is_red
     if is_blue.mean() > _MIN_BLUE_FACE_FRACTION and is_red.mean() < 0.01:
-        cv2.fillConvexPoly(field, cv2.convexHull(np.argwhere(is_blue)[:, ::-1].astype("i4")), (1,))
-        return as_pixels(cv2.erode(field, np.ones((3, 3), np.uint8))), _median_color(rgba[is_blue])
+        return _face(is_blue, margin=1), _median_color(rgba[is_blue])
+    if is_yellow.mean() > _MIN_YELLOW_FACE_FRACTION and is_red.mean() < 0.01 and not alpha[9, 9]:
+        # The margin leaves out the black line that runs along a diamond's edge.
+        return _face(is_yellow, margin=5), _median_color(rgba[is_yellow])
     # A red rim is a red region with a hole, and a hole is a contour that has a parent.
     outlines, tree = cv2.findContours(is_red.astype("u1"), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     holes = [line for index, line in enumerate(outlines) if tree[0][index][3] >= 0]
@@ -223,10 +233,18 @@ def _find_field(rgba: Pixels) -> tuple[Pixels | None, Color]:
     is_divided = largest < _MIN_UNDIVIDED_FIELD_FRACTION * sum(areas)
     if largest < _MIN_FIELD_FRACTION * (alpha > 0).sum() or is_divided or is_blue.mean() > 0.1:
         return None, WHITE
+    field = np.zeros(alpha.shape, np.uint8)
     cv2.fillPoly(field, [holes[areas.index(largest)]], (1,))
-    is_yellow = (field > 0) & (green > blue + 100)
+    is_yellow &= field > 0
     paper = _median_color(rgba[is_yellow]) if is_yellow.sum() > 0.3 * field.sum() else WHITE
     return as_pixels(cv2.erode(field, np.ones((3, 3), np.uint8))), paper
+
+
+def _face(is_painted: NDArray[np.bool_], margin: int) -> Pixels:
+    """Return a mask of the convex hull of a sign's paint, less `margin` pixels all round."""
+    hull = np.zeros(is_painted.shape, np.uint8)
+    cv2.fillConvexPoly(hull, cv2.convexHull(np.argwhere(is_painted)[:, ::-1].astype("i4")), (1,))
+    return as_pixels(cv2.erode(hull, np.ones((3, 3), np.uint8), iterations=margin))
 
 
 def _is_red(rgba: Pixels) -> NDArray[np.bool_]:
