@@ -5,6 +5,7 @@ further negatives.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from signsight.catalogue import is_minor, meanings_under
 from signsight.model.networks.locator import Locator
@@ -44,7 +45,7 @@ def scene_crops(
     classes = ClassList(data.classes)
     samples = [
         crop(street, box, labels, margin)
-        for street in streets
+        for street in chain(streets, map(Street, data.abroad))
         for box, labels in _labelled_boxes(street.scene, classes, data.has_minor_signs)
         for margin in ((MARGIN,) if labels == (UNKNOWN,) else MARGINS)
     ]

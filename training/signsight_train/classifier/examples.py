@@ -66,6 +66,7 @@ class Examples:
         """
         self._recipe, self._seed, self._stock = recipe, seed, Stock(data, variants, seed)
         self._outputs = len(data.classes) + (recipe.data.unknown > 0)
+        self._foreign = [] if data.adds_a_country else data.foreign_labels
         backgrounds = Backgrounds([Street(scene) for scene in data.scenes], data.negatives)
         data += TrainingData([], scene_crops(data, backgrounds.streets, recipe.input, locator))
         self._shots = CropRenderer(
@@ -75,7 +76,6 @@ class Examples:
         self._negatives = Negatives(data, backgrounds, self._stock, self._shots)
         self._replay = Replay(data.parent_pictures, self._shots) if data.parent_pictures else None
         self._photos = [photo for photo in data.photos if photo.label != UNKNOWN]
-        self._foreign = [] if data.adds_a_country else data.foreign_labels
         self._mirror = mirror_labels(data.classes)
         weights = _sampling_weights(self._photos, recipe.data.balance)
         self._cumulative_weights = np.cumsum(weights).tolist()
@@ -111,7 +111,8 @@ class Examples:
         allowed = allowed_outputs([labels for _, labels in examples], self._outputs)
         # The loss on a real photo ignores the classes that only other countries' drawings show.
         # Otherwise the network would learn that no real photo is ever a foreign sign.
-        allowed[np.ix_([each is None for each in substitutes], self._foreign)] = IGNORED_OUTPUT
+        foreign = np.ix_([each is None for each in substitutes], self._foreign)
+        allowed[foreign] = np.where(allowed[foreign], 1, IGNORED_OUTPUT)
         return preprocessing.batch([preprocessing.view(each) for each, _ in examples]), allowed
 
     def _pick_photos(self, epoch: int, step: int, rng: Rng) -> list[Sample]:
