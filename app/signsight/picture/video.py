@@ -35,6 +35,9 @@ _SKIP_NONREFERENCE_OPTION = "|avdiscard;nonref"
 # When a video is subsampled, the decoder skips non-reference frames only if there are this many
 # frames for each wanted one, because encoders put up to three of them in a row.
 _MIN_FRAME_RATIO_FOR_SKIPPING = 4
+# A frame that lies this fraction of a time slot before the slot's start belongs to it, because
+# timestamps are rounded.
+_SLOT_TOLERANCE = 1e-6
 _QUIET_LOG_LEVEL = "-8"  # FFmpeg's log level for silence. SignSight reports damage itself.
 _ENVIRONMENT_LOCK = threading.Lock()
 # After this many failed reads in a row, the video is taken to have ended. OpenCV reports a corrupt
@@ -116,13 +119,17 @@ class Video:
         options = _WHITELIST_OPTIONS + (_SKIP_NONREFERENCE_OPTION if skips else "")
         with _capture(self.path, threads, options) as capture:
             for count, seconds in enumerate(self._grab_frames(capture), 1):
-                slot = math.floor(seconds * slots_per_second + 1e-6) if slots_per_second else count
+                slot = self.slot(seconds, per_second) if per_second else count
                 if slot > last_slot:
                     last_slot = slot
                     yield Frame(seconds, self._rgb(capture))
         if not count:
             raise InputError("No frame of the video can be decoded. Save it again as H.264.")
         self.damage = self._damage(count, seconds + 1 / self.rate)
+
+    def slot(self, seconds: float, per_second: float) -> int:
+        """Divide real time into `per_second` slots a second, and return the number of a frame's."""
+        return math.floor(seconds * per_second * self.speedup + _SLOT_TOLERANCE)
 
     def samples(self, most: int) -> Iterator[Pixels]:
         """Yield up to `most` RGB frames, evenly spaced and at least a second apart, by seeking."""

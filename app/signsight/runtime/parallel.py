@@ -4,7 +4,7 @@ import multiprocessing
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -37,6 +37,24 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def unordered_map(
+    pool: Executor, work: Callable[[Item], Output], items: Iterable[Item]
+) -> Iterator[tuple[Item, Output]]:
+    """Submit all items to `pool`, and yield each with `work(item)` as soon as that is finished.
+
+    An output is not kept once it has been yielded. If the caller stops, the rest is cancelled.
+    """
+    pending: dict[Future[Output], Item] = {}
+    try:
+        for item in items:
+            pending[pool.submit(work, item)] = item
+        for future in as_completed(pending):
+            yield pending.pop(future), future.result()
     finally:
         for future in pending:
             future.cancel()

@@ -11,7 +11,9 @@ from signsight.surveying.geometry.motion import Motion
 
 # The version of the stored scan records. Raise it when they change: a cached scan of another
 # version is ignored, and its file is scanned again.
-SCAN_FORMAT = 4
+SCAN_FORMAT = 5
+# This stands for the class id of a board or panel that was not recognized.
+UNKNOWN_PANEL = -1
 
 
 class PlateDetection(NamedTuple):
@@ -32,6 +34,8 @@ class Detection(NamedTuple):
         plates: The supplementary plates below the sign, from the top down.
         crop: The id of the sign's JPEG crop in the store.
         sign_found: Whether the model is sure that the box holds a sign, whatever its class.
+        shown_on: The class id of the board or panel that shows this sign, or `UNKNOWN_PANEL`. It is
+            None for a sign that stands on its own.
     """
 
     box: Box
@@ -39,6 +43,7 @@ class Detection(NamedTuple):
     plates: list[PlateDetection]
     crop: int
     sign_found: bool = False
+    shown_on: int | None = None
 
 
 class FrameResult(NamedTuple):

@@ -38,6 +38,8 @@ class Store:
             variant: Any settings that change which frames the file gives, such as a timelapse's
                 speed-up. Each variant is cached separately.
         """
+        if not file.is_file():
+            return None
         query = "SELECT scan FROM scans WHERE file = ?"
         row = self._database.execute(query, [self._key(file, variant)]).fetchone()
         return _SCAN_ADAPTER.validate_json(row[0]) if row else None
@@ -77,17 +79,27 @@ class Store:
 
 
 @contextmanager
-def open_store(file: Path, model_version: str) -> Iterator[Store]:
+def open_store(file: Path | None, model_version: str) -> Iterator[Store]:
     """Open the cache database, creating it if necessary, and lock it against other surveys.
+
+    Args:
+        file: The database. With None it is a temporary file that has no name, so that nothing is
+            left of it however the process ends.
+        model_version: The version of the model that scans, which is part of each cache key.
 
     Raises:
         SignSightError: If the database is locked, damaged or cannot be written.
     """
     try:
-        with closing(sqlite3.connect(file, timeout=0)) as database:
+        with closing(sqlite3.connect(file or "", timeout=0)) as database:
             database.executescript(_SCHEMA)
             yield Store(database, model_version)
     except sqlite3.Error as error:
+        if file is None:
+            raise SignSightError(
+                f"Cannot keep the survey's crops in a temporary file ({error}). "
+                "Make room on the disk, or name another folder in TMPDIR."
+            ) from error
         raise SignSightError(
             f"Cannot keep the survey's progress in {file} ({error}). "
             "If no other survey writes there and the disk has room, delete that file."
