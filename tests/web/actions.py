@@ -7,10 +7,11 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.support import crop, encoded, eventually
+from signsight.text.results_table import rows_of
+from tests.support import LIMITS, crop, encoded, eventually
 
 CROP = encoded(crop())
-UNKNOWN = "A sign, but none that this model knows"
+UNKNOWN = "Unknown sign"
 
 
 def pick(page, files, selector="#files"):
@@ -34,7 +35,26 @@ def press(page, name):
 
 
 def use_model(page, name):
+    if not page.locator("#advanced").evaluate("details => details.open"):
+        page.get_by_text("Advanced options").click()
     page.locator("#model").select_option(name)
+
+
+def use_country(page, name):
+    page.locator("#country").select_option(label=name)
+
+
+def answer_with(page, change):
+    """Open the example of a 30 with hours, after `change` has had the first sign of the answer."""
+
+    def changed(call):
+        body = call.fetch(post_data=LIMITS.read_bytes()).json()
+        change(body["signs"][0])
+        body["table"]["rows"] = rows_of(body["signs"], truncated=False)
+        call.fulfill(json=body)
+
+    page.route("**/detect?*", changed)
+    press(page, "a plate with hours")
 
 
 def open_street(page):
@@ -85,7 +105,7 @@ def until(page, condition):
 
 
 def run_curl_line(page, folder, env=None):
-    command = page.locator("code").inner_text()
+    command = page.locator("code").text_content()
     return json.loads(subprocess.check_output(command, shell=True, cwd=folder, env=env))
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +10,8 @@ from tests.support import encoded, photo
 
 expect.set_options(timeout=30_000)
 
+# The user speaks English and is in Germany, whose signs the tests draw.
+USER = {"locale": "en-GB", "timezone_id": "Europe/Berlin"}
 DESKTOP = {"viewport": {"width": 1200, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 
@@ -30,22 +33,34 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def page(browser):
-    yield from guarded_page(browser, DESKTOP)
-
-
-@pytest.fixture
-def home(page, server):
-    page.goto(server.url)
-    return page
-
-
-@pytest.fixture
-def phone(browser, server):
-    for page in guarded_page(browser, PHONE):
-        page.goto(server.url)
+    with guarded_page(browser, DESKTOP) as page:
         yield page
 
 
+@pytest.fixture
+def visit(browser, server):
+    """Opens the page in a new browser profile that has these options of Playwright's."""
+    with ExitStack() as pages:
+
+        def opened(**device):
+            page = pages.enter_context(guarded_page(browser, DESKTOP | device))
+            page.goto(server.url)
+            return page
+
+        yield opened
+
+
+@pytest.fixture
+def home(visit):
+    return visit()
+
+
+@pytest.fixture
+def phone(visit):
+    return visit(**PHONE)
+
+
+@contextmanager
 def guarded_page(browser, device):
     """Fails its test on a script error, or on a request to anywhere but our server."""
     faults = []
@@ -54,7 +69,7 @@ def guarded_page(browser, device):
         faults.append(route.request.url)
         route.abort()
 
-    page = browser.new_page(**device)
+    page = browser.new_page(**USER | device)
     page.route(lambda url: urlsplit(url).hostname != "127.0.0.1", refuse)
     page.on("pageerror", faults.append)
     yield page

@@ -8,6 +8,7 @@ from tests.support import ROOT, STOP, encoded, photo, top
 from tests.web.actions import (
     CROP,
     UNKNOWN,
+    answer_with,
     expect_verdict,
     hand_over,
     open_street,
@@ -46,10 +47,65 @@ def test_the_answer_and_its_runners_up_show_their_classes(home):
     expect_loaded(home.locator(".bars .class-picture"), 4)
 
 
-def test_stvo_answers_until_the_switch_names_another_model(home):
+def test_the_answer_leads_with_what_the_driver_must_do(home, client):
+    press(home, "a plate with hours")
+    speed = client.get("/classes/1?country=DE&lang=en").json()
+    expect(home.locator(".description")).to_have_text(speed["description"])
+    rule, description, name = home.locator(".panel").inner_text().split("\n\n")[:3]
+    assert rule.startswith("At most 30 km/h")
+    assert description == speed["description"]
+    assert name.startswith("Speed limit (30 km/h)")
+    expect(home.locator("code")).to_be_hidden()
+
+
+def test_a_name_at_52_percent_is_shown_as_doubtful_and_one_at_99_is_not(visit):
+    colours = set()
+    for probability, is_doubtful in ((0.52, True), (0.99, False)):
+        page = visit()
+        answer_with(page, lambda sign, p=probability: sign["predictions"][0].update(probability=p))
+        expect_verdict(page, "Speed limit (30 km/h)")
+        expect(page.get_by_text("Not sure.")).to_be_visible(visible=is_doubtful)
+        assert page.locator(".sign").first.inner_text().startswith("Perhaps") == is_doubtful
+        colours.add(page.locator(".verdict").evaluate("node => getComputedStyle(node).color"))
+    assert len(colours) == 2
+
+
+def test_a_doubtful_plate_casts_doubt_on_its_signs_rule(home):
+    answer_with(home, lambda sign: sign["plates"][0]["predictions"][0].update(probability=0.52))
+    expect(home.get_by_text("was hard to recognize")).to_be_visible()
+
+
+def test_a_sign_on_a_board_is_listed_with_it_and_gives_no_instruction(home):
+    def on_board(sign):
+        shown = {key: sign[key] for key in ("predictions", "recognized", "sign_found", "box")}
+        board = sign["predictions"][0] | {"name": "Direction board"}
+        sign.update(predictions=[board], plates=[], contains=[shown], rule=board["name"])
+
+    answer_with(home, on_board)
+    expect(home.locator(".contains li")).to_have_text("Speed limit (30 km/h)")
+    expect(home.locator(".on-board")).to_be_hidden()
+    press(home, "Shown on the board")
+    expect_verdict(home, "Speed limit (30 km/h)")
+    expect(home.locator(".on-board")).to_be_visible()
+    expect(home.locator(".description")).to_be_hidden()
+
+
+def test_the_hint_offers_the_model_that_knows_the_sign(home):
+    use_model(home, "gtsrb")
+    press(home, "40 km/h")
+    expect_verdict(home, UNKNOWN)
+    assert "gtsrb" not in home.locator(".panel").inner_text()
+    expect(home.locator(".server-hint")).to_contain_text("country")
+    press(home, "Look among all signs")
+    expect_verdict(home, "Speed limit (40 km/h)")
+    expect(home.locator(".other-model")).to_be_hidden()
+
+
+def test_world_answers_until_the_advanced_options_name_another_model(home):
     press(home, "40 km/h")
     expect_verdict(home, "Speed limit (40 km/h)")
-    assert run_curl_line(home, EXAMPLES)["model"]["name"] == "stvo"
+    assert run_curl_line(home, EXAMPLES)["model"]["name"] == "world"
+    expect(home.locator("#model")).to_be_hidden()
     use_model(home, "gtsrb")
     expect_verdict(home, UNKNOWN)
     expect(home.locator("#class-count")).to_have_text("(43)")
@@ -88,6 +144,7 @@ def test_no_sign_and_an_unknown_sign_read_differently_and_name_no_long_shots(hom
 
 @pytest.mark.parametrize("name", ["Pedestrian crossing", "No vehicles", "Except for access"])
 def test_curl_and_explain_give_the_answer_that_is_shown(home, stvo, name):
+    use_model(home, "stvo")
     signs = [each for sign in stvo.detect(EXAMPLES / "town.jpg") for each in (sign, *sign.plates)]
     (shown,) = [sign for sign in signs if sign.predictions[0].name == name]
     press(home, "a town")
@@ -132,13 +189,16 @@ def test_a_photo_dropped_while_scrolled_down_comes_into_sight(home):
     expect(home.locator(".verdict")).to_be_in_viewport()
 
 
-def test_nothing_overflows_a_phone(phone):
+@pytest.mark.parametrize("lang", ["de", "pl"])  # These have the longest words.
+def test_nothing_overflows_a_phone(phone, lang):
+    phone.locator("#language").select_option(lang)
+    expect(phone.locator("html")).to_have_attribute("lang", lang)
     town = (EXAMPLES / "town.jpg").read_bytes()
     pick(phone, {"x" * 120: town, "y" * 120: CROP})
-    press(phone, "Explain")
+    phone.locator(".explanation button").click()
     expect(phone.locator(".finding")).to_be_visible()
-    phone.get_by_text("Type a box").click()
-    phone.get_by_label("width").fill("9000")
-    press(phone, "Look in this box")
-    phone.get_by_text("Known signs").click()
+    for summary in phone.locator("summary").all():
+        summary.click()
+    phone.locator("[name=width]").fill("9000")
+    phone.keyboard.press("Enter")
     assert phone.evaluate("document.documentElement.scrollWidth") == 360

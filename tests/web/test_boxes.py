@@ -16,8 +16,10 @@ from tests.web.actions import (
     open_street,
     pick,
     press,
+    saved_rows,
     swipe,
     until,
+    use_model,
 )
 
 # Two distant signs that touch, as on a motorway.
@@ -58,13 +60,40 @@ def test_a_box_leaves_a_small_sign_as_it_is(phone):
     assert np.array_equal(pixels(""), pixels(".box { display: none }"))
 
 
-def test_a_finger_drags_a_square_box_and_the_page_stays(phone):
+def test_a_swipe_on_the_photo_scrolls_the_page_and_keeps_the_answer(phone):
     open_street(phone)
+    scrolled = phone.evaluate("scrollY")
+    swipe(phone, (200, 400), (900, 400))
+    swipe(phone, (600, 700), (620, 100))
+    until(phone, lambda: phone.evaluate("scrollY") > scrolled)
+    expect(phone.locator(".own")).to_have_count(0)
+    expect_verdict(phone, "Speed limit (50 km/h)")
+
+
+def test_after_the_button_a_finger_drags_one_box_and_the_page_stays(phone):
+    open_street(phone)
+    press(phone, "Draw a box")
     scrolled = phone.evaluate("scrollY")
     swipe(phone, *reversed(AROUND_TURN_RIGHT))
     expect_verdict(phone, "Turn right ahead")
     expect(phone.locator(".box.own")).to_have_count(1)
     assert phone.evaluate("scrollY") == scrolled
+    expect(phone.locator(".draw")).to_have_attribute("aria-pressed", "false")
+
+
+def test_drawn_boxes_outlast_a_change_of_model_and_are_saved(home):
+    open_street(home)
+    drag(home, (500, 20), (600, 100))
+    drag(home, *AROUND_TURN_RIGHT)
+    expect_verdict(home, "Turn right ahead")
+    use_model(home, "gtsrb")
+    expect(home.locator("#filename")).to_have_text("street.jpg · Germany · model gtsrb")
+    expect(home.locator(".box.own")).to_have_count(2)
+    expect_verdict(home, "Turn right ahead")
+    own = [(row["name"], row["model"]) for row in saved_rows(home) if row["own_box"]]
+    assert own == [("", "gtsrb"), ("Turn right ahead", "gtsrb")]
+    press(home, "Remove my box")
+    assert [row["name"] for row in saved_rows(home) if row["own_box"]] == [""]
 
 
 def test_boxes_under_a_drawn_one_can_be_clicked_and_it_can_be_removed(home):
@@ -106,6 +135,7 @@ def test_a_slow_reply_leaves_the_newer_choice_and_is_there_later(home):
 def test_errors_are_in_sight_on_a_phone(phone):
     open_street(phone)
     phone.route("**/predict?*", lambda call: call.fulfill(status=500))
+    press(phone, "Draw a box")
     phone.evaluate("scrollTo(0, 0)")
     swipe(phone, *AROUND_TURN_RIGHT)
     expect(phone.get_by_text("error 500")).to_be_in_viewport(ratio=1)

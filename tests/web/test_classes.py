@@ -1,6 +1,11 @@
+import re
+import unicodedata
+
+import pytest
 from playwright.sync_api import expect
 
-from tests.web.actions import use_model
+from signsight.translation import LANGUAGES
+from tests.web.actions import use_country, use_model
 
 FIRST_FOUND = {
     "stop sign": "Stop",
@@ -38,6 +43,11 @@ FIRST_FOUND_IN_STVO = {
     "Halteverbot": "No stopping",
     "bus stop": "Bus or tram stop",
 }
+# The typed texts that do not find the class of the same index.
+NOT_FOUND = """async ([classes, typed]) => {
+    const find = (await import("./static/search.js")).searchIn(classes);
+    return typed.filter((text, index) => !find(text).includes(classes[index]));
+}"""
 
 
 def found(page, text):
@@ -61,6 +71,37 @@ def test_everyday_words_codes_and_speeds_find_their_sign_first_in_stvo(home, stv
     wanted = FIRST_FOUND | FIRST_FOUND_IN_STVO
     assert {text: found(home, text)[0] for text in wanted} == wanted
     expect(home.locator("#class-list img").first).not_to_have_js_property("naturalWidth", 0)
+
+
+@pytest.mark.parametrize(
+    ("locale", "country", "code", "queries"),
+    [
+        ("fr", "France", "FR AB3a", ["cédez le passage", "panneau CEDEZ", "ab 3a", "FR:AB3a"]),
+        ("pl", "Polska", "PL A-7", ["ustąp pierwszeństwa", "USTAP PIERWSZENSTWA", "A-7", "a7"]),
+        ("pl", "Polska", "PL D-1", ["droga z pierwszenstwem", "PL D-1"]),
+    ],
+)
+def test_a_name_in_the_chosen_language_or_a_national_code_finds_its_sign_first(
+    visit, locale, country, code, queries
+):
+    page = visit(locale=locale)
+    use_country(page, country)
+    page.locator("#classes summary").click()
+    for query in queries:
+        page.get_by_role("searchbox").fill(query)
+        expect(page.locator("#class-list .code").first).to_contain_text(f"{code} ·")
+
+
+def test_every_name_in_every_language_finds_its_sign_when_typed_in_plain_capitals(home, client):
+    for lang in LANGUAGES:
+        classes = client.get(f"/classes?model=world&lang={lang}").json()["classes"]
+        typed = [plain_capitals(each["name"]) for each in classes]
+        assert home.evaluate(NOT_FOUND, [classes, typed]) == []
+
+
+def plain_capitals(text):
+    spelled = text.upper().replace("Ł", "L").replace("Œ", "OE")
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spelled))
 
 
 def test_a_number_is_a_speed_a_code_or_else_a_class_but_no_substring(home, stvo):

@@ -36,7 +36,7 @@ def test_the_overview_and_the_csv_hold_every_photo(home):
         "text.jpg": b"text",
     }
     pick(home, files)
-    expect_count(home, "3 of 4 photos read · 3 signs · 1 not read")
+    expect_count(home, "4 photos · 3 signs · not read: 1")
     expect(home.locator(".tile .name")).to_contain_text(
         ["Speed limit (50 km/h)", "Unknown sign", "No sign found", "not a picture"]
     )
@@ -60,15 +60,15 @@ def test_the_csv_gives_a_sign_its_plates(home):
     assert plates == {"250": "Except for access"}
 
 
-def test_the_csv_is_that_of_the_command_line_with_the_model_and_country(home):
+def test_the_csv_is_that_of_the_command_line_with_the_model(home):
     pick(home, {"town.jpg": (ROOT / "examples/town.jpg").read_bytes()})
-    options = "--detect", "--model", "stvo", "--format", "csv"
+    options = "--detect", "--country", "DE", "--lang", "en", "--format", "csv"
     printed = rows(predict("town.jpg", *options, cwd=ROOT / "examples"))
     saved = saved_rows(home)
-    assert list(saved[0]) == [*printed[0], "model", "country"]
+    assert list(saved[0]) == [*printed[0], "model", "own_box"]
     assert len(saved) == len(printed) > 1
     for ours, theirs in zip(saved, printed, strict=True):
-        expected = theirs | {"model": "stvo", "country": "DE"}
+        expected = theirs | {"model": "world", "own_box": ""}
         assert list(map(parsed, ours.values())) == list(map(parsed, expected.values()))
 
 
@@ -84,16 +84,16 @@ def test_a_batch_shows_progress_and_can_be_cancelled_resumed_and_cleared(home):
     held = hold(home, "detect")
     pick(home, crops(60))
     until(home, lambda: held).pop().continue_()
-    expect_count(home, "1 of 60 photos read · 1 sign")
+    expect_count(home, "60 photos · 1 sign · still to read: 59")
     expect(home.get_by_role("progressbar")).to_have_js_property("position", 1 / 60)
     assert len(until(home, lambda: held)) == 1
     assert home.locator("#tiles").bounding_box()["height"] < 250
     home.get_by_role("button", name="Cancel", exact=True).click()
-    expect_count(home, "1 of 60 photos read · 1 sign · 59 not read")
+    expect_count(home, "60 photos · 1 sign · not read: 59")
     held.clear()
     press(home, "Try the rest again")
     until(home, lambda: held).pop().continue_()
-    expect_count(home, "2 of 60 photos read · 2 signs")
+    expect_count(home, "60 photos · 2 signs · still to read: 58")
     until(home, lambda: held)
     with home.expect_event("requestfailed"):
         press(home, "Clear")
@@ -106,7 +106,7 @@ def test_a_batch_resumes_after_the_server_restarts(page):
         held = hold(page, "detect")
         pick(page, crops(6))
         until(page, lambda: held).pop().continue_()
-        expect_count(page, "1 of 6 photos read · 1 sign")
+        expect_count(page, "6 photos · 1 sign · still to read: 5")
     until(page, lambda: held).pop().continue_()
     page.unroute("**/detect?*")
     expect(page.locator("#notices")).to_contain_text("cannot be reached")
@@ -139,7 +139,7 @@ def occupying(server, scene):
 def test_a_photo_that_never_gets_through_holds_up_no_other_and_can_be_tried_again(home):
     home.route("**/detect?*", lambda call: call.fulfill(status=502, body="Bad Gateway"), times=3)
     pick(home, crops(2))
-    expect_count(home, "1 of 2 photos read · 1 sign · 1 not read")
+    expect_count(home, "2 photos · 1 sign · not read: 1")
     expect(home.locator("#view .error")).to_contain_text("502")
     press(home, "Try again")
     expect_verdict(home, "Stop")

@@ -1,34 +1,29 @@
 """Figures, hours and words on the page."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
-from signsight.text.results_table import rows_of
 from tests.support import LIMITS, crowded_sheet
-from tests.web.actions import expect_verdict, pick, press, run_curl_line, saved_rows, use_model
+from tests.web.actions import (
+    answer_with,
+    expect_verdict,
+    pick,
+    press,
+    run_curl_line,
+    saved_rows,
+    use_model,
+)
 
 HOURS = "Mo-Fr 07:00-17:00"
 MARKUP = "=<img src=x onerror=alert(1)>"
 
 
-def answer_with(page, change):
-    """The server's real answer for the example, after `change` has had its first sign."""
-
-    def changed(call):
-        body = call.fetch(post_data=LIMITS.read_bytes()).json()
-        change(body["signs"][0])
-        body["table"]["rows"] = rows_of(body["signs"], truncated=False)
-        call.fulfill(json=body)
-
-    page.route("**/detect?*", changed)
-    press(page, "a plate with hours")
-
-
 def test_the_figure_the_hours_and_the_rule_are_shown_and_saved(home):
     press(home, "a plate with hours")
-    expect(home.locator(".readings")).to_have_text(HOURS)
-    expect(home.locator(".rule")).to_have_text("At most 30 km/h, Monday to Friday 07:00-17:00")
+    expect(home.locator(".readings")).to_have_text("Mo-Fr 7-17 h")
+    expect(home.locator(".rule")).to_have_text(re.compile("At most 30 km/h, Monday to Friday"))
     expect(home.locator(".incomplete")).to_be_hidden()
     press(home, "Height limit: 3.8 m")
     expect(home.locator(".tags li")).to_have_text(["traffic_sign=DE:265[3.8]", "maxheight=3.8"])
@@ -46,6 +41,12 @@ def test_a_plate_that_is_not_recognized_gets_no_name_and_a_warning(home):
     answer_with(home, unknown_plate)
     expect(home.locator(".incomplete")).to_be_visible()
     assert saved_rows(home)[0]["plates"] == "?"
+
+
+def test_hours_are_never_shown_in_openstreetmaps_notation(home):
+    answer_with(home, lambda sign: sign["plates"][0].update(hours="Mo-Sa 07:00-17:00; PH off"))
+    expect(home.locator(".readings")).to_have_text("Mo-Fr 7-17 h")
+    assert "PH off" not in home.locator("body").inner_text()
 
 
 def test_words_from_a_photo_stay_text(home):

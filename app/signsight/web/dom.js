@@ -26,6 +26,13 @@ export function failure(message, retry) {
   return node;
 }
 
+// Shows a notice at the foot of the window until the promise `wait` settles.
+export async function showNoticeDuring(message, wait) {
+  const notice = element("p", {}, message);
+  byId("notices").append(notice);
+  await wait.finally(() => notice.remove());
+}
+
 // Scrolls just far enough to make an element visible.
 export function bringIntoSight(node) {
   node.scrollIntoView({ block: "nearest", inline: "nearest" });

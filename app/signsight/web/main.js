@@ -2,11 +2,14 @@
 // drag and drop, and the camera.
 
 import { addPhotos } from "./album/album.js";
+import { onChoiceChange } from "./choice/choice.js";
 import { showClasses } from "./classes/list.js";
 import { byId } from "./dom.js";
 import { openCamera } from "./live/camera.js";
 import { download } from "./server/api.js";
-import { onChoiceChange } from "./server/choice.js";
+
+// The examples show this country's signs.
+const EXAMPLES_COUNTRY = "DE";
 
 for (const input of document.querySelectorAll("input[type=file]")) {
   input.addEventListener("change", () => {
@@ -18,7 +21,7 @@ for (const input of document.querySelectorAll("input[type=file]")) {
 for (const button of document.querySelectorAll(".example")) {
   button.addEventListener("click", async () => {
     const { src } = button.querySelector("img");
-    addPhotos([new File([await download(src)], src.split("/").pop())]);
+    addPhotos([new File([await download(src)], src.split("/").pop())], EXAMPLES_COUNTRY);
   });
 }
 

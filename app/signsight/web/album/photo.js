@@ -1,28 +1,30 @@
-// One uploaded photo: its request to /detect, the results, and its tile in the overview.
+// One uploaded photo: its request to /detect, the results, the user's own boxes, and its tile in the overview.
 
+import { callModel, currentChoice } from "../choice/choice.js";
 import { element, failure, fromTemplate } from "../dom.js";
+import { t } from "../language/texts.js";
 import { Scene } from "../scene/scene.js";
-import { callModel, currentChoice } from "../server/choice.js";
-import { NO_SIGN, dotted, shortVerdict } from "../wording.js";
+import { dotted, shortVerdict } from "../wording.js";
+import { OwnBox } from "./own-box.js";
 
 // A photo's state goes from "waiting" through "reading" to "read" or "failed". Each change calls `onChange`.
+// Once a photo has an answer, it keeps that one until the next arrives, whatever its state.
 export class Photo {
   tile = fromTemplate("tile");
   state; // "waiting", "reading", "read" or "failed"
-  summary; // A few words for the tile, which give the state, the first sign or the error.
-  signs; // The results to show. The list is empty unless the state is "read".
-  choice; // The model and country that gave the last answer.
-  preview; // The server's small copy of the photo, with the upload's width and height.
-  table; // The columns and this photo's rows of the results CSV.
-  truncated; // Whether the photo was too crowded to search in full.
-  #lastSigns; // The signs of the last answer, which are shown again if a new request is cancelled.
+  error; // Why the state is "failed".
+  answer; // The last reply of /detect (`signs`, `preview`, `table` and `truncated`), with the `choice` that gave it.
+  ownBoxes = []; // The boxes that the user has drawn or typed, the oldest first.
+  chosenBox; // The selected sign's box as text, so that the next answer's view selects that sign again.
+  #knownCountry;
   #request; // The AbortController of the latest request.
+  #scene;
   #view;
-  #onChange;
 
-  constructor(file, name, onChange) {
-    Object.assign(this, { file, name });
-    this.#onChange = onChange;
+  // `knownCountry` is the code of the country whose signs the picture shows, if the page knows it.
+  constructor(file, name, knownCountry, onChange) {
+    Object.assign(this, { file, name, onChange });
+    this.#knownCountry = knownCountry;
     this.wait();
   }
 
@@ -36,55 +38,78 @@ export class Photo {
     return (this.#view ??= this.#buildView());
   }
 
+  // Resolves to the country, model and language with which to ask about this photo now.
+  currentChoice() {
+    return currentChoice(this.#knownCountry);
+  }
+
   // Puts the photo back in the queue to be read, and aborts any request for it.
   wait() {
     this.#request?.abort();
-    this.#setState("waiting", "Waiting…");
+    this.#setState("waiting");
   }
 
-  // Stops reading the photo, and goes back to its last answer if it had one.
+  // Stops reading the photo. Its last answer stands if it has one.
   cancel() {
     this.#request?.abort();
-    if (this.#lastSigns) this.#showLastSigns();
-    else this.#setState("failed", "Cancelled.");
+    if (this.answer) this.#setState("read");
+    else this.#setState("failed", t("Cancelled."));
   }
 
-  // Sends the photo to /detect with the current model and country, and shows the answer or the error.
+  // Sends the photo to /detect and its own boxes to /predict, and shows the answers or the error.
   async read() {
     const { signal } = (this.#request = new AbortController());
-    this.#setState("reading", "Looking…");
+    this.#setState("reading");
     try {
-      const choice = await currentChoice();
+      const choice = await this.currentChoice();
       const query = { ...choice.query, preview: true, table: true };
-      const { signs, preview, table, truncated } = await callModel("detect", { file: this.file, query, signal });
+      const reply = await callModel("detect", { file: this.file, query, signal });
+      for (const box of [...this.ownBoxes]) if (!signal.aborted) await box.ask();
       signal.throwIfAborted();
-      Object.assign(this, { choice, preview, table, truncated });
-      this.tile.querySelector("img").src = preview.url;
-      this.#lastSigns = signs;
-      this.#showLastSigns();
+      [this.answer, this.#scene] = [{ ...reply, choice }, undefined];
+      this.tile.querySelector("img").src = reply.preview.url;
+      this.#setState("read");
     } catch (error) {
       if (!signal.aborted) this.#setState("failed", error.message);
     }
   }
 
-  #showLastSigns() {
-    this.#setState("read", this.#lastSigns.length ? shortVerdict(this.#lastSigns[0]) : NO_SIGN, this.#lastSigns);
+  // Adds a box of the user's, asks the server what is in it, and returns its OwnBox.
+  addBox(outline) {
+    const box = new OwnBox(outline, this);
+    this.ownBoxes.push(box);
+    box.ask();
+    return box;
+  }
+
+  removeBox(box) {
+    this.ownBoxes = this.ownBoxes.filter((each) => each !== box);
+    this.onChange();
+  }
+
+  // A few words for the tile, which give the error, the first sign or the state.
+  get #summary() {
+    if (this.error) return this.error;
+    if (!this.answer) return this.state === "waiting" ? t("Waiting…") : t("Looking…");
+    return this.answer.signs.length ? shortVerdict(this.answer.signs[0]) : t("No sign found");
   }
 
   // Changes the state, updates the tile, and discards the full view so that it is built again.
-  #setState(state, summary, signs = []) {
-    Object.assign(this, { state, summary, signs });
+  #setState(state, error) {
+    Object.assign(this, { state, error });
+    const signCount = this.answer?.signs.length;
     this.#view = undefined;
     this.tile.dataset.state = state;
-    this.tile.title = `${this.name}: ${summary}`;
-    this.tile.querySelector(".name").textContent = summary;
-    this.tile.querySelector(".hint").textContent = dotted(signs.length > 1 && `+${signs.length - 1}`, this.name);
-    this.#onChange();
+    this.tile.title = dotted(this.name, this.#summary);
+    this.tile.querySelector(".name").textContent = this.#summary;
+    this.tile.querySelector(".hint").textContent = dotted(signCount > 1 && `+${signCount - 1}`, this.name);
+    this.onChange();
   }
 
   #buildView() {
-    if (this.state === "read") return new Scene(this).node;
-    if (this.state === "failed") return failure(this.summary, () => this.wait());
-    return element("p", { className: "hint pending" }, this.summary);
+    const problem = this.error ? failure(this.error, () => this.wait()) : "";
+    if (!this.answer) return problem || element("p", { className: "hint pending" }, this.#summary);
+    this.#scene ??= new Scene(this);
+    return element("div", { className: this.state === "read" ? "" : "outdated" }, problem, this.#scene.node);
   }
 }

@@ -2,10 +2,11 @@
 // The camera is on only while the view is on screen and the tab is visible.
 
 import { addPhotos } from "../album/album.js";
+import { callModel, currentChoice, onChoiceChange } from "../choice/choice.js";
 import { bringIntoSight, byId, element } from "../dom.js";
+import { plural, t } from "../language/texts.js";
 import { pause } from "../server/api.js";
-import { callModel, currentChoice, onChoiceChange } from "../server/choice.js";
-import { CROWDED, NO_SIGN, count } from "../wording.js";
+import { crowded } from "../wording.js";
 import { showLabels } from "./labels.js";
 
 // The page asks for the rear camera at 1280 x 720 pixels. The browser gives the nearest that it has.
@@ -16,12 +17,6 @@ const FRAME_PAUSE_SECONDS = 0.1;
 const MAX_LABEL_AGE_SECONDS = 1.5;
 // The JPEG quality, from 0 to 1, of the frames that are sent. It is high so that small signs keep their detail.
 const JPEG_QUALITY = 0.9;
-// Messages for the user, by the name of the error that getUserMedia throws.
-const CAMERA_ERRORS = {
-  NotAllowedError: "The camera is blocked. Allow it for this page, then start it again.",
-  NotFoundError: "This device has no camera.",
-  NotReadableError: "The camera does not start. Another program may be using it.",
-};
 
 const [live, video, status] = ["live", "video", "live-status"].map(byId);
 let isInSight = false;
@@ -42,19 +37,26 @@ function restart() {
   watch(signal).catch((error) => {
     if (signal.aborted) return;
     stop();
-    showStatus(CAMERA_ERRORS[error.name] ?? error.message, "error");
+    showStatus(error instanceof DOMException ? cameraMessage(error) : error.message, "error");
   });
+}
+
+// Words an error of the browser's camera functions for the user.
+function cameraMessage({ name }) {
+  if (name === "NotAllowedError") return t("The camera is blocked. Allow it for this page, then start it again.");
+  if (name === "NotFoundError") return t("This device has no camera.");
+  return t("The camera does not start. Another program may be using it.");
 }
 
 // Starts the camera, and detects signs in frame after frame until `signal` aborts.
 async function watch(signal) {
-  showStatus("Starting the camera…");
+  showStatus(t("Starting the camera…"));
   await play(signal);
   while (!signal.aborted) {
     const { signs, truncated } = await detectInFrame(signal);
     signal.throwIfAborted();
     showLabels(signs, { width: video.videoWidth, height: video.videoHeight });
-    showStatus(truncated ? CROWDED : signs.length ? `${count(signs.length, "sign")} in view` : NO_SIGN);
+    showStatus(truncated ? crowded() : plural("{count} sign in view", "{count} signs in view", signs.length));
     await pause(FRAME_PAUSE_SECONDS);
   }
 }
@@ -64,7 +66,7 @@ async function detectInFrame(signal) {
   const expiry = setTimeout(() => {
     if (signal.aborted) return;
     showLabels([]);
-    showStatus("Waiting for the server…");
+    showStatus(t("Waiting for the server…"));
   }, 1000 * MAX_LABEL_AGE_SECONDS);
   try {
     const query = { ...(await currentChoice()).query, top_k: 1 };
@@ -76,7 +78,7 @@ async function detectInFrame(signal) {
 
 // Plays the camera's stream in the video element, and releases the camera when `signal` aborts.
 async function play(signal) {
-  if (!navigator.mediaDevices) throw new Error("Browsers lend the camera only to pages on HTTPS or localhost.");
+  if (!navigator.mediaDevices) throw new Error(t("The live camera needs a secure (https) address. Take a photo instead."));
   const stream = await navigator.mediaDevices.getUserMedia(CAMERA_CONSTRAINTS);
   const release = () => stream.getTracks().forEach((track) => track.stop());
   if (signal.aborted) return release();

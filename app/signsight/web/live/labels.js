@@ -1,14 +1,15 @@
 // Draws the detected signs over the live video as bounding boxes, with labels where there is room.
-// A list below the video names all recognized signs.
+// A list below the video names all recognized signs, except those that a board only shows.
 
 import { byId, element } from "../dom.js";
 import { boxNode } from "../scene/boxes.js";
-import { shortVerdict } from "../wording.js";
+import { partsOf } from "../scene/parts.js";
+import { certainty, shortVerdict } from "../wording.js";
 
 // Replaces the boxes and labels with those of `signs` and their plates. `picture` has the frame's width and height.
 export function showLabels(signs, picture) {
-  const all = signs.flatMap((sign) => [sign, ...(sign.plates ?? [])]);
-  const known = all.filter(({ recognized }) => recognized);
+  const all = signs.flatMap(partsOf);
+  const known = all.filter(({ recognized, isOnBoard }) => recognized && !isOnBoard);
   byId("labels").replaceChildren(...all.map((sign) => labelledBox(sign, picture)));
   byId("in-view").replaceChildren(...known.map((sign) => element("li", {}, shortVerdict(sign))));
   removeOverlapping(byId("labels").querySelectorAll(".label"));
@@ -19,7 +20,7 @@ export function showLabels(signs, picture) {
 function labelledBox(sign, picture) {
   const box = boxNode(sign.box, picture);
   const side = sign.box.x < picture.width / 2 ? "after" : "before";
-  box.classList.toggle("unknown", !sign.recognized);
+  box.dataset.certainty = certainty(sign);
   box.append(element("span", { className: `label ${side}` }, shortVerdict(sign)));
   return box;
 }

@@ -1,12 +1,14 @@
-// The panel with one sign's result: its name, what was read on it, the next likeliest classes, and a curl command
-// that gives the same result.
+// The panel with one sign's result. It leads with the drawing and what the driver must do. The sign's name, the
+// warnings and the next likeliest classes follow, and the details for developers come last.
 
+import { pickModel, worldwideModel } from "../choice/choice.js";
+import { localNames, showLocalName } from "../classes/known.js";
 import { classPicture } from "../classes/picture.js";
-import { fromTemplate } from "../dom.js";
-import { curlCommand } from "../server/curl.js";
-import { code, dotted, germanName, percent, verdict } from "../wording.js";
+import { element, fromTemplate } from "../dom.js";
+import { t } from "../language/texts.js";
+import { certainty, code, dotted, isDoubtful, percent, shortVerdict, verdict, whatItSays } from "../wording.js";
+import { developerDetails } from "./developer.js";
 import { explanation } from "./explanation.js";
-import { meaning } from "./meaning.js";
 
 // For an unrecognized sign, only classes with at least this probability are listed. Lower ones are noise.
 const MIN_RUNNER_UP_PROBABILITY = 0.01;
@@ -16,38 +18,75 @@ const MIN_RUNNER_UP_PROBABILITY = 0.01;
 export function answer(result, choice, request, crop) {
   const node = fromTemplate("answer");
   const find = (selector) => node.querySelector(selector);
-  const [first] = result.predictions;
-  const others = runnersUp(result);
-  node.classList.toggle("unknown", !result.recognized);
-  find(".pair").append(crop, result.recognized ? classPicture(choice, first) : "");
-  find(".verdict").textContent = verdict(result);
-  find(".german").textContent = result.recognized ? germanName(first, choice) : "";
-  find(".reason").textContent = subtitle(result, choice);
-  find(".headline").after(meaning(result));
-  find(".runners-up").hidden = others.length === 0;
-  find(".runners-up h4").textContent = result.recognized ? "Runners-up" : "These come closest";
-  find(".bars").append(...others.map((each) => bar(each, choice)));
-  find("code").textContent = curlCommand("predict", request);
-  if (result.sign_found) node.append(explanation(request));
+  node.classList.add(certainty(result));
+  find(".pair").append(result.recognized ? classPicture(choice, result.predictions[0]) : "", crop);
+  showInstruction(find, result);
+  showName(find, result, choice);
+  showWarnings(find, result);
+  showContained(find, result, choice);
+  showRunnersUp(find, result, choice);
+  node.append(result.sign_found ? explanation(request) : "", developerDetails("predict", request, result));
   return node;
 }
 
-// Returns the predictions to list below the headline: all but the first, or an unrecognized sign's plausible ones.
-function runnersUp({ recognized, sign_found, predictions }) {
-  if (recognized) return predictions.slice(1);
-  return predictions.filter(({ probability }) => sign_found && probability >= MIN_RUNNER_UP_PROBABILITY);
+// Shows what the driver must do, and what was read. The rule comes before the class's general description, because only
+// the rule takes in the figure and the supplementary plates. A sign that is only shown on a board gives no instruction.
+function showInstruction(find, result) {
+  const { recognized, predictions: [first], plates = [], rule, isOnBoard } = result;
+  const readings = [result, ...plates].map(whatItSays).filter(Boolean);
+  find(".rule").textContent = rule === first.name ? "" : (rule ?? "");
+  find(".description").textContent = recognized && !isOnBoard ? (first.description ?? "") : "";
+  find(".readings").append(...readings.map((each) => element("li", {}, each)));
 }
 
-// Returns the line below the headline: a recognized sign's code and confidence, or else why it has no name.
-function subtitle({ recognized, sign_found, predictions: [first], text }, choice) {
-  if (recognized) return dotted(code(first, choice), `${percent(first.probability)} sure`);
-  if (!sign_found) return "Nothing in this box looks like a traffic sign.";
-  if (text) return "The model has no class for it.";
-  const signs = choice.query.country ? `signs of ${choice.country}` : `${choice.model.class_count} signs`;
-  return `It is none of the ${signs} that ${choice.model.name} knows, or too unclear to tell.`;
+// Shows the sign's name, code and probability, or why it has no name. Its name in the country's language follows later.
+function showName(find, result, choice) {
+  const [first] = result.predictions;
+  const country = result.country ?? choice.country;
+  find(".verdict").textContent = verdict(result);
+  if (!result.recognized) {
+    find(".reason").textContent = whyUnnamed(result);
+    return;
+  }
+  find(".reason").textContent = dotted(code(first, country), t("{percent} sure", { percent: percent(first.probability) }));
+  // The answer is whole without the local name, so a failure to fetch it is not shown.
+  localNames(choice, country).then((local) => showLocalName(find(".local-name"), first, local), () => {});
 }
 
-// Returns a row with a class's picture and name, and a bar as long as its probability.
+function whyUnnamed({ sign_found, text }) {
+  if (!sign_found) return t("Nothing in this box looks like a traffic sign.");
+  if (text) return t("SignSight does not know this sign.");
+  return t("SignSight does not know this sign, or cannot see it well enough. Check the country, or try a closer photo.");
+}
+
+// Shows each reason not to rely on the answer. The server's `hint` says that another model would know the sign.
+function showWarnings(find, result) {
+  const { recognized, plates = [], complete, isOnBoard, hint } = result;
+  find(".doubt").hidden = !isDoubtful(result);
+  find(".plate-doubt").hidden = !plates.some(isDoubtful);
+  find(".incomplete").hidden = !recognized || complete !== false || Boolean(isOnBoard);
+  find(".on-board").hidden = !isOnBoard;
+  find(".other-model").hidden = !hint;
+  Object.assign(find(".other-model button"), { hidden: !worldwideModel(), onclick: () => pickModel("") });
+}
+
+// Lists the signs that a board shows, with their drawings.
+function showContained(find, { contains = [] }, choice) {
+  const drawingOf = ({ recognized, predictions }) => (recognized ? classPicture(choice, predictions[0]) : "");
+  find(".contains").hidden = contains.length === 0;
+  find(".contains ul").append(...contains.map((each) => element("li", {}, drawingOf(each), shortVerdict(each))));
+}
+
+// Lists the other predictions: all but the first, or an unrecognized sign's plausible ones.
+function showRunnersUp(find, { recognized, sign_found, predictions }, choice) {
+  const isPlausible = ({ probability }) => sign_found && probability >= MIN_RUNNER_UP_PROBABILITY;
+  const others = recognized ? predictions.slice(1) : predictions.filter(isPlausible);
+  find(".runners-up").hidden = others.length === 0;
+  find(".runners-up h4").textContent = recognized ? t("Less likely") : t("These come closest");
+  find(".bars").append(...others.map((each) => bar(each, choice)));
+}
+
+// Returns a row with a class's drawing and name, and a bar as long as its probability.
 function bar(prediction, choice) {
   const row = fromTemplate("bar");
   row.prepend(classPicture(choice, prediction));

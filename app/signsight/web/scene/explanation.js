@@ -1,16 +1,17 @@
 // The button "Explain this answer", and what it fetches from /explain: the network's input, an occlusion heatmap and
 // the feature maps, with captions for readers who are new to neural networks.
 
+import { callModel } from "../choice/choice.js";
 import { bringIntoSight, element, failure, fromTemplate } from "../dom.js";
-import { callModel } from "../server/choice.js";
+import { t } from "../language/texts.js";
 
 // Returns an element with a button that replaces itself with the explanation for `request`, a file and its query.
 export function explanation(request) {
-  const button = element("button", { onclick: explain }, "Explain this answer");
+  const button = element("button", { onclick: explain }, t("Explain this answer"));
   const node = element("div", { className: "explanation", tabIndex: -1 }, button);
 
   async function explain() {
-    node.replaceChildren(element("p", { className: "hint", role: "status" }, "Working it out…"));
+    node.replaceChildren(element("p", { className: "hint", role: "status" }, t("Working it out…")));
     // The button that had the keyboard focus has just been removed, so its container takes the focus.
     node.focus({ preventScroll: true });
     node.replaceChildren(await callModel("explain", request).then(figures, (error) => failure(error.message, explain)));
@@ -32,20 +33,21 @@ function figures(explained) {
 }
 
 // Returns the sentence that tells what the heatmap's bright parts mean.
-function finding({ explained_class_id, recognized, predictions: [first] }) {
-  if (explained_class_id === null) return "The bright parts told the model: this is none of the signs that it knows.";
-  if (!recognized) return `The bright parts speak for “${first.name}”, but not clearly enough to name it.`;
-  return `The bright parts did most to make it “${first.name}”. Cover them, and the model is less sure.`;
+function finding({ explained_class_id, recognized, predictions: [{ name }] }) {
+  if (explained_class_id === null) return t("The bright parts told the model that this is none of the signs that it knows.");
+  if (!recognized) return t("The bright parts speak for “{name}”, but not clearly enough to name it.", { name });
+  return t("The bright parts did most to make it “{name}”. Cover them, and the model is less sure.", { name });
 }
 
 // Returns the figure with one convolution layer's feature maps. The arguments are those that Array.map passes.
 function layer(src, index, { length }) {
-  const caption = element("figcaption", {}, `Step ${index + 1} of ${length} looks for ${patternsAt(index, length)}.`);
-  return element("figure", {}, caption, element("img", { src, className: "pixels", alt: "One tile for each pattern" }));
+  const image = element("img", { src, className: "pixels", alt: t("One tile for each pattern") });
+  return element("figure", {}, element("figcaption", {}, layerCaption(index + 1, length)), image);
 }
 
-// Names the patterns to which a convolution layer typically responds, given its index among `length` layers.
-function patternsAt(index, length) {
-  if (index === 0) return "edges and patches";
-  return index < length - 1 ? "corners, curves and strokes" : "whole parts of signs";
+// Says to which patterns a convolution layer typically responds, given that it is number `step` of `steps`.
+function layerCaption(step, steps) {
+  if (step === 1) return t("Step {step} of {steps} looks for edges and patches.", { step, steps });
+  if (step < steps) return t("Step {step} of {steps} looks for corners, curves and strokes.", { step, steps });
+  return t("Step {step} of {steps} looks for whole parts of signs.", { step, steps });
 }

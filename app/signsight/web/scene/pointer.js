@@ -1,4 +1,5 @@
-// Turns mouse, pen and touch input on a picture into taps and dragged boxes.
+// Turns mouse, pen and touch input on a picture into taps and dragged boxes. A mouse always draws. A finger or
+// pen scrolls the page, and draws only while the picture's element has the class "drawing".
 
 import { boxBetween, boxNode } from "./boxes.js";
 
@@ -38,6 +39,7 @@ export function watchPointer(frame, picture, { onTap, onDrag }) {
     if (!start) return;
     const box = boxBetween(start, pointOf(event));
     if (!draggedBox && Math.hypot(box.width, box.height) < toPicturePixels(MIN_DRAG_PIXELS)) return;
+    if (event.pointerType !== "mouse" && !frame.classList.contains("drawing")) return finish();
     draggedBox?.remove();
     draggedBox = frame.appendChild(boxNode(box, picture));
     draggedBox.classList.add("own");

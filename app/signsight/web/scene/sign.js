@@ -1,8 +1,8 @@
 // One sign in a photo, shown in three places: as a box on the photo, a row in the list, and a panel with its result.
 
 import { bringIntoSight, element, failure, fromTemplate } from "../dom.js";
-import { callModel } from "../server/choice.js";
-import { code, shortVerdict } from "../wording.js";
+import { t } from "../language/texts.js";
+import { certainty, code, shortVerdict } from "../wording.js";
 import { answer } from "./answer.js";
 import { boxNode, boxText } from "./boxes.js";
 
@@ -16,16 +16,16 @@ const CROP_CONTEXT_FACTOR = 1.15;
 export class Sign {
   row = fromTemplate("sign");
   panel = element("div");
-  #photo;
+  #file;
+  #picture; // The upload's width and height.
   #image;
-  #request;
 
   constructor(outline, photo, image) {
     this.outline = outline;
-    this.box = boxNode(outline, photo.preview);
-    this.#photo = photo;
+    this.box = boxNode(outline, photo.answer.preview);
+    this.#file = photo.file;
+    this.#picture = photo.answer.preview;
     this.#image = image;
-    this.#request = { file: photo.file, query: { ...photo.choice.query, box: boxText(outline) } };
   }
 
   set chosen(isChosen) {
@@ -33,26 +33,31 @@ export class Sign {
     this.row.ariaPressed = isChosen;
   }
 
-  // Fills the sign's box, row and panel with a result.
-  show(result) {
-    this.#label(shortVerdict(result), result.recognized ? code(result.predictions[0], this.#photo.choice) : "");
+  // Fills the sign's box, row and panel with a result, which `choice` gave.
+  show(result, choice) {
+    const request = { file: this.#file, query: { ...choice.query, box: boxText(this.outline) } };
+    const national = result.recognized ? code(result.predictions[0], result.country ?? choice.country) : "";
+    this.#label(shortVerdict(result), result.isOnBoard ? t("Shown on the board") : national);
     this.row.querySelector(".crop").replaceWith(this.#crop(result.box));
-    this.box.classList.toggle("unknown", !result.recognized);
-    this.panel.replaceChildren(answer(result, this.#photo.choice, this.#request, this.#crop(result.box)));
+    this.box.dataset.certainty = this.row.dataset.certainty = certainty(result);
+    this.panel.replaceChildren(answer(result, choice, request, this.#crop(result.box)));
   }
 
-  // Sends the sign's box to /predict, and shows the result or the error. The reply fills only this sign's own elements,
-  // so a slow reply never replaces a sign that was selected later.
-  async ask() {
-    this.#label("Looking…");
-    this.panel.replaceChildren(element("p", { className: "hint", role: "status" }, "Looking…"));
-    try {
-      this.show(await callModel("predict", this.#request));
-    } catch (error) {
-      this.#label("Not read");
-      this.panel.replaceChildren(failure(error.message, () => this.ask()));
-      bringIntoSight(this.panel);
-    }
+  // Shows the state of one of the user's own boxes, now and whenever it changes. That fills only this sign's own
+  // elements, so a slow reply never replaces a sign that was selected later.
+  follow(ownBox) {
+    this.box.classList.add("own");
+    ownBox.onChange = () => {
+      const { answer, error } = ownBox;
+      if (answer) {
+        this.show(answer.result, answer.choice);
+      } else {
+        this.#label(error ? t("Not read") : t("Looking…"));
+        this.panel.replaceChildren(error ? "" : element("p", { className: "hint", role: "status" }, t("Looking…")));
+      }
+      if (error) bringIntoSight(this.panel.insertBefore(failure(error, () => ownBox.ask()), this.panel.firstChild));
+    };
+    ownBox.onChange();
   }
 
   // Sets the sign's name in its row and in the tooltips, with an optional second line.
@@ -68,7 +73,7 @@ export class Sign {
     const zoom = CROP_SIDE_PIXELS / (CROP_CONTEXT_FACTOR * Math.max(width, height));
     context.setTransform(zoom, 0, 0, zoom, CROP_SIDE_PIXELS / 2, CROP_SIDE_PIXELS / 2);
     context.imageSmoothingQuality = "high";
-    context.drawImage(this.#image, -x - width / 2, -y - height / 2, this.#photo.preview.width, this.#photo.preview.height);
+    context.drawImage(this.#image, -x - width / 2, -y - height / 2, this.#picture.width, this.#picture.height);
     return canvas;
   }
 }

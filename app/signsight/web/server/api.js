@@ -1,11 +1,11 @@
 // HTTP requests to the service. A request is repeated after the user has entered a missing API key, after a pause
 // if the server is busy, and once the server is back if it could not be reached.
 
-import { byId, element } from "../dom.js";
+import { showNoticeDuring } from "../dom.js";
+import { t } from "../language/texts.js";
 import { key, keyHeader, replaceKey } from "./key.js";
+import { NO_REPLY_STATUS, problemMessage } from "./problems.js";
 
-// This stands in for the HTTP status when the connection failed and no reply came.
-const NO_REPLY_STATUS = 0;
 // These statuses mean that the server cannot be reached. A proxy answers 502 or 504 for the server behind it.
 const UNREACHABLE_STATUSES = [NO_REPLY_STATUS, 502, 504];
 // These HTTP statuses mean that the server is overloaded, and that the request may be repeated later.
@@ -22,7 +22,7 @@ export async function call(route, options) {
 }
 
 // Returns the body of a route's reply as a Blob. The request is a POST of `file` if there is one, and else a GET. It is
-// repeated while that can help. Otherwise this throws an Error with the server's message and `status`.
+// repeated while that can help. Otherwise this throws an Error with a message for the user and the `status`.
 export async function download(route, { file, query, signal } = {}) {
   for (let failures = 0; ; ) {
     if (file) await checkReadable(file);
@@ -32,19 +32,21 @@ export async function download(route, { file, query, signal } = {}) {
     if (reply.status === 401) {
       await replaceKey(sentKey);
     } else if (BUSY_STATUSES.includes(reply.status)) {
-      await showNoticeDuring("The server is busy.", pause(reply.retryAfter || RETRY_SECONDS));
+      await showNoticeDuring(t("The server is busy. Waiting to try again…"), pause(reply.retryAfter || RETRY_SECONDS));
     } else if (UNREACHABLE_STATUSES.includes(reply.status) && ++failures < MAX_CONNECTION_FAILURES) {
-      await showNoticeDuring("The server cannot be reached.", untilReady(signal));
+      await showNoticeDuring(t("The server cannot be reached. Waiting to try again…"), untilReady(signal));
     } else {
-      throw Object.assign(new Error(await errorMessage(reply)), { status: reply.status });
+      throw Object.assign(new Error(problemMessage(reply.status, { file, query })), { status: reply.status });
     }
   }
 }
 
-// Returns a route's absolute URL with its query. Commas stay unescaped, so that a box is readable.
+// Returns a route's absolute URL, with `query` added to any that it has. Commas stay unescaped, so that a box is
+// readable.
 export function address(route, query = {}) {
-  const search = new URLSearchParams(query).toString().replaceAll("%2C", ",");
-  return Object.assign(new URL(route, document.baseURI), { search }).href;
+  const url = new URL(route, document.baseURI);
+  url.search = new URLSearchParams([...url.searchParams, ...Object.entries(query)]).toString().replaceAll("%2C", ",");
+  return url.href;
 }
 
 // Returns a promise that resolves after this many seconds.
@@ -72,7 +74,7 @@ async function checkReadable(file) {
     await reader.read();
     await reader.cancel();
   } catch {
-    throw new Error("This cannot be read. It may be a folder, or a file that has moved.");
+    throw new Error(t("This cannot be read. It may be a folder, or a file that has moved."));
   }
 }
 
@@ -80,18 +82,4 @@ async function checkReadable(file) {
 async function untilReady(signal) {
   do await pause(RETRY_SECONDS);
   while ((await send("readyz", undefined, signal)).status !== 200);
-}
-
-// Shows a notice until the promise `wait` settles.
-async function showNoticeDuring(message, wait) {
-  const notice = element("p", {}, `${message} Waiting to try again…`);
-  byId("notices").append(notice);
-  await wait.finally(() => notice.remove());
-}
-
-// Returns the message for a failed reply, which is the server's own `detail` if it sent one.
-async function errorMessage({ status, body }) {
-  if (status === NO_REPLY_STATUS) return "The connection to the server keeps breaking.";
-  const problem = body.type.endsWith("json") ? JSON.parse(await body.text()) : {};
-  return problem.detail ?? `The server answered with error ${status}.`;
 }

@@ -3,7 +3,6 @@
 import { byId } from "../dom.js";
 
 const STORAGE_KEY = "signsight-api-key";
-const WRONG_KEY_MESSAGE = "That key is not the right one. Check it, or ask whoever runs this server.";
 
 export let key = "";
 let pendingPrompt = null; // While the form is shown, all refused requests wait for this one promise.
@@ -26,7 +25,7 @@ export async function replaceKey(refused) {
 // Shows the form for the key, waits until it is submitted, and stores the key.
 async function ask() {
   const [form, input] = [byId("key-form"), byId("key")];
-  byId("key-message").textContent = key ? WRONG_KEY_MESSAGE : "";
+  byId("key-message").hidden = !key;
   form.hidden = false;
   input.select();
   await new Promise((resolve) => {
