@@ -38,7 +38,7 @@ def test_a_country_brings_its_model_codes_and_drawings_and_is_remembered(page, b
         expect(page.locator("#class-count")).to_have_text("(2)")
         assert run_curl_line(page, tmp_path)["predictions"][0]["code"] == "AB4"
         assert [(row["country"], row["code"]) for row in saved_rows(page)] == [("FR", "AB4")]
-        page.get_by_label("Country").select_option(label="From the photo’s GPS")
+        page.get_by_label("Country").select_option(label="From the photo\u2019s GPS")
         expect(page.locator(".reason")).not_to_contain_text("AB4")
 
 
@@ -70,7 +70,7 @@ def test_an_example_is_german_until_the_user_picks_a_country(visit):
 def test_the_photos_gps_gives_the_country_and_a_photo_without_it_says_so(home):
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (45.0, 45.0, 36.0), 3: "E", 4: (4.0, 49.0, 48.0)}
-    use_country(home, "From the photo’s GPS")
+    use_country(home, "From the photo\u2019s GPS")
     pick(home, {"lyon.jpg": encoded(crop(), "JPEG", exif=exif)})
     expect(home.locator(".reason")).to_contain_text("FR AB4")
     expect(home.locator("#filename")).to_have_text("lyon.jpg · France")

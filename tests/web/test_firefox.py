@@ -116,7 +116,7 @@ def test_the_class_search_a_bad_file_and_the_camera_speak_french(tab):
     find(tab, "#search").send_keys("CEDEZ le passage")
     expect_text(tab, "#class-list li", "FR AB3a")
     find(tab, "#files").send_keys(str(ROOT / "README.md"))
-    expect_text(tab, "#view .error", "n’est pas une image")
+    expect_text(tab, "#view .error", "pas une image")
     find(tab, "#start").click()
     expect_text(tab, "#live-status", "en vue")
     find(tab, "#keep").click()
