@@ -23,6 +23,7 @@ from signsight.surveying.gps.clock import Basis, Clock
 from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.model_choice import default_model
+from signsight.surveying.scanning.search import find
 from tests.programs import output_of
 from tests.survey.simulation import assert_each_once
 
@@ -152,19 +153,19 @@ def test_a_picture_too_crowded_to_search_in_full_is_reported(survey, test_data, 
 
 
 def test_an_interrupted_survey_goes_on_from_the_last_finished_file(
-    survey, model, short, tmp_path, monkeypatch
+    survey, short, tmp_path, monkeypatch
 ):
     videos = [write_video(short, tmp_path / f"{n}.mp4", span=range(n, n + 1)) for n in range(2)]
     unbroken = survey(videos)
-    searched, detect = [], model.detect
+    searched = []
 
-    def detect_until_interrupted(picture, **options):
+    def find_until_interrupted(model, picture, **options):
         searched.append(picture)
         if len(searched) == 9:
             raise KeyboardInterrupt
-        return detect(picture, **options)
+        return find(model, picture, **options)
 
-    monkeypatch.setattr(model, "detect", detect_until_interrupted)
+    monkeypatch.setattr("signsight.surveying.scanning.files.find", find_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
         survey(videos, out=tmp_path / "out", workers=1)
     searched.clear()

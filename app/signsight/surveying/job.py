@@ -6,6 +6,7 @@ The library's `survey` and the command build both, and every stage of the survey
 import re
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -38,6 +39,7 @@ class SurveyOptions:
     limits: PixelLimits = field(default_factory=PixelLimits)
     previous: Path | None = None
     country: str | None = None  # With None, each sign's place gives its country.
+    executor: Executor | None = None  # Its workers scan the files. With None, this process does.
 
     def __post_init__(self) -> None:
         if self.fov is not None and not _MIN_FOV_DEGREES <= self.fov <= _MAX_FOV_DEGREES:
@@ -84,6 +86,10 @@ class Reporter:
         """
         self.unread += files
         self.refusals.append(error)
+
+    def read_in_part(self, file: Path, damage: str) -> None:
+        """Tell the user of a damaged video, whose readable frames are surveyed."""
+        self.note(f"{file}: {damage}")
 
     def cannot_read(self, file: Path, error: InputError | OSError) -> None:
         """Record a file that could not be read, and tell the user its name and the cause."""

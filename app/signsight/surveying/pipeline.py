@@ -23,7 +23,7 @@ from signsight.surveying.ingest.video_drives import ScannedClip, timelapse_speed
 from signsight.surveying.inventory.sign import Sign
 from signsight.surveying.job import Note, Reporter, SurveyOptions
 from signsight.surveying.output.folder import check_free, staging_dir, write_survey
-from signsight.surveying.scanning.scan import Scanner, frames_in
+from signsight.surveying.scanning.scan import Scanner
 from signsight.surveying.scanning.store import open_store
 from signsight.text.wording import some_of
 
@@ -52,12 +52,8 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
     with staging_dir(out) as staging:
         with open_store(staging / "progress.sqlite", model.manifest.fingerprint) as store:
             scanner = Scanner(model, store, options, reporter)
-            scanner.expect(sum(frames_in(clip.video) for clip in clips) + len(files.photos))
-            videos = [
-                each
-                for chain in chains(clips)
-                for each in _scan_chain(chain, scanner, model, reporter)
-            ]
+            scanner.expect((clip.video for clip in clips), len(files.photos))
+            videos = _scan_clips(clips, scanner, model, reporter)
             turned = upside_down_photos(files.photos, options.limits, model, reporter)
             photos = [ScannedPhoto(*each) for each in scanner.photos(files.photos, turned)]
             _note_crowded(videos, photos, note)
@@ -91,20 +87,27 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
     return inventory.signs
 
 
-def _scan_chain(
-    chain: list[Clip], scanner: Scanner, model: Model, reporter: Reporter
+def _scan_clips(
+    clips: list[Clip], scanner: Scanner, model: Model, reporter: Reporter
 ) -> list[ScannedClip]:
-    """Scan the consecutive video files of one recording. A file that fails is left out."""
-    turn_upright([clip.video for clip in chain], model, reporter)
-    scanned = [ScannedClip(clip, scan) for clip in chain if (scan := scanner.video(clip.video))]
+    """Scan the videos, with each recording turned upright. A file that fails is left out."""
+    recordings = chains(clips)
+    for chain in recordings:
+        turn_upright([clip.video for clip in chain], model, reporter)
+    in_order = [clip for chain in recordings for clip in chain]
+    scans = scanner.videos([clip.video for clip in in_order])
     # A timelapse that the metadata does not declare is recognized only from its scan, and is then
     # scanned again at its true speed. Its files seem to have gaps, so each is a chain of its own.
-    if len(chain) == len(scanned) == 1:
-        (clip,), speedup = chain, timelapse_speedup(scanned[0])
-        if speedup != clip.video.speedup:
-            clip.video.speedup = speedup
-            return [ScannedClip(clip, scanner.video(clip.video) or scanned[0].scan)]
-    return scanned
+    timelapses = []
+    for clip, *others in recordings:
+        if not others and clip.video in scans:
+            speedup = timelapse_speedup(ScannedClip(clip, scans[clip.video]))
+            if speedup != clip.video.speedup:
+                clip.video.speedup = speedup
+                timelapses.append(clip.video)
+    scanner.expect(timelapses)
+    scans |= scanner.videos(timelapses)
+    return [ScannedClip(clip, scans[clip.video]) for clip in in_order if clip.video in scans]
 
 
 def _note_crowded(videos: list[ScannedClip], photos: list[ScannedPhoto], note: Note) -> None:
