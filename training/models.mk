@@ -22,8 +22,8 @@ RECIPES := training/signsight_train/recipes
 scaled = $(shell awk 'BEGIN { print int($(1) * $(SCALE)) + ($(1) * $(SCALE) < 1) }')
 STEPS := --steps $(call scaled,2500)
 PICTURES := --set data.max_epoch_size=$(call scaled,100000)
-# Each step's messages go to the terminal and to a file beside its folder.
-LOGGED = 2>&1 | tee -a $(@D).log
+# Each step's messages go to the terminal and to a file in OUT.
+LOGGED = 2>&1 | tee -a $(OUT)/$(notdir $(@D)).log
 
 SHARED := --scenes $(DATA)/gtsdb --drawings $(DATA)/drawings \
 	--negatives $(DATA)/cifar-100 --negatives $(DATA)/photos
@@ -39,9 +39,9 @@ $(OUT)/world-locator/locator.json: | $(OUT)
 	$(TRAIN) fit-locator $(WORLD) --epochs 11 $(STEPS) --out $(@D) $(LOGGED)
 
 $(OUT)/world-draft-locator/locator.json: | $(OUT)
-	$(TRAIN) fit-locator $(WORLD) --epochs 5 --steps $(call scaled,250) --out $(@D) $(LOGGED)
+	$(TRAIN) fit-locator $(WORLD) --epochs 4 --steps $(call scaled,250) --out $(@D) $(LOGGED)
 
-$(OUT)/world/metrics.json: $(OUT)/world-locator/locator.json $(RECIPES)/world.toml
+$(OUT)/draft/world/metrics.json: $(OUT)/world-draft-locator/locator.json
 	$(TRAIN) fit $(WORLD) --recipe world $(PICTURES) --locator $(<D) --out $(@D) --replace $(LOGGED)
 
 $(OUT)/gtsrb-locator/locator.json: | $(OUT)

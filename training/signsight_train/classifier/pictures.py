@@ -1,4 +1,4 @@
-"""Make a small picture of each class, by which people can check an answer at a glance.
+"""Make a picture of each class, by which people can check an answer at a glance.
 
 A class's picture is its drawing if it has one. Otherwise the class's clearest photos are aligned
 with each other and averaged.
@@ -6,19 +6,25 @@ with each other and averaged.
 
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
+from PIL.Image import Resampling
 
 from signsight.primitives.arrays import Floats, Pixels, as_pixels, resize
 from signsight_train.datasets.dataset import UNKNOWN, Sample
-from signsight_train.datasets.drawings import Drawing
 from signsight_train.datasets.training_data import TrainingData
-from signsight_train.synthesis.designs.design import Design
-from signsight_train.synthesis.geometry import rescaled
+from signsight_train.synthesis.designs.design import without_caption
 
-# Longer side, in pixels, of the picture that a model folder keeps for each class.
-_PICTURE_SIDE = 64
+# Side, in pixels, of the square picture that a model folder keeps for each class.
+_PICTURE_SIDE = 192
+# Side, in pixels, at which a class's photos are aligned and averaged. Few crops are much larger.
+_MEAN_SIDE = 64
+# Number of palette colours in a class's picture, if that is a drawing. It is enough for a sign's
+# few colours and their smoothed edges, and makes the file far smaller.
+_PALETTE_COLOURS = 24
 # Fewest training photos that are averaged into the thumbnail that illustrates a class. With fewer,
 # a user's individual photos could be recognized in the mean.
 _MIN_AVERAGED_PHOTOS = 5
@@ -46,14 +52,18 @@ def class_pictures(data: TrainingData) -> dict[int, Pixels]:
         for label, some in photos.items()
         if label not in drawings and len(some) >= _MIN_AVERAGED_PHOTOS
     }
-    pictures = means | {label: _thumbnail(drawing) for label, drawing in drawings.items()}
+    pictures = means | {label: without_caption(drawing.rgba) for label, drawing in drawings.items()}
     return {label: pictures[label] for label in sorted(pictures.keys() - {UNKNOWN})}
 
 
-def _thumbnail(drawing: Drawing) -> Pixels:
-    """Return a drawing as a small RGBA image, without any caption."""
-    rgba = Design.of(drawing).rgba
-    return rescaled(rgba, _PICTURE_SIDE / max(rgba.shape[:2]))
+def write_pictures(pictures: dict[int, Pixels], folder: Path) -> None:
+    """Write each class's picture into `folder` as LABEL.png, scaled and padded to one square."""
+    folder.mkdir()
+    for label, pixels in pictures.items():
+        picture = ImageOps.pad(Image.fromarray(pixels), (_PICTURE_SIDE,) * 2, Resampling.LANCZOS)
+        if picture.has_transparency_data:
+            picture = picture.quantize(_PALETTE_COLOURS)
+        picture.save(folder / f"{label}.png", optimize=True)
 
 
 def _mean_photo(photos: list[Sample]) -> Pixels:
@@ -61,8 +71,7 @@ def _mean_photo(photos: list[Sample]) -> Pixels:
     ranked = sorted(photos[:_MAX_RANKED_PHOTOS], key=_clarity, reverse=True)
     clearest = ranked[:_MAX_AVERAGED_PHOTOS]
     views = [
-        _contrast_stretched(resize(photo.pixels, _PICTURE_SIDE, _PICTURE_SIDE))
-        for photo in clearest
+        _contrast_stretched(resize(photo.pixels, _MEAN_SIDE, _MEAN_SIDE)) for photo in clearest
     ]
     mean = _mean(views)
     for _ in range(2):
@@ -76,7 +85,7 @@ def _mean(views: list[Pixels]) -> Floats:
 
 def _clarity(photo: Sample) -> float:
     """Score how clear a photo is: its height in pixels, up to a cap, times its contrast."""
-    return min(len(photo.pixels), _PICTURE_SIDE) * float(photo.pixels[::4, ::4].std())
+    return min(len(photo.pixels), _MEAN_SIDE) * float(photo.pixels[::4, ::4].std())
 
 
 def _contrast_stretched(rgb: Pixels) -> Pixels:
@@ -91,5 +100,5 @@ def _aligned(view: Pixels, mean: Floats) -> Pixels:
         grays = mean.mean(axis=2), view.mean(axis=2, dtype=np.float32)
         warp = cv2.findTransformECC(*grays, warp.copy(), cv2.MOTION_AFFINE, _ECC_STOP_CRITERIA)[1]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    size = _PICTURE_SIDE, _PICTURE_SIDE
+    size = _MEAN_SIDE, _MEAN_SIDE
     return as_pixels(cv2.warpAffine(view, warp, size, None, flags, cv2.BORDER_REPLICATE))

@@ -7,8 +7,6 @@ scored, `write_scores` adds its headline figures and the model card.
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
-
 from signsight.catalogue import SignClass
 from signsight.model.folder import (
     CARD,
@@ -20,6 +18,7 @@ from signsight.model.folder import (
     Manifest,
     checksum,
 )
+from signsight_train.classifier.pictures import write_pictures
 from signsight_train.classifier.trainer import TrainedClassifier
 from signsight_train.commands.cards import copy_parent_cards
 from signsight_train.commands.run import Run
@@ -47,9 +46,7 @@ def write_model(
     )
     for name, content in networks.items():
         (folder / name).write_bytes(content)
-    (folder / PICTURES).mkdir()
-    for label, pixels in trained.class_pictures.items():
-        Image.fromarray(pixels).save(folder / PICTURES / f"{label}.png", optimize=True)
+    write_pictures(trained.class_pictures, folder / PICTURES)
     manifest = Manifest(
         name=run.name,
         classes=classes,

@@ -46,7 +46,7 @@ class ParentModel:
         A drawing is RGBA, and an averaged photo is RGB.
         """
         files = {label: self.folder.picture(label) for label in range(self.class_count)}
-        return {n: np.asarray(Image.open(io.BytesIO(png))) for n, png in files.items() if png}
+        return {label: _unpadded(png) for label, png in files.items() if png}
 
     def settings(self) -> dict[str, dict[str, Any]]:
         """Return the recipe sections that must match the parent's weights, by section name."""
@@ -59,3 +59,10 @@ class ParentModel:
             network = Network.model_validate(record["recipe"]["network"])
             settings["network"] = network.as_built().model_dump()
         return settings
+
+
+def _unpadded(png: bytes) -> Pixels:
+    """Decode a class's picture, and crop away any transparent margin."""
+    picture = Image.open(io.BytesIO(png))
+    decoded = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    return np.asarray(decoded.crop(decoded.getbbox()))

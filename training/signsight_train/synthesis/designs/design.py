@@ -86,7 +86,7 @@ class Design:
     @classmethod
     def of(cls, drawing: Drawing) -> "Design":
         """Crop and scale a sign's drawing, and find the plain area on which its symbol stands."""
-        face = _without_caption(drawing.rgba)
+        face = without_caption(drawing.rgba)
         height, width = face.shape[:2]
         scale = SIDE / max(height, width)
         rgba = resize(face, max(round(width * scale), 8), max(round(height * scale), 8))
@@ -200,7 +200,7 @@ class Design:
         return as_pixels(cv2.warpAffine(face, move, face.shape[1::-1], borderValue=self.paper))
 
 
-def _without_caption(rgba: Pixels) -> Pixels:
+def without_caption(rgba: Pixels) -> Pixels:
     """Crop a drawing to its sign. Small print beside the sign would enlarge its bounding box."""
     _, parts, sizes, _ = cv2.connectedComponentsWithStats((rgba[..., 3] > 127).astype(np.uint8))
     areas = sizes[1:, cv2.CC_STAT_AREA]
