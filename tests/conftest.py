@@ -32,6 +32,11 @@ def stvo():
 
 
 @pytest.fixture(scope="session")
+def world():
+    return signsight.load("world")
+
+
+@pytest.fixture(scope="session")
 def server():
     with serving() as running:
         yield running

@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[1]
 LIMITS = ROOT / "examples/limits.jpg"  # A 30 for Mo-Fr 7-17 h, and a height limit of 3.8 m.
 BIN = Path(sys.executable).parent
 SPEED_50, PRIORITY, YIELD, STOP, NO_ENTRY, TURN_RIGHT = 2, 12, 13, 14, 17, 33
+LYON, LONDON = (45.76, 4.83), (51.51, -0.13)
 
 # How a camera stores a picture that it marks with each EXIF orientation.
 _STORED = {
@@ -51,12 +52,29 @@ def encoded(image, kind="PNG", orientation=None, **options):
     return file.getvalue()
 
 
+def geotagged(image, place, kind="JPEG"):
+    """A photo whose EXIF says that it was taken at this latitude and longitude."""
+    exif, (latitude, longitude) = Image.Exif(), place
+    exif[ExifTags.IFD.GPSInfo] = {
+        ExifTags.GPS.GPSLatitudeRef: "S" if latitude < 0 else "N",
+        ExifTags.GPS.GPSLatitude: (abs(latitude), 0, 0),
+        ExifTags.GPS.GPSLongitudeRef: "W" if longitude < 0 else "E",
+        ExifTags.GPS.GPSLongitude: (abs(longitude), 0, 0),
+    }
+    return encoded(image, kind, exif=exif.tobytes())
+
+
 def crop(kind="stop", side=96):
     return street((side, side), [(kind, side // 12, side // 12, side * 5 // 6)])
 
 
 def photo(kind="stop", size=(800, 600), at=(480, 110), side=200):
     return street(size, [(kind, *at, side)])
+
+
+def unknown_to_gtsrb():
+    """A photo of a speed limit of 40, which is none of GTSRB's signs."""
+    return encoded(photo("40"), "JPEG")
 
 
 def crowded_sheet():

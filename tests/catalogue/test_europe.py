@@ -31,7 +31,7 @@ def drawn(model, meaning, country):
 
 def test_its_classes_are_the_catalogues(europe):
     assert europe.countries == ["AT", "BE", "DE", "DK", "FI", "FR", "NL", "PL"]
-    assert europe.classes == classes_of(*europe.countries)
+    assert europe.manifest.classes == classes_of(*europe.countries)
 
 
 def test_its_class_ids_mean_the_same_among_the_worlds_classes(europe):

@@ -39,6 +39,7 @@ def test_a_dict_has_only_the_facts_that_the_class_has(model):
         "stvo_code",
         "name_de",
         "code",
+        "meaning",
     }
     assert json.loads(json.dumps(body)) == body
 

@@ -62,10 +62,15 @@ class Explainer:
         self._classifier, self._folder = classifier, folder
 
     def explain(self, result: Result) -> Explanation:
-        """Return the explanation of the likeliest output, which may be "none of these"."""
-        view, classes = result.view, self._folder.manifest.classes
+        """Return the explanation of the likeliest output, which may be "none of these".
+
+        A class that the country or the preset lacks counts as none, unless the result has a class.
+        """
+        view, vocabulary = result.view, result.query.vocabulary
         answer = int(self._classifier.logits([view]).argmax())
-        class_id = classes[answer].class_id if answer < len(classes) else None
+        if result.has_class and answer < vocabulary.output_count and answer not in vocabulary.local:
+            answer = result.best
+        class_id = vocabulary.classes[answer].class_id if answer in vocabulary.local else None
         return Explanation(result, class_id, self._heat(view, answer), self.feature_maps(view))
 
     def feature_maps(self, view: Pixels) -> list[Pixels]:

@@ -3,18 +3,22 @@
 Each network is verified against its checksum in the manifest.
 """
 
+import copy
 import hashlib
+import os
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from signsight.catalogue import PLATE, SignClass
+from signsight.catalogue import GERMANY, PLATE, SignClass, systems_of
 from signsight.catalogue.osm.notation import has_sides
 from signsight.errors import ModelError
 from signsight.model.migrations import FIRST_FORMAT_WITH_COMPUTED_VERSION
 from signsight.model.networks.preprocess import Preprocessing
+from signsight.model.presets import Preset, presets
 from signsight.model.thresholds import Thresholds
+from signsight.runtime.shipped import SHIPPED, shipped_model
 
 MANIFEST = "model.json"
 CARD = "MODEL_CARD.md"
@@ -63,21 +67,42 @@ class Manifest(BaseModel):
 
 
 class ModelFolder:
-    """A model's files. They are all read at once, so the folder may then be replaced or deleted."""
+    """A model's files. They are all read at once, so the folder may then be replaced or deleted.
+
+    Attributes:
+        output_count: The number of the classifier's outputs, not counting "none of these". For a
+            preset, it is more than the manifest's classes, which are the first of these outputs.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = self._manifest()
+        self.output_count = len(self.manifest.classes)
         self._networks = {name: self._network(name) for name in self.manifest.checksums}
         files = (file.relative_to(path).as_posix() for file in (path / PICTURES).rglob("*.png"))
         self._pictures = {name: self._bytes(name) for name in files}
         if self.manifest.format_version >= FIRST_FORMAT_WITH_COMPUTED_VERSION:
             self.manifest.version = self._version_with_pictures()
 
+    def with_preset(self, preset: Preset) -> Self:
+        """Return a view of the same files with the preset's name and classes, and a new version."""
+        classes = preset.classes_from(self.manifest.classes)
+        version = checksum(f"{self.manifest.version} {preset}".encode())[:_VERSION_LENGTH]
+        view = copy.copy(self)
+        view.manifest = self.manifest.model_copy(
+            update={"name": preset.name, "version": version, "classes": classes}
+        )
+        return view
+
     def picture(self, class_id: int, country: str | None = None) -> bytes | None:
-        """Return a class's PNG file, in the country's own design if the folder has that."""
-        national = self._pictures.get(f"{PICTURES}/{country}/{class_id}.png")
-        return national or self._pictures.get(f"{PICTURES}/{class_id}.png")
+        """Return a class's PNG file in the country's design, or its sign system's, or else plain.
+
+        The plain pictures show Germany's designs, so no sign system comes before them there.
+        """
+        systems = systems_of(country) if country and country != GERMANY else ()
+        files = (f"{PICTURES}/{design}/{class_id}.png" for design in (country, *systems))
+        local = next(filter(None, map(self._pictures.get, files)), None)
+        return local or self._pictures.get(f"{PICTURES}/{class_id}.png")
 
     def has(self, network: str) -> bool:
         """Tell whether the folder holds the network with this file name."""
@@ -141,6 +166,37 @@ class ModelFolder:
                 f"Cannot read {self.path / name} ({error.strerror}). "
                 "A model folder is what `signsight-train fit` writes."
             ) from error
+
+
+def find_model(model: str | os.PathLike[str]) -> tuple[Path, Preset | None]:
+    """Return the folder that holds a model's files, and its preset if it is one.
+
+    Args:
+        model: The name of a shipped model or preset, or the path of a folder.
+
+    Raises:
+        ModelError: If there is no such model.
+    """
+    if preset := presets().get(model) if isinstance(model, str) else None:
+        model = preset.model
+    folder = shipped_model(str(model)) if model in SHIPPED else Path(model).expanduser()
+    if not folder.is_dir():
+        raise ModelError(
+            f"There is no model {folder}. Name a shipped one ({', '.join(SHIPPED)}), "
+            "or a folder that `signsight-train fit` wrote."
+        )
+    return folder, preset
+
+
+def open_model(model: str | os.PathLike[str]) -> ModelFolder:
+    """Read the files of a shipped model, a preset or a folder, without starting its networks.
+
+    Raises:
+        ModelError: If the model is missing or damaged.
+    """
+    path, preset = find_model(model)
+    folder = ModelFolder(path)
+    return folder.with_preset(preset) if preset else folder
 
 
 def checksum(content: bytes) -> str:

@@ -3,23 +3,27 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 from signsight.catalogue import SignClass
-from signsight.catalogue.territories import country_of_signs
+from signsight.catalogue.territories import Location, country_asked, country_at
 from signsight.errors import InputError, ModelError
+from signsight.model.coverage import Coverage
 from signsight.model.explainer import Explainer, Explanation
-from signsight.model.folder import CLASSIFIER, LOCATOR, REFINER, ModelFolder
+from signsight.model.folder import CLASSIFIER, LOCATOR, REFINER, ModelFolder, find_model
 from signsight.model.networks.classifier import Classifier
 from signsight.model.networks.locator import Locator
 from signsight.model.networks.plate_finder import PlateFinder
 from signsight.model.panorama import extent
 from signsight.model.pipeline import Pipeline
+from signsight.model.presets import Preset
 from signsight.model.results.prediction import Prediction
 from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, TOP_K, Query
 from signsight.model.results.result import Result, Signs
-from signsight.model.results.vocabulary import ModelId, Vocabulary
+from signsight.model.results.vocabulary import Vocabulary
+from signsight.model.results.wording import worded
 from signsight.model.search import Depth, Search
 from signsight.model.stages.read import ReadingResources
 from signsight.model.stages.select import is_framed
@@ -29,9 +33,15 @@ from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 from signsight.reading.ocr.engine import Ocr
 from signsight.runtime.session import Provider, Session
-from signsight.runtime.shipped import SHIPPED, shipped_model
+from signsight.runtime.shipped import SHIPPED, WORLD
+from signsight.translation import checked_language
 
 __all__ = ["Explanation", "Model", "Prediction", "Result", "SignClass", "Signs", "load"]
+
+_HINT = (
+    f"{SHIPPED[0]} knows only 43 German signs. The model {WORLD} may name this one: "
+    f"ask again with model={WORLD}, and add country=FR or location=45.76,4.83 for your own place."
+)
 
 
 def load(
@@ -40,7 +50,7 @@ def load(
     """Load a shipped model by its name, or the model in a folder.
 
     Args:
-        model: "gtsrb", "stvo", "europe", or the path of a folder that `signsight-train fit` wrote.
+        model: "gtsrb", "world", "stvo", "europe", or a folder that `signsight-train fit` wrote.
         provider: Where the networks run: "cpu", "cuda", or "auto" for CUDA where it works.
         threads: The number of cores that one call uses.
 
@@ -50,13 +60,20 @@ def load(
     Raises:
         ModelError: If the model is missing or damaged, or the provider does not work.
     """
-    folder = shipped_model(str(model)) if model in SHIPPED else Path(model).expanduser()
-    if not folder.is_dir():
-        raise ModelError(
-            f"There is no model {folder}. Name a shipped one ({', '.join(SHIPPED)}), "
-            "or a folder that `signsight-train fit` wrote."
-        )
-    return Model(ModelFolder(folder), provider, threads)
+    return load_together([model], provider, threads)[0]
+
+
+def load_together(
+    models: Iterable[str | os.PathLike[str]], provider: Provider = "auto", threads: int = 1
+) -> list["Model"]:
+    """Load several models as `load` does. A model and its presets share files and networks."""
+    by_folder: dict[Path, Model] = {}
+    loaded = []
+    for path, preset in map(find_model, models):
+        if (key := path.resolve()) not in by_folder:
+            by_folder[key] = Model(ModelFolder(path), provider, threads)
+        loaded.append(by_folder[key].with_preset(preset) if preset else by_folder[key])
+    return loaded
 
 
 class Model:
@@ -68,8 +85,10 @@ class Model:
         name: The model's name.
         version: A hash of everything in its folder that affects an answer.
         provider: Where its networks run, "cpu" or "cuda".
-        countries: The ISO 3166 codes of the countries whose signs it knows.
+        countries: The ISO 3166 codes of the countries whose signs and codes it knows.
+        any_country: Whether it takes every other country too, as `world` does.
         classes: All of its classes, in the order of `Result.probabilities`.
+        hint: What its results say about a sign that it does not know. Only `gtsrb` has one.
     """
 
     def __init__(self, folder: ModelFolder, provider: Provider = "auto", threads: int = 1) -> None:
@@ -78,13 +97,10 @@ class Model:
             raise ModelError(f"There is no provider {provider!r}. Choose auto, cpu or cuda.")
         if threads < 1:
             raise ModelError(f"threads is {threads}; it must be 1 or more.")
-        self._arguments = folder, provider, threads
-        self.folder, self.manifest = folder, folder.manifest
-        self.name, self.version = self.manifest.name, self.manifest.version
+        self._options = provider, threads
+        self._preset_of: tuple[Model, Preset] | None = None
+        self._take_classes(folder)
         self.has_locator = folder.has(LOCATOR)
-        self.countries = sorted({code for each in self.manifest.classes for code in each.codes})
-        self._vocabularies: dict[str | None, Vocabulary] = {}
-        self.classes = self.classes_in(None)
 
         session = _session(folder, CLASSIFIER, provider, threads)
         self.provider = session.provider
@@ -103,8 +119,21 @@ class Model:
         return f"<Model {self.name} {self.version}, {len(self.classes)} classes, {self.provider}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Return the constructor's arguments for pickle, which cannot store ONNX sessions."""
-        return type(self), self._arguments
+        """Tell pickle how to load the model again, since it cannot store ONNX sessions."""
+        if self._preset_of:
+            return type(self).with_preset, self._preset_of
+        return type(self), (self.folder, *self._options)
+
+    def with_preset(self, preset: Preset) -> Self:
+        """Return a model that runs the same networks, with only the preset's classes.
+
+        Raises:
+            ModelError: If the preset does not fit this model's classes.
+        """
+        restricted = object.__new__(type(self))
+        vars(restricted).update(vars(self), _preset_of=(self, preset))
+        restricted._take_classes(self.folder.with_preset(preset))
+        return restricted
 
     def predict(
         self,
@@ -116,6 +145,8 @@ class Model:
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
+        location: Location | None = None,
+        lang: str | None = None,
         bgr: bool = False,
     ) -> Result:
         """Find and classify the most prominent sign in a picture, or the sign in `box`.
@@ -129,6 +160,9 @@ class Model:
             read: Whether to read figures, hours and words. Without that, a sign that has any of
                 them or has a plate is not `complete`.
             country: An ISO 3166 code. It limits the classes to that country's signs.
+            location: A latitude and a longitude in degrees, which give the country. With neither
+                option, `world` goes by the photo's own GPS position.
+            lang: The language of names and rules, such as "fr". It also adds descriptions.
             bgr: Whether an array has OpenCV's order of channels.
 
         Returns:
@@ -138,12 +172,12 @@ class Model:
             InputError: If the picture cannot be decoded or is too large, or an option is invalid.
             ModelError: If a network that is loaded on first use is missing or damaged.
         """
-        query = Query(self.vocabulary(country), top_k, min_confidence, read)
+        query = self._query(top_k, min_confidence, read, country_asked(country, location), lang)
         search = self._search(as_picture(picture, bgr), locate, box)
-        (signs,) = self.pipeline.run([search], query)
+        (signs,) = self._run([search], query)
         if box is None:
             return signs[0]
-        listed = (each for sign in signs for each in (sign, *sign.plates))
+        listed = (each for sign in signs for each in sign.with_parts())
         framed = [each for each in listed if is_framed(each, search)]
         return next((sign for sign in framed if sign.box == search.box), framed[0])
 
@@ -156,6 +190,8 @@ class Model:
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
+        location: Location | None = None,
+        lang: str | None = None,
         bgr: bool = False,
     ) -> list[Result]:
         """Do what `predict` does for many pictures. Small ones share a batch, which is faster.
@@ -168,6 +204,9 @@ class Model:
             read: Whether to read figures, hours and words. Without that, a sign that has any of
                 them or has a plate is not `complete`.
             country: An ISO 3166 code. It limits the classes to that country's signs.
+            location: A latitude and a longitude in degrees, which give the country. With neither
+                option, `world` goes by the photo's own GPS position.
+            lang: The language of names and rules, such as "fr". It also adds descriptions.
             bgr: Whether an array has OpenCV's order of channels.
 
         Returns:
@@ -177,13 +216,13 @@ class Model:
             InputError: If a picture cannot be decoded or is too large, or an option is invalid.
             ModelError: If a network that is loaded on first use is missing or damaged.
         """
-        query = Query(self.vocabulary(country), top_k, min_confidence, read)
+        query = self._query(top_k, min_confidence, read, country_asked(country, location), lang)
         if is_one_picture(pictures):
             raise InputError("predict_many takes a list of pictures. Give a single one to predict.")
         return [
             signs[0]
             for batch in in_batches(as_picture(picture, bgr) for picture in pictures)
-            for signs in self.pipeline.run([self._search(each, locate) for each in batch], query)
+            for signs in self._run([self._search(each, locate) for each in batch], query)
         ]
 
     def detect(
@@ -194,6 +233,8 @@ class Model:
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
+        location: Location | None = None,
+        lang: str | None = None,
         bgr: bool = False,
     ) -> Signs:
         """Find and classify every traffic sign in a picture.
@@ -205,6 +246,9 @@ class Model:
             read: Whether to read figures, hours and words. Without that, a sign that has any of
                 them or has a plate is not `complete`.
             country: An ISO 3166 code. It limits the classes to that country's signs.
+            location: A latitude and a longitude in degrees, which give the country. With neither
+                option, `world` goes by the photo's own GPS position.
+            lang: The language of names and rules, such as "fr". It also adds descriptions.
             bgr: Whether an array has OpenCV's order of channels.
 
         Returns:
@@ -214,10 +258,10 @@ class Model:
             InputError: If the picture cannot be decoded or is too large, or an option is invalid.
             ModelError: If a network that is loaded on first use is missing or damaged.
         """
-        query = Query(self.vocabulary(country), top_k, min_confidence, read)
+        query = self._query(top_k, min_confidence, read, country_asked(country, location), lang)
         scene = as_picture(picture, bgr)
         search = Search.for_scene(scene) if self.has_locator else Search(scene, (Depth.FRAME,))
-        (signs,) = self.pipeline.run([search], query)
+        (signs,) = self._run([search], query)
         return Signs((sign for sign in signs if sign.sign_found), signs.truncated, signs.faint)
 
     def explain(
@@ -230,6 +274,8 @@ class Model:
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         read: bool = True,
         country: str | None = None,
+        location: Location | None = None,
+        lang: str | None = None,
         bgr: bool = False,
     ) -> Explanation:
         """Do what `predict` does, and show which pixels decided the class.
@@ -243,6 +289,9 @@ class Model:
             read: Whether to read figures, hours and words. Without that, a sign that has any of
                 them or has a plate is not `complete`.
             country: An ISO 3166 code. It limits the classes to that country's signs.
+            location: A latitude and a longitude in degrees, which give the country. With neither
+                option, `world` goes by the photo's own GPS position.
+            lang: The language of names and rules, such as "fr". It also adds descriptions.
             bgr: Whether an array has OpenCV's order of channels.
 
         Returns:
@@ -260,27 +309,30 @@ class Model:
             min_confidence=min_confidence,
             read=read,
             country=country,
+            location=location,
+            lang=lang,
             bgr=bgr,
         )
         return self._explainer.explain(result)
 
-    def classes_in(self, country: str | None) -> list[SignClass]:
+    def classes_in(self, country: str | None, lang: str | None = None) -> list[SignClass]:
         """List the classes that occur in a country.
 
         Args:
             country: An ISO 3166 code, or None for all classes.
+            lang: The language of `name`. It also adds `description` and `picture_url`.
 
         Returns:
             The classes, each with its `code` in that country.
 
         Raises:
-            InputError: If the model lacks the country.
+            InputError: If the model lacks the country, or there is no such language.
         """
-        vocabulary = self.vocabulary(country)
-        return [vocabulary.classes[index] for index in vocabulary.local]
+        vocabulary, lang = self.vocabulary(country), _checked(lang)
+        return [worded(vocabulary, index, lang) for index in vocabulary.local.tolist()]
 
     def class_picture(self, class_id: int, country: str | None = None) -> bytes | None:
-        """Give a small picture of a class.
+        """Give a picture of a class.
 
         Args:
             class_id: The class.
@@ -292,7 +344,13 @@ class Model:
         Raises:
             InputError: If the model lacks the country.
         """
-        return self.folder.picture(class_id, self.vocabulary(country).country)
+        vocabulary = self.vocabulary(country)
+        has_picture = class_id in vocabulary.pictured
+        return self.folder.picture(class_id, vocabulary.country) if has_picture else None
+
+    def takes(self, country: str) -> bool:
+        """Tell whether the model answers for the country with this ISO 3166 code."""
+        return self._coverage.takes(country)
 
     def vocabulary(self, country: str | None) -> Vocabulary:
         """Return the classes as seen from a country. A model of one country defaults to that one.
@@ -300,15 +358,42 @@ class Model:
         Raises:
             InputError: If the model lacks the country.
         """
-        if country is None:
-            chosen = self.countries[0] if len(self.countries) == 1 else None
-        elif (chosen := country_of_signs(country.upper())) not in self.countries:
-            known = f"It has {', '.join(self.countries)}" if self.countries else "Leave it out"
-            raise InputError(f"The model {self.name} lacks the country {country[:20]!r}. {known}.")
-        if chosen not in self._vocabularies:
-            model = ModelId(self.name, self.version)
-            self._vocabularies[chosen] = Vocabulary(model, self.manifest.classes, chosen)
-        return self._vocabularies[chosen]
+        return self._coverage.vocabulary(country)
+
+    def _take_classes(self, folder: ModelFolder) -> None:
+        """Set all attributes in which a preset differs from its model."""
+        self.folder, self.manifest = folder, folder.manifest
+        self.name, self.version = self.manifest.name, self.manifest.version
+        self._coverage = Coverage(folder)
+        self.countries, self.any_country = self._coverage.countries, self._coverage.any_country
+        self.classes = self.classes_in(None)
+        self.hint = _HINT if self.name == SHIPPED[0] else None
+
+    def _query(
+        self, top_k: int, min_confidence: float, read: bool, country: str | None, lang: str | None
+    ) -> Query:
+        """Check the options of a call, and return them as one value."""
+        vocabulary = self.vocabulary(country)
+        # A model's default country is worth stating only if it decides the rules.
+        states_country = country is not None or vocabulary.has_plates
+        return Query(
+            vocabulary, top_k, min_confidence, read, _checked(lang), states_country, self.hint
+        )
+
+    def _run(self, searches: list[Search], query: Query) -> list[Signs]:
+        """Run the pipeline. If the call leaves the country open, each photo's GPS may give it."""
+        if query.vocabulary.country or not self.any_country:
+            return self.pipeline.run(searches, query)
+        by_country: dict[str | None, list[int]] = {}
+        for index, search in enumerate(searches):
+            place = search.picture.place()
+            by_country.setdefault(country_at(*place) if place else None, []).append(index)
+        answers: dict[int, Signs] = {}
+        for country, indices in by_country.items():
+            there = replace(query, vocabulary=self.vocabulary(country), states_country=True)
+            found = self.pipeline.run([searches[index] for index in indices], there)
+            answers.update(zip(indices, found, strict=True))
+        return [answers[index] for index in range(len(searches))]
 
     def _search(self, picture: Picture, locate: bool, box: Sequence[float] | None = None) -> Search:
         """Return where and how thoroughly to look for the sign, given the options of `predict`."""
@@ -316,6 +401,10 @@ class Model:
         if not self.has_locator or not (locate or named):
             return Search(picture, (Depth.FRAME,), named)
         return Search.for_box(picture, named) if named else Search.for_subject(picture)
+
+
+def _checked(lang: str | None) -> str | None:
+    return None if lang is None else checked_language(lang)
 
 
 def _session(folder: ModelFolder, network: str, provider: Provider, threads: int) -> Session:

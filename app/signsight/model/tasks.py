@@ -32,6 +32,7 @@ class Keywords(NamedTuple):
     min_confidence: float
     read: bool
     country: str | None
+    lang: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,23 +89,29 @@ class Predict(InferenceTask):
         locate: Whether to search for the sign. If not, the whole picture is classified.
         box: The bounding box of the sign to classify, if the caller knows it.
         preview: Whether to add the network's input to the JSON.
+        table: Whether to add the sign as rows of the results CSV.
     """
 
     locate: bool
     box: Box | None = None
     preview: bool = False
+    table: bool = False
 
     def _outputs(self, pictures: list[Picture]) -> list[Output]:
         """Classify the pictures in one batch, or one by one if a box is given."""
         if self.box:
             return super()._outputs(pictures)
         signs = self.model.predict_many(pictures, locate=self.locate, **self.keywords._asdict())
-        return [Output(sign.to_dict(self.preview), [sign]) for sign in signs]
+        return [self._output_of(sign) for sign in signs]
 
     def _output(self, picture: Picture) -> Output:
         keywords = self.keywords._asdict()
         sign = self.model.predict(picture, locate=self.locate, box=self.box, **keywords)
-        return Output(sign.to_dict(self.preview), [sign])
+        return self._output_of(sign)
+
+    def _output_of(self, sign: Result) -> Output:
+        body = sign.to_dict(self.preview)
+        return Output({**body, "table": _table([body])} if self.table else body, [sign])
 
 
 @dataclass(frozen=True)
@@ -124,11 +131,13 @@ class Detect(InferenceTask):
         body: dict[str, Any] = {"signs": [sign.to_dict(self.preview) for sign in signs]}
         if signs.truncated:
             body["truncated"] = True
+        if hint := next((sign.hint for sign in signs if sign.hint), None):
+            body["hint"] = hint
         if self.preview:
             _, _, width, height = picture.bounds.corners()
             body["preview"] = {"url": preview_data_url(picture), "width": width, "height": height}
         if self.table:
-            body["table"] = {"columns": COLUMNS, "rows": rows_of(body["signs"], signs.truncated)}
+            body["table"] = _table(body["signs"], signs.truncated)
         return Output(body, signs)
 
 
@@ -143,3 +152,8 @@ class Explain(InferenceTask):
         keywords = self.keywords._asdict()
         explanation = self.model.explain(picture, locate=self.locate, box=self.box, **keywords)
         return Output(explanation.to_dict(), [explanation.result])
+
+
+def _table(signs: Sequence[Mapping[str, Any]], truncated: bool = False) -> dict[str, Any]:
+    """Return the columns of the results CSV, and the rows for the JSON of one picture's signs."""
+    return {"columns": COLUMNS, "rows": rows_of(signs, truncated)}

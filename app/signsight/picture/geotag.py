@@ -75,7 +75,7 @@ def read_geotag(data: bytes) -> Geotag:
     is_tagged = xmp.get("ProjectionType", "").lower() == "equirectangular"
     is_panorama = (is_tagged or not focal_length) and is_equirectangular(*size, is_tagged)
     return Geotag(
-        place=_first_valid(lambda: _exif_place(gps), lambda: _xmp_place(xmp)),
+        place=_place(tags, packet),
         time=_with_time_zone(camera_time, _first_valid(lambda: _gps_time(gps))),
         heading=_first_valid(
             # A pose heading of exactly 0 is ignored: panorama cameras with no compass write that.
@@ -88,6 +88,13 @@ def read_geotag(data: bytes) -> Geotag:
         focal_length=None if is_tagged else focal_length,
         is_panorama=is_panorama,
     )
+
+
+def read_place(photo: bytes | Image.Image) -> tuple[float, float] | None:
+    """Read only the latitude and longitude of an encoded photo or a PIL image. It never raises."""
+    if isinstance(photo, bytes):
+        return _first_valid(lambda: _place(*_metadata(photo)[1:]))
+    return _first_valid(lambda: _place(photo.getexif(), photo.info.get("xmp") or b""))
 
 
 def is_equirectangular(width: int, height: int, is_tagged: bool) -> bool:
@@ -111,7 +118,17 @@ def _metadata(data: bytes) -> tuple[tuple[int, int], Image.Exif, bytes]:
     Image.init()
     # The plugin is called directly, since Image.open would refuse a 200-megapixel photo as too big.
     image = Image.OPEN[str(name)][0](io.BytesIO(data), "")
-    return image.size, image.getexif(), bytes(image.info.get("xmp") or b"")
+    # The PNG plugin would decode all pixels to look for EXIF behind them, even if there is none.
+    tags = image.getexif() if name != "PNG" or b"eXIf" in data else Image.Image.getexif(image)
+    return image.size, tags, bytes(image.info.get("xmp") or b"")
+
+
+def _place(tags: Image.Exif, packet: bytes) -> tuple[float, float] | None:
+    """Return the latitude and longitude in a photo's EXIF tags, or else in its XMP packet."""
+    return _first_valid(
+        lambda: _exif_place(tags.get_ifd(IFD.GPSInfo)),
+        lambda: _xmp_place(_xmp_fields(packet)) if packet else None,
+    )
 
 
 def _first_valid(*readers: Callable[[], _T | None]) -> _T | None:

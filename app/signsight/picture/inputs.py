@@ -15,6 +15,7 @@ from PIL import Image
 
 from signsight.errors import InputError
 from signsight.picture.colours import rgb_pixels
+from signsight.picture.geotag import read_place
 from signsight.picture.orientation import read_orientation, upright
 from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Pixels
@@ -43,7 +44,7 @@ def as_picture(picture: PictureLike, bgr: bool = False) -> Picture:
     if isinstance(picture, Picture):
         return picture
     if isinstance(picture, Image.Image):
-        return Picture(_image_pixels(picture))
+        return Picture(_image_pixels(picture), place=read_place(picture))
     return Picture(_read_bytes(picture))
 
 

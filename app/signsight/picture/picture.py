@@ -9,7 +9,7 @@ import time
 import cv2
 
 from signsight.picture.decode import PictureFile
-from signsight.picture.geotag import is_equirectangular, read_geotag
+from signsight.picture.geotag import is_equirectangular, read_geotag, read_place
 from signsight.picture.limits import PixelLimits
 from signsight.picture.orientation import is_sideways
 from signsight.primitives.arrays import Pixels, as_pixels, resample
@@ -51,6 +51,7 @@ class Picture:
         limits: PixelLimits = PixelLimits(),
         *,
         is_panorama: bool = False,
+        place: tuple[float, float] | None = None,
     ) -> None:
         """Wrap an RGB array, or parse the header of an encoded file.
 
@@ -58,10 +59,12 @@ class Picture:
             source: The file's bytes, or RGB pixels.
             limits: The largest file that is accepted.
             is_panorama: Marks an array as equirectangular. For a file, its shape and tags decide.
+            place: Where an array was taken, as a latitude and longitude. A file's tags tell that.
 
         Raises:
             InputError: If the file is damaged, too large or in an unsupported format.
         """
+        self._source, self._place = source, place
         self._layers: dict[int, Pixels] = {}
         self._finest = self._overview = 1
         self._decoded = {1}  # These layers are decoded from the file; the others are downscaled.
@@ -80,6 +83,10 @@ class Picture:
     def pixel_count(self) -> int:
         """The width times the height of the full-size picture."""
         return int(self.bounds.area)
+
+    def place(self) -> tuple[float, float] | None:
+        """Return the latitude and longitude at which the photo was taken, if it tells them."""
+        return read_place(self._source) if isinstance(self._source, bytes) else self._place
 
     def expect_detail(self) -> None:
         """Announce that fine detail will be needed, so that a large JPEG is decoded only once.

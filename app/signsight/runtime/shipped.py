@@ -5,14 +5,18 @@ A wheel has them inside the package, and a source checkout has them at the repos
 
 from pathlib import Path
 
-# The names of the models that come with SignSight. The first is the default.
-SHIPPED = ("gtsrb", "stvo", "europe")
+WORLD = "world"  # The shipped model that takes every country.
+# The names of the models and presets that come with SignSight. The first is the default.
+SHIPPED = ("gtsrb", "stvo", "europe", WORLD)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def shipped_model(name: str = SHIPPED[0]) -> Path:
-    """Return the folder of the shipped model called `name`."""
+    """Return the folder of the shipped model called `name`.
+
+    A preset has no folder. `signsight.model.folder.open_model` opens every kind of model.
+    """
     return _find("models") / name
 
 

@@ -25,11 +25,15 @@ COLUMNS = (
     *(f"{key}_{rank}" for rank in range(2, _RANKS_WITH_COLUMNS + 1) for key in _RANKED_FIELDS),
     *("error", "time", "sign_found", "stvo_code", "name_de", "speed_kmh", "plates", "plate_codes"),
     *("code", *_READING_FIELDS, "plate_readings", "complete", *_RULE_FIELDS, "truncated"),
+    *("country", "meaning", "description", "contained_in"),
 )
 
 
 def rows_of(signs: Sequence[Mapping[str, Any]], truncated: bool) -> list[dict[str, object]]:
     """Return one picture's rows: one for each sign, or a single row if it has no sign.
+
+    A sign that a board shows follows the board's row. Its `contained_in` is the number of that row
+    among the picture's rows, counted from 1.
 
     Args:
         signs: The picture's results, as `Result.to_dict` gives them.
@@ -38,7 +42,11 @@ def rows_of(signs: Sequence[Mapping[str, Any]], truncated: bool) -> list[dict[st
     Returns:
         Each row's cells by column, without the empty ones. The caller adds `filename` and `time`.
     """
-    rows = [_cells(sign) for sign in signs] or [{"sign_found": "false"}]
+    rows: list[dict[str, object]] = []
+    for sign in signs:
+        board = {"contained_in": len(rows) + 1}
+        rows += [_cells(sign), *(_cells(shown) | board for shown in sign.get("contains", []))]
+    rows = rows or [{"sign_found": "false"}]
     for row in rows:
         row["truncated"] = "true" if truncated else ""
     return [{key: row[key] for key in COLUMNS if row.get(key) not in (None, "")} for row in rows]
@@ -54,6 +62,7 @@ def _cells(sign: Mapping[str, Any]) -> dict[str, object]:
         "plates": "; ".join(str(each.get("name", "?")) for each in plate_classes),
         "plate_codes": "; ".join(str(each.get("code", "?")) for each in plate_classes),
         "plate_readings": "; ".join(readings) if any(readings) else "",
+        "country": sign.get("country"),
         **sign["box"],
         **_class_cells(sign),
     }

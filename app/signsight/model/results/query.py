@@ -15,12 +15,20 @@ MIN_PLAUSIBLE_PROBABILITY = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """The classes to choose from, and the options that `Model.predict` describes."""
+    """The classes to choose from, and the options that `Model.predict` describes.
+
+    Attributes:
+        states_country: Whether the results give the vocabulary's country as `country`.
+        hint: What a result says if it has a sign but no class.
+    """
 
     vocabulary: Vocabulary
     top_k: int = TOP_K
     min_confidence: float = DEFAULT_MIN_CONFIDENCE
     read: bool = True
+    lang: str | None = None
+    states_country: bool = False
+    hint: str | None = None
 
     def __post_init__(self) -> None:
         if self.top_k < 1:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
-from signsight.catalogue import Carries, SignClass
+from signsight.catalogue import Carries, SignClass, as_printed
 from signsight.catalogue.osm import ReadSign, Rule, rule_of
 from signsight.catalogue.reading import Reading
 from signsight.catalogue.territories import MPH
 from signsight.model.results import schema
-from signsight.model.results.prediction import Prediction
+from signsight.model.results.prediction import Prediction, prepared
 from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, Query
 from signsight.model.results.vocabulary import ModelId
 from signsight.picture.annotate import png_data_url
@@ -43,6 +43,7 @@ class Result:
         reading: What was read on the sign. `text`, `value`, `unit` and `hours` give its parts.
         plates: The results for the sign's supplementary plates, from the top down.
         contains: The results for the signs that are shown on this board or panel.
+        is_contained: Whether it is shown on a board or panel, and so sets no rule here.
         best: The index of the likeliest class in `probabilities`.
         confidence: The probability of that class.
     """
@@ -56,6 +57,7 @@ class Result:
     reading: Reading = _NOTHING_READ
     plates: list["Result"] = field(default_factory=list)
     contains: list["Result"] = field(default_factory=list)
+    is_contained: bool = False
     best: int = field(init=False)
     confidence: float = field(init=False)
 
@@ -64,6 +66,8 @@ class Result:
         self.best = int(self.probabilities.argmax())
         self.confidence = _rounded(self.probabilities.item(self.best))
         self.sign_found |= self.confidence >= DEFAULT_MIN_CONFIDENCE
+        for each in self.contains:
+            each.is_contained = True
 
     def __eq__(self, other: object) -> bool:
         """Return whether both results have the same JSON."""
@@ -79,11 +83,19 @@ class Result:
         return self.query.vocabulary.model
 
     @property
+    def country(self) -> str | None:
+        """The ISO 3166 code of the country whose signs were the candidates, if one was used."""
+        return self.query.vocabulary.country if self.query.states_country else None
+
+    @property
+    def hint(self) -> str | None:
+        """Which call may name the sign, if `gtsrb` found it but does not know it."""
+        return self.query.hint if self.sign_found and not self.has_class else None
+
+    @property
     def predictions(self) -> list[Prediction]:
         """The `top_k` likeliest classes, the likeliest first."""
-        classes = self.query.vocabulary.classes
-        top = [Prediction.of(classes[index], probability) for index, probability in self._top()]
-        return [each.in_mph() for each in top] if self.unit == MPH else top
+        return [Prediction(**each) for each in self._predictions()]
 
     @property
     def recognized(self) -> bool:
@@ -120,13 +132,16 @@ class Result:
 
     @property
     def value(self) -> float | None:
-        """The figure on the sign, in `unit`. It is None if none was read."""
-        return self.reading.value
+        """The figure on the sign, in `unit`. It is None if none was read.
+
+        In a country of mph, a speed sign gives its speed here, since `speed_kmh` is converted.
+        """
+        return self._as_printed().value
 
     @property
     def unit(self) -> str | None:
         """The unit of `value`: "m", "km", "t", "%" or "mph"."""
-        return self.reading.unit
+        return self._as_printed().unit
 
     @property
     def hours(self) -> str | None:
@@ -137,13 +152,14 @@ class Result:
     def rule(self) -> Rule | None:
         """The traffic rule that the sign sets together with its plates.
 
-        It is None if the sign is not recognized, or if the model knows no plates.
+        It is None if the sign is not recognized or only shown on a board, or if the model knows no
+        plates.
         """
         vocabulary = self.query.vocabulary
-        if not (self.recognized and vocabulary.has_plates):
+        if self.is_contained or not (self.recognized and vocabulary.has_plates):
             return None
         sign, plates = ReadSign(self.sign_class, self.reading), map(as_understood, self.plates)
-        return rule_of(sign, [*plates], vocabulary.country)
+        return rule_of(sign, [*plates], vocabulary.country, self.query.lang)
 
     @property
     def complete(self) -> bool:
@@ -160,6 +176,10 @@ class Result:
         """OpenStreetMap's tags for the road. They are None unless the result is `complete`."""
         return rule.osm_tags if (rule := self.rule) else None
 
+    def with_parts(self) -> list["Result"]:
+        """Return this result, its plates, and the signs that it contains with their plates."""
+        return [self, *self.plates, *(part for each in self.contains for part in each.with_parts())]
+
     def to_dict(self, preview: bool = False) -> schema.Result:
         """Convert the result to JSON.
 
@@ -169,36 +189,59 @@ class Result:
         Returns:
             Exactly the body of the reply to `POST /predict`.
         """
-        body = cast(schema.Result, self._without_plates(preview))
+        body = cast(schema.Result, self._with_plates(preview))
+        if self.contains or self.query.vocabulary.has_plates:
+            body["contains"] = [each._with_plates(preview) for each in self.contains]
         if self.query.vocabulary.has_plates:
-            body["plates"] = [plate._without_plates(preview) for plate in self.plates]
             body["complete"] = False
         if rule := self.rule:
             meaning = rule.complete, rule.traffic_sign, rule.osm_tags, rule.description
             body.update(schema.present(("complete", "traffic_sign", "osm_tags", "rule"), meaning))
+        if hint := self.hint:
+            body["hint"] = hint
         return body
 
-    def _top(self) -> list[tuple[int, float]]:
-        """Return the index and the probability of the country's `top_k` likeliest classes."""
-        local = self.query.vocabulary.local
-        order = local[(-self.probabilities[local]).argsort(kind="stable")[: self.query.top_k]]
-        return [(index, _rounded(self.probabilities.item(index))) for index in order.tolist()]
+    def _as_printed(self) -> Reading:
+        """Return the reading with its figure in the unit that the country's signs mean."""
+        sign_class = self.sign_class if self.recognized else None
+        return as_printed(sign_class, self.reading, self.query.vocabulary.country)
+
+    def _predictions(self) -> list[schema.Prediction]:
+        """Return the JSON of the country's `top_k` likeliest classes."""
+        vocabulary, lang = self.query.vocabulary, self.query.lang
+        local, unit = vocabulary.local, MPH if self.reading.unit == MPH else None
+        probabilities = self.probabilities
+        order = local[(-probabilities[local]).argsort(kind="stable")[: self.query.top_k]]
+        return [
+            {
+                **prepared(vocabulary, at, lang, unit),
+                "probability": _rounded(probabilities.item(at)),
+            }
+            for at in order.tolist()
+        ]
+
+    def _with_plates(self, preview: bool) -> schema.SignWithPlates:
+        """Return the JSON fields that a sign has even if a board only shows it."""
+        body = cast(schema.SignWithPlates, self._without_plates(preview))
+        if self.query.vocabulary.has_plates:
+            body["plates"] = [plate._without_plates(preview) for plate in self.plates]
+        return body
 
     def _without_plates(self, preview: bool) -> schema.SignOrPlate:
         """Return the JSON fields that a sign and a plate have in common."""
         (x, y, width, height), (name, version) = map(int, self.box), self.model
-        bodies = self.query.vocabulary.bodies
         body: schema.SignOrPlate = {
-            "predictions": [{**bodies[index], "probability": p} for index, p in self._top()],
+            "predictions": self._predictions(),
             "recognized": self.recognized,
             "sign_found": self.sign_found,
             "box": {"x": x, "y": y, "width": width, "height": height},
             "model": {"name": name, "version": version},
         }
-        if self.reading is not _NOTHING_READ:
+        if country := self.country:
+            body["country"] = country
+        if self.reading is not _NOTHING_READ or self.query.vocabulary.speed_unit == MPH:
             said = self.text, self.value, self.unit, self.hours, self.reading.meaning
             body.update(schema.present(("text", "value", "unit", "hours", "meaning"), said))
-            body["predictions"] = [each.to_dict() for each in self.predictions]
         if preview:
             body["model_input"] = png_data_url(self.view)
         return body

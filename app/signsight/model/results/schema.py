@@ -6,6 +6,10 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+Hint = Annotated[
+    str, Field(description="Which call may name a sign that this model does not know.")
+]
+
 
 class Prediction(TypedDict):
     """A class that the sign may have, with its probability."""
@@ -17,6 +21,15 @@ class Prediction(TypedDict):
     name_de: NotRequired[str]
     code: NotRequired[Annotated[str, Field(description="Its code in the country asked for.")]]
     speed_kmh: NotRequired[Annotated[int, Field(description="The speed that the sign shows.")]]
+    meaning: NotRequired[
+        Annotated[str, Field(description="A key that is the same in every model and country.")]
+    ]
+    description: NotRequired[
+        Annotated[str, Field(description="What a road user must do. It needs `lang`.")]
+    ]
+    picture_url: NotRequired[
+        Annotated[str, Field(description="Its drawing, from the server's root. It needs `lang`.")]
+    ]
 
 
 class Outline(TypedDict):
@@ -39,6 +52,15 @@ class ModelName(TypedDict):
     version: str
 
 
+class Table(TypedDict):
+    """A picture's rows in the CSV file that `signsight predict --detect` writes."""
+
+    columns: Annotated[list[str], Field(description="The names of all columns, in order.")]
+    rows: Annotated[
+        list[dict[str, Any]], Field(description="The cells that are not empty, by column.")
+    ]
+
+
 class SignOrPlate(TypedDict):
     """The result for a sign, or for one of its supplementary plates."""
 
@@ -54,6 +76,9 @@ class SignOrPlate(TypedDict):
     ]
     box: Outline
     model: ModelName
+    country: NotRequired[
+        Annotated[str, Field(description="The ISO 3166 code of the country that was used.")]
+    ]
     text: NotRequired[
         Annotated[str, Field(description="The words as printed. For a town sign, its name.")]
     ]
@@ -70,13 +95,24 @@ class SignOrPlate(TypedDict):
     ]
 
 
-class Result(SignOrPlate):
-    """The result for a sign, with its plates and the rule that they set together."""
+class SignWithPlates(SignOrPlate):
+    """The result for a sign with its plates. A sign that a board shows has no more than this."""
 
     plates: NotRequired[
         Annotated[
             list[SignOrPlate],
             Field(description="The supplementary plates of this sign, if the model knows plates."),
+        ]
+    ]
+
+
+class Result(SignWithPlates):
+    """The result for a sign, with its plates and the rule that they set together."""
+
+    contains: NotRequired[
+        Annotated[
+            list[SignWithPlates],
+            Field(description="The signs shown on this board or panel. They set no rule here."),
         ]
     ]
     complete: NotRequired[
@@ -90,7 +126,9 @@ class Result(SignOrPlate):
     osm_tags: NotRequired[
         Annotated[dict[str, str], Field(description="The rule for the road, if it is `complete`.")]
     ]
-    rule: NotRequired[Annotated[str, Field(description="The rule in plain English.")]]
+    rule: NotRequired[Annotated[str, Field(description="The rule in words, in English or `lang`.")]]
+    hint: NotRequired[Hint]
+    table: NotRequired[Annotated[Table, Field(description="Only with /predict?table=true.")]]
 
 
 class Explained(Result):

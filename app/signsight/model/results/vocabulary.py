@@ -1,12 +1,11 @@
 """The classes that a model can answer with in one country, or with no country given."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from signsight.catalogue import PLATE, SignClass, meaning_of
-from signsight.model.results.prediction import Prediction
+from signsight.catalogue import PLATE, SignClass, conventions_of, meaning_of
 from signsight.primitives.arrays import Floats
 
 
@@ -20,25 +19,52 @@ class ModelId(NamedTuple):
 class Vocabulary:
     """A model's classes as seen from one country, prepared once and shared by its results.
 
+    A model keeps one for each country that it was asked about. So a vocabulary holds no texts, and
+    copies only the classes that have a code in its country.
+
     Attributes:
         classes: All of the model's classes in the order of its outputs, with that country's codes.
         meanings: The catalogue's entry for each class. It is None for a user's own class.
-        bodies: Each class as the JSON of a prediction, still without its probability.
         local: The indices of the classes that occur in the country.
         foreign: The indices of the other classes.
+        output_count: The number of the classifier's outputs, not counting "none of these". A preset
+            has fewer `classes`, and the outputs beyond them are foreign too.
         is_plate: For each class, whether it is a supplementary plate.
         has_plates: Whether the model knows any plate, and so can tell a sign's whole rule.
+        speed_unit: The unit of the country's speed signs, or None where they show either.
+        pictured: The ids of the classes that have a picture.
     """
 
-    def __init__(self, model: ModelId, classes: Sequence[SignClass], country: str | None) -> None:
-        self.model, self.country = model, country
-        self.classes = [each.in_country(country) for each in classes]
+    def __init__(
+        self,
+        model: ModelId,
+        classes: Sequence[SignClass],
+        country: str | None,
+        occurs: Sequence[bool] | None = None,
+        pictured: Container[int] = (),
+        output_count: int | None = None,
+    ) -> None:
+        """`occurs` tells for each class whether it is a candidate. By default, all are."""
+        self.model, self.country, self.pictured = model, country, pictured
+        self.classes = [
+            each.in_country(country) if each.code_in(country) else each for each in classes
+        ]
         self.meanings = [meaning_of(each) for each in classes]
-        self.bodies = [Prediction.of(each, 0).to_dict() for each in self.classes]
-        occurs = np.array([not country or each.occurs_in(country) for each in classes])
-        self.local, self.foreign = np.flatnonzero(occurs), np.flatnonzero(~occurs)
+        is_local = np.ones(len(classes), bool) if occurs is None else np.array(occurs)
+        self.local, self.foreign = np.flatnonzero(is_local), np.flatnonzero(~is_local)
+        self.output_count = output_count or len(classes)
         self.is_plate = np.array([each.category == PLATE for each in classes])
         self.has_plates = bool(self.is_plate.any())
+        self.speed_unit = conventions_of(country).speed_unit
+
+    def index_of(self, class_id: int) -> int | None:
+        """Return the index of the class with this id, or None if the country lacks that class."""
+        local = self.local.tolist()
+        return next((index for index in local if self.classes[index].class_id == class_id), None)
+
+    def has(self, class_id: int) -> bool:
+        """Tell whether the class with this id occurs in the country."""
+        return self.index_of(class_id) is not None
 
     def of_plates(self, probabilities: Floats) -> dict[str, float]:
         """Pick the plates out of the classifier's output, by the keys of their meanings."""
