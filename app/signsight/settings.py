@@ -12,11 +12,11 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from signsight.errors import ModelError, SignSightError, TooLargeError
-from signsight.model.folder import ModelFolder
+from signsight.model.folder import MANIFEST, open_model
 from signsight.picture import PixelLimits
 from signsight.runtime.cores import usable_cores
 from signsight.runtime.session import Provider
-from signsight.runtime.shipped import SHIPPED, shipped_model
+from signsight.runtime.shipped import SHIPPED
 
 MIB = 2**20  # The number of bytes in a mebibyte.
 
@@ -67,26 +67,41 @@ class Settings(BaseSettings):
         return [given] if Path(given).is_dir() else [*filter(None, str(given).split(os.pathsep))]
 
     @property
-    def model_folders(self) -> list[Path]:
-        """The folders of the models to serve: those in `model_dir`, or else the shipped ones."""
-        return self.model_dir or [shipped_model(name) for name in SHIPPED]
+    def model_sources(self) -> list[str | Path]:
+        """The models to serve, as `signsight.load` takes them: `model_dir`, or the shipped ones.
 
-    def default_folder(self, fallback: str = SHIPPED[0]) -> Path:
-        """Return the folder of the model that answers when a request names none.
+        An entry of `model_dir` is a shipped model's name, unless a model folder has that path.
+        """
+        return [
+            str(each) if str(each) in SHIPPED and not (each / MANIFEST).is_file() else each
+            for each in self.model_dir
+        ] or [*SHIPPED]
+
+    @property
+    def has_own_default(self) -> bool:
+        """Whether the user chose the default model, by `model` or as the first in `model_dir`."""
+        return bool(self.model or self.model_dir)
+
+    def default_folder(self, fallback: str = SHIPPED[0]) -> str | Path:
+        """Return the model that answers when a request names none, as `signsight.load` takes it.
 
         This is the model that the setting `model` names. Without that setting, it is the first
-        folder in `model_dir`, or else the shipped model called `fallback`.
+        in `model_dir`, or else the shipped model called `fallback`.
 
         Raises:
-            ModelError: If no folder holds the model that the setting names.
+            ModelError: If the setting names none of `model_sources`.
         """
         if self.model is None:
-            return self.model_dir[0] if self.model_dir else shipped_model(fallback)
-        by_name = {ModelFolder(folder).manifest.name: folder for folder in self.model_folders}
+            return self.model_sources[0] if self.model_dir else fallback
+        by_name = {
+            each if isinstance(each, str) else open_model(each).manifest.name: each
+            for each in self.model_sources
+        }
         if self.model not in by_name:
+            addition = self.model if self.model in SHIPPED else "FOLDER"
             raise ModelError(
                 f"There is no model {self.model}. Choose from {', '.join(by_name)}, "
-                "or name a folder with --model-dir."
+                f"or add --model-dir {addition}."
             )
         return by_name[self.model]
 

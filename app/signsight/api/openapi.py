@@ -23,9 +23,11 @@ from signsight.api.problems import (
     too_many_files,
     unknown_parameter,
 )
-from signsight.api.routes.models import Models, ServedModel
+from signsight.api.routes.languages import all_languages
+from signsight.api.routes.models import Countries, Models, ServedModel
 from signsight.api.routes.open_inference import metadata_of, metadata_of_server
 from signsight.api.routes.operations import Status
+from signsight.api.routes.parameters import AUTO
 from signsight.api.routes.tensors import InferRequest, write_response
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
@@ -34,6 +36,7 @@ from signsight.model.model import Model
 from signsight.picture import Picture
 from signsight.picture.annotate import png_data_url
 from signsight.runtime.shipped import shipped_examples
+from signsight.translation import ENGLISH, LANGUAGES
 
 # The width in pixels of the example picture in the OpenAPI docs. It is large enough to recognize,
 # and small enough to show as base64.
@@ -66,7 +69,14 @@ def _fill_in_parameters(operation: dict[str, Any], models: ServedModels) -> None
     for parameter in operation.get("parameters", []):
         if parameter["name"] in ("model", "name"):
             names = [each.name for each in models]
-            parameter["schema"] = {"type": "string", "enum": names, "default": models.default.name}
+            parameter["schema"] = {"type": "string", "enum": names}
+            # The option `model` has no default, which /docs would send along with a country.
+            if parameter["in"] == "path":
+                parameter["schema"]["default"] = models.default.name
+        elif parameter["name"] == "lang":
+            parameter["schema"] = {"type": "string", "enum": [*LANGUAGES, AUTO]}
+            if parameter["in"] == "path":
+                parameter["example"] = ENGLISH
         elif parameter["name"] == "class_id":
             parameter["example"] = models.default.classes[0].class_id
 
@@ -125,6 +135,9 @@ def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
         "/detect": {"signs": [sign.to_dict() for sign in model.detect(picture)]},
         "/explain": explanation.to_dict(),
         "/models": Models.of(models),
+        "/countries": {"countries": Countries.of(models, None, ENGLISH).countries[:2]},
+        "/translations": all_languages(),
+        "/translations/{lang}": {},
         **_example_metadata(model),
         _INFER_PATH: json.loads(inferred),
     }

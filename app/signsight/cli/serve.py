@@ -25,7 +25,10 @@ def serve(
     ] = None,
     model_dir: Annotated[
         list[Path] | None,
-        typer.Option(help="A model folder. Repeat it for more.", show_default=", ".join(SHIPPED)),
+        typer.Option(
+            help="A model folder, or a shipped model's name. Repeat it for more.",
+            show_default=", ".join(SHIPPED),
+        ),
     ] = None,
     provider: Annotated[
         Literal["auto", "cpu", "cuda"] | None,

@@ -20,7 +20,7 @@ from signsight.api.problems import NO_KEY, error_response
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 _PROBE_PATHS = ("/healthz", "/readyz", "/v2/health/live", "/v2/health/ready")
-_PUBLIC_PATHS = frozenset((*_PROBE_PATHS, "/", "/docs", "/openapi.json"))
+_PUBLIC_PATHS = frozenset((*_PROBE_PATHS, "/", "/docs", "/openapi.json", "/translations"))
 # Seconds for which the rest of a refused upload is read and discarded. The limit keeps an endless
 # upload from holding its connection.
 _MAX_DRAIN_SECONDS = 30
@@ -65,7 +65,7 @@ class Observe:
                     "request",
                     request_id=request_id.decode(),
                     method=scope["method"],
-                    path=scope["path"][:_MAX_LOGGED_PATH_CHARS],
+                    path=_logged_path(scope["path"]),
                     status=status,
                     duration_ms=round(seconds * 1000, 2),
                 )
@@ -148,7 +148,15 @@ class RequireKey:
 
 def is_public(path: str) -> bool:
     """Tell whether a path is served without the API key, as the probes, page and API docs are."""
-    return path in _PUBLIC_PATHS or path.startswith("/static/")
+    return path in _PUBLIC_PATHS or path.startswith(("/static/", "/translations/"))
+
+
+def _logged_path(path: str) -> str:
+    """Return the start of a path, up to any option's value.
+
+    The query is never logged, since it may hold a location. A mistyped one ends up in the path.
+    """
+    return path[:_MAX_LOGGED_PATH_CHARS].partition("=")[0]
 
 
 def _request_id(scope: Scope) -> bytes:

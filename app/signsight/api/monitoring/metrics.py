@@ -73,9 +73,10 @@ class Metrics:
         """Record the duration of a stage: upload, queue, decode or inference."""
         self._stages(stage).observe(seconds)
 
-    def count_pictures(self, model: Model, pictures: list[list[Result]]) -> None:
-        """Record a model's answers. `pictures` holds one list of results for each picture."""
+    def count_pictures(self, model: Model, pictures: list[list[Result]], seconds: float) -> None:
+        """Record a model's answers, one list for each picture, and the time that they took."""
         name, version = model.name, model.version
+        self._model_seconds(name, version).inc(seconds)
         for signs in pictures:
             self._pictures(name, version, _outcome(signs)).inc()
             for sign in signs:
@@ -104,6 +105,7 @@ class Metrics:
         rejections = Counter("signsight_rejections", "Requests refused.", ["reason"])
         pictures = Counter("signsight_pictures", "Pictures read.", [*model, "outcome"])
         predictions = Counter("signsight_predictions", "Signs by class.", [*model, "class_id"])
+        seconds = Counter("signsight_model_seconds", "Time spent on a model's pictures.", model)
         durations = Histogram(
             "signsight_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS_BUCKETS
         )
@@ -117,20 +119,21 @@ class Metrics:
             buckets=_CONFIDENCE_BUCKETS,
         )
         self._collectors = [
-            *(requests, rejections, pictures, predictions),
+            *(requests, rejections, pictures, predictions, seconds),
             *(durations, stages, confidences),
         ]
         # These series start at zero, because Prometheus's rate() misses a series' first value.
         # Creating them also opens both metrics files, so that no request has to.
         for each in self._models:
             confidences.labels(each.name, each.version)
+            seconds.labels(each.name, each.version)
             for outcome in _OUTCOMES:
                 pictures.labels(each.name, each.version, outcome)
         # Looking up labels costs more than counting, so each combination of labels is cached.
         self._requests, self._rejections = cache(requests.labels), cache(rejections.labels)
         self._pictures, self._predictions = cache(pictures.labels), cache(predictions.labels)
         self._durations, self._stages = cache(durations.labels), cache(stages.labels)
-        self._confidences = cache(confidences.labels)
+        self._confidences, self._model_seconds = cache(confidences.labels), cache(seconds.labels)
 
 
 def registry_of_all_workers() -> CollectorRegistry:

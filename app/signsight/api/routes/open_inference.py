@@ -13,6 +13,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.exceptions import HTTPException
 
 from signsight.api.problems import UPLOAD_ERRORS, documented
+from signsight.api.routes.languages import language_of
 from signsight.api.routes.parameters import Options
 from signsight.api.routes.replies import (
     Inferred,
@@ -32,6 +33,7 @@ from signsight.api.routes.tensors import (
 from signsight.api.scheduling.runner import Refusal, Reply
 from signsight.api.service import service_of
 from signsight.api.uploads.body import Upload
+from signsight.catalogue.territories import country_asked
 from signsight.model.model import Model
 from signsight.model.results.query import TOP_K
 from signsight.model.tasks import Keywords, Predict
@@ -101,14 +103,17 @@ async def infer(request: Request, model: NamedModel) -> Response:
         )
         del body
         options = message.parameters or RequestParameters()
-        keywords = Keywords(TOP_K, options.min_confidence, options.read, options.country)
-        task = Predict(model, keywords, options.locate)
+        country = country_asked(options.country, options.location)
+        lang, headers = language_of(request, options.lang)
+        keywords = Keywords(TOP_K, options.min_confidence, options.read, country, lang)
+        task = Predict(service.models.named(model.name, country), keywords, options.locate)
         replies = await service.scheduler.answer(task, files, request.receive)
     results = [_result(index, reply) for index, reply in enumerate(replies)]
     text, binary = write_response(message, results)
     if not binary:
-        return Response(text, media_type="application/json")
-    return Response(text + binary, 200, {HEADER_LENGTH: str(len(text))}, "application/octet-stream")
+        return Response(text, headers=headers, media_type="application/json")
+    headers[HEADER_LENGTH] = str(len(text))
+    return Response(text + binary, 200, headers, "application/octet-stream")
 
 
 def metadata_of_server() -> ServerMetadata:

@@ -6,6 +6,7 @@ FastAPI's form handling would buffer a whole upload before any size limit applie
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 from fastapi import Request
@@ -13,11 +14,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from starlette.datastructures import QueryParams
 
 from signsight.api.problems import describe, unknown_parameter
+from signsight.catalogue.territories import country_asked
 from signsight.errors import InputError
 from signsight.model.model import Model
 from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, TOP_K
 from signsight.model.tasks import Detect, Explain, InferenceTask, Keywords, Predict
 from signsight.primitives.box import Box
+
+AUTO = "auto"  # The value of `lang` that leaves the choice to the header Accept-Language.
 
 _NUMBER_PATTERN = r"-?\d{1,9}(\.\d{1,20})?"
 _FILE_SCHEMA = {"type": "string", "format": "binary"}
@@ -67,15 +71,38 @@ class ModelOptions(Options):
     model: str | None = Field(default=None, description="Which of the served models to use.")
 
 
+class LanguageOptions(ModelOptions):
+    """The options of a route that concerns one model, and can answer in several languages."""
+
+    lang: str | None = Field(
+        default=None,
+        description="The language of names, rules and descriptions. `auto` is Accept-Language's.",
+    )
+
+
 class CountryOptions(ModelOptions):
     """The options of a route that concerns one model, and perhaps one country."""
 
     country: str | None = Field(
-        default=None, description="Only this country's signs, with its codes. ISO 3166 alpha-2."
+        default=None,
+        description="Only this country's signs, with its codes. ISO 3166 alpha-2. "
+        "Without `model`, it selects the model `world`.",
+    )
+    location: str | None = Field(
+        default=None, description="`latitude,longitude` in degrees, in place of `country`."
     )
 
+    @cached_property
+    def chosen_country(self) -> str | None:
+        """The country that `country` or `location` gives. A bad location raises an InputError."""
+        return country_asked(self.country, self.location)
 
-class PictureOptions(CountryOptions):
+
+class ClassOptions(LanguageOptions, CountryOptions):
+    """The options of a route that names classes."""
+
+
+class PictureOptions(ClassOptions):
     """The options that all routes which take pictures share."""
 
     top_k: int = Field(default=TOP_K, ge=1, description="How many classes to return, at most.")
@@ -90,7 +117,7 @@ class PictureOptions(CountryOptions):
     @property
     def keywords(self) -> Keywords:
         """The options that are passed on to the model's methods as keyword arguments."""
-        return Keywords(self.top_k, self.min_confidence, self.read, self.country)
+        return Keywords(self.top_k, self.min_confidence, self.read, self.chosen_country, self.lang)
 
     def task(self, model: Model) -> InferenceTask:
         """Return the task that runs `model` with these options. Each subclass defines its own."""
@@ -171,10 +198,11 @@ class PredictOptions(BoxOptions):
     """The options of POST /predict."""
 
     preview: bool = Field(default=False, description="Add `model_input`.")
+    table: bool = Field(default=False, description="Add `table`, the sign as rows for a CSV file.")
 
     def task(self, model: Model) -> InferenceTask:
         """Return the task that classifies the most prominent sign, or the sign in `box`."""
-        return Predict(model, self.keywords, self.locate, self.box, self.preview)
+        return Predict(model, self.keywords, self.locate, self.box, self.preview, self.table)
 
 
 class ExplainOptions(BoxOptions):

@@ -6,6 +6,7 @@ calls it without FastAPI's router, which is faster.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from fastapi import APIRouter, Request, Response
@@ -13,6 +14,7 @@ from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
 from signsight.api.problems import UPLOAD_ERRORS, documented, problem
+from signsight.api.routes.languages import language_of
 from signsight.api.routes.parameters import (
     BatchOptions,
     DetectOptions,
@@ -50,8 +52,8 @@ async def predict_batch(request: Request) -> Response:
     """Classify many pictures. A file that cannot be read gets an `error` in place of a result."""
     with Upload(request) as upload:
         form = await upload.pictures()
-        replies = await _run_task(request, form, BatchOptions)
-    return _json_response({"results": list(map(_batch_entry, form.filenames, replies))})
+        replies, headers = await _run_task(request, form, BatchOptions)
+    return _json_response({"results": list(map(_batch_entry, form.filenames, replies))}, headers)
 
 
 @router.post("/detect", response_model=Signs, openapi_extra=DetectOptions.openapi())
@@ -69,19 +71,27 @@ async def explain(request: Request) -> Response:
 async def _answer_one(request: Request, options_type: type[PictureOptions]) -> Response:
     """Read a request's single picture, run its task, and return the result or raise its error."""
     with Upload(request) as upload:
-        (reply,) = await _run_task(request, await upload.picture(), options_type)
+        (reply,), headers = await _run_task(request, await upload.picture(), options_type)
     if isinstance(reply, Refusal):
         raise HTTPException(*reply)
-    return _json_response(reply)
+    return _json_response(reply, headers)
 
 
 async def _run_task(
     request: Request, form: Form, options_type: type[PictureOptions]
-) -> list[Reply]:
-    """Queue a form's files for the task that the options define, and return each file's reply."""
+) -> tuple[list[Reply], dict[str, str] | None]:
+    """Queue a form's files for the task that the options define.
+
+    Returns:
+        Each file's reply, and the HTTP headers that tell their language if one was asked for.
+    """
     service = service_of(request)
     task = _task(service.models, options_type, request.scope["query_string"], *form.options)
-    return await service.scheduler.answer(task, form.files, request.receive)
+    headers = None
+    if task.keywords.lang is not None:
+        lang, headers = language_of(request, task.keywords.lang)
+        task = replace(task, keywords=task.keywords._replace(lang=lang))
+    return await service.scheduler.answer(task, form.files, request.receive), headers
 
 
 @lru_cache(_MAX_CACHED_TASKS)
@@ -90,7 +100,7 @@ def _task(
 ) -> InferenceTask:
     """Parse the options in a query string and form, and return the task that they define."""
     options = options_type.parse(query, form)
-    return options.task(models.named(options.model, options.country))
+    return options.task(models.named(options.model, options.chosen_country))
 
 
 def _batch_entry(filename: str, reply: Reply) -> dict[str, object]:
@@ -100,6 +110,6 @@ def _batch_entry(filename: str, reply: Reply) -> dict[str, object]:
     return {"filename": filename, **reply}
 
 
-def _json_response(content: Mapping[str, object]) -> Response:
+def _json_response(content: Mapping[str, object], headers: Mapping[str, str] | None) -> Response:
     """Serialize a reply without validating it against its schema. The tests do that instead."""
-    return Response(to_json(content), media_type="application/json")
+    return Response(to_json(content), headers=headers, media_type="application/json")

@@ -9,7 +9,16 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from signsight.api.problems import Problem
-from signsight.model.results.schema import ModelName, Outline, Prediction, Result, SignOrPlate
+from signsight.model.results.schema import (
+    Hint,
+    ModelName,
+    Outline,
+    Prediction,
+    Result,
+    SignOrPlate,
+    SignWithPlates,
+    Table,
+)
 
 
 class Preview(TypedDict):
@@ -25,20 +34,12 @@ Truncated = Annotated[
 ]
 
 
-class Table(TypedDict):
-    """A picture's rows in the CSV file that `signsight predict --detect` writes."""
-
-    columns: Annotated[list[str], Field(description="The names of all columns, in order.")]
-    rows: Annotated[
-        list[dict[str, Any]], Field(description="The cells that are not empty, by column.")
-    ]
-
-
 class Signs(TypedDict):
     """Every sign that was found in a picture."""
 
     signs: Annotated[list[Result], Field(description="Most prominent first; empty if none.")]
     truncated: NotRequired[Truncated]
+    hint: NotRequired[Hint]
     preview: NotRequired[Preview]
     table: NotRequired[Table]
 
@@ -54,7 +55,9 @@ class BatchEntry(TypedDict):
     sign_found: NotRequired[bool]
     box: NotRequired[Outline]
     plates: NotRequired[list[SignOrPlate]]
+    contains: NotRequired[list[SignWithPlates]]
     model: NotRequired[ModelName]
+    country: NotRequired[str]
     text: NotRequired[str]
     value: NotRequired[float]
     unit: NotRequired[str]
@@ -64,6 +67,7 @@ class BatchEntry(TypedDict):
     traffic_sign: NotRequired[str]
     osm_tags: NotRequired[dict[str, str]]
     rule: NotRequired[str]
+    hint: NotRequired[Hint]
     signs: NotRequired[list[Result]]
     truncated: NotRequired[Truncated]
     error: NotRequired[Problem]

@@ -57,6 +57,8 @@ OUTPUTS = {
     **dict.fromkeys(("text", "value", "unit", "hours"), OutputSpec("BYTES")),
     "complete": OutputSpec("BOOL"),
     **dict.fromkeys(("traffic_sign", "osm_tags", "rule", "plates"), OutputSpec("BYTES")),
+    **dict.fromkeys(("meaning", "description", "picture_url"), OutputSpec("BYTES", is_ranked=True)),
+    **dict.fromkeys(("country", "contains", "hint"), OutputSpec("BYTES")),
 }
 
 
@@ -111,6 +113,8 @@ class RequestParameters(_OpenMap):
     min_confidence: float = Field(default=DEFAULT_MIN_CONFIDENCE, ge=DEFAULT_MIN_CONFIDENCE, le=1)
     read: bool = True
     country: str | None = None
+    location: str | None = None
+    lang: str | None = None
 
 
 class InferRequest(_Message):

@@ -66,12 +66,13 @@ class BatchRunner:
         if pictures and pictures[-1].memory > _TRIM_HEAP_ABOVE_BYTES:
             release_freed_memory()
         outputs = task.run(batch, _refusal)
+        seconds = time.perf_counter() - started
         if pictures:
             decoding = sum(picture.decode_seconds for picture in pictures)
             self._metrics.time_stage("decode", decoding)
-            self._metrics.time_stage("inference", time.perf_counter() - started - decoding)
+            self._metrics.time_stage("inference", seconds - decoding)
         signs = [each.signs for each in outputs if isinstance(each, Output)]
-        self._metrics.count_pictures(task.model, signs)
+        self._metrics.count_pictures(task.model, signs, seconds)
         return [each.body if isinstance(each, Output) else each for each in outputs]
 
     def _open(self, file: bytes) -> Picture | Refusal:

@@ -72,7 +72,7 @@ def annotated(picture: Picture, signs: list[Result]) -> Pixels:
     longest = max(picture.bounds.width, picture.bounds.height)
     scale = min(max(longest, _MIN_COPY_SIDE_PIXELS), _MAX_COPY_SIDE_PIXELS) / longest
     canvas = _Canvas(picture.resized(scale))
-    found = [each for sign in signs for each in (sign, *sign.plates)]
+    found = [each for sign in signs for each in sign.with_parts()]
     found.sort(key=lambda sign: (sign.box.y, sign.box.x))
     labels = [_label(sign) for sign in found]
     boxes = [canvas.outline(sign.box.scaled(scale, scale), _label(sign)) for sign in found]
@@ -95,7 +95,8 @@ def _label(sign: Result) -> _Label:
     """Return a sign's label: its name, what was read on it, and the confidence."""
     says = f" ({words})" if (words := what_it_says(sign.to_dict())) else ""
     if sign.recognized:
-        return _Label(f"{sign.predictions[0].name}{says} {sign.confidence:.0%}", _GREEN)
+        shown = "on a board: " if sign.is_contained else ""
+        return _Label(f"{shown}{sign.predictions[0].name}{says} {sign.confidence:.0%}", _GREEN)
     return _Label(f"not recognized{says}" if sign.sign_found else "no sign found", _ORANGE)
 
 

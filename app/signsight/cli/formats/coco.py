@@ -8,7 +8,7 @@ from pathlib import Path
 from signsight.cli.formats.writer import Writer
 from signsight.cli.inputs import InputFile
 from signsight.cli.predict_worker import Record
-from signsight.model.results.schema import SignOrPlate
+from signsight.model.results.schema import SignOrPlate, SignWithPlates
 from signsight.model.tasks import InferenceTask
 from signsight.text.escaping import printable
 from signsight.text.wording import as_text
@@ -16,7 +16,10 @@ from signsight.text.wording import as_text
 # The name of the category for signs that were detected but not recognized.
 UNKNOWN_SIGN = "unknown sign"
 
-_ATTRIBUTES = ("code", "text", "value", "unit", "hours", "complete", "traffic_sign", "osm_tags")
+_ATTRIBUTES = (
+    *("code", "text", "value", "unit", "hours"),
+    *("complete", "traffic_sign", "osm_tags", "contained_in"),
+)
 
 
 class Coco(Writer):
@@ -31,7 +34,9 @@ class Coco(Writer):
         super().__init__(task, files)
         # A labelling tool identifies pictures by their paths relative to the folder it was given.
         self._root = os.path.commonpath({_absolute(each.folder) for each in files})
-        classes = task.model.classes_in(task.keywords.country)
+        # A category has the model's own name for its class, by which training knows it again.
+        vocabulary = task.model.vocabulary(task.keywords.country)
+        classes = [vocabulary.classes[index] for index in vocabulary.local]
         names = {each.class_id + 1: each.name for each in classes}
         self._unknown = max(each.class_id for each in task.model.classes) + 2
         self._categories = names | {self._unknown: UNKNOWN_SIGN}
@@ -48,8 +53,9 @@ class Coco(Writer):
         image = {"id": len(self._images) + 1, "file_name": name, "width": width, "height": height}
         self._images.append(image)
         for sign in record.signs:
-            for each in (sign, *sign.get("plates", [])):
-                self._annotations.append(self._annotation(each))
+            board = self._add(sign)
+            for each in sign.get("contains", []):
+                self._add(each, contained_in=board)
 
     def finish(self) -> None:
         """Print the COCO file."""
@@ -64,10 +70,18 @@ class Coco(Writer):
         json.dump(table, sys.stdout)
         print()
 
-    def _annotation(self, sign: SignOrPlate) -> dict[str, object]:
+    def _add(self, sign: SignWithPlates, contained_in: int | None = None) -> int:
+        """Add the annotations of a sign and its plates, and return the id of the sign's own."""
+        own_id = len(self._annotations) + 1
+        for each in (sign, *sign.get("plates", [])):
+            self._annotations.append(self._annotation(each, contained_in))
+        return own_id
+
+    def _annotation(self, sign: SignOrPlate, contained_in: int | None) -> dict[str, object]:
         """Return the COCO annotation for a sign or plate of the picture that was added last."""
         best, box = sign["predictions"][0], sign["box"]
-        facts = {"code": best.get("code") if sign["recognized"] else None, **sign}
+        code = best.get("code") if sign["recognized"] else None
+        facts = {"code": code, "contained_in": contained_in, **sign}
         return {
             "id": len(self._annotations) + 1,
             "image_id": len(self._images),

@@ -1,9 +1,12 @@
 """The `table` format, which is the default: a few lines for each picture, for a person to read."""
 
+import sys
+
 from signsight.cli.formats.writer import Writer
 from signsight.cli.predict_worker import Record
 from signsight.model.results.schema import Prediction, SignOrPlate
 from signsight.model.tasks import Predict
+from signsight.runtime.shipped import WORLD
 from signsight.text.escaping import printable
 from signsight.text.wording import what_it_says
 
@@ -11,10 +14,14 @@ from signsight.text.wording import what_it_says
 class Table(Writer):
     """Prints each picture's name, followed by indented lines for its signs and their plates."""
 
+    _has_hint = False
+
     def write(self, record: Record) -> None:
         """Print a picture's signs, with a sign's rule where that adds something to its name."""
         moment = "" if record.seconds is None else f" at {record.seconds:.3f} s"
-        lines = [record.file + moment]
+        countries = {sign["country"] for sign in record.signs if "country" in sign}
+        is_from_gps = countries and self.task.model.any_country and not self.task.keywords.country
+        lines = [record.file + moment + (f", taken in {countries.pop()}" if is_from_gps else "")]
         signs = [sign for sign in record.signs if sign["sign_found"] or sign["recognized"]]
         if not signs:
             lines.append(f"  error: {record.error}" if record.error else "  no sign found")
@@ -22,9 +29,25 @@ class Table(Writer):
             lines += _sign_lines(sign, "  ", runners_up=isinstance(self.task, Predict))
             for plate in sign.get("plates", []):
                 lines += _sign_lines(plate, "    with a plate, ", runners_up=False)
+            for shown in sign.get("contains", []):
+                lines += _sign_lines(shown, "    showing a sign, ", runners_up=False)
+                for plate in shown.get("plates", []):
+                    lines += _sign_lines(plate, "      with a plate, ", runners_up=False)
+            if sign["recognized"] and (description := sign["predictions"][0].get("description")):
+                lines.append(f"    {description}")
             if "rule" in sign and (sign["plates"] or what_it_says(sign) or not sign["complete"]):
                 lines.append(f"    rule: {sign['rule']}")
         print("\n".join(map(printable, lines)))
+        self._has_hint |= any("hint" in sign for sign in signs)
+
+    def finish(self) -> None:
+        """Say once which options may name the signs that the default model does not know."""
+        if self._has_hint:
+            print(
+                f"Some signs are unknown to {self.task.model.name}. Try --model {WORLD}, "
+                "with --country or --location for your own place.",
+                file=sys.stderr,
+            )
 
 
 def _sign_lines(sign: SignOrPlate, prefix: str, runners_up: bool) -> list[str]:
@@ -34,7 +57,7 @@ def _sign_lines(sign: SignOrPlate, prefix: str, runners_up: bool) -> list[str]:
     if not sign["recognized"]:
         return [f"{place}: not recognized{says}"]
     best, *others = sign["predictions"]
-    german = f" / {best['name_de']}" if "name_de" in best else ""
+    german = f" / {best['name_de']}" if "name_de" in best and "description" not in best else ""
     return [
         f"{place}: recognized{says}",
         _prediction_line(best) + german,
