@@ -104,3 +104,10 @@ def test_training_opens_a_preset_by_its_name(served):
 def test_a_preset_with_classes_that_its_countries_lack_is_refused():
     with pytest.raises(ModelError, match="only 327 of those occur in its countries"):
         open_model("unfit")
+
+
+@pytest.mark.xfail(strict=True, reason="`decide` counts the outputs beyond a preset as none")
+def test_the_classes_outside_a_preset_count_as_foreign_ones(served):
+    preset, world = served["stvo"].predict(crop("45")), served["world"]
+    expected = world.predict(crop("45"), country="DE").probabilities[:327]
+    assert preset.probabilities == pytest.approx(expected, rel=1e-3, abs=1e-9)
