@@ -13,18 +13,28 @@ SEARCH = Search(Picture(np.zeros((400, 400, 3), np.uint8)), (Depth.FINE,))
 
 
 @pytest.fixture
-def selected(model):
+def listed(model):
     def decided(box, class_id, confidence, objectness):
         probabilities = np.eye(43, dtype="f")[class_id] * confidence
         query = Query(model.vocabulary(None))
         return Result(box, np.zeros(1), probabilities, objectness > 0, objectness, query)
 
-    def boxes(*located, search=SEARCH):
+    def results(*located, search=SEARCH):
         frame = decided(search.frame, STOP, 0, 0)
-        results = [decided(*row) for row in located]
-        return [each.box for each in select(search, frame, results, add_plates=list)]
+        return select(search, frame, [decided(*row) for row in located], add_plates=list)
 
-    return boxes
+    return results
+
+
+@pytest.fixture
+def selected(listed):
+    return lambda *located, **options: [each.box for each in listed(*located, **options)]
+
+
+def test_an_unnamed_panel_contains_its_sign_but_a_named_sign_has_only_parts(listed):
+    (panel,) = listed((PANEL, SPEED_50, 0.01, 0.7), (DISC, SPEED_50, 1, 0.9))
+    (sign,) = listed((PANEL, STOP, 1, 0.7), (DISC, SPEED_50, 1, 0.9))
+    assert ([each.box for each in panel.contains], sign.contains) == ([DISC], [])
 
 
 @pytest.mark.parametrize("confidence", [0.4, 1])

@@ -102,35 +102,43 @@ class Locator:
 
     def outlines(self, patches: Sequence[Patch]) -> list[Proposal]:
         """Return the refiner's box for the sign in the middle of each patch, in picture pixels."""
-        if not patches:
-            return []
-        middles = self._cells(patches)[:, _CENTRAL_CELLS, _CENTRAL_CELLS].reshape(
-            len(patches), 4, -1
-        )
-        votes = _decoded(middles, *np.mgrid[_CENTRAL_CELLS, _CENTRAL_CELLS].reshape(2, 4))
-        weights = votes[..., :1] / votes[..., :1].sum(axis=1, keepdims=True)
-        shares = (votes[..., 1:] * weights).sum(axis=1) / _PATCH_SIDE
-        scores = votes[..., 0].max(axis=1)
-        return [
-            Proposal(Box.around(*share).placed_in(patch.frame), score)
-            for patch, share, score in zip(patches, shares.tolist(), scores.tolist(), strict=True)
-        ]
+        return _outlines(patches, self._middles(patches)) if patches else []
 
-    def objectness(self, patches: Sequence[Patch], bounds: Sequence[Box]) -> Floats:
-        """Return for each patch the probability that its box is a sign's bounding box.
+    def scores(self, patches: Sequence[Patch], bounds: Sequence[Box]) -> tuple[Floats, Floats]:
+        """Return each patch's objectness, and the probability that its sign is printed on a board.
 
-        The refiner's own box is first clipped to `bounds`, so that a sign may be cut off.
+        The objectness is the probability that the patch's box is a sign's bounding box. The
+        refiner's own box is first clipped to `bounds`, so that a sign may be cut off.
         """
-        outlines = self.outlines(patches)
+        middles = self._middles(patches)
+        outlines = _outlines(patches, middles)
         overlaps = [
             patch.box.iou(outline.box.intersection(visible))
             for patch, outline, visible in zip(patches, outlines, bounds, strict=True)
         ]
         agreement = np.interp(overlaps, _AGREEMENT_IOU_RANGE, (0, 1))
-        return np.asarray(agreement * [each.score for each in outlines], np.float32)
+        surest = middles[np.arange(len(middles)), middles[..., 0].argmax(axis=1)]
+        # A refiner with no output for "printed on a board" leaves this sum empty, and so 0.
+        return agreement * [each.score for each in outlines], sigmoid(surest[:, 5:]).sum(axis=1)
+
+    def _middles(self, patches: Sequence[Patch]) -> Floats:
+        """Return the refiner's outputs for each patch's four central cells."""
+        return self._cells(patches)[:, _CENTRAL_CELLS, _CENTRAL_CELLS].reshape(len(patches), 4, -1)
 
     def _cells(self, patches: Sequence[Patch]) -> Floats:
         return run_in_batches(self._refiner, np.array([each.pixels for each in patches]))
+
+
+def _outlines(patches: Sequence[Patch], middles: Floats) -> list[Proposal]:
+    """Average the votes of each patch's central cells into one box, in picture pixels."""
+    votes = _decoded(middles, *np.mgrid[_CENTRAL_CELLS, _CENTRAL_CELLS].reshape(2, 4))
+    weights = votes[..., :1] / votes[..., :1].sum(axis=1, keepdims=True)
+    shares = (votes[..., 1:] * weights).sum(axis=1) / _PATCH_SIDE
+    scores = votes[..., 0].max(axis=1)
+    return [
+        Proposal(Box.around(*share).placed_in(patch.frame), score)
+        for patch, share, score in zip(patches, shares.tolist(), scores.tolist(), strict=True)
+    ]
 
 
 def _decoded(cells: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:

@@ -17,18 +17,20 @@ class Scores(NamedTuple):
 
     softmax: Floats  # The class probabilities. "None of these" is last, if the model has it.
     objectness: Floats  # The refiner's score, which is 0 for a candidate without a patch.
+    on_board: Floats  # The refiner's probability that the sign is printed on a direction board.
 
 
 def classify(
     candidates: Sequence[Candidate], classifier: Classifier, locator: Locator | None
 ) -> Scores:
     """Return the class probabilities and the objectness of each candidate."""
-    objectness = np.zeros(len(candidates), np.float32)
+    objectness, on_board = np.zeros((2, len(candidates)), np.float32)
     patches = {row: each.patch for row, each in enumerate(candidates) if each.patch}
     if locator and patches:
         bounds = [extent(candidates[row].picture) for row in patches]
-        objectness[list(patches)] = locator.objectness(list(patches.values()), bounds)
-    return Scores(_mean_softmax(candidates, classifier), objectness)
+        rows = list(patches)
+        objectness[rows], on_board[rows] = locator.scores(list(patches.values()), bounds)
+    return Scores(_mean_softmax(candidates, classifier), objectness, on_board)
 
 
 def _mean_softmax(candidates: Sequence[Candidate], classifier: Classifier) -> Floats:

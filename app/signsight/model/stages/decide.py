@@ -5,6 +5,7 @@ probability that the box holds a sign at all.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from signsight.primitives.arrays import Floats, logit, sigmoid
 # A box's probabilities fade to zero as its longer side falls from the second number of pixels to
 # the first. The classifier was trained on no smaller signs, and would only guess.
 _FADE_OUT_SIDES = (11, 15)
+# From this probability of the refiner on, a sign counts as printed on a direction board. It is
+# above one half, because a sign on a pole before a plain sky looks much the same in a small patch.
+_MIN_ON_BOARD_PROBABILITY = 0.8
 
 
 def decide(
@@ -27,7 +31,8 @@ def decide(
     """Return a result for each candidate box, with its final class probabilities.
 
     Unless the client cut out the sign, they are multiplied by the gate: the probability that the
-    box holds a sign at all.
+    box holds a sign at all. A sign that is printed on a direction board is returned in the
+    `contains` of an unnamed result, which stands for that board.
     """
     probabilities = _narrowed(scores.softmax, query.vocabulary, thresholds.foreign_odds)
     if gated := [row for row, each in enumerate(candidates) if not each.is_crop]:
@@ -36,9 +41,13 @@ def decide(
         legibility = np.interp(lengths, _FADE_OUT_SIDES, (0, 1))
         probabilities[gated] *= (gate(inputs, thresholds.gate) * legibility)[:, None]
     rows = zip(candidates, probabilities, scores.objectness.tolist(), strict=True)
-    return [
+    results = [
         Result(each.box, each.views[0], row, score >= thresholds.min_objectness, score, query)
         for each, row, score in rows
+    ]
+    return [
+        _on_unnamed_board(each) if on_board >= _MIN_ON_BOARD_PROBABILITY else each
+        for each, on_board in zip(results, scores.on_board.tolist(), strict=True)
     ]
 
 
@@ -57,6 +66,12 @@ def gate(evidence: Floats, weights: Gate) -> Floats:
     """Return for each row of evidence the probability that its box really holds a sign."""
     slopes = weights.objectness_weight, weights.confidence_weight, weights.close_up_weight
     return sigmoid(evidence @ slopes + weights.bias)
+
+
+def _on_unnamed_board(sign: Result) -> Result:
+    """Return a result with the sign's box and no class, which contains the sign if that has one."""
+    shown = [sign] if sign.has_class else []
+    return replace(sign, probabilities=np.zeros_like(sign.probabilities), contains=shown)
 
 
 def _narrowed(softmax: Floats, vocabulary: Vocabulary, foreign_odds: float) -> Floats:

@@ -1,10 +1,12 @@
 """Choose which of a picture's classified boxes are listed as signs.
 
-It drops boxes that are parts of other signs, and the cut-off neighbours in a close-up. If no box
-gives a better answer than the whole search frame does, the frame is the result.
+It drops boxes that are parts of other signs, and the cut-off neighbours in a close-up. The signs on
+a board or a panel move into its `contains`. If no box gives a better answer than the whole search
+frame does, the frame is the result.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -102,13 +104,23 @@ def _is_cut_off(box: Box, frame: Box, middle: Box) -> bool:
 
 
 def _without_parts(found: list[Result]) -> list[Result]:
-    """Drop loose duplicates, and parts of a sign such as the disc on a zone panel or a round 0."""
+    """Drop loose duplicates and parts of signs, such as a zone's disc. A board keeps its signs."""
     nested = _nested_pairs(found)
     dropped = {outer for inner, outer in nested if _is_loose_duplicate(found[outer], found[inner])}
+    found = found.copy()
     for inner, outer in nested:
-        if outer not in dropped and _is_part(found[inner], found[outer]):
+        if not {inner, outer} & dropped and _is_part(found[inner], found[outer]):
             dropped.add(inner)
+            found[outer] = _showing(found[outer], found[inner])
     return [each for index, each in enumerate(found) if index not in dropped]
+
+
+def _showing(outer: Result, part: Result) -> Result:
+    """Add a part to the `contains` of a board or an unnamed panel, if that part is a main sign."""
+    named = (each for each in (part, *part.contains) if each.has_class)
+    shown = [each for each in named if each.category not in MINOR_CATEGORIES]
+    is_board = not outer.has_class or outer.category == "board"
+    return replace(outer, contains=outer.contains + shown) if is_board else outer
 
 
 def _nested_pairs(found: list[Result]) -> list[tuple[int, int]]:
@@ -129,4 +141,5 @@ def _is_loose_duplicate(outer: Result, inner: Result) -> bool:
 def _is_part(inner: Result, outer: Result) -> bool:
     """Tell whether a nested box is a part of the sign around it, and no sign of its own."""
     is_face = inner.box.size > _MIN_FACE_SIZE * outer.box.size
-    return is_face or outer.has_class or outer.objectness > inner.objectness
+    is_printed = bool(inner.contains)  # The refiner has seen it on a board.
+    return is_face or is_printed or outer.has_class or outer.objectness > inner.objectness
