@@ -1,5 +1,5 @@
-# Builds the models `gtsrb` and `world`, and the plate finder that they share, from the downloaded
-# data and from random weights. `make models` runs this file; docs/training.md describes it.
+# Builds every file in models/ from the downloaded data and from random weights: `world`, `gtsrb`
+# and the plate finder that they share. `make models` runs this file; docs/training.md describes it.
 #
 # A classifier learns to reject a locator's false positives. So that it need not wait for the real
 # locator, it gets those of a briefly trained draft. The real one is put in when both are finished.
@@ -16,43 +16,71 @@ export TF_NUM_INTEROP_THREADS := 1
 
 SCALE ?= 1
 OUT ?= runs/models-$(SCALE)
-RECIPES := training/signsight_train/recipes
 # The number of batches in a locator's epoch, and of pictures in a classifier's. SCALE shortens the
 # epochs and keeps their number, so that a trial mines hard examples as often as the full run.
 scaled = $(shell awk 'BEGIN { print int($(1) * $(SCALE)) + ($(1) * $(SCALE) < 1) }')
-STEPS := --steps $(call scaled,2500)
-PICTURES := --set data.max_epoch_size=$(call scaled,100000)
 # Each step's messages go to the terminal and to a file in OUT.
 LOGGED = 2>&1 | tee -a $(OUT)/$(notdir $(@D)).log
 
 SHARED := --scenes $(DATA)/gtsdb --drawings $(DATA)/drawings \
 	--negatives $(DATA)/cifar-100 --negatives $(DATA)/photos
-GTSRB := --data $(DATA)/gtsrb $(SHARED)
+gtsrb_SOURCES := --data $(DATA)/gtsrb $(SHARED)
 # GTSIGN-220 comes first, because the first data set determines the class ids.
-WORLD := --data $(DATA)/gtsign $(GTSRB) \
+world_SOURCES := --data $(DATA)/gtsign $(gtsrb_SOURCES) \
 	--countries $(DATA)/countries --countries $(DATA)/countries/world --abroad $(DATA)/abroad
+gtsrb_DESIGN := --light
+gtsrb_LOCATOR_EPOCHS := 16
+world_LOCATOR_EPOCHS := 11
+# The gate of `world` is also fitted on phone photos.
+world_VALIDATION := --data $(DATA)/france
 
-.PHONY: all
-all: $(OUT)/world/metrics.json $(OUT)/gtsrb/metrics.json $(OUT)/plate_finder/plate_finder.onnx
+.PHONY: all trained
+.SECONDARY:
+# A trial leaves the shipped models as they are.
+all: trained $(if $(filter 1,$(SCALE)),$(OUT)/world.shipped $(OUT)/gtsrb.shipped)
+trained: $(OUT)/world/model.json $(OUT)/gtsrb/model.json $(OUT)/plate_finder/plate_finder.onnx
 
-$(OUT)/world-locator/locator.json: | $(OUT)
-	$(TRAIN) fit-locator $(WORLD) --epochs 11 $(STEPS) --out $(@D) $(LOGGED)
+$(OUT)/%-draft-locator/locator.json: | $(OUT)
+	$(TRAIN) fit-locator $($*_SOURCES) $($*_DESIGN) --epochs 4 --steps $(call scaled,250) \
+		--out $(@D) $(LOGGED)
 
-$(OUT)/world-draft-locator/locator.json: | $(OUT)
-	$(TRAIN) fit-locator $(WORLD) --epochs 4 --steps $(call scaled,250) --out $(@D) $(LOGGED)
+$(OUT)/draft/%/metrics.json: $(OUT)/%-draft-locator/locator.json
+	$(TRAIN) fit $($*_SOURCES) --recipe $* --set data.max_epoch_size=$(call scaled,100000) \
+		--locator $(<D) --out $(@D) --replace $(LOGGED)
 
-$(OUT)/draft/world/metrics.json: $(OUT)/world-draft-locator/locator.json
-	$(TRAIN) fit $(WORLD) --recipe world $(PICTURES) --locator $(<D) --out $(@D) --replace $(LOGGED)
+$(OUT)/%-locator/locator.json: | $(OUT)
+	$(TRAIN) fit-locator $($*_SOURCES) $($*_DESIGN) --epochs $($*_LOCATOR_EPOCHS) \
+		--steps $(call scaled,2500) --out $(@D) $(LOGGED)
 
-$(OUT)/gtsrb-locator/locator.json: | $(OUT)
-	$(TRAIN) fit-locator $(GTSRB) --light --epochs 20 $(STEPS) --out $(@D) $(LOGGED)
-
-$(OUT)/gtsrb/metrics.json: $(OUT)/gtsrb-locator/locator.json $(RECIPES)/gtsrb.toml
-	$(TRAIN) fit $(GTSRB) --recipe gtsrb $(PICTURES) --locator $(<D) --out $(@D) --replace $(LOGGED)
+$(OUT)/%/model.json: $(OUT)/draft/%/metrics.json $(OUT)/%-locator/locator.json
+	rm -rf $(@D) $(@D).partial && cp -r $(<D) $(@D).partial
+	$(TRAIN) calibrate --model $(@D).partial --locator $(OUT)/$*-locator $($*_VALIDATION) \
+		--scenes $(DATA)/gtsdb --negatives $(DATA)/photos $(LOGGED)
+	mv $(@D).partial $(@D)
 
 $(OUT)/plate_finder/plate_finder.onnx: | $(OUT)
 	$(TRAIN) fit-plate-finder --scenes $(DATA)/gtsdb --drawings $(DATA)/drawings \
-		--steps $(call scaled,500) --out $(@D) $(LOGGED)
+		--backgrounds $(DATA)/street-views --steps $(call scaled,500) --out $(@D) $(LOGGED)
+
+# Shipping copies the files that the service reads into models/, scores them there, and writes the
+# card's tables. Each evaluation has a folder in OUT/scores, whose name heads its rows in the card.
+GERMAN_SETS := --data $(DATA)/gtsign --data $(DATA)/gtsrb --data $(DATA)/gtsdb \
+	--negatives $(DATA)/coco-photos --negatives $(DATA)/cifar-100
+evaluate = $(TRAIN) evaluate $(2) --out $(OUT)/scores/$*/$(1)
+gtsrb_SCORING = $(call evaluate,gtsrb,--model gtsrb $(GERMAN_SETS))
+world_SCORING = $(call evaluate,stvo,--model stvo $(GERMAN_SETS)) \
+	&& $(call evaluate,world-FR,--model world --country FR --data $(DATA)/france) \
+	&& $(call evaluate,world-CN,--model world --country CN --data $(DATA)/china)
+
+models/plate_finder/plate_finder.onnx: $(OUT)/plate_finder/plate_finder.onnx
+	cp $< $@
+
+$(OUT)/%.shipped: $(OUT)/%/model.json models/plate_finder/plate_finder.onnx
+	rm -rf models/$*/pictures
+	cp -r $(addprefix $(<D)/,*.onnx model.json metrics.json pictures) models/$*
+	$($*_SCORING)
+	$(TRAIN) card --model models/$* $(OUT)/scores/$*/*
+	touch $@
 
 $(OUT):
 	mkdir -p $@

@@ -222,14 +222,32 @@ def calibrate(
     scenes: Annotated[Path, typer.Option(help="GTSDB's scenes, with gt.txt.")],
     negatives: Negatives = None,
     locator: Annotated[str | None, typer.Option(help="First put this locator in.")] = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="Further photos with boxes to validate on. Repeatable."),
+    ] = None,
 ) -> None:
     """Refit the logistic regression that decides if a box is a sign, on validation pictures."""
     from signsight_train.commands.calibrate import calibrate
     from signsight_train.datasets.files import all_unpacked
     from signsight_train.locator.saved import SavedLocator
 
-    with all_unpacked(negatives) as non_signs:
-        calibrate(model, scenes, non_signs, SavedLocator.named(locator) if locator else None)
+    with all_unpacked(negatives) as non_signs, all_unpacked(data) as exports:
+        saved_locator = SavedLocator.named(locator) if locator else None
+        calibrate(model, scenes, non_signs, saved_locator, exports)
+
+
+@commands.command()
+def card(
+    model: Annotated[Path, typer.Option(help="The model folder, whose card is rewritten.")],
+    scores: Annotated[
+        list[Path] | None, typer.Argument(help="Folders that `evaluate` wrote for this model.")
+    ] = None,
+) -> None:
+    """Put evaluations into a model's metrics.json, and write its card's tables from that file."""
+    from signsight_train.commands.cards import write_card
+
+    write_card(model, scores or [])
 
 
 @commands.command()

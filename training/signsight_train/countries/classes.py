@@ -15,11 +15,11 @@ class CodedClasses:
         self.classes = [each.model_copy(deep=True) for each in classes]
         self._labels: dict[Meaning, int] = {}
         for sign in self.classes:
-            # Model folders older than format 3 store neither a meaning key nor country codes, so
-            # both are filled in.
             if meaning := meaning_of(sign):
-                sign.meaning = meaning.key
-                sign.codes = sign.codes or {GERMANY: ""}
+                # Model folders older than format 3 store neither a meaning key nor country codes,
+                # so both are filled in.
+                if not sign.meaning:
+                    sign.meaning, sign.codes = meaning.key, sign.codes or {GERMANY: ""}
                 self._labels.setdefault(meaning, sign.class_id)
 
     def find(self, meaning: Meaning) -> int | None:

@@ -40,12 +40,14 @@ class Scene:
         others: The box and the kind of each object outside those classes. The kind is a German
             (StVO) code, "board", "plate", "sign" (of unknown class), "light" or "back".
         plates: Supplementary plates with their transcripts, which only scoring uses.
+        boxes_every_sign: Whether a detection without a box is surely a false positive.
     """
 
     file: Path
     signs: list[tuple[Box, int]] = field(default_factory=list)
     others: list[tuple[Box, str]] = field(default_factory=list)
     plates: list[Plate] = field(default_factory=list)
+    boxes_every_sign: bool = True
 
 
 @dataclass

@@ -76,7 +76,8 @@ def _examples(model: Model, photo: int, scene: Scene) -> Examples:
     for row, box in enumerate(each.box for each in candidates):
         truth = next((each for each in truths if each.box.iou(box) >= _MIN_MATCH_IOU), None)
         is_part = any(box.share_inside(each.box) > _MAX_FRACTION_INSIDE_SIGN for each in truths)
-        is_doubtful = is_part or (photo < 0 and box.size < _MIN_FALSE_POSITIVE_SIZE)
+        is_small = photo < 0 and box.size < _MIN_FALSE_POSITIVE_SIZE
+        is_doubtful = is_part or is_small or not scene.boxes_every_sign
         if not candidates[row].is_crop and (truth or not is_doubtful):
             labels = truth.labels if truth else frozenset()
             is_right = int(probabilities[row].argmax()) in (labels or ())

@@ -81,7 +81,7 @@ class Findings:
             for name, figures in self.subsets(scored).items()
         }
         parts = {scored.name: self.figures[scored.name]} | subsets
-        return {name: [_value_and_caption(*each) for each in parts[name].items()] for name in parts}
+        return {name: [value_and_caption(*each) for each in parts[name].items()] for name in parts}
 
     def weakest(self, scored: ScoredSet) -> str:
         """List a set's classes of lowest recall as text, such as "Yield 60% of 15; ..."."""
@@ -197,7 +197,7 @@ def training_record(folder: Path) -> dict[str, Any] | None:
     return read_metrics(folder).get("training") if (folder / METRICS).is_file() else None
 
 
-def _value_and_caption(key: str, value: float) -> tuple[str, str]:
+def value_and_caption(key: str, value: float) -> tuple[str, str]:
     """Format a metric as (value, caption). Counts and times are numbers, the rest percentages."""
     number = f"{value:,}" if isinstance(value, int) or key.endswith("_ms") else f"{value:.2%}"
     return number, _FIGURE_CAPTIONS.get(key, key.replace("_", " "))
