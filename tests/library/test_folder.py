@@ -1,5 +1,7 @@
 """Model folders of every released format, and their versions."""
 
+import pickle
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import signsight
 from examples.draw import street
 from signsight import ModelError
+from signsight.model.folder import ModelFolder
 from signsight.model.thresholds import Thresholds
 from tests.support import SPEED_50, STOP, YIELD, crop, model_copy
 
@@ -57,3 +60,11 @@ def test_a_damaged_network_is_found_at_load(tmp_path):
     (folder / "explain.onnx").write_bytes(b"cut")
     with pytest.raises(ModelError, match=r"explain\.onnx is damaged"):
         signsight.load(folder)
+
+
+def test_a_folder_that_is_read_on_demand_is_pickled_whole(tmp_path):
+    folder = ModelFolder(model_copy(tmp_path / "model"), on_demand=True)
+    expected, pickled = (folder.picture(STOP), folder.read("explain.onnx")), pickle.dumps(folder)
+    shutil.rmtree(folder.path)
+    copy = pickle.loads(pickled)
+    assert (copy.picture(STOP), copy.read("explain.onnx")) == expected

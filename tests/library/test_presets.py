@@ -54,8 +54,7 @@ def served(own_presets):
 def test_served_presets_share_the_networks_and_files_of_world(served):
     stvo, europe, world = (served[name] for name in ("stvo", "europe", "world"))
     assert stvo.pipeline is europe.pipeline is world.pipeline
-    assert stvo.folder.read("classifier.onnx") is world.folder.read("classifier.onnx")
-    assert stvo.class_picture(STOP) is world.class_picture(STOP)
+    assert stvo.folder.path == world.folder.path
     assert len({each.version for each in served.values()}) == len(served)
 
 

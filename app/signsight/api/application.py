@@ -19,6 +19,7 @@ from signsight.api.routes import languages, open_inference, operations, pages, p
 from signsight.api.routes import models as model_routes
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
+from signsight.runtime.memory import release_freed_memory
 from signsight.settings import Settings
 
 # Seconds between checks that this server process's Prometheus metrics files still exist. Counts
@@ -54,6 +55,7 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
     # Freezing exempts all start-up objects from garbage collection. Otherwise each full collection
     # would pause the worker for some 40 ms to scan them.
     gc.freeze()
+    release_freed_memory()
     return app
 
 

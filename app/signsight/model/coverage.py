@@ -25,7 +25,7 @@ class Coverage:
         self._model, self._stored = ModelId(manifest.name, manifest.version), manifest.classes
         self._classes = [_with_meaning(each) for each in self._stored]
         self._output_count = folder.output_count
-        self._pictured = {each.class_id for each in self._stored if folder.picture(each.class_id)}
+        self._pictured = set(filter(folder.has_picture, (each.class_id for each in self._stored)))
         self._vocabularies: dict[str | None, Vocabulary] = {}
         self.countries = sorted({code for each in self._stored for code in each.codes})
         self.any_country = any(map(_is_only_in_a_sign_system, self._stored))

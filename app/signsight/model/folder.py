@@ -3,11 +3,10 @@
 Each network is verified against its checksum in the manifest.
 """
 
-import copy
 import hashlib
 import os
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -69,29 +68,35 @@ class Manifest(BaseModel):
 class ModelFolder:
     """A model's files. They are all read at once, so the folder may then be replaced or deleted.
 
+    With `on_demand`, each file is read when it is needed instead, which saves their memory. That
+    suits the shipped models, which stay in place like the rest of the package.
+
     Attributes:
         output_count: The number of the classifier's outputs, not counting "none of these". For a
             preset, it is more than the manifest's classes, which are the first of these outputs.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, on_demand: bool = False) -> None:
         self.path = path
         self.manifest = self._manifest()
         self.output_count = len(self.manifest.classes)
-        self._networks = {name: self._network(name) for name in self.manifest.checksums}
         files = (file.relative_to(path).as_posix() for file in (path / PICTURES).rglob("*.png"))
-        self._pictures = {name: self._bytes(name) for name in files}
+        self._names = {*self.manifest.checksums, *files}
+        self._contents = {} if on_demand else self._all_contents()
         if self.manifest.format_version >= FIRST_FORMAT_WITH_COMPUTED_VERSION:
             self.manifest.version = self._version_with_pictures()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Give pickle all files' contents, so that another process needs no folder."""
+        return vars(self) | {"_contents": self._contents or self._all_contents()}
 
     def with_preset(self, preset: Preset) -> Self:
         """Return a view of the same files with the preset's name and classes, and a new version."""
         classes = preset.classes_from(self.manifest.classes)
         version = checksum(f"{self.manifest.version} {preset}".encode())[:_VERSION_LENGTH]
-        view = copy.copy(self)
-        view.manifest = self.manifest.model_copy(
-            update={"name": preset.name, "version": version, "classes": classes}
-        )
+        facts = {"name": preset.name, "version": version, "classes": classes}
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), manifest=self.manifest.model_copy(update=facts))
         return view
 
     def picture(self, class_id: int, country: str | None = None) -> bytes | None:
@@ -100,23 +105,27 @@ class ModelFolder:
         The plain pictures show Germany's designs, so no sign system comes before them there.
         """
         systems = systems_of(country) if country and country != GERMANY else ()
-        files = (f"{PICTURES}/{design}/{class_id}.png" for design in (country, *systems))
-        local = next(filter(None, map(self._pictures.get, files)), None)
-        return local or self._pictures.get(f"{PICTURES}/{class_id}.png")
+        folders = [*(f"{PICTURES}/{design}" for design in (country, *systems)), PICTURES]
+        files = (f"{folder}/{class_id}.png" for folder in folders)
+        return next((self._content(name) for name in files if name in self._names), None)
+
+    def has_picture(self, class_id: int) -> bool:
+        """Tell whether a class has a plain picture, and so one for every country."""
+        return f"{PICTURES}/{class_id}.png" in self._names
 
     def has(self, network: str) -> bool:
         """Tell whether the folder holds the network with this file name."""
-        return network in self._networks
+        return network in self._names
 
     def read(self, network: str) -> bytes:
         """Return the ONNX network with this file name, or raise a ModelError if there is none."""
         if not self.has(network):
             raise ModelError(f"{self.path / MANIFEST} is damaged: it does not list {network}.")
-        return self._networks[network]
+        return self._content(network)
 
     def fp32_twin(self, network: str) -> bytes | None:
         """Return the float32 version of an int8 network, if the folder holds it."""
-        return self._networks.get(FP32_TWINS[network])
+        return self._content(twin) if self.has(twin := FP32_TWINS[network]) else None
 
     def _version_with_pictures(self) -> str:
         """Extend the manifest's version by the class pictures that affect answers.
@@ -149,9 +158,16 @@ class ModelFolder:
                 f"({key}: {first['msg']})."
             ) from error
 
-    def _network(self, name: str) -> bytes:
-        content = self._bytes(name)
-        if checksum(content) != self.manifest.checksums[name]:
+    def _all_contents(self) -> dict[str, bytes]:
+        return {name: self._verified(name) for name in sorted(self._names)}
+
+    def _content(self, name: str) -> bytes:
+        return self._contents[name] if self._contents else self._verified(name)
+
+    def _verified(self, name: str) -> bytes:
+        """Read a file, and check it against the manifest's checksum if it has one."""
+        content, expected = self._bytes(name), self.manifest.checksums.get(name)
+        if expected is not None and checksum(content) != expected:
             raise ModelError(
                 f"{self.path / name} is damaged: it does not match its checksum in {MANIFEST}. "
                 "Copy the model folder again."

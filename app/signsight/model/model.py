@@ -55,7 +55,7 @@ def load(
         threads: The number of cores that one call uses.
 
     Returns:
-        The model. Its folder is read once, and may be replaced or deleted afterwards.
+        The model. A folder of your own is read once, and may be replaced or deleted afterwards.
 
     Raises:
         ModelError: If the model is missing or damaged, or the provider does not work.
@@ -69,9 +69,10 @@ def load_together(
     """Load several models as `load` does. A model and its presets share files and networks."""
     by_folder: dict[Path, Model] = {}
     loaded = []
-    for path, preset in map(find_model, models):
+    for model in models:
+        path, preset = find_model(model)
         if (key := path.resolve()) not in by_folder:
-            by_folder[key] = Model(ModelFolder(path), provider, threads)
+            by_folder[key] = Model(ModelFolder(path, on_demand=model in SHIPPED), provider, threads)
         loaded.append(by_folder[key].with_preset(preset) if preset else by_folder[key])
     return loaded
 
@@ -345,8 +346,8 @@ class Model:
             InputError: If the model lacks the country.
         """
         vocabulary = self.vocabulary(country)
-        has_picture = class_id in vocabulary.pictured
-        return self.folder.picture(class_id, vocabulary.country) if has_picture else None
+        has_class = any(each.class_id == class_id for each in self.classes)
+        return self.folder.picture(class_id, vocabulary.country) if has_class else None
 
     def takes(self, country: str) -> bool:
         """Tell whether the model answers for the country with this ISO 3166 code."""

@@ -98,7 +98,7 @@ class ServedModel(BaseModel):
             countries=model.countries,
             any_country=model.any_country,
             class_count=len(model.classes),
-            pictures=any(model.class_picture(each.class_id) for each in model.classes),
+            pictures=any(model.folder.has_picture(each.class_id) for each in model.classes),
         )
 
 

@@ -90,7 +90,8 @@ async def _run_task(
     headers = None
     if task.keywords.lang is not None:
         lang, headers = language_of(request, task.keywords.lang)
-        task = replace(task, keywords=task.keywords._replace(lang=lang))
+        if lang != task.keywords.lang:
+            task = replace(task, keywords=task.keywords._replace(lang=lang))
     return await service.scheduler.answer(task, form.files, request.receive), headers
 
 
