@@ -105,7 +105,6 @@ def test_a_preset_with_classes_that_its_countries_lack_is_refused():
         open_model("unfit")
 
 
-@pytest.mark.xfail(strict=True, reason="`decide` counts the outputs beyond a preset as none")
 def test_the_classes_outside_a_preset_count_as_foreign_ones(served):
     preset, world = served["stvo"].predict(crop("45")), served["world"]
     expected = world.predict(crop("45"), country="DE").probabilities[:327]

@@ -30,3 +30,12 @@ def test_a_new_locator_brings_its_card_and_leaves_nothing_of_the_old_one(tmp_pat
     assert signsight.load(folder).folder.read("locator.onnx") == network
     assert SavedLocator.named(str(folder)).networks == {"locator.onnx": network}
     assert (folder / "MODEL_CARD.other.md").read_text() == "Share alike."
+
+
+def test_further_photos_need_a_validation_part(tmp_path):
+    folder, scenes = model_copy(tmp_path / "model"), tmp_path / "scenes"
+    scenes.mkdir()
+    photo().save(scenes / "a.jpg")
+    (scenes / "gt.txt").write_text("a.jpg;480;110;679;309;14")
+    with pytest.raises(TrainingError, match="no validation part"):
+        calibrate(folder, scenes, [], None, [tmp_path / "model/pictures"])

@@ -19,7 +19,7 @@ from signsight_train.networks.loop import Phase, epoch_batches
 from signsight_train.recipes.recipe import built_in_recipes, load_recipe
 from tests.support import crop, run
 
-OURS = {"lenet", "gtsrb", "stvo", "europe", "world", "country", "transfer", "extend"}
+OURS = {"lenet", "gtsrb", "world", "country", "transfer", "extend"}
 
 
 @pytest.mark.parametrize("name", sorted(set(built_in_recipes()) - OURS))

@@ -26,7 +26,7 @@ from signsight_train.skips import Skip
 
 # Photos with bounding boxes fine-tune this shipped model's locator by default, because it detects
 # signs of every shape.
-_LOCATOR_FOR_BOXES = "stvo"
+_LOCATOR_FOR_BOXES = "world"
 
 
 @dataclass

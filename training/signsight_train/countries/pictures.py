@@ -24,6 +24,8 @@ def write_national_pictures(
     for country in {each.country for each in drawings} - {GERMANY}:
         own = TrainingData([], drawings=[each for each in drawings if each.country == country])
         write_pictures(class_pictures(own), folder / PICTURES / country)
-    if parent and parent.keeps_classes:
-        for national in (parent.folder.path / PICTURES).glob("*/"):
-            shutil.copytree(national, folder / PICTURES / national.name, dirs_exist_ok=True)
+    if parent:
+        for file in (parent.folder.path / PICTURES).glob("*/*.png"):
+            if int(file.stem) < parent.class_count:
+                (folder / PICTURES / file.parent.name).mkdir(exist_ok=True)
+                shutil.copyfile(file, folder / PICTURES / file.parent.name / file.name)

@@ -7,10 +7,9 @@ import.
 from dataclasses import dataclass
 from pathlib import Path
 
-from signsight.model.folder import FP32_TWINS, LOCATOR, REFINER
+from signsight.model.folder import FP32_TWINS, LOCATOR, REFINER, find_model
 from signsight.model.networks.locator import Locator
 from signsight.runtime.session import Session
-from signsight.runtime.shipped import SHIPPED, shipped_model
 
 # The files that a locator may have besides its proposal network: the refiner, and the unquantized
 # version of each network.
@@ -27,7 +26,7 @@ class SavedLocator:
     @classmethod
     def named(cls, name: str) -> "SavedLocator":
         """Load the locator of a shipped model, or of a folder that `fit` or `fit-locator` wrote."""
-        folder = shipped_model(name) if name in SHIPPED else Path(name)
+        folder = find_model(name)[0]
         names = [LOCATOR, *(each for each in OPTIONAL_FILES if (folder / each).exists())]
         saved = cls(folder, {name: (folder / name).read_bytes() for name in names})
         saved.opened()  # A damaged file should fail now, and not after the training.

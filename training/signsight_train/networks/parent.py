@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import onnx
+from onnx import numpy_helper
 from PIL import Image
 
 from signsight import load
@@ -37,8 +39,13 @@ class ParentModel:
 
     @property
     def classifier(self) -> bytes:
-        """The parent's classifier as ONNX, in its floating-point version if there is one."""
-        return self.folder.fp32_twin(CLASSIFIER) or self.folder.read(CLASSIFIER)
+        """The parent's classifier as ONNX, in its floating-point version if there is one.
+
+        For a preset, it has only the outputs of the preset's classes, and "none of these".
+        """
+        network = self.folder.fp32_twin(CLASSIFIER) or self.folder.read(CLASSIFIER)
+        beyond_preset = range(len(self.folder.manifest.classes), self.folder.output_count)
+        return _without_outputs(network, beyond_preset) if beyond_preset else network
 
     def class_pictures(self) -> dict[int, Pixels]:
         """Return the parent's picture of each inherited class that has one, by label.
@@ -59,6 +66,21 @@ class ParentModel:
             network = Network.model_validate(record["recipe"]["network"])
             settings["network"] = network.as_built().model_dump()
         return settings
+
+
+def _without_outputs(network: bytes, outputs: range) -> bytes:
+    """Delete some outputs from the last layer of a floating-point ONNX classifier."""
+    model = onnx.load_from_string(network)
+    width = model.graph.output[0].type.tensor_type.shape.dim[-1]
+    for weights in model.graph.initializer:
+        # Only the last layer's kernel and bias are as wide as the output.
+        if weights.dims[-1:] == [width.dim_value]:
+            kept = np.delete(numpy_helper.to_array(weights), outputs, axis=-1)
+            weights.CopyFrom(numpy_helper.from_array(kept, weights.name))
+    width.dim_value -= len(outputs)
+    del model.graph.value_info[:]
+    content: bytes = model.SerializeToString()
+    return content
 
 
 def _unpadded(png: bytes) -> Pixels:

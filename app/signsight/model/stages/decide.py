@@ -80,13 +80,13 @@ def _narrowed(softmax: Floats, vocabulary: Vocabulary, foreign_odds: float) -> F
     The fraction `foreign_odds` of their probability counts for "none of these". Otherwise a foreign
     sign would get the nearest local class with full confidence.
     """
-    classes = softmax[:, : len(vocabulary.classes)]
-    if not len(vocabulary.foreign):
-        return classes
-    local = classes.copy()
+    count, outputs = len(vocabulary.classes), vocabulary.output_count
+    if len(vocabulary.local) == outputs:
+        return softmax[:, :count]
+    local = softmax[:, :count].copy()
     local[:, vocabulary.foreign] = 0
-    none = softmax[:, len(vocabulary.classes) :].sum(axis=1, keepdims=True)
-    foreign = classes[:, vocabulary.foreign].sum(axis=1, keepdims=True)
-    total = local.sum(axis=1, keepdims=True) + none + foreign_odds * foreign
-    local /= np.maximum(total, np.finfo(np.float32).tiny)
+    # The outputs beyond a preset's classes count as foreign too.
+    foreign = softmax[:, vocabulary.foreign].sum(axis=1) + softmax[:, count:outputs].sum(axis=1)
+    total = local.sum(axis=1) + softmax[:, outputs:].sum(axis=1) + foreign_odds * foreign
+    local /= np.maximum(total, np.finfo(np.float32).tiny)[:, None]
     return local
