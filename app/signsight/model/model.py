@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -37,6 +38,10 @@ from signsight.runtime.shipped import SHIPPED, WORLD
 from signsight.translation import checked_language
 
 __all__ = ["Explanation", "Model", "Prediction", "Result", "SignClass", "Signs", "load"]
+
+# This many sets of options stay checked, since a service repeats the same ones for every picture.
+_MAX_CACHED_QUERIES = 64
+_cached_query = lru_cache(_MAX_CACHED_QUERIES, typed=True)(Query)
 
 _HINT = (
     f"{SHIPPED[0]} knows only 43 German signs. The model {WORLD} may name this one: "
@@ -377,7 +382,7 @@ class Model:
         vocabulary = self.vocabulary(country)
         # A model's default country is worth stating only if it decides the rules.
         states_country = country is not None or vocabulary.has_plates
-        return Query(
+        return _cached_query(
             vocabulary, top_k, min_confidence, read, _checked(lang), states_country, self.hint
         )
 

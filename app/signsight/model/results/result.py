@@ -208,17 +208,15 @@ class Result:
 
     def _predictions(self) -> list[schema.Prediction]:
         """Return the JSON of the country's `top_k` likeliest classes."""
-        vocabulary, lang = self.query.vocabulary, self.query.lang
+        vocabulary, lang, top_k = self.query.vocabulary, self.query.lang, self.query.top_k
         local, unit = vocabulary.local, MPH if self.reading.unit == MPH else None
-        probabilities = self.probabilities
-        order = local[(-probabilities[local]).argsort(kind="stable")[: self.query.top_k]]
-        return [
-            {
-                **prepared(vocabulary, at, lang, unit),
-                "probability": _rounded(probabilities.item(at)),
-            }
-            for at in order.tolist()
-        ]
+        order = local.take((-self.probabilities.take(local)).argsort(kind="stable")[:top_k])
+        predictions = []
+        for index in order.tolist():
+            body = prepared(vocabulary, index, lang, unit).copy()
+            body["probability"] = _rounded(self.probabilities.item(index))
+            predictions.append(body)
+        return predictions
 
     def _with_plates(self, preview: bool) -> schema.SignWithPlates:
         """Return the JSON fields that a sign has even if a board only shows it."""
