@@ -3,11 +3,12 @@
 import time
 from statistics import median
 
-from benchmarks.servers import SERVE, running
-from benchmarks.workloads import photo, scene
+from benchmarks.servers import SERVE, Server, running
+from benchmarks.workloads import Request, crop, photo, scene
 from signsight.runtime.shipped import SHIPPED, shipped_model
 
 _STARTS = 3
+_PAIRS_OF_CROPS = 1000  # Requests with a country and with a location, which take turns.
 
 
 def costs(repeats: int) -> None:
@@ -17,6 +18,8 @@ def costs(repeats: int) -> None:
     print(f"The model folders: {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
     with running(SERVE) as server:
         print(f"Idle worker: {server.megabytes('rss'):.0f} MB resident")
+        print(f"`location` and `lang` add {_added_by_location(server):.1%} to a crop")
+        print(f"Idle after those: {server.megabytes('rss'):.0f} MB resident")
         server.use_every_model()
         print(f"After every model has worked: {server.megabytes('rss'):.0f} MB resident\n")
         print("| Work | Model | Locating adds, ms | /explain, ms |\n|---|---|--:|--:|")
@@ -27,6 +30,18 @@ def costs(repeats: int) -> None:
                     [*routes, f"/explain?model={name}"], [data], repeats
                 )
                 print(f"| {work} | {name} | {located - whole:.1f} | {explained:.0f} |", flush=True)
+
+
+def _added_by_location(server: Server) -> float:
+    """The share of time that a new location with each crop and a language add to a country."""
+    picture = crop()
+
+    def ratio(step: int) -> float:
+        queries = "country=FR", f"location={45.7 + step / 1e5},4.83&lang=fr"
+        plain, located = (server.milliseconds(Request(f"/predict?{q}", picture)) for q in queries)
+        return located / plain
+
+    return median(map(ratio, range(_PAIRS_OF_CROPS))) - 1
 
 
 def _seconds_to_start(workers: str) -> float:
