@@ -1,15 +1,23 @@
 import hashlib
+import io
 import threading
 import zipfile
+import zlib
 from collections import Counter
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
+from signsight.catalogue import GERMANY, classes_of, meanings
+from signsight.primitives.box import Box
 from signsight_train.commands.download import DATA_SETS, Archive, DataSet, download
 from signsight_train.countries.catalogued import countries_in
+from signsight_train.datasets.dataset import UNKNOWN
+from signsight_train.datasets.formats.exports.reading import read_export
+from signsight_train.datasets.public import abroad, scoring_sets
 from signsight_train.errors import TrainingError
 from tests.support import run
 
@@ -142,3 +150,163 @@ def test_a_damaged_archive_is_named_and_leaves_no_data_set(tmp_path, mirror):
     with pytest.raises(TrainingError, match=r"FullIJCNN2013\.zip is damaged.*download again"):
         download("gtsdb", DATA_SETS["gtsdb"], tmp_path, mirror)
     assert not (tmp_path / "gtsdb").exists()
+
+
+def download_repositories(tmp_path, mirror, name, *repositories):
+    """Download a data set whose archives hold the given files, and return its folder."""
+    for archive, files in zip(DATA_SETS[name].archives, repositories, strict=True):
+        serve_repository(tmp_path, archive, files)
+    download(name, DATA_SETS[name], tmp_path, mirror)
+    return tmp_path / name
+
+
+def picture(width, height, kind="JPEG", orientation=1):
+    """Encode a blank picture that is stored with this size and EXIF orientation."""
+    exif, encoded = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.new("RGB", (width, height)).save(encoded, kind, exif=exif)
+    return encoded.getvalue()
+
+
+def test_french_photos_become_an_export_of_meanings_in_two_halves(tmp_path, mirror):
+    files = {
+        "dataset/train/images/0002.jpg": picture(750, 1000),
+        "dataset/train/labels/0002.csv": "101,385,603,796,ceder\r\n5,5,25,45,frouge\r\n",
+        "dataset/train/images/0001.jpg": picture(100, 100),
+        "dataset/train/labels/0001.csv": "\n",
+        "dataset/train/images/0008.jpg": picture(100, 100),
+        "dataset/train/labels/0008.csv": "10,20,30,35,stop\n90,30,760,650,danger\n",
+        "dataset/val/images/0005.jpg": picture(100, 100),
+        "dataset/val/labels/0005.csv": "",
+    }
+    export = read_export(download_repositories(tmp_path, mirror, "france", files))
+    assert not export.train
+    for parity, half in enumerate((export.validation, export.test)):
+        assert {zlib.crc32(scene.file.name.encode()) % 2 for scene in half} == {parity}
+    scenes = {scene.file.stem: scene for scene in export.validation + export.test}
+    assert scenes.keys() == {"0001", "0002", "0008"}
+    [(box, label)] = scenes["0002"].signs
+    assert (box, export.classes[label].name) == (Box(101, 385, 502, 411), "yield")
+    assert not scenes["0002"].others + scenes["0001"].signs + scenes["0008"].signs
+    assert scenes["0008"].others == [(Box(10, 20, 20, 15), "sign"), (Box(90, 30, 10, 70), "sign")]
+
+
+def test_a_french_box_keeps_its_place_in_a_photo_with_exif_rotation(tmp_path, mirror):
+    files = {
+        "dataset/train/images/0002.jpg": picture(1000, 750, orientation=6),
+        "dataset/train/labels/0002.csv": "101,385,603,796,ceder\n",
+    }
+    export = read_export(download_repositories(tmp_path, mirror, "france", files))
+    [scene] = export.validation + export.test
+    assert [box for box, _ in scene.signs] == [Box(101, 385, 502, 411)]
+
+
+def test_chinese_crops_are_sorted_by_meaning_and_capped_in_each_half(tmp_path, mirror):
+    crop = picture(24, 24, "PNG")
+    files = {f"DataSet/train/il60/{number}.png": crop for number in range(100)} | {
+        "DataSet/train/pm10/1.png": crop,
+        "DataSet/train/pm20/1.png": crop,
+        "DataSet/train/pl40/narrow.png": picture(23, 60, "PNG"),
+        "DataSet/train/po/1.png": crop,
+        "DataSet/test/ps/1.png": crop,
+    }
+    folder = download_repositories(tmp_path, mirror, "china", files)
+    assert {path.name for path in folder.glob("*/*")} == {"minimum_speed_60", "weight_limit"}
+    assert len(list(folder.glob("*/weight_limit/*"))) == 2
+    for parity, half in enumerate(("validation", "test")):
+        names = [path.name.removeprefix("il60_") for path in folder.glob(f"{half}/minimum*/*")]
+        assert [zlib.crc32(name.encode()) % 2 for name in names] == [parity] * 40
+
+
+@pytest.mark.parametrize(
+    ("table", "column"), [("abroad", "box"), ("france", "box"), ("china", "folder")]
+)
+def test_the_label_tables_give_each_row_one_meaning_of_the_catalogue(table, column):
+    file = Path(scoring_sets.__file__).with_name(f"{table}.csv")
+    keys = abroad.read_meaning_keys(file, column)
+    assert len(keys) == len(file.read_text().splitlines()) - 1
+    assert set(keys.values()) - {"none"} <= meanings().keys()
+
+
+def test_the_coco_photos_leave_out_those_with_signs_and_the_masks(tmp_path, mirror):
+    names = (
+        "images/train2017/000000000009.jpg",
+        "images/train2017/000000000064.jpg",
+        "images/val2017/000000000139.jpg",
+        "images/val2017/000000011122.jpg",
+        "semantic_segmentation/masks/val2017/000000000139.png",
+    )
+    folder = download_repositories(tmp_path, mirror, "coco-photos", dict.fromkeys(names, ""))
+    assert {path.name for path in folder.iterdir()} == {"000000000009.jpg", "000000000139.jpg"}
+
+
+def test_street_views_of_the_same_name_are_all_kept(tmp_path, mirror):
+    names = ("review_faces/a/left.jpg", "review_faces/b/left.jpg", "signs/a/1.jpg")
+    files = {f"coverage-map/public/data/{name}": "" for name in names}
+    folder = download_repositories(tmp_path, mirror, "street-views", files)
+    assert {path.name for path in folder.iterdir()} == {"a_left.jpg", "b_left.jpg"}
+
+
+def test_an_archive_with_other_content_is_refused_and_leaves_no_data_set(tmp_path, mirror):
+    with pytest.raises(TrainingError, match="not the one that we know"):
+        download_repositories(tmp_path, mirror, "france", {"README.md": ""})
+    assert not (tmp_path / "france").exists()
+
+
+def voc_labels(number, boxes):
+    """Write the Pascal VOC file of a Belarusian photo, with a square for each (name, corner)."""
+    objects = "".join(
+        f"<object><name>{name}</name><bndbox><xmin>{corner}</xmin><ymin>{corner}</ymin>"
+        f"<xmax>{corner + 8}</xmax><ymax>{corner + 8}</ymax></bndbox></object>"
+        for name, corner in boxes
+    )
+    return f"<annotation><filename>road{number}.png</filename>{objects}</annotation>"
+
+
+@pytest.fixture
+def photos_abroad(tmp_path, mirror):
+    """Download a miniature of `abroad`, in which the Belarusian photo 161 has five boxes."""
+    photo, square = picture(64, 64), "3 0.5 0.5 0.25 0.25\n"
+    australia, italy, belarus = {}, {}, {}
+    for name in ("a-1", "a-2", "b-1"):
+        australia[f"traffic_signs/Train_Data/images/{name}.jpg"] = photo
+        australia[f"traffic_signs/Train_Data/labels/{name}.txt"] = square
+    for part in ("train", "test"):
+        italy[f"datasets/TrafficSigns/images/{part}/{part}1.jpg"] = photo
+        italy[f"datasets/TrafficSigns/labels/{part}/{part}1.txt"] = square
+    boxes = [("stop", 10), ("stop", 20), ("stop", 30), ("stop", 40), ("trafficlight", 50)]
+    for number in range(160, 877):
+        belarus[f"images/road{number}.png"] = picture(64, 64, "PNG")
+        belarus[f"annotations/road{number}.xml"] = voc_labels(number, boxes * (number == 161))
+    return download_repositories(tmp_path, mirror, "abroad", australia, belarus, italy)
+
+
+def test_abroad_keeps_one_patch_of_a_photo_and_only_each_country_s_own_photos(photos_abroad):
+    assert sorted(path.name[0] for path in photos_abroad.glob("AU/*.jpg")) == ["a", "b"]
+    assert [path.name for path in photos_abroad.glob("IT/*.jpg")] == ["test1.jpg"]
+    assert (photos_abroad / "IT/test1.txt").read_text() == "0 0.5 0.5 0.25 0.25\n"
+    belarusian = {path.stem for path in photos_abroad.glob("BY/*.png")}
+    assert belarusian == {f"road{number}" for number in range(161, 877)}
+
+
+def test_boxes_abroad_get_the_classes_that_the_table_gives(photos_abroad, tmp_path, monkeypatch):
+    classes = classes_of(GERMANY)
+    [stop] = [each.class_id for each in classes if each.stvo_code == "206"]
+    photo = photos_abroad / "BY/road161.png"
+    [boxed] = [each for each in read_export(photo.parent).train if each.file == photo]
+    boxes = sorted(box for box, _ in boxed.signs)
+    rows = zip(boxes, ("stop", "kangaroos", "none"), strict=False)
+    table = tmp_path / "meanings.csv"
+    table.write_text(
+        "box,meaning\n" + "".join(f"{abroad.box_id(photo, box)},{key}\n" for box, key in rows)
+    )
+    monkeypatch.setattr(abroad, "_MEANINGS_FILE", table)
+    scenes = {scene.file.name: scene for scene in abroad.read_abroad(photos_abroad, classes)}
+    assert scenes[photo.name].signs == [(boxes[0], stop), (boxes[1], UNKNOWN), (boxes[2], UNKNOWN)]
+    assert scenes[photo.name].others == [(boxes[3], "sign")]
+    assert scenes["test1.jpg"].others == [(Box(24, 24, 16, 16), "sign")]
+
+
+def test_a_folder_without_photos_from_abroad_is_refused_with_the_way_out(tmp_path):
+    with pytest.raises(TrainingError, match="download abroad"):
+        abroad.read_abroad(tmp_path, classes_of(GERMANY))

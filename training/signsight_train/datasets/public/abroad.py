@@ -33,8 +33,7 @@ def read_abroad(folder: Path, classes: list[SignClass]) -> list[Scene]:
     Raises:
         TrainingError: If the folder holds no export.
     """
-    with _MEANINGS_FILE.open(encoding="utf-8", newline="") as file:
-        keys = {row["box"]: row["meaning"] for row in csv.DictReader(file)}
+    keys = read_meaning_keys(_MEANINGS_FILE, "box")
     known, scenes = ClassList(classes), []
     for export in filter(None, map(read_export, sorted(folder.glob("*/")))):
         for photo in export.train + export.validation + export.test:
@@ -53,6 +52,12 @@ def read_abroad(folder: Path, classes: list[SignClass]) -> list[Scene]:
     return scenes
 
 
+def read_meaning_keys(table: Path, column: str) -> dict[str, str]:
+    """Return the meaning key in each row of a table such as abroad.csv, by the row's `column`."""
+    with table.open(encoding="utf-8", newline="") as file:
+        return {row[column]: row["meaning"] for row in csv.DictReader(file)}
+
+
 def box_id(photo: Path, box: Box) -> str:
-    """Return a box's id in abroad.csv: the CRC-32 of its photo's name, and its top left corner."""
+    """Return a box's id in our tables: the CRC-32 of its photo's name, and its top left corner."""
     return f"{zlib.crc32(photo.name.encode()):08x}-{box.x:.0f}-{box.y:.0f}"

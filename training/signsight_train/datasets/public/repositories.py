@@ -1,7 +1,7 @@
 """Extract data sets from the GitHub repositories that `download` has unpacked.
 
-Each public function takes the unpacked repository and creates the data set's folder from it, by
-moving the wanted files or by rendering SVG drawings to PNG.
+Each `take_` or `render_` function takes the unpacked repository and creates the data set's folder
+from it, by moving the wanted files or by rendering SVG drawings to PNG.
 """
 
 import io
@@ -70,14 +70,14 @@ def take_gtsign(unpacked: Path, folder: Path) -> None:
     """Move GTSIGN-220's crops and its test list from the unpacked repository into `folder`."""
     folder.mkdir()
     for name in ("GTSD-220", "test.txt"):
-        _required_paths(unpacked, f"*/{name}")[0].rename(folder / name)
+        required_paths(unpacked, f"*/{name}")[0].rename(folder / name)
 
 
 def render_drawings(unpacked: Path, folder: Path) -> None:
     """Render each German sign drawing into `folder`, as an RGBA PNG named by its code."""
     folder.mkdir()
     for file in progress(
-        _required_paths(unpacked, "*/public/signs/**/*.svg"), "Rendering the drawings"
+        required_paths(unpacked, "*/public/signs/**/*.svg"), "Rendering the drawings"
     ):
         if name := _DRAWING_NAME_PATTERN.fullmatch(file.stem):
             (folder / f"{name[1]}.png").write_bytes(render_svg(file))
@@ -86,15 +86,15 @@ def render_drawings(unpacked: Path, folder: Path) -> None:
 def render_countries(unpacked: Path, folder: Path) -> None:
     """Render the drawings that the catalogue names, into a subfolder per country or sign system."""
     for table, pattern in _COUNTRY_DRAWINGS.items():
-        _render_table(table, _required_paths(unpacked, pattern), folder / table)
+        _render_table(table, required_paths(unpacked, pattern), folder / table)
     for table, pattern in _WORLD_DRAWINGS.items():
-        _render_table(table, _required_paths(unpacked, pattern), folder / WORLD_FOLDER / table)
+        _render_table(table, required_paths(unpacked, pattern), folder / WORLD_FOLDER / table)
 
 
 def take_photos(unpacked: Path, folder: Path) -> None:
     """Move the first photos of each Caltech-101 class into `folder`, to serve as negatives."""
     folder.mkdir()
-    for class_folder in _required_paths(unpacked, "*/101_ObjectCategories/*"):
+    for class_folder in required_paths(unpacked, "*/101_ObjectCategories/*"):
         if class_folder.name not in _EXCLUDED_CALTECH_CLASSES:
             for file in sorted(class_folder.glob("*.jpg"))[:_MAX_PHOTOS_PER_CLASS]:
                 file.rename(folder / f"{class_folder.name}_{file.name}")
@@ -104,14 +104,28 @@ def take_photos(unpacked: Path, folder: Path) -> None:
 def take_abroad(unpacked: Path, folder: Path) -> None:
     """Move the boxed photos from Australia, Belarus and Italy into a folder for each country."""
     # Australia's patches overlap, so each source photo gives only one. Its id starts their names.
-    australian = _required_paths(unpacked, "*/traffic_signs/Train_Data/**/*.jpg")
+    australian = required_paths(unpacked, "*/traffic_signs/Train_Data/**/*.jpg")
     _take_yolo({each.name.split("-")[0]: each for each in australian}.values(), folder / "AU")
     # The other parts of the Italian set are copies of GTSDB.
-    _take_yolo(_required_paths(unpacked, "*/datasets/TrafficSigns/images/test/*"), folder / "IT")
+    _take_yolo(required_paths(unpacked, "*/datasets/TrafficSigns/images/test/*"), folder / "IT")
     (folder / "BY").mkdir()
     for number in _BELARUSIAN_PHOTOS:
         for name in (f"images/road{number}.png", f"annotations/road{number}.xml"):
-            _required_paths(unpacked, f"*/{name}")[0].rename(folder / "BY" / Path(name).name)
+            required_paths(unpacked, f"*/{name}")[0].rename(folder / "BY" / Path(name).name)
+
+
+def take_street_views(unpacked: Path, folder: Path) -> None:
+    """Move the four views of each French panorama into `folder`, to serve as backgrounds."""
+    folder.mkdir()
+    for file in required_paths(unpacked, "*/coverage-map/public/data/review_faces/*/*.jpg"):
+        file.rename(folder / f"{file.parent.name}_{file.name}")
+
+
+def required_paths(unpacked: Path, pattern: str) -> list[Path]:
+    """Return the sorted paths that match a glob pattern, or raise a TrainingError if none does."""
+    if not (paths := sorted(unpacked.glob(pattern))):
+        raise TrainingError(f"The downloaded archive is not the one that we know: no {pattern}.")
+    return paths
 
 
 def _take_yolo(photos: Iterable[Path], folder: Path) -> None:
@@ -147,10 +161,3 @@ def _without_paper(png: bytes) -> Image.Image:
     cv2.fillConvexPoly(inside, hull, 255, cv2.LINE_AA)
     rgba[..., 3] = np.minimum(rgba[..., 3], inside)
     return Image.fromarray(rgba)
-
-
-def _required_paths(unpacked: Path, pattern: str) -> list[Path]:
-    """Return the sorted paths that match a glob pattern, or raise a TrainingError if none does."""
-    if not (paths := sorted(unpacked.glob(pattern))):
-        raise TrainingError(f"The downloaded archive is not the one that we know: no {pattern}.")
-    return paths
