@@ -17,16 +17,17 @@ export function knownClasses(choice) {
   return lists.get(key);
 }
 
-// Resolves to `lang`, the main language of a country, and `names`, a Map from class ids to their names in it.
+// Resolves to `lang`, the main language of a country, and `classes`, a Map from ids to the classes in that language.
 // The Map is empty if there is no country, or if its language is the choice's own or none that the server speaks.
-export async function localNames({ model, query }, country) {
+export async function localClasses({ model, query }, country) {
   const lang = country && mainLanguageOf(country);
   const isWanted = isSpoken(lang) && lang !== query.lang;
   const classes = isWanted ? await knownClasses({ model, query: { model: model.name, country, lang } }) : [];
-  return { lang, names: new Map(classes.map(({ class_id, name }) => [class_id, name])) };
+  return { lang, classes: new Map(classes.map((each) => [each.class_id, each])) };
 }
 
 // Writes a class's local name into an element, unless it is the name that the page shows already.
-export function showLocalName(node, { class_id, name }, { lang = "", names }) {
-  Object.assign(node, { lang, textContent: names.get(class_id) === name ? "" : (names.get(class_id) ?? "") });
+export function showLocalName(node, { class_id, name }, { lang, classes }) {
+  const localName = classes.get(class_id)?.name ?? name;
+  if (localName !== name) Object.assign(node, { lang, textContent: localName });
 }

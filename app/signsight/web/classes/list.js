@@ -5,7 +5,7 @@ import { byId, element, failure, fromTemplate } from "../dom.js";
 import { plural, t } from "../language/texts.js";
 import { searchIn } from "../search.js";
 import { code, dotted } from "../wording.js";
-import { knownClasses, localNames, showLocalName } from "./known.js";
+import { knownClasses, localClasses, showLocalName } from "./known.js";
 import { classPicture } from "./picture.js";
 
 const [list, search] = [byId("class-list"), byId("search")];
@@ -17,15 +17,21 @@ export async function showClasses() {
   const { signal } = (loading = new AbortController());
   try {
     const choice = await currentChoice();
-    const [classes, local] = await Promise.all([knownClasses(choice), localNames(choice, choice.country)]);
+    const [classes, local] = await Promise.all([knownClasses(choice), localClasses(choice, choice.country)]);
     signal.throwIfAborted();
     const { name, version, provider } = choice.model;
     byId("class-count").textContent = `(${classes.length})`;
     byId("about").textContent = t("Model {name} {version}, on {provider}.", { name, version, provider: provider.toUpperCase() });
-    showList(classes.map((sign) => ({ ...sign, local_name: local.names.get(sign.class_id) })), choice, local);
+    showList(classes.map((sign) => withLocalWords(sign, local)), choice, local);
   } catch (error) {
     if (!signal.aborted) list.replaceChildren(failure(error.message, showClasses));
   }
+}
+
+// Returns a class with its name and keywords in the country's own language added, so that the search finds those too.
+function withLocalWords(sign, local) {
+  const { name, keywords = [] } = local.classes.get(sign.class_id) ?? {};
+  return { ...sign, local_name: name, keywords: [...(sign.keywords ?? []), ...keywords] };
 }
 
 // Returns the heading of each category, in the order in which the list shows them.

@@ -2,7 +2,7 @@
 // warnings and the next likeliest classes follow, and the details for developers come last.
 
 import { pickModel, worldwideModel } from "../choice/choice.js";
-import { localNames, showLocalName } from "../classes/known.js";
+import { localClasses, showLocalName } from "../classes/known.js";
 import { classPicture } from "../classes/picture.js";
 import { element, fromTemplate } from "../dom.js";
 import { t } from "../language/texts.js";
@@ -50,7 +50,7 @@ function showName(find, result, choice) {
   }
   find(".reason").textContent = dotted(code(first, country), t("{percent} sure", { percent: percent(first.probability) }));
   // The answer is whole without the local name, so a failure to fetch it is not shown.
-  localNames(choice, country).then((local) => showLocalName(find(".local-name"), first, local), () => {});
+  localClasses(choice, country).then((local) => showLocalName(find(".local-name"), first, local), () => {});
 }
 
 function whyUnnamed({ sign_found, text }) {
