@@ -26,6 +26,9 @@ class SignClass(BaseModel):
         description="Its code in each country that has it, or '' where it has no number there.",
     )
     code: str | None = Field(default=None, description="Its code in the country asked for.")
+    mapillary: str | None = Field(default=None, description="Its label in Mapillary's taxonomy.")
+    description: str | None = Field(default=None, description="What a road user must do.")
+    picture_url: str | None = Field(default=None, description="Relative to the server's root.")
 
     @model_validator(mode="after")
     def _with_german_code(self) -> Self:

@@ -35,6 +35,12 @@ def meanings_in(country: str) -> frozenset[str]:
     else:
         used = set(systems_of(country))
         tables = used | {each for each in countries() if used.intersection(systems_of(each))}
+    return _meanings_of(frozenset(tables))
+
+
+@cache
+def _meanings_of(tables: frozenset[str]) -> frozenset[str]:
+    """Return the meanings in these tables. Countries with the same tables share one set."""
     return frozenset(sign.meaning for table in tables for sign in signs_of(table))
 
 

@@ -4,6 +4,7 @@ Only the part of the syntax that plates need is covered: days, holidays and time
 """
 
 import re
+from typing import NamedTuple
 
 # The abbreviations of opening_hours, and the words that a driver knows. rule.js has a copy.
 _WORDS = {
@@ -22,12 +23,22 @@ _WORDS = {
 _LOOSE_TIMES = re.compile(
     r"(\d\d?)(?:[:.h](\d\d))?\s*h?\s*[-\u2013]\s*(\d\d?)(?:[:.h](\d\d))?(?:\s*(?:h|Uhr)\b)?"
 )
-# These patterns match one day, a list or range of days, and a list of times, in opening_hours.
-_DAY = f"(?:{'|'.join(_WORDS)})"
-_DAYS = rf"{_DAY}(?:[-,]{_DAY})*"
-_TIMES = r"\d\d:\d\d-\d\d:\d\d(?:,\d\d:\d\d-\d\d:\d\d)*"
+# These patterns match the days and the times of opening_hours, singly and in lists.
+_WEEKDAY = "(?:Mo|Tu|We|Th|Fr|Sa|Su)"
+_DAY_OR_RANGE = f"(?:{_WEEKDAY}(?:-{_WEEKDAY})?|PH|SH)"
+_DAYS = f"{_DAY_OR_RANGE}(?:,{_DAY_OR_RANGE})*"
+_SPAN = r"\d\d:\d\d-\d\d:\d\d"
+_TIMES = f"{_SPAN}(?:,{_SPAN})*"
 # One rule of opening_hours, which is the part between semicolons.
 _RULE = re.compile(rf"{_DAYS}(?: (?:{_TIMES}|off))?|{_TIMES}")
+
+
+class HoursRule(NamedTuple):
+    """One rule of opening_hours, such as "Mo-Fr,Su 07:00-17:00" or "PH off"."""
+
+    days: list[str]  # Single days and ranges, such as "Su" and "Mo-Fr".
+    spans: list[str]  # Ranges of times, such as "07:00-17:00".
+    is_off: bool  # Whether the sign does not apply on these days.
 
 
 def in_words(hours: str) -> str:
@@ -44,6 +55,17 @@ def in_words(hours: str) -> str:
     phrase = re.sub(r",(?=[^,; ]+(?:[; ]|$))", " and ", phrase)  # The last comma of a list.
     phrase = re.sub(r",(?! )", ", ", phrase)
     return re.sub(r"\b[A-Z][A-Za-z]\b", lambda day: _WORDS.get(day[0], day[0]), phrase)
+
+
+def rules_in(hours: str) -> list[HoursRule] | None:
+    """Split opening_hours into its rules, or return None if it holds more than days and times."""
+    rules = hours.split("; ")
+    if not all(map(_RULE.fullmatch, rules)):
+        return None
+    return [
+        HoursRule(re.findall(_DAY_OR_RANGE, rule), re.findall(_SPAN, rule), rule.endswith(" off"))
+        for rule in rules
+    ]
 
 
 def from_mapper(text: str, printed_days: str | None = None) -> str | None:

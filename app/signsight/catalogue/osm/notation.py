@@ -6,13 +6,14 @@ plain JSON, so that rule.py and rule.js can work from the same data.
 
 import re
 from functools import lru_cache
-from typing import Any, Literal, Required, TypedDict, cast
+from typing import Literal, Required, TypedDict, cast
 
 from signsight.catalogue.meaning import Carries, Meaning
 from signsight.catalogue.osm.law import Entry, entry_of, law_of
 from signsight.catalogue.sign_class import GERMANY, SignClass
-from signsight.catalogue.table import meaning_of
+from signsight.catalogue.table import countries, meaning_of
 from signsight.catalogue.territories import KMH, MPH, conventions_of
+from signsight.catalogue.units import doubtful_units
 from signsight.catalogue.units import with_speed as with_speed
 
 # By what a plate carries, the field of its Reading without which the plate counts as unread.
@@ -23,13 +24,15 @@ class Notation(TypedDict, total=False):
     """How one class is worded, coded and tagged in one country.
 
     Its texts are templates, in which {value}, {unit}, {hours} and {text} stand for a Reading's
-    fields. A "mode" is OpenStreetMap's key for a kind of vehicle, such as `hgv`.
+    fields, and {figure} for the value with its unit. A "mode" is OpenStreetMap's key for a kind of
+    vehicle, such as `hgv`.
     """
 
     name: Required[str]
-    says: Required[str]  # The rule in plain English.
+    says: str  # The rule in plain English. Without it, the name is the rule.
     needs: Required[Literal["value", "hours", "text"] | None]  # The field that must have been read.
     units: Required[list[str]]  # The units that its figure may have.
+    doubtful_units: list[str]  # A figure in one of these units counts as unread in this country.
     country: Required[str | None]
 
     # Pairs of a regular expression and a code. The code is that of the first pair whose expression
@@ -40,6 +43,7 @@ class Notation(TypedDict, total=False):
     word: str  # What mappers write where no form matches, such as city_limit.
 
     # Only a main sign has these fields.
+    speed: str  # The {figure} of a speed sign that prints no unit, such as "30 km/h".
     in_mph: "Notation"  # The notation that holds instead if a speed sign prints "mph".
     text_plate: str  # The code of a plate below it that is known by its words alone.
     side: str | None  # The side of the road that {side} stands for, unless the variant tells it.
@@ -95,12 +99,13 @@ def _notation(
     needs = "value" if units else _NEEDED_FIELD.get(carries or Carries.WORDS)
     notation: Entry = {
         "name": name,
-        "says": name,
         "needs": needs,
         "units": units,
         "country": country,
         "hours_forms": [],
     }
+    if units and (doubtful := doubtful_units(carries, country)):
+        notation["doubtful_units"] = doubtful
     entry = entry_of(meaning, country) if meaning else {}
     if meaning and (code or meaning.is_plate):
         code = mappers_code(meaning, code, country)
@@ -114,7 +119,9 @@ def _notation(
         if needs == "hours" and law.hours:
             notation["forms"] = []
         elif not code:
-            notation["forms"] = _quoted_forms(law.text_plate, local_name or name)
+            # Without a table, we cannot tell that the country has a plate of this name.
+            names = [local_name or name] if country in countries() else []
+            notation["forms"] = _quoted_forms(law.text_plate, names)
         return cast(Notation, notation | entry)
 
     notation["text_plate"] = law.text_plate
@@ -123,8 +130,6 @@ def _notation(
             "side": conventions.driving_side,
             "times_imply_days": conventions.times_imply_days,
         }
-    if not conventions.has_metric_limits and {"m", "t"} & set(units):
-        entry.pop("sets", None)
     notation |= entry
     if meaning and meaning.speed_kmh:
         printed = _with_speed_filled(notation, "{value}", MPH) | {"needs": "value"}
@@ -132,6 +137,7 @@ def _notation(
         if conventions.speed_unit == KMH:
             printed["forms"] = []  # The country's code would claim km/h.
         notation = _with_speed_filled(notation, meaning.speed_kmh, conventions.speed_unit)
+        notation["speed"] = f"{meaning.speed_kmh} {conventions.speed_unit or ''}".strip()
         notation["in_mph"] = printed
     return cast(Notation, notation)
 
@@ -146,12 +152,12 @@ def _usual_forms(code: str, needs: str | None) -> list[list[str]]:
     return [[".*", f"{code}[{{{needs}}}]"], [".*", code]] if needs else [[".*", code]]
 
 
-def _quoted_forms(text_plate: str, name: str) -> list[list[str]]:
+def _quoted_forms(text_plate: str, names: list[str]) -> list[list[str]]:
     """Return (pattern, template) pairs that write a plate with no code for OpenStreetMap.
 
-    They quote what was read on the plate, or else its name.
+    They quote what was read on the plate, or else the first of `names`.
     """
-    contents = "{text}", "{value} {unit}", "{hours}", name
+    contents = "{text}", "{value} {unit}", "{hours}", *names
     return [[".*", text_plate.replace("{text}", content)] for content in contents]
 
 
@@ -163,7 +169,6 @@ def _with_speed_filled(notation: Entry, speed: int | str, unit: str | None) -> E
     """
     fields = {
         "{speed}": str(speed),
-        "{spoken_speed}": f"{speed} {unit}" if unit else str(speed),
         "{osm_speed}": f"{speed} {MPH}" if unit == MPH else str(speed),
         "{country}": notation["country"] or "",
     }
@@ -171,10 +176,7 @@ def _with_speed_filled(notation: Entry, speed: int | str, unit: str | None) -> E
     def fill(template: str) -> str:
         return re.sub(r"\{\w+}", lambda field: fields.get(field[0], field[0]), template)
 
-    filled: dict[str, Any] = notation | {
-        "name": with_speed(notation["name"], speed, unit),
-        "says": fill(with_speed(notation["says"], speed, unit)),
-    }
+    filled: Entry = notation | {"name": with_speed(notation["name"], speed, unit)}
     for tags, holds in (("sets", unit), ("also", unit == KMH and notation["country"])):
         given = filled.pop(tags, {})
         if given and holds:

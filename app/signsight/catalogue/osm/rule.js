@@ -2,6 +2,8 @@
 // does. Call ruleOf(sign, plates), where the sign and each plate is a "part": {notation, reading}.
 // notation.py describes a notation. A plate's is that of its meaning, whether the classifier or its
 // text gave that meaning. A part of no known meaning has none.
+// For a description in a language, call ruleOf(sign, plates, phrasebook) with phrases.py's
+// phrasebook, and give the sign's part the `name` of its class in that language.
 const ruleOf = (() => {
   // A placeholder in a notation's template, which stands for that field of a reading.
   const FIELD = /\{(value|unit|hours|text)\}/g;
@@ -12,8 +14,18 @@ const ruleOf = (() => {
     Mo: "Monday", Tu: "Tuesday", We: "Wednesday", Th: "Thursday", Fr: "Friday", Sa: "Saturday",
     Su: "Sunday", PH: "holidays", SH: "school holidays",
   };
+  // The days of opening_hours as they are said of a sign, and so the messages that translate them.
+  const RECURRING_DAYS = {
+    Mo: "Mondays", Tu: "Tuesdays", We: "Wednesdays", Th: "Thursdays", Fr: "Fridays",
+    Sa: "Saturdays", Su: "Sundays", PH: "public holidays", SH: "school holidays",
+  };
+  // These patterns match the days and the times of opening_hours, and one of its rules.
+  const WEEKDAY = "(?:Mo|Tu|We|Th|Fr|Sa|Su)", DAY_OR_RANGE = `(?:${WEEKDAY}(?:-${WEEKDAY})?|PH|SH)`;
+  const SPAN = String.raw`\d\d:\d\d-\d\d:\d\d`, TIMES = `${SPAN}(?:,${SPAN})*`;
+  const HOURS_RULE = new RegExp(`^(?:${DAY_OR_RANGE}(?:,${DAY_OR_RANGE})*(?: (?:${TIMES}|off))?|${TIMES})$`);
 
-  const isRead = ({ notation, reading }) => !notation.needs || reading[notation.needs] != null;
+  const isRead = ({ notation, reading }) => !notation.doubtful_units?.includes(reading.unit)
+    && (!notation.needs || reading[notation.needs] != null);
   const variantOf = ({ reading }) => (reading.variant ?? "").split("_");
   const keyFor = (template, key, mode) => template.replace("{key}", key).replace("{mode}", mode);
 
@@ -23,11 +35,13 @@ const ruleOf = (() => {
     return { name: "with a plate", says: '"{text}"', needs: "text", forms, hours_forms: [] };
   }
 
+  // Remove brackets and quotes, since they would end the value in which the text stands.
+  const spelled = (read) => `${read}`.replace(/[\]["]/g, "");
+
   // Put a reading's fields into a template, or return null if one of them was not read.
-  // Brackets and quotes are removed, since they would end the value in which the text stands.
   function fill({ reading }, template) {
     if ([...template.matchAll(FIELD)].some(([, field]) => reading[field] == null)) return null;
-    return template.replace(FIELD, (_, field) => `${reading[field]}`.replace(/[\][\"]/g, ""));
+    return template.replace(FIELD, (_, field) => spelled(reading[field]));
   }
 
   // Return a part's codes for the tag traffic_sign: its own, and then that of its hours.
@@ -63,16 +77,87 @@ const ruleOf = (() => {
       .replace(/\b[A-Z][A-Za-z]\b/g, (day) => DAY_WORDS[day] ?? day);
   }
 
-  // Return the rule in plain English, with a phrase for the sign and for each plate.
-  function describe(sign, plates) {
+  // Translate a message and fill its placeholders, or return null if one of them has no value.
+  function say(phrases, message, fields) {
+    const placeholder = /\{(\w+)\}/g, template = phrases.translated(message);
+    if ([...template.matchAll(placeholder)].some(([, field]) => fields[field] == null)) return null;
+    return template.replace(placeholder, (_, field) => fields[field]);
+  }
+
+  // The terse English of a rule for which no language was asked, as phrases.py's Phrases.
+  const TERSE_PHRASES = {
+    translated: (message) => message,
+    printed: spelled,
+    figure: (value, unit) => (unit === "%" ? `${value}%` : `${value} ${unit}`),
+    hours: hoursInWords,
+  };
+
+  // Return the words for a driver in a phrasebook's language, as phrases.py's _DriversPhrases.
+  function driversPhrases({ locale, messages, units }) {
+    const translated = (message) => (Object.hasOwn(messages, message) ? messages[message] : message);
+    const listed = (items) => new Intl.ListFormat(locale).format(items);
+
+    function dayInRange(day) {
+      const date = Date.UTC(2024, 0, 1 + Object.keys(DAY_WORDS).indexOf(day)); // 1 January was a Monday.
+      return messages[`day in a range\u0004${day}`]
+        ?? new Intl.DateTimeFormat(locale, { weekday: "long", timeZone: "UTC" }).format(date);
+    }
+
+    function daysInWords(days) {
+      return listed(days.map((each) => each.split("-")).map(([first, last]) => (last
+        ? say(phrases, "{first} to {last}", { first: dayInRange(first), last: dayInRange(last) })
+        : translated(RECURRING_DAYS[first]))));
+    }
+
+    function ruleInWords({ days, spans }) {
+      const times = spans.map((span) => span.split("-"))
+        .map(([start, end]) => say(phrases, "from {start} to {end}", { start, end }));
+      return [daysInWords(days), listed(times)].filter(Boolean).join(" ");
+    }
+
+    function hours(text) {
+      if (!text.split("; ").every((rule) => HOURS_RULE.test(rule))) return say(phrases, '"{text}"', { text });
+      const rules = text.split("; ").map((rule) => ({
+        days: rule.match(new RegExp(DAY_OR_RANGE, "g")) ?? [],
+        spans: rule.match(new RegExp(SPAN, "g")) ?? [],
+        isOff: rule.endsWith(" off"),
+      }));
+      const valid = listed(rules.filter((rule) => !rule.isOff).map(ruleInWords));
+      const excepted = rules.flatMap((rule, at) => rule.days.filter((day) => rule.isOff
+        && !rules.slice(at + 1).some((later) => later.days.includes(day))));
+      if (!excepted.length) return valid;
+      const fields = { times: valid || translated("every day"), days: daysInWords(excepted) };
+      return say(phrases, "{times}, except {days}", fields);
+    }
+
+    function figure(value, unit) {
+      const number = new Intl.NumberFormat(locale, { useGrouping: false }).format(value);
+      return (units[unit] ?? `{value} ${unit}`).replace("{value}", number);
+    }
+
+    const phrases = { translated, printed: (text) => text, figure, hours };
+    return phrases;
+  }
+
+  // Return a part's own phrase, or null if it has none or a field of it was not read.
+  function phraseOf(part, phrases) {
+    const { notation, reading: { value, unit, text } } = part;
+    if (notation.says == null || !isRead(part)) return null;
+    const figure = notation.speed ?? (value == null ? null : phrases.figure(value, unit ?? notation.units?.[0]));
+    return say(phrases, notation.says, { figure, text: text == null ? null : phrases.printed(text) });
+  }
+
+  // Return the rule as a sentence, with a phrase for the sign and for each plate.
+  // A part with no phrase of its own is named instead. `signName` is already in the language.
+  function describe(sign, signName, plates, phrases) {
+    const plateName = ({ name, says }) => (says == null ? name : phrases.translated(name[0].toLowerCase() + name.slice(1)));
     return [sign, ...plates].flatMap((part) => {
-      const { name, says } = part.notation;
-      const phrase = (isRead(part) ? fill(part, says) : null)
-        ?? (part === sign ? name : name[0].toLowerCase() + name.slice(1));
+      const phrase = phraseOf(part, phrases) ?? (part === sign ? signName : plateName(part.notation));
+      const extent = EXTENTS[variantOf(part)[0]];
       return [
-        isRead(part) ? phrase : `${phrase} (not read)`,
-        part.reading.hours && hoursInWords(part.reading.hours),
-        EXTENTS[variantOf(part)[0]],
+        isRead(part) ? phrase : say(phrases, "{phrase} (not read)", { phrase }),
+        part.reading.hours && phrases.hours(part.reading.hours),
+        extent && phrases.translated(extent),
       ];
     }).filter(Boolean).join(", ");
   }
@@ -130,7 +215,8 @@ const ruleOf = (() => {
     return tags;
   }
 
-  return ({ notation, reading }, givenPlates) => {
+  return ({ notation, reading, name }, givenPlates, phrasebook) => {
+    const phrases = phrasebook ? driversPhrases(phrasebook) : TERSE_PHRASES;
     const inMph = reading?.unit === "mph" && notation?.in_mph;
     const sign = { notation: inMph || notation, reading: reading ?? {} };
     const plates = givenPlates.map((plate) => plate.notation
@@ -146,7 +232,7 @@ const ruleOf = (() => {
       reasons,
       traffic_sign: notation ? trafficSign(sign, plates) : null,
       osm_tags: Object.keys(tags).length ? tags : null,
-      description: notation ? describe(sign, plates) : null,
+      description: notation ? describe(sign, name ?? sign.notation.name, plates, phrases) : null,
     };
   };
 })();

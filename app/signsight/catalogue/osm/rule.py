@@ -8,22 +8,21 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from signsight.catalogue.osm.hours import in_words
 from signsight.catalogue.osm.notation import Notation, notation_of
+from signsight.catalogue.osm.phrases import Phrases, phrases_in, spelled
 from signsight.catalogue.reading import Reading
 from signsight.catalogue.sign_class import SignClass
 from signsight.catalogue.table import class_with, meaning_of
 from signsight.catalogue.territories import MPH
+from signsight.catalogue.wording import name_of
 
 FIGURE_NOT_READ = "figure not read"
 PLATE_NOT_READ = "plate not read"
 
 # A placeholder in a notation's template, which stands for that field of a Reading.
 _FIELD = re.compile(r"\{(value|unit|hours|text)\}")
-# Brackets and quotes, which enclose text in a `traffic_sign` value.
-_DELIMITERS = re.compile(r'[]["]')
 # Where a parking ban holds, by the part of the banned stretch that its arrows mark.
-_EXTENTS = {"start": "from here", "middle": "before and after the sign", "end": "up to here"}
+EXTENTS = {"start": "from here", "middle": "before and after the sign", "end": "up to here"}
 
 
 class ReadSign(NamedTuple):
@@ -57,18 +56,25 @@ def rule_of(
         plates: The supplementary plates below it, from the top down.
         country: An ISO 3166 code. Without one there is no `traffic_sign`, and there are tags only
             for meanings that are the same everywhere.
+        lang: The language of the description, which is then worded for a driver. Without one, it is
+            in a terser English.
+
+    Raises:
+        InputError: If the language is none of ours.
     """
     notation = notation_of(sign.sign_class, country) if sign.sign_class else None
     below = [_plate(plate, notation, country) for plate in plates]
     plate_reasons = () if all(plate.is_read for plate in below) else (PLATE_NOT_READ,)
-    if notation is None:
+    if notation is None or sign.sign_class is None:
         return Rule(plate_reasons, None, None, None)
     if sign.reading.unit == MPH:
         notation = notation.get("in_mph", notation)
     main = _Part(notation, sign.reading)
     reasons = plate_reasons if main.is_read else (FIGURE_NOT_READ, *plate_reasons)
     tags = None if reasons else _tags(main, below)
-    return Rule(reasons, _traffic_sign(main, below), tags or None, _description(main, below))
+    name = name_of(sign.sign_class, lang, country) if lang else notation["name"]
+    description = _description(main, name, below, phrases_in(lang))
+    return Rule(reasons, _traffic_sign(main, below), tags or None, description)
 
 
 def class_of_plate(plate: ReadSign) -> SignClass | None:
@@ -89,13 +95,26 @@ class _Part(NamedTuple):
     def is_read(self) -> bool:
         """Whether the figure, hours or text that this class needs was read, if it needs any."""
         needs = self.notation["needs"]
+        if self.reading.unit in self.notation.get("doubtful_units", ()):
+            return False
         return needs is None or getattr(self.reading, needs) is not None
+
+    def said(self, phrases: Phrases) -> str | None:
+        """Return the part's own phrase, or None if it has none or a field of it was not read."""
+        notation, reading = self.notation, self.reading
+        says, figure = notation.get("says"), notation.get("speed")
+        if says is None or not self.is_read:
+            return None
+        if figure is None and reading.value is not None:
+            figure = phrases.figure(reading.value, reading.unit or "".join(notation["units"][:1]))
+        text = None if reading.text is None else phrases.printed(reading.text)
+        return phrases.say(says, figure=figure, text=text)
 
     def fill(self, template: str) -> str | None:
         """Put the reading's fields into a template, or return None if one of them was not read."""
         if any(getattr(self.reading, field) is None for field in _FIELD.findall(template)):
             return None
-        return _FIELD.sub(lambda field: _spelled(getattr(self.reading, field[1])), template)
+        return _FIELD.sub(lambda field: spelled(getattr(self.reading, field[1])), template)
 
     def codes(self) -> list[str]:
         """Return the codes for `traffic_sign`: the part's own, and then that of its hours."""
@@ -136,19 +155,25 @@ def _traffic_sign(sign: _Part, plates: list[_Part]) -> str | None:
     return ",".join([*parts, f"{country}:{','.join(codes)}"] if codes else parts)
 
 
-def _description(sign: _Part, plates: list[_Part]) -> str:
-    """Return the rule in plain English, with a phrase for the sign and for each plate."""
-    phrases = []
+def _description(sign: _Part, sign_name: str, plates: list[_Part], phrases: Phrases) -> str:
+    """Return the rule as a sentence, with a phrase for the sign and for each plate.
+
+    A part with no phrase of its own is named instead. `sign_name` is already in the language.
+    """
+    said = []
     for part in (sign, *plates):
-        name = part.notation["name"]
-        phrase = part.fill(part.notation["says"]) if part.is_read else None
-        if phrase is None:
-            phrase = name if part is sign else name[:1].lower() + name[1:]
-        phrases.append(phrase if part.is_read else f"{phrase} (not read)")
+        phrase, name = part.said(phrases), part.notation["name"]
+        if phrase is None and part is sign:
+            phrase = sign_name
+        elif phrase is None:
+            is_own_class = "says" not in part.notation
+            phrase = name if is_own_class else phrases.translated(name[:1].lower() + name[1:])
+        said.append(phrase if part.is_read else phrases.say("{phrase} (not read)", phrase=phrase))
         if hours := part.reading.hours:
-            phrases.append(in_words(hours))
-        phrases.append(_EXTENTS.get((part.reading.variant or "").partition("_")[0], ""))
-    return ", ".join(filter(None, phrases))
+            said.append(phrases.hours(hours))
+        if extent := EXTENTS.get((part.reading.variant or "").partition("_")[0]):
+            said.append(phrases.translated(extent))
+    return ", ".join(filter(None, said))
 
 
 class _Restrictions(NamedTuple):
@@ -224,11 +249,3 @@ def _condition(conditions: list[str]) -> str:
     """Join conditions as a conditional tag has them: in parentheses, unless they are one word."""
     joined = " AND ".join(conditions)
     return joined if re.fullmatch("[a-z]+", joined) else f"({joined})"
-
-
-def _spelled(read: str | float) -> str:
-    """Format a figure or a text for a template.
-
-    Brackets and quotes are removed, since they would end the value in which the text stands.
-    """
-    return _DELIMITERS.sub("", read) if isinstance(read, str) else f"{read:g}"
