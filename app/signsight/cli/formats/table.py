@@ -4,7 +4,7 @@ import sys
 
 from signsight.cli.formats.writer import Writer
 from signsight.cli.predict_worker import Record
-from signsight.model.results.schema import Prediction, SignOrPlate
+from signsight.model.results.schema import Prediction, Result, SignOrPlate, SignWithPlates
 from signsight.model.tasks import Predict
 from signsight.runtime.shipped import WORLD
 from signsight.text.escaping import printable
@@ -26,17 +26,7 @@ class Table(Writer):
         if not signs:
             lines.append(f"  error: {record.error}" if record.error else "  no sign found")
         for sign in signs:
-            lines += _sign_lines(sign, "  ", runners_up=isinstance(self.task, Predict))
-            for plate in sign.get("plates", []):
-                lines += _sign_lines(plate, "    with a plate, ", runners_up=False)
-            for shown in sign.get("contains", []):
-                lines += _sign_lines(shown, "    showing a sign, ", runners_up=False)
-                for plate in shown.get("plates", []):
-                    lines += _sign_lines(plate, "      with a plate, ", runners_up=False)
-            if sign["recognized"] and (description := sign["predictions"][0].get("description")):
-                lines.append(f"    {description}")
-            if "rule" in sign and (sign["plates"] or what_it_says(sign) or not sign["complete"]):
-                lines.append(f"    rule: {sign['rule']}")
+            lines += _pole_lines(sign, runners_up=isinstance(self.task, Predict))
         print("\n".join(map(printable, lines)))
         self._has_hint |= any("hint" in sign for sign in signs)
 
@@ -50,7 +40,24 @@ class Table(Writer):
             )
 
 
-def _sign_lines(sign: SignOrPlate, prefix: str, runners_up: bool) -> list[str]:
+def _pole_lines(sign: Result, runners_up: bool) -> list[str]:
+    """Return the lines for a sign, its plates, the signs that it shows, and what it lays down."""
+    lines = _sign_lines(sign, "  ", runners_up) + _plate_lines(sign, "    ")
+    for shown in sign.get("contains", []):
+        lines += _sign_lines(shown, "    showing a sign, ") + _plate_lines(shown, "      ")
+    if sign["recognized"] and (description := sign["predictions"][0].get("description")):
+        lines.append(f"    {description}")
+    if "rule" in sign and (sign["plates"] or what_it_says(sign) or not sign["complete"]):
+        lines.append(f"    rule: {sign['rule']}")
+    return lines
+
+
+def _plate_lines(sign: SignWithPlates, indent: str) -> list[str]:
+    plates = sign.get("plates", [])
+    return [line for plate in plates for line in _sign_lines(plate, f"{indent}with a plate, ")]
+
+
+def _sign_lines(sign: SignOrPlate, prefix: str, runners_up: bool = False) -> list[str]:
     """Return the lines for a sign or plate: its box and reading, then its class if recognized."""
     place = prefix + "{width} x {height} at {x}, {y}".format(**sign["box"])
     says = f", says {words}" if (words := what_it_says(sign)) else ""
