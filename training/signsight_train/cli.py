@@ -329,7 +329,8 @@ def download(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            help="gtsrb, gtsdb, gtsign, cifar-100, drawings, countries or photos.",
+            help="gtsrb, gtsdb, gtsign, cifar-100, drawings, countries, abroad, photos, "
+            "street-views, france, china or coco-photos.",
             show_default="all",
         ),
     ] = None,

@@ -19,6 +19,8 @@ from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.datasets.formats.exports.reading import read_export
 from signsight_train.datasets.public import abroad, scoring_sets
 from signsight_train.errors import TrainingError
+from signsight_train.scoring.cases import labelled_cases
+from signsight_train.scoring.selection import PartChoice, Selection
 from tests.support import run
 
 
@@ -216,6 +218,18 @@ def test_chinese_crops_are_sorted_by_meaning_and_capped_in_each_half(tmp_path, m
     for parity, half in enumerate(("validation", "test")):
         names = [path.name.removeprefix("il60_") for path in folder.glob(f"{half}/minimum*/*")]
         assert [zlib.crc32(name.encode()) % 2 for name in names] == [parity] * 40
+
+
+def test_each_half_of_the_chinese_crops_is_scored_as_the_model_s_classes(tmp_path, mirror):
+    crop = picture(24, 24, "PNG")
+    files = {f"DataSet/train/pl30/{number}.png": crop for number in range(10)}
+    files["DataSet/train/pne/1.png"] = crop  # Only one half has this class.
+    folder = download_repositories(tmp_path, mirror, "china", files)
+    classes, codes = classes_of(GERMANY), Counter()
+    for part in (PartChoice.VALIDATION, PartChoice.TEST):
+        cases, _ = labelled_cases(folder, classes, Selection(part))
+        codes.update(classes[case.label].stvo_code for case in cases)
+    assert codes == {"274-30": 10, "267": 1}
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ class ClassList:
     def find(self, wanted: SignClass) -> int | None:
         """Return the label of the class that has the code or else the name of `wanted`, or None.
 
-        The name of `wanted` also matches a class's German name or its code.
+        The name of `wanted` also matches a class's German name, its code or its meaning's key.
         """
         keys = map(class_key, filter(None, (wanted.stvo_code, wanted.name)))
         return next((self._labels[key] for key in keys if key in self._labels), None)
@@ -78,6 +78,7 @@ class ClassList:
         self._labels[class_key(new.name)] = label
         if meaning := meaning_of(new):
             self._by_meaning.setdefault(meaning, label)
+            self._labels.setdefault(meaning.key, label)
         for alias in filter(None, (new.stvo_code, new.name_de)):
             self._labels.setdefault(class_key(alias), label)
         return label

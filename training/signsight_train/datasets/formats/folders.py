@@ -66,10 +66,11 @@ def list_folders(root: Path) -> Listing:
     root = unwrap(root)
     train_folder = _part_folder(root, "train")
     by_class = class_files(train_folder) if train_folder else {}
+    held_out = [] if by_class else _classes_without_training_part(root)
     # A class may itself be called "train", so that folder counts as the training part only if it
     # holds class folders.
-    is_split = bool(by_class)
-    by_class = by_class or class_files(root)
+    is_split = bool(by_class or held_out)
+    by_class = by_class or {name: [] for name in held_out} or class_files(root)
     _check_names(root, list(by_class))
     classes = gtsrb.classes() if _is_gtsrb(by_class) else named_classes(by_class)
     labels = {class_key(name): label for label, name in enumerate(by_class)}
@@ -104,6 +105,14 @@ def _part_folder(root: Path, part: Part) -> Path | None:
     if folder and [inner.name.casefold() for inner in subfolders(folder)] == ["images"]:
         return subfolders(folder)[0]
     return folder
+
+
+def _classes_without_training_part(root: Path) -> list[str]:
+    """Return the class names of a data set that has only a validation part and a test part."""
+    parts = subfolders(root)
+    if {part_named(folder.name) for folder in parts} != {"validation", "test"}:
+        return []
+    return sorted({name for folder in parts for name in class_files(folder)}, key=natural_order)
 
 
 def _check_names(root: Path, names: list[str]) -> None:
