@@ -75,19 +75,17 @@ def test_a_doubtful_plate_casts_doubt_on_its_signs_rule(home):
     expect(home.get_by_text("was hard to recognize")).to_be_visible()
 
 
-def test_a_sign_on_a_board_is_listed_with_it_and_gives_no_instruction(home):
+def test_a_sign_on_a_board_is_listed_with_it_and_may_not_apply_here(home):
     def on_board(sign):
         shown = {key: sign[key] for key in ("predictions", "recognized", "sign_found", "box")}
-        board = sign["predictions"][0] | {"name": "Direction board"}
-        sign.update(predictions=[board], plates=[], contains=[shown], rule=board["name"])
+        sign.update(recognized=False, plates=[], contains=[shown], rule=None)
 
     answer_with(home, on_board)
-    expect(home.locator(".contains li")).to_have_text("Speed limit (30 km/h)")
-    expect(home.locator(".on-board")).to_be_hidden()
+    expect_verdict(home, "Board or panel with signs")
+    expect(home.locator(".contains li")).to_contain_text("Speed limit (30 km/h)")
     press(home, "Shown on the board")
     expect_verdict(home, "Speed limit (30 km/h)")
-    expect(home.locator(".on-board")).to_be_visible()
-    expect(home.locator(".description")).to_be_hidden()
+    expect(home.get_by_text("Check whether it applies here")).to_be_visible()
 
 
 def test_the_hint_offers_the_model_that_knows_the_sign(home):

@@ -20,8 +20,9 @@ export function certainty(result) {
 }
 
 // Returns a result's headline: the sign's name if it was recognized, or else why there is no name.
-export function verdict({ recognized, sign_found, predictions, text }) {
+export function verdict({ recognized, sign_found, predictions, text, contains }) {
   if (recognized) return predictions[0].name;
+  if (contains?.length) return t("Board or panel with signs");
   if (text) return t("Only its words were read");
   return sign_found ? t("Unknown sign") : t("No sign found");
 }

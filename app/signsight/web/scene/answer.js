@@ -30,12 +30,12 @@ export function answer(result, choice, request, crop) {
 }
 
 // Shows what the driver must do, and what was read. The rule comes before the class's general description, because only
-// the rule takes in the figure and the supplementary plates. A sign that is only shown on a board gives no instruction.
+// the rule takes in the figure and the supplementary plates.
 function showInstruction(find, result) {
-  const { recognized, predictions: [first], plates = [], rule, isOnBoard } = result;
+  const { recognized, predictions: [first], plates = [], rule } = result;
   const readings = [result, ...plates].map(whatItSays).filter(Boolean);
   find(".rule").textContent = rule === first.name ? "" : (rule ?? "");
-  find(".description").textContent = recognized && !isOnBoard ? (first.description ?? "") : "";
+  find(".description").textContent = recognized ? (first.description ?? "") : "";
   find(".readings").append(...readings.map((each) => element("li", {}, each)));
 }
 
@@ -53,7 +53,8 @@ function showName(find, result, choice) {
   localClasses(choice, country).then((local) => showLocalName(find(".local-name"), first, local), () => {});
 }
 
-function whyUnnamed({ sign_found, text }) {
+function whyUnnamed({ sign_found, text, contains = [] }) {
+  if (contains.length > 0) return "";
   if (!sign_found) return t("Nothing in this box looks like a traffic sign.");
   if (text) return t("SignSight does not know this sign.");
   return t("SignSight does not know this sign, or cannot see it well enough. Check the country, or try a closer photo.");
@@ -61,20 +62,23 @@ function whyUnnamed({ sign_found, text }) {
 
 // Shows each reason not to rely on the answer. The server's `hint` says that another model would know the sign.
 function showWarnings(find, result) {
-  const { recognized, plates = [], complete, isOnBoard, hint } = result;
+  const { recognized, plates = [], contains = [], complete, isOnBoard, hint } = result;
   find(".doubt").hidden = !isDoubtful(result);
   find(".plate-doubt").hidden = !plates.some(isDoubtful);
   find(".incomplete").hidden = !recognized || complete !== false || Boolean(isOnBoard);
-  find(".on-board").hidden = !isOnBoard;
+  find(".on-board").hidden = !isOnBoard && contains.length === 0;
   find(".other-model").hidden = !hint;
   Object.assign(find(".other-model button"), { hidden: !worldwideModel(), onclick: () => pickModel("") });
 }
 
-// Lists the signs that a board shows, with their drawings.
+// Lists the signs that a board shows, with their drawings and descriptions.
 function showContained(find, { contains = [] }, choice) {
-  const drawingOf = ({ recognized, predictions }) => (recognized ? classPicture(choice, predictions[0]) : "");
   find(".contains").hidden = contains.length === 0;
-  find(".contains ul").append(...contains.map((each) => element("li", {}, drawingOf(each), shortVerdict(each))));
+  for (const sign of contains) {
+    const named = sign.recognized ? sign.predictions[0] : {};
+    const words = element("div", {}, element("b", {}, shortVerdict(sign)), element("p", {}, named.description ?? ""));
+    find(".contains ul").append(element("li", {}, classPicture(choice, named), words));
+  }
 }
 
 // Lists the other predictions: all but the first, or an unrecognized sign's plausible ones.
