@@ -25,7 +25,11 @@ RUN pip uninstall -y onnxruntime \
 
 FROM base AS runtime
 ENV PATH=/opt/venv/bin:$PATH SIGNSIGHT_HOST=0.0.0.0 SIGNSIGHT_PORT=8000
-RUN useradd --uid 10001 --no-create-home signsight
+# exiftool reads the GPS track that a dashcam or an action camera keeps inside its video.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends libimage-exiftool-perl \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 10001 --no-create-home signsight
 USER 10001
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=15s \

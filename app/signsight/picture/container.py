@@ -1,4 +1,4 @@
-"""Read what OpenCV does not report of a video's container: date, projection and truncation.
+"""Read what OpenCV does not report of a video's container: date, projection and damage.
 
 The few fields are parsed here because no library fits. PyAV's wheels are under the GPL, and
 MediaInfo follows references to other files and mistakes a dashcam's trailer for truncation.
@@ -22,6 +22,11 @@ _MAX_MOOV_BYTES = 64_000_000
 _ZONED_DATE = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:?\d\d")
 # Matches the tags that mark a video as equirectangular, in Spherical Video V1 (XMP) or V2 (sv3d).
 _SPHERICAL = re.compile(rb"ProjectionType>\s*equirectangular|sv3d.{1,500}equi", re.DOTALL)
+# Matches the start of a track's table of data references, up to its first entry.
+_DATA_REFERENCES = re.compile(rb"dinf.{4}dref.{8}", re.DOTALL)
+# An entry of that table has its length, its type and its flags, and then perhaps a location.
+_DATA_REFERENCE = struct.Struct(">I4xI")
+_SELF_CONTAINED_FLAG = 1  # This flag of a data reference says that the data is in the same file.
 # A date in a video's header is ignored as garbage from this Unix time on.
 _MAX_PLAUSIBLE_DATE = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _MKV_START = b"\x1a\x45\xdf\xa3"  # The ID of the EBML header, with which a Matroska file begins.
@@ -52,6 +57,8 @@ class Container(NamedTuple):
         date_meaning: Which moment of the recording `date` stands for.
         is_spherical: Whether the video is tagged as equirectangular.
         has_frame_timestamps: False for AVI, where a frame's time follows only from its number.
+        lacks_index: Whether an MP4 or MOV file lacks a whole `moov` box, which is its index.
+        refers_elsewhere: Whether an MP4 or MOV file names another file or address for its data.
     """
 
     is_cut_off: bool
@@ -59,6 +66,8 @@ class Container(NamedTuple):
     date_meaning: DateMeaning = DateMeaning.UNSPECIFIED
     is_spherical: bool = False
     has_frame_timestamps: bool = True
+    lacks_index: bool = False
+    refers_elsewhere: bool = False
 
 
 def read_container(file: BinaryIO) -> Container | None:
@@ -72,25 +81,41 @@ def read_container(file: BinaryIO) -> Container | None:
     head = file.read(_HEAD_BYTES)
     if head[4:8] in _MP4_FIRST_BOXES:
         return _read_mp4(file, size)
-    if head.startswith(b"RIFF"):
+    if head.startswith(b"RIFF") and head[8:11] == b"AVI":
         return Container(8 + int.from_bytes(head[4:8], "little") > size, has_frame_timestamps=False)
     if head.startswith(_MKV_START):
         nanoseconds = int.from_bytes(head.partition(_MKV_DATE)[2][:8], signed=True)
         date = _MKV_EPOCH + nanoseconds / 1e9 if nanoseconds > 0 else None
         return Container(_mkv_length(head) > size, date)
     for length, sync in _TS_SYNC_OFFSETS.items():
-        if set(head[sync::length][:_TS_CHECKED_PACKETS]) == {_TS_SYNC_BYTE}:
+        if head[sync::length].startswith(bytes([_TS_SYNC_BYTE]) * _TS_CHECKED_PACKETS):
             return Container(size % length > 0)
     return None
 
 
 def _read_mp4(file: BinaryIO, size: int) -> Container:
     """Read the metadata of an MP4 or MOV file of `size` bytes from its `moov` box."""
-    moov, end = b"", 0
+    moov, end, lacks_index = b"", 0, True
     for kind, end in _mp4_boxes(file, size):
         if kind == b"moov":
-            moov = file.read(min(end - file.tell(), _MAX_MOOV_BYTES))
-    return Container(end > size, *_mp4_date(moov), bool(_SPHERICAL.search(moov)))
+            moov, lacks_index = file.read(min(end - file.tell(), _MAX_MOOV_BYTES)), end > size
+    return Container(
+        end > size,
+        *_mp4_date(moov),
+        is_spherical=bool(_SPHERICAL.search(moov)),
+        lacks_index=lacks_index,
+        refers_elsewhere=_refers_elsewhere(moov),
+    )
+
+
+def _refers_elsewhere(moov: bytes) -> bool:
+    """Tell whether a track in an MP4's `moov` box names another file or address for its data."""
+    for table in _DATA_REFERENCES.finditer(moov, 0, len(moov) - _DATA_REFERENCE.size):
+        length, flags = _DATA_REFERENCE.unpack_from(moov, table.end())
+        has_location = length > _DATA_REFERENCE.size + 1  # An empty one may be a zero byte.
+        if has_location and not flags & _SELF_CONTAINED_FLAG:
+            return True
+    return False
 
 
 def _mp4_boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:

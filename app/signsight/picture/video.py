@@ -1,11 +1,12 @@
 """Read a video's frames, upright and with their timestamps, through OpenCV's FFmpeg backend.
 
 FFmpeg would follow a playlist that is named like a video to other files and hosts. To prevent that,
-the container's signature is checked first and FFmpeg gets only an open stream.
+the container is checked first, and FFmpeg gets only an open stream and may open nothing else.
 """
 
 import math
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,10 @@ _SUFFIXES = (
     # These formats are unsupported. They are listed so that they get an error, not a silent skip.
     *(".wmv", ".flv", ".mpg", ".mpeg", ".360", ".insv"),
 )
+# Matches the start of a playlist, a manifest or a script that FFmpeg knows. It only chooses the
+# wording of the refusal, since every file without a video's signature is refused.
+_PLAYLIST = re.compile(rb"#EXTM3U|ffconcat|<MPD|<CompositionPlaylist|\[playlist\]|^v=0\s")
+_PLAYLIST_HEAD_BYTES = 1024  # A refused file is searched this far for the start of a playlist.
 # These FFmpeg options forbid playlists and opening any other file or address. They back up the
 # signature check in `_container_of`, which is the only guard on Windows, where OpenCV ignores them.
 _WHITELIST_OPTIONS = "format_whitelist;mov,matroska,avi,mpegts|protocol_whitelist;none"
@@ -80,7 +85,7 @@ class Video:
         self.is_upside_down = False
         self.container = _container_of(path)
         self._has_bad_frames = False
-        with _capture(path, threads=1) as capture:
+        with self._capture(threads=1) as capture:
             self.width, self.height = _display_size(capture)
             self.rate = max(capture.get(cv2.CAP_PROP_FPS), 1e-3)
             self._frame_count = max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 0)
@@ -117,14 +122,20 @@ class Video:
         )
         skips = roughly and has_spare_frames and self.container.has_frame_timestamps
         options = _WHITELIST_OPTIONS + (_SKIP_NONREFERENCE_OPTION if skips else "")
-        with _capture(self.path, threads, options) as capture:
+        bgr = None  # Each frame is decoded into this array, since a new one costs page faults.
+        with self._capture(threads, options) as capture:
             for count, seconds in enumerate(self._grab_frames(capture), 1):
                 slot = self.slot(seconds, per_second) if per_second else count
                 if slot > last_slot:
-                    last_slot = slot
-                    yield Frame(seconds, self._rgb(capture))
+                    last_slot, bgr = slot, _retrieved(capture, bgr)
+                    yield Frame(seconds, self._as_shown(bgr))
         if not count:
-            raise InputError("No frame of the video can be decoded. Save it again as H.264.")
+            raise InputError(
+                "The video is cut off before its first frame. Copy it from the camera again."
+                if self.container.is_cut_off
+                else "No frame of the video can be decoded: it is damaged, or its codec is one "
+                "that we do not read. Save it again as H.264."
+            )
         self.damage = self._damage(count, seconds + 1 / self.rate)
 
     def slot(self, seconds: float, per_second: float) -> int:
@@ -134,12 +145,29 @@ class Video:
     def samples(self, most: int) -> Iterator[Pixels]:
         """Yield up to `most` RGB frames, evenly spaced and at least a second apart, by seeking."""
         count = max(min(most, math.floor(self.duration)), 1)
-        with _capture(self.path, threads=1) as capture:
+        with self._capture(threads=1) as capture:
             for number in range(count):
                 if number:
                     capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * self.duration * number / count)
                 if capture.grab():
-                    yield self._rgb(capture)
+                    yield self._as_shown(_retrieved(capture))
+
+    @contextmanager
+    def _capture(
+        self, threads: int, options: str = _WHITELIST_OPTIONS
+    ) -> Iterator[cv2.VideoCapture]:
+        """Open the file for OpenCV as a stream, with these decoder threads and FFmpeg options."""
+        parameters = [cv2.CAP_PROP_N_THREADS, threads]
+        with self.path.open("rb") as file:
+            with _ffmpeg_options(options):
+                stream = cast(cv2.IStreamReader, file)
+                capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, parameters)
+            try:
+                if not capture.isOpened():
+                    raise InputError(_why_unopened(self.container))
+                yield capture
+            finally:
+                capture.release()
 
     def _grab_frames(self, capture: cv2.VideoCapture) -> Iterator[float]:
         """Advance `capture` frame by frame, and yield each frame's time in seconds."""
@@ -157,10 +185,9 @@ class Video:
         self._has_bad_frames |= recovered
         return recovered
 
-    def _rgb(self, capture: cv2.VideoCapture) -> Pixels:
-        """Return the frame that was grabbed last as upright RGB pixels of the display size."""
-        bgr = capture.retrieve()[1]
-        rgb = as_pixels(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, dst=bgr))
+    def _as_shown(self, bgr: Pixels) -> Pixels:
+        """Return a decoded frame as a new array of upright RGB pixels, in the display size."""
+        rgb = as_pixels(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
         if self.is_upside_down:
             cv2.flip(rgb, -1, dst=rgb)
         as_shown = rgb.shape[:2] == (self.height, self.width)
@@ -187,29 +214,40 @@ def _container_of(path: Path) -> Container:
     if path.exists() and not path.is_file():  # Opening a named pipe would block for ever.
         raise InputError("This is not a regular file.")
     with path.open("rb") as file:
-        if container := read_container(file):
-            return container
+        container = read_container(file)
+        file.seek(0)
+        head = file.read(_PLAYLIST_HEAD_BYTES)
+    if container and not container.refers_elsewhere:
+        return container
+    if not head:
+        raise InputError("The file is empty.")
+    if container or _PLAYLIST.search(head):
+        raise UnsupportedFormatError(
+            "The file is a playlist or a reference to other files or addresses, which are not "
+            f"opened. Give the video itself, as {CONTAINER_NAMES}."
+        )
     raise UnsupportedFormatError(f"The file is not a video that we read: {CONTAINER_NAMES}.")
 
 
-@contextmanager
-def _capture(
-    path: Path, threads: int, options: str = _WHITELIST_OPTIONS
-) -> Iterator[cv2.VideoCapture]:
-    """Open a video for OpenCV as a stream, with the given decoder threads and FFmpeg options."""
-    with path.open("rb") as file:
-        with _ffmpeg_options(options):
-            stream = cast(cv2.IStreamReader, file)
-            capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
-        try:
-            if not capture.isOpened():
-                raise InputError(
-                    "The video is cut off before its index, which a camera writes last, or it has "
-                    "no pictures. Let the camera or a tool such as untrunc repair it."
-                )
-            yield capture
-        finally:
-            capture.release()
+def _why_unopened(container: Container) -> str:
+    """Return the cause for which FFmpeg could not open a video, and the way out."""
+    if container.lacks_index:
+        return (
+            "The video is damaged: it is cut off before its index, which a camera writes last. "
+            "Let the camera or a tool such as untrunc repair it."
+        )
+    return (
+        "The video has no pictures that we can decode: it holds only sound, its header is damaged, "
+        "or its codec is one that we do not read. Save it again as H.264."
+    )
+
+
+def _retrieved(capture: cv2.VideoCapture, into: Pixels | None = None) -> Pixels:
+    """Return the BGR pixels of the frame that was grabbed last, reusing an array if it fits."""
+    is_decoded, bgr = capture.retrieve(into)
+    if not is_decoded:
+        raise InputError("The video is damaged: a frame cannot be converted to pixels.")
+    return as_pixels(bgr)
 
 
 @contextmanager

@@ -26,6 +26,9 @@ _TAGS = (
 # These exiftool options extract embedded data (level 3, which MPEG-TS needs) as plain numbers in
 # JSON, with each tag prefixed by the number of its GPS record.
 _OPTIONS = ("-ee3", "-n", "-G3", "-json", "-api", "LargeFileSupport=1")
+# This option, which must come first, keeps exiftool from running a configuration file. It would
+# look for one in the working directory too, which may hold other people's files.
+_NO_CONFIGURATION = ("-config", "")
 # The GPS log embedded in a video is taken to cover the whole video if their durations differ by at
 # most this. The log has only one fix a second.
 _LOG_LENGTH_TOLERANCE_SECONDS = 1.5
@@ -134,7 +137,7 @@ def _documents(video: Path) -> list[list[_Tags]]:
     those of its sub-documents.
     """
     # The path is made absolute so that exiftool cannot mistake a name like `-x.mp4` for an option.
-    command = ["exiftool", *_OPTIONS, *_TAGS, str(video.absolute())]
+    command = ["exiftool", *_NO_CONFIGURATION, *_OPTIONS, *_TAGS, str(video.absolute())]
     answer = subprocess.run(command, capture_output=True).stdout.decode(errors="replace")
     documents: defaultdict[int, defaultdict[int, _Tags]] = defaultdict(lambda: defaultdict(dict))
     for key, value in json.loads(answer or "[{}]")[0].items():

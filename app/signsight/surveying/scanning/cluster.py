@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from importlib import import_module
 
 from signsight.errors import SignSightError
 from signsight.surveying.job import Note
@@ -22,13 +23,13 @@ def dask_executor(address: str, note: Note) -> Iterator[Executor]:
         SignSightError: If Dask is not installed, or no scheduler answers at the address.
     """
     try:
-        from distributed import Client
+        distributed = import_module("distributed")
     except ImportError as error:
         raise SignSightError(
             "--scheduler needs Dask. Install it with: pip install 'signsight[dask]'"
         ) from error
     try:
-        client = Client(address, timeout=_MAX_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_MAX_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SignSightError(
             f"No Dask scheduler answers at {address} ({error}). "

@@ -136,9 +136,10 @@ class Scanner:
             video = tasks[task]
             if isinstance(outcome, SearchedVideo):
                 frames = [self._store_frame(frame) for frame in outcome.frames]
-                outcome = self._store_video(video, frames, outcome.damage)
+                yield video, self._store_video(video, frames, outcome.damage)
+            else:
+                yield video, outcome
             self._advance(frames_in(video))
-            yield video, outcome
 
     def _search_photos(
         self, files: list[Path], upside_down: Collection[Path]

@@ -9,10 +9,10 @@ import socket
 import threading
 from contextlib import suppress
 from functools import lru_cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import signsight
 from signsight.errors import InputError, ModelError, SignSightError
 from signsight.model.folder import checksum
 from signsight.model.model import Model, load
@@ -49,7 +49,7 @@ class ModelReference:
         self._model: Model | None = model
         shipped = [model.name] if model.name in SHIPPED else []
         self._sources = (*shipped, str(model.folder.path.absolute()))
-        self._identity = signsight.__version__, model.name, model.version, model.provider
+        self._identity = _release(), model.name, model.version, model.provider
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_model": None}
@@ -117,15 +117,19 @@ def _fingerprint(path: Path) -> tuple[int, str] | None:
     return None
 
 
+def _release() -> str:
+    return metadata.version("signsight")
+
+
 @lru_cache(_MAX_LOADED_MODELS)
 def _loaded(
     sources: tuple[str, ...], release: str, name: str, version: str, provider: Provider
 ) -> Model:
     """Load the model with this name and version, from the worker's installation or a folder."""
     worker = f"The worker on {socket.gethostname()}"
-    if signsight.__version__ != release:
+    if _release() != release:
         raise ModelError(
-            f"{worker} runs SignSight {signsight.__version__}, but the survey runs {release}. "
+            f"{worker} runs SignSight {_release()}, but the survey runs {release}. "
             "Install the same release everywhere."
         )
     for source in sources:
