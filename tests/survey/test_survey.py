@@ -23,7 +23,7 @@ from signsight.surveying.gps.clock import Basis, Clock
 from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.model_choice import default_model
-from signsight.surveying.scanning.search import find
+from signsight.surveying.scanning.search import find_in_frame
 from tests.programs import output_of
 from tests.survey.simulation import assert_each_once
 
@@ -159,13 +159,13 @@ def test_an_interrupted_survey_goes_on_from_the_last_finished_file(
     unbroken = survey(videos)
     searched = []
 
-    def find_until_interrupted(model, picture, **options):
+    def find_until_interrupted(model, picture, near_only):
         searched.append(picture)
         if len(searched) == 9:
             raise KeyboardInterrupt
-        return find(model, picture, **options)
+        return find_in_frame(model, picture, near_only)
 
-    monkeypatch.setattr("signsight.surveying.scanning.files.find", find_until_interrupted)
+    monkeypatch.setattr("signsight.surveying.scanning.files.find_in_frame", find_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
         survey(videos, out=tmp_path / "out", workers=1)
     searched.clear()

@@ -1,8 +1,8 @@
 """Search one video or photo for signs. This runs in the survey's process or on a worker.
 
-A video's frames are sampled, and optical flow measures the motion between them. A distant sign
-changes little from frame to frame, so only some frames are searched in full. Those between them
-are searched for near signs alone, which move fast and give the best views.
+A video's frames are sampled, and optical flow measures the motion between them. At moderate speed
+a distant sign changes little from frame to frame, so only some frames are searched in full. Those
+between them are searched for near signs alone, which move fast and give the best views.
 """
 
 import math
@@ -18,7 +18,7 @@ from signsight.picture.video import Video
 from signsight.runtime.parallel import thread_map
 from signsight.surveying.geometry.motion import Motion, Thumbnail, motion_between
 from signsight.surveying.scanning.detections import Scan
-from signsight.surveying.scanning.search import Found, find
+from signsight.surveying.scanning.search import Found, find_in_frame, find_in_photo
 
 # A survey runs the sign detector on this many frames per second of a drive. At 100 km/h, a sign is
 # legible for about one second.
@@ -27,6 +27,9 @@ FRAMES_PER_SECOND = 6
 # This many frames per second are searched for small signs too. With fewer, the sign tracker would
 # end a distant sign's track between two views.
 _FULL_SEARCHES_PER_SECOND = 2
+# Every frame is searched in full once the scenery grows by this fraction from frame to frame, as it
+# does from about 60 km/h in a street. A sign far from the road then passes while it is still small.
+_MAX_SLOW_GROWTH = 0.08
 # While the camera stands still, the sign detector runs on only one in this many sampled video
 # frames. It does not stop altogether, because passing traffic may uncover a sign.
 _STATIONARY_FRAME_STRIDE = 9
@@ -74,7 +77,7 @@ def search_video(video: Video, model: Model, threads: int) -> Iterator[SearchedF
     """
 
     def search(frame: _SampledFrame) -> SearchedFrame:
-        found = find(model, frame.picture, near_only=frame.near_only) if frame.picture else Found()
+        found = find_in_frame(model, frame.picture, frame.near_only) if frame.picture else Found()
         return SearchedFrame(frame.seconds, frame.motion, found)
 
     return thread_map(search, _sampled_frames(video, min(threads, _MAX_DECODERS)), threads)
@@ -92,7 +95,7 @@ def search_photo(
         if is_upside_down:
             picture = Picture(picture.resized(1)[::-1, ::-1].copy(), is_panorama=geotag.is_panorama)
         scan = Scan(int(picture.bounds.width), int(picture.bounds.height), [], geotag)
-        return SearchedPhoto(scan, Thumbnail.of(picture), find(model, picture))
+        return SearchedPhoto(scan, Thumbnail.of(picture), find_in_photo(model, picture))
     except (InputError, OSError) as error:
         return error
 
@@ -109,5 +112,6 @@ def _sampled_frames(video: Video, decoders: int) -> Iterator[_SampledFrame]:
             yield _SampledFrame(seconds, motion, None, near_only=False)
             continue
         slot = video.slot(seconds, _FULL_SEARCHES_PER_SECOND)
-        yield _SampledFrame(seconds, motion, picture, near_only=slot == last_full_slot)
+        is_slow = motion is not None and abs(motion.growth) < _MAX_SLOW_GROWTH
+        yield _SampledFrame(seconds, motion, picture, is_slow and slot == last_full_slot)
         last_full_slot = slot

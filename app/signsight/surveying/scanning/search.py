@@ -9,16 +9,19 @@ from typing import NamedTuple
 from signsight.model.model import Model
 from signsight.model.results.query import Query
 from signsight.model.results.result import Result, Signs
-from signsight.model.search import Depth, Search
+from signsight.model.search import Search
 from signsight.model.thresholds import Thresholds
 from signsight.picture import Picture
 from signsight.primitives.box import Box
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.scanning.detections import UNKNOWN_PANEL, Detection, PlateDetection
 
-# A quick search looks at a frame as if it had this many pixels. In Full HD it then takes a quarter
-# of the detector's time, and finds the signs of about 25 pixels or more.
-_QUICK_SEARCH_PIXELS = 960 * 540
+# A search for near signs looks at a frame as if it had this many pixels. In Full HD it then takes a
+# sixth of the detector's time, and finds the signs of about 30 pixels or more.
+_NEAR_SEARCH_PIXELS = 800 * 450
+# A video's frames are searched like photos if they have at most this many pixels. That costs
+# little, and a sign has few good views in such frames.
+_MAX_SMALL_FRAME_PIXELS = 960 * 540
 # A detection's classes with a lower probability than this are not stored, to keep the cache small.
 _MIN_CLASS_PROBABILITY = 0.01
 # A box that the model rejected is still passed to the sign tracker if its top class has at least
@@ -36,26 +39,42 @@ class Found(NamedTuple):
     truncated: bool = False
 
 
-class _QuickSearch(Search):
+class _FrameSearch(Search):
+    """A search for all signs in a large frame of a video."""
+
+    @property
+    def is_rough(self) -> bool:
+        """Each box is classified from one crop, since all views of a sign vote on its class."""
+        return True
+
+
+class _NearSearch(_FrameSearch):
     """A search for the larger signs only. They are still classified at full resolution."""
 
     def scales(self, thresholds: Thresholds) -> list[float]:
         """Return the levels of the image pyramid, of which the finest is coarser than usual."""
-        pixels = min(thresholds.search_pixels, _QUICK_SEARCH_PIXELS)
+        pixels = min(thresholds.search_pixels, _NEAR_SEARCH_PIXELS)
         return super().scales(thresholds.model_copy(update={"search_pixels": pixels}))
 
 
-def find(model: Model, picture: Picture, *, near_only: bool = False) -> Found:
-    """Detect and crop the signs in a picture.
+def find_in_photo(model: Model, photo: Picture) -> Found:
+    """Detect and crop all signs in a photo."""
+    return _find(model, Search.for_scene(photo))
 
-    Args:
-        model: A model with a locator.
-        picture: A video's frame or a photo.
-        near_only: Whether small signs may be missed to save time. This changes nothing for a small
-            frame or a panorama, in which even near signs are small.
+
+def find_in_frame(model: Model, frame: Picture, near_only: bool) -> Found:
+    """Detect and crop the signs in a video's frame.
+
+    With `near_only`, small signs may be missed to save time. That does not apply to a small frame
+    or a panorama, in which even near signs are small.
     """
-    is_quick = near_only and picture.pixel_count > _QUICK_SEARCH_PIXELS and not picture.is_panorama
-    search = _QuickSearch(picture, (Depth.FINE,)) if is_quick else Search.for_scene(picture)
+    if frame.is_panorama or frame.pixel_count <= _MAX_SMALL_FRAME_PIXELS:
+        return find_in_photo(model, frame)
+    return _find(model, (_NearSearch if near_only else _FrameSearch).for_scene(frame))
+
+
+def _find(model: Model, search: Search) -> Found:
+    picture = search.picture
     (results,) = model.pipeline.run([search], Query(model.vocabulary(None), read=False))
     signs = [
         (_detection(sign, shown_on), Crop.of(picture, [each.box for each in (sign, *sign.plates)]))
