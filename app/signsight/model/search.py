@@ -83,6 +83,11 @@ class Search(NamedTuple):
         return self.depths[0]
 
     @property
+    def is_rough(self) -> bool:
+        """Whether each box is classified from one crop. A video's other frames make up for that."""
+        return False
+
+    @property
     def frame(self) -> Box:
         """The client's box or the whole picture, which is classified if no sign is located."""
         return self.box or self.picture.bounds

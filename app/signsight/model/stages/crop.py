@@ -4,6 +4,7 @@ They depend on the picture and the box alone, so a box gets the same result whet
 proposed it or a client sent it.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from signsight.model.networks.locator import Patch
@@ -50,17 +51,22 @@ def crop(search: Search, located: Located, preprocessing: Preprocessing) -> list
     # A client's box is scored twice: like a detection, and as a ready crop if no sign is found.
     if is_searched and search.box:
         boxes = [box for box in boxes if box.iou(search.box) < _MIN_SAME_BOX_IOU] + [search.box]
-    return candidates + [candidate_at(picture, box, preprocessing) for box in boxes]
+    margins = MARGINS[:1] if search.is_rough else MARGINS
+    return candidates + [candidate_at(picture, box, preprocessing, margins) for box in boxes]
 
 
-def candidate_at(picture: Picture, box: Box, preprocessing: Preprocessing) -> Candidate:
+def candidate_at(
+    picture: Picture, box: Box, preprocessing: Preprocessing, margins: Sequence[float] = MARGINS
+) -> Candidate:
     """Cut out what the classifier and the refiner are shown of one bounding box."""
-    views = _views(picture, box, preprocessing)
+    views = _views(picture, box, preprocessing, margins)
     is_whole_crop = box == picture.bounds and may_be_crop(picture)
     return Candidate(picture, box, views, Patch.cut(picture, box), is_whole_crop)
 
 
-def _views(picture: Picture, box: Box, preprocessing: Preprocessing) -> list[Pixels]:
+def _views(
+    picture: Picture, box: Box, preprocessing: Preprocessing, margins: Sequence[float] = MARGINS
+) -> list[Pixels]:
     is_whole = box == picture.bounds
-    parts = [box] if is_whole else [preprocessing.frame(box.grown(each)) for each in MARGINS]
+    parts = [box] if is_whole else [preprocessing.frame(box.grown(each)) for each in margins]
     return [preprocessing.view(picture.crop(part, 2 * preprocessing.size)) for part in parts]

@@ -122,8 +122,9 @@ def _is_free(box: Box, holder: Box, sign: Box, taken: list[Box]) -> bool:
 
     `holder` is the lowest box on the pole so far, which is the sign or its last plate.
     """
-    is_covered = any(box.share_inside(each) >= _MIN_COVERED_SHARE for each in taken)
-    return hangs_below(box, holder, sign) and not is_covered
+    return hangs_below(box, holder, sign) and all(
+        box.share_inside(each) < _MIN_COVERED_SHARE for each in taken
+    )
 
 
 def _likeliest(located: list[Result], found: Proposal) -> Result | None:
