@@ -7,7 +7,7 @@ import re
 import shutil
 
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import signsight
 from examples.draw import BLUE, YELLOW
@@ -158,6 +158,15 @@ def test_a_speed_on_a_panel_with_other_words_is_no_zone(europe):
     foggy = pole(panel("in caso di nebbia"))
     assert europe.predict(foggy, read=False).sign_class.name.endswith("km/h zone")
     assert (europe.predict(foggy).recognized, europe.predict(foggy).complete) == (False, False)
+
+
+def test_an_american_speed_limit_is_in_mph_even_without_a_country(world):
+    sign = Image.new("RGBA", (400, 500), "white")
+    ImageDraw.Draw(sign).rounded_rectangle((10, 10, 389, 489), 25, outline="black", width=10)
+    write(sign, "SPEED", (55, 55, 345, 130))
+    write(sign, "LIMIT", (85, 160, 315, 235))
+    write(sign, "55", (55, 270, 345, 445))
+    assert only_sign(world, pole(sign)).osm_tags == {"maxspeed": "55 mph"}
 
 
 def test_a_printed_mph_is_in_the_name_and_the_tags(stvo):

@@ -35,6 +35,7 @@ class Language:
         implied_days: The days for which a time without a day holds, by how it is printed:
             `plain`, `bracketed` or `red`. It is empty where such a time holds every day.
         zone: The words that the panel of a zone sign may show without changing its rule.
+        mph_headings: The words above the number of a rectangular speed sign that is in mph.
     """
 
     countries: list[str]
@@ -45,6 +46,7 @@ class Language:
     days: dict[str, list[str]]
     time_words: dict[str, list[str]]
     zone: list[str]
+    mph_headings: list[str] = field(default_factory=list)
     captions: TextsByMeaning = field(default_factory=dict)
     implied_days: dict[str, str] = field(default_factory=dict)
 

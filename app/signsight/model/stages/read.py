@@ -24,6 +24,7 @@ from signsight.primitives.box import Box
 from signsight.reading.arrows import read_arrows
 from signsight.reading.faces.layouts import FIGURED
 from signsight.reading.finding import Finding
+from signsight.reading.headings import read_heading
 from signsight.reading.names import read_name
 from signsight.reading.ocr.engine import Ocr
 from signsight.reading.plates.reader import Plate, read_plate
@@ -156,6 +157,8 @@ def _readers_of_sign(
     readers: list[_Reader] = []
     if side >= _MIN_SIDE_FOR_SMALL_PRINT and meaning.kind is Kind.SPEED_LIMIT:
         readers.append(partial(read_speed_unit, ocr, meaning=meaning))
+        if vocabulary.country is None:
+            readers.append(partial(read_heading, ocr, meaning=meaning, fill=fill))
     if side >= _MIN_SIDE_FOR_SMALL_PRINT and meaning.kind is Kind.SPEED_ZONE:
         readers.append(partial(check_zone, ocr, fill=fill))
     if meaning.kind in _KINDS_WITH_SPEED and sign.confidence < _TRUSTED_SPEED_PROBABILITY:
