@@ -1,4 +1,6 @@
 import os
+import select
+import socket
 from contextlib import nullcontext
 from datetime import timedelta
 
@@ -11,6 +13,13 @@ from signsight.surveying.gps.clock import clock_of
 from tests.programs import output_of
 
 CONTAINERS = ["mp4", "mov", "mkv", "avi", "ts"]
+REMOTE_PLAYLISTS = [
+    "ffconcat version 1.0\noption safe 0\nfile {}\n",
+    "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{}\n#EXT-X-ENDLIST\n",
+    '<MPD profiles="urn:mpeg:dash:profile:isoff-on-demand:2011" type="static"><Period>'
+    '<AdaptationSet contentType="video"><Representation><BaseURL>{}</BaseURL></Representation>'
+    "</AdaptationSet></Period></MPD>",
+]
 
 
 def converted(source, name, *options):
@@ -137,3 +146,59 @@ def test_a_header_that_is_dated_by_the_end_is_seen_through(clip):
     long = converted(clip, "VID_20260614_113000.mp4", "-vf", "setpts=10*PTS", "-r", 1.2)
     set_start(long, START + timedelta(seconds=20))
     assert clock_of(Video(long)).start == pytest.approx(START.timestamp(), abs=1)
+
+
+@pytest.fixture
+def listener():
+    """The address of a listening socket, to which nothing may have connected at the test's end."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"http://127.0.0.1:{server.getsockname()[1]}/other.ts"
+        assert not select.select([server], [], [], 0)[0]
+
+
+@pytest.mark.parametrize("name", ["list.mp4", "list.ts", "list.mkv", "list.m3u8"])
+@pytest.mark.parametrize("script", REMOTE_PLAYLISTS)
+def test_a_playlist_of_addresses_is_refused_by_that_name(tmp_path, listener, name, script):
+    (tmp_path / name).write_text(script.format(listener))
+    with pytest.raises(UnsupportedFormatError, match="playlist"):
+        Video(tmp_path / name)
+
+
+@pytest.mark.parametrize("signature", ["<!--free-->", "RIFF    AVI ", "G" * 1000])
+@pytest.mark.parametrize("script", REMOTE_PLAYLISTS)
+def test_a_playlist_behind_a_videos_signature_is_refused(tmp_path, listener, signature, script):
+    (tmp_path / "list.mp4").write_text(signature + script.format(listener))
+    with pytest.raises(InputError):
+        next(Video(tmp_path / "list.mp4").frames())
+
+
+def test_an_mp4_whose_data_lies_elsewhere_is_refused(clip, listener):
+    """The index is the file's last box, so it can grow without moving the frames."""
+    content, location = bytearray(clip.read_bytes()), listener.encode() + b"\0"
+    entry = content.rindex(b"url ")
+    content[entry + 4 : entry + 8] = bytes(4) + location
+    for box in (b"moov", b"trak", b"mdia", b"minf", b"dinf", b"dref", b"url "):
+        at = content.rindex(box, 0, entry + 4) - 4
+        content[at : at + 4] = (int.from_bytes(content[at : at + 4]) + len(location)).to_bytes(4)
+    clip.write_bytes(content)
+    with pytest.raises(UnsupportedFormatError, match="reference to other files or addresses"):
+        Video(clip)
+
+
+def test_each_kind_of_unreadable_video_gets_its_own_cause(clip):
+    sound = clip.with_stem("sound")
+    output_of("ffmpeg", "-v", "error", "-f", "lavfi", "-i", "sine=duration=0.2", sound)
+    content = clip.read_bytes()
+    start, end = content.index(b"mdat") + 4, content.rindex(b"moov") - 4
+    index_first = converted(clip, "fast.mp4", "-c", "copy", "-movflags", "faststart").read_bytes()
+    causes = {
+        "is empty": b"",
+        "not a video that we read": b"GIF89a",
+        "only sound": sound.read_bytes(),
+        "No frame .* it is damaged": content[:start] + bytes(end - start) + content[end:],
+        "cut off before its first frame": index_first[: index_first.index(b"mdat") + 4],
+    }
+    for cause, damaged in causes.items():
+        clip.write_bytes(damaged)
+        with pytest.raises(InputError, match=cause):
+            list(Video(clip).frames())
