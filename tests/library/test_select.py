@@ -4,7 +4,7 @@ import pytest
 from signsight import Box, Result
 from signsight.model.results.query import Query
 from signsight.model.search import Depth, Search
-from signsight.model.stages.select import select
+from signsight.model.stages.select import meant_by, select
 from signsight.picture import Picture
 from tests.support import SPEED_50, STOP
 
@@ -52,3 +52,9 @@ def test_the_frame_is_the_answer_if_every_sign_lies_outside_a_panoramas_band(sel
     picture.is_panorama = True
     search = Search(picture, (Depth.FINE,))
     assert selected((Box(100, 45, 60, 60), STOP, 1, 0.9), search=search) == [search.frame]
+
+
+def test_a_loose_box_means_the_sign_that_it_holds_and_not_a_larger_one_that_it_cuts(listed):
+    above, held = Box(100, 20, 120, 120), Box(120, 145, 80, 80)
+    signs = listed((above, STOP, 1, 0.9), (held, SPEED_50, 1, 0.9))
+    assert meant_by(Box(90, 70, 140, 220), signs).box == held

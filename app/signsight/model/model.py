@@ -27,7 +27,7 @@ from signsight.model.results.vocabulary import Vocabulary
 from signsight.model.results.wording import worded
 from signsight.model.search import Depth, Search
 from signsight.model.stages.read import ReadingResources
-from signsight.model.stages.select import is_framed
+from signsight.model.stages.select import meant_by
 from signsight.picture.batches import in_batches
 from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
@@ -181,11 +181,7 @@ class Model:
         query = self._query(top_k, min_confidence, read, country_asked(country, location), lang)
         search = self._search(as_picture(picture, bgr), locate, box)
         (signs,) = self._run([search], query)
-        if box is None:
-            return signs[0]
-        listed = (each for sign in signs for each in sign.with_parts())
-        framed = [each for each in listed if is_framed(each, search)]
-        return next((sign for sign in framed if sign.box == search.box), framed[0])
+        return meant_by(search.box, signs) if search.box else signs[0]
 
     def predict_many(
         self,

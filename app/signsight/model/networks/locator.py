@@ -118,8 +118,9 @@ class Locator:
         ]
         agreement = np.interp(overlaps, _AGREEMENT_IOU_RANGE, (0, 1))
         surest = middles[np.arange(len(middles)), middles[..., 0].argmax(axis=1)]
+        objectness = np.asarray(agreement * [each.score for each in outlines], np.float32)
         # A refiner with no output for "printed on a board" leaves this sum empty, and so 0.
-        return agreement * [each.score for each in outlines], sigmoid(surest[:, 5:]).sum(axis=1)
+        return objectness, sigmoid(surest[:, 5:]).sum(axis=1)
 
     def _middles(self, patches: Sequence[Patch]) -> Floats:
         """Return the refiner's outputs for each patch's four central cells."""

@@ -61,14 +61,28 @@ def select(
     if not search.box:
         signs = _without_cut_off_neighbours(signs, frame)
     signs = [each for each in signs if each.box.share_inside(search.region) > _MIN_SHARE_IN_REGION]
-    framed = [each for each in signs if is_framed(each, search)]
+    framed = [each for each in signs if _is_framed(each, search)]
     # A small picture is often framed better than the locator's box. A client's box does not compete
     # in that way, since a listed box must give the same result when it is sent back.
     is_better = not search.box and frame.has_class and all(_overrules(frame, s) for s in framed)
     return [frame] if is_better or not framed else signs
 
 
-def is_framed(sign: Result, search: Search) -> bool:
+def meant_by(box: Box, signs: list[Result]) -> Result:
+    """Return the sign, plate or contained sign that a client means by its box.
+
+    That is the one with exactly this box. Otherwise it is the one that the box holds most fully and
+    closely, and a plate only if the box holds no sign.
+    """
+
+    def fit(each: Result) -> tuple[bool, bool, bool, float]:
+        share, is_sign = each.box.share_inside(box), any(each is sign for sign in signs)
+        return each.box == box, share > _MIN_FRAMED_SHARE, is_sign, share**2 * each.box.iou(box)
+
+    return max((each for sign in signs for each in sign.with_parts()), key=fit)
+
+
+def _is_framed(sign: Result, search: Search) -> bool:
     """Tell whether most of the sign lies in the client's box, or else in the picture."""
     return sign.box.share_inside(search.box or extent(search.picture)) > _MIN_FRAMED_SHARE
 
