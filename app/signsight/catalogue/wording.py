@@ -15,8 +15,9 @@ from pathlib import Path
 from signsight.catalogue.meaning import Meaning
 from signsight.catalogue.sign_class import SignClass
 from signsight.catalogue.table import meaning_of
-from signsight.catalogue.territories import KMH, conventions_of
-from signsight.translation import ENGLISH, LANGUAGES, checked_language, translations
+from signsight.catalogue.territories import KMH
+from signsight.catalogue.units import speed_unit, with_speed
+from signsight.translation import ENGLISH, checked_language, translations
 from signsight.translation.catalogues import LOCALES
 
 DOMAIN = "signs"
@@ -37,21 +38,21 @@ def name_of(
         sign_class: A class of any model.
         lang: One of LANGUAGES. None keeps the class's name, apart from its unit of speed.
         country: The ISO 3166 code of where the sign stands. It selects the unit and the terms.
-        unit: "km/h" or "mph", if that was read on the sign. It overrides the country's unit.
+        unit: The unit that was read on the sign, if any. "mph" overrules the country's.
 
     Raises:
         InputError: If the language is none of ours.
     """
-    lang = _language(lang or ENGLISH)
+    lang = checked_language(lang) if lang else ENGLISH
     meaning = meaning_of(sign_class)
     if meaning is None:
         return sign_class.name
     speed = _speed(meaning, country, unit)
     if lang == ENGLISH:
-        return sign_class.name.replace(_in_kmh(meaning), speed) if speed else sign_class.name
+        return with_speed(sign_class.name, speed, None) if speed else sign_class.name
     message = name_message(meaning)
     name = _regional(NAME, message, lang, country)
-    if name is None and lang == _GERMAN and speed in ("", _in_kmh(meaning)):
+    if name is None and lang == _GERMAN and (not speed or speed.endswith(KMH)):
         return meaning.name_de
     return (name or translations(lang, DOMAIN).pgettext(NAME, message)).replace(_SPEED, speed)
 
@@ -69,7 +70,7 @@ def description_of(
     """
     if lang is None:
         return None
-    lang = _language(lang)
+    lang = checked_language(lang)
     meaning = meaning_of(sign_class)
     if meaning is None:
         return None
@@ -81,7 +82,7 @@ def description_of(
 
 def name_message(meaning: Meaning) -> str:
     """Return the English text under which the catalogues list a meaning's name."""
-    return meaning.name.replace(_in_kmh(meaning), _SPEED) if meaning.speed_kmh else meaning.name
+    return with_speed(meaning.name, _SPEED, None)
 
 
 def description_message(meaning: Meaning) -> str:
@@ -111,23 +112,8 @@ def _speed(meaning: Meaning, country: str | None, unit: str | None) -> str:
     """
     if not meaning.speed_kmh:
         return ""
-    unit = unit or _speed_unit(country)
+    unit = speed_unit(country, unit)
     return f"{meaning.speed_kmh} {unit}" if unit else str(meaning.speed_kmh)
-
-
-def _in_kmh(meaning: Meaning) -> str:
-    """Write a meaning's speed as its names in meanings.csv do."""
-    return f"{meaning.speed_kmh} {KMH}"
-
-
-def _language(lang: str) -> str:
-    """Check a language, and skip the parsing for the usual case of a plain code."""
-    return lang if lang in LANGUAGES else checked_language(lang)
-
-
-@cache
-def _speed_unit(country: str | None) -> str | None:
-    return conventions_of(country).speed_unit
 
 
 @cache
