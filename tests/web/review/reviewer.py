@@ -1,8 +1,12 @@
 """What a reviewer does in review.html, and the street that they review."""
 
+import json
+
+import numpy as np
 from playwright.sync_api import expect
 
-from tests.survey.inventory.street import face, found, rows
+from signsight.surveying.output.review import review_page
+from tests.survey.inventory.street import DRIVEN, face, found, place, rows
 
 DESKTOP = {"viewport": {"width": 1300, "height": 850}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
@@ -21,6 +25,39 @@ STREET = [
 ]
 
 
+def stretches(*starts, unit="km/h"):
+    """The features of limits.geojson. Each starts with (limit, metres north, *conditions)."""
+    ends = [north for _, north, *_ in starts[1:]] + [DRIVEN]
+    return [
+        {
+            "type": "Feature",
+            "geometry": {
+                "type": "LineString",
+                "coordinates": [[*place(each, 0).values()][::-1] for each in (north, end)],
+            },
+            "properties": {
+                "maxspeed": limit,
+                "unit": limit and unit,
+                "sign_id": limit and 2,
+                "basis": "sign" if limit else "turn",
+                "conditions": conditions,
+                "vehicle": "hgv",
+                "weight_t": 7.5,
+            },
+        }
+        for (limit, north, *conditions), end in zip(starts, ends, strict=True)
+    ]
+
+
+def rewrite_page(out, signs, model, **options):
+    """Write the page of the survey in `out` again, with these options."""
+    header = json.loads((out / "signs.geojson").read_bytes())
+    del header["features"]
+    route = np.array([list(place(north, 0).values()) for north in (0, DRIVEN)])
+    page = review_page(header, "run", signs, [route], model, out, [], [], **options)
+    (out / "review.html").write_text(page, "utf-8")
+
+
 class Reviewer:
     def __init__(self, page):
         self.page = page
@@ -28,6 +65,10 @@ class Reviewer:
 
     def click(self, name):
         self.page.get_by_role("button", name=name).click()
+
+    def speak(self, lang):
+        self.page.locator("#language").focus()
+        self.page.locator("#language").select_option(lang)
 
     def select(self, number):
         if (back := self.page.get_by_role("button", name="List", exact=True)).is_visible():

@@ -103,7 +103,7 @@ def test_a_file_that_the_page_cannot_use_is_named_and_changes_nothing(reviewer, 
     for file, message in (
         (out / "signs.csv", "signs.csv is no GeoJSON file"),
         (RELEASED / "signs-corrected.geojson", "survey the drive with --previous"),
-        (out / "spoiled.geojson", "1 fit no sign"),
+        (out / "spoiled.geojson", "1 fits no sign"),
     ):
         reviewer.load(file)
         reviewer.sees(message, "alert")

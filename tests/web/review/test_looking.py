@@ -162,7 +162,7 @@ def test_thousands_of_signs_put_few_elements_into_the_page(open_review, stvo, tm
     reviewer.page.get_by_role("listbox").evaluate("(list) => list.scrollTo(0, list.scrollHeight)")
     reviewer.page.get_by_role("option", name="No. 2000").click()
     reviewer.keys("y")
-    reviewer.sees("1 of 2000 reviewed")
+    reviewer.sees("1 of 2,000 reviewed")
     assert reviewer.page.locator("*").count() < 1000
 
 

@@ -1,7 +1,7 @@
 """Build review.html, the page on which a person checks and corrects a survey.
 
 The page is one file that works offline and needs only the crops beside it. Leaflet, the style
-sheet, the scripts and the survey's data are all embedded in the template page.html.
+sheet, the scripts, the texts of all languages and the survey's data are embedded in page.html.
 """
 
 import json
@@ -23,10 +23,12 @@ from signsight.surveying.inventory.naming import with_source_names
 from signsight.surveying.inventory.pairing import PAIRING
 from signsight.surveying.inventory.sign import NULLABLE, Sign
 from signsight.surveying.output import table
-from signsight.surveying.output.review.choices import class_choices
+from signsight.surveying.output.review.choices import choices_by_country
 from signsight.surveying.output.review.embedding import data_url, import_map
+from signsight.translation import LANGUAGES, messages
 
 _HERE = Path(__file__).parent
+_DOMAIN = "review"  # The gettext domain of the page's own texts.
 # The Douglas-Peucker tolerance for the route on the review page's map. The drawn line may stray
 # this far from the camera's path, which saves most of its points.
 _ROUTE_TOLERANCE_METRES = 0.3
@@ -67,7 +69,7 @@ def review_page(
     likeliest = with_source_names([*signs, *likeliest])[len(signs) :] if likeliest else []
     shown = [*signs, *likeliest]
     sources = {view.source: view.file for sign in shown for view in sign.best_views if view.file}
-    countries = dict.fromkeys(sign.country for sign in shown) or [model.vocabulary(None).country]
+    classes, pictures = choices_by_country(model, shown)
     survey = {
         "header": header,
         "run": run,
@@ -84,7 +86,12 @@ def review_page(
             name: {"link": _link(file, out), "is_upside_down": file in upside_down}
             for name, file in sources.items()
         },
-        "classes": {country or "": class_choices(model, country, signs) for country in countries},
+        "classes": classes,
+        "pictures": pictures,
+        "texts": {
+            each: {"messages": messages(each, _DOMAIN), "phrasebook": osm.phrasebook(each)}
+            for each in LANGUAGES
+        },
     }
     leaflet = files("js_lib_leaflet") / "static" / "js_lib_leaflet"
     return Template((_HERE / "page.html").read_text("utf-8")).substitute(
@@ -112,7 +119,7 @@ def _unrecognized_feature(detection: Sign) -> Json:
 
 def _script_json(data: object) -> str:
     """Serialize data for a script element, which a file name that holds </script> must not end."""
-    return json.dumps(data).replace("<", "\\u003c")
+    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _simplified(route: Doubles) -> list[list[float]]:

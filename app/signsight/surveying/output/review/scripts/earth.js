@@ -4,8 +4,6 @@
 const METRES_PER_DEGREE = 111_319.49; // Along the equator. The Python code finds neighbours on the same sphere.
 const RADIANS_PER_DEGREE = Math.PI / 180; // Multiply degrees by this to get radians.
 const COORDINATE_DECIMALS = 7; // Decimals of a degree that are kept: about a centimetre.
-// The names of the eight directions, clockwise from north.
-const COMPASS_POINTS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 
 /** Tell whether a record has a latitude and a longitude. */
 export const hasPlace = ({ latitude, longitude }) => latitude != null && longitude != null;
@@ -20,9 +18,6 @@ export function placeOf({ lat, lng }) {
 
 /** Round an angle in degrees to an integer from 0 to 359. */
 export const wholeDegrees = (angle) => ((Math.round(angle) % 360) + 360) % 360;
-
-/** Name the nearest of the eight compass points to a bearing in degrees. */
-export const compassPoint = (angle) => COMPASS_POINTS[Math.round(wholeDegrees(angle) / 45) % 8];
 
 /** Return the smaller angle between two bearings, from 0 to 180 degrees. */
 export const degreesBetween = (one, other) => Math.abs(signedDegrees(one - other));

@@ -1,8 +1,9 @@
 // Small pieces of the interface that several panels show: the message bar, badges, pictures and option buttons.
 
 import { byId, element } from "../../../../web/dom.js";
-import { choiceOf, unrecognized } from "./state/survey.js";
-import { badges } from "./wording.js";
+import { localNameOf, nameOf } from "./language/names.js";
+import { badges, dotted } from "./language/wording.js";
+import { choiceOf, pictures, unrecognized } from "./state/survey.js";
 
 export { byId, element, fromTemplate } from "../../../../web/dom.js";
 
@@ -30,7 +31,7 @@ export function picture(address) {
 export const cropOf = (view) => view.crop ?? embeddedCrops.get(viewKey(view));
 
 /** Build the image of the catalogue's drawing for a sign's or a plate's class. */
-export const drawingOf = (face, country) => picture(choiceOf(face, country)?.picture);
+const drawingOf = (face, country) => picture(pictures[choiceOf(face, country)?.picture]);
 
 /** Build a sign's thumbnail: its crop, or its class's drawing if no camera has seen it. */
 export function thumbnailOf(sign) {
@@ -38,8 +39,13 @@ export function thumbnailOf(sign) {
   return crop ? picture(crop) : drawingOf(sign, sign.country);
 }
 
+/** Build the button for a class, with its drawing, its name, its code and its name in the sign's country. */
+export function classOption(face, country) {
+  return option(drawingOf(face, country), nameOf(face, country), dotted(face.code, localNameOf(face, country)));
+}
+
 /** Build a button with an image, a name and a line of detail. */
-export function option(image, name, detail, onclick) {
+export function option(image, name, detail) {
   const words = [element("b", {}, name), element("small", {}, detail)];
-  return element("button", { type: "button", className: "option", onclick }, image, ...words);
+  return element("button", { type: "button", className: "option" }, image, ...words);
 }

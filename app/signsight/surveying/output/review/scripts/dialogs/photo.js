@@ -1,6 +1,8 @@
 // Show a photo that can be zoomed and panned, with a sign's bounding box marked. Leaflet does the zooming,
 // on a flat plane whose units are the photo's pixels.
 
+import { t } from "../language/choice.js";
+import { zoomButtons } from "../map/zoom.js";
 import { element } from "../widgets.js";
 
 const CONTEXT_BOX_SIDES = 2.5; // The first view shows this many box sizes around the sign, on each side.
@@ -19,8 +21,9 @@ export function showZoomablePhoto(container, image, box, isUpsideDown) {
   const [frame, buttons] = [element("div", { className: "photo" }), element("div", { className: "row" })];
   container.append(frame, buttons);
   const viewer = L.map(frame, {
-    crs: L.CRS.Simple, minZoom: MIN_ZOOM_LEVEL, maxZoom: MAX_ZOOM_LEVEL, zoomSnap: 0, zoomAnimation: false, attributionControl: false,
-  });
+    crs: L.CRS.Simple, minZoom: MIN_ZOOM_LEVEL, maxZoom: MAX_ZOOM_LEVEL, zoomSnap: 0, zoomAnimation: false,
+    attributionControl: false, zoomControl: false,
+  }).addControl(zoomButtons());
   const offerView = (label, bounds) => {
     const show = () => viewer.fitBounds(bounds, { animate: false });
     buttons.append(element("button", { type: "button", onclick: show }, label));
@@ -32,10 +35,10 @@ export function showZoomablePhoto(container, image, box, isUpsideDown) {
   for (const x of width === 2 * height ? copies : [0]) {
     L.svgOverlay(element("div", {}, x === 0 ? image : image.cloneNode()), boundsOf([x, 0, 1, 1])).addTo(viewer);
   }
-  offerView("Whole photo", boundsOf([0, 0, 1, 1]));
+  offerView(t("Whole photo"), boundsOf([0, 0, 1, 1]));
   if (box) {
-    L.svgOverlay(element("div", { className: "mark", title: "The sign" }), boundsOf(box).pad(MARK_MARGIN_BOX_SIDES)).addTo(viewer);
-    offerView("Zoom to the sign", boundsOf(box).pad(CONTEXT_BOX_SIDES));
+    L.svgOverlay(element("div", { className: "mark", title: t("The sign") }), boundsOf(box).pad(MARK_MARGIN_BOX_SIDES)).addTo(viewer);
+    offerView(t("Zoom to the sign"), boundsOf(box).pad(CONTEXT_BOX_SIDES));
   }
   return () => viewer.remove();
 }

@@ -1,13 +1,14 @@
 // The dialog that asks the reviewer to choose a class or another sign from a searchable list.
 
-import { searchIn } from "../../../../../web/search.js";
+import { onLanguageChange, t } from "../language/choice.js";
+import { classSearch } from "../language/names.js";
 import { classes } from "../state/survey.js";
-import { byId, element, option, picture } from "../widgets.js";
-import { dotted } from "../wording.js";
+import { byId, classOption, element, option, picture } from "../widgets.js";
 
 const [dialog, search, options] = ["picker", "picker-search", "picker-options"].map(byId);
 const PLATE_OF_NO_CLASS = {}; // The choice for a supplementary plate that is known only by its words.
-const buttons = new Map([[PLATE_OF_NO_CLASS, option(picture(), "Another plate", "Type its words afterwards")]]);
+const buttons = new Map(); // By choice.
+onLanguageChange(() => buttons.clear());
 
 /**
  * Ask a question, and resolve to the chosen item, or to undefined if the reviewer cancels.
@@ -21,7 +22,7 @@ export function ask(question, find, buttonOf) {
     };
     search.oninput = () => {
       const found = find(search.value.trim()).map((each) => Object.assign(buttonOf(each), { onclick: () => answer(each) }));
-      options.replaceChildren(...(found.length ? found : [element("p", {}, "Nothing found. Try other words, or a code.")]));
+      options.replaceChildren(...(found.length ? found : [element("p", {}, t("Nothing found. Try other words, or a code."))]));
       options.scrollTop = 0;
     };
     byId("picker-question").textContent = question;
@@ -34,16 +35,17 @@ export function ask(question, find, buttonOf) {
 
 /** Ask for one of a country's classes. `kind` is "sign" or "plate". A `suggested` class leads the list until words are typed. */
 export function askForClass(country, kind, suggested) {
-  const all = classes[country ?? ""] ?? Object.values(classes)[0];
-  const offered = all.filter((choice) => choice.is_plate === (kind === "plate"));
-  const find = searchIn(offered.sort((a, b) => (b === suggested) - (a === suggested)));
-  return ask(`Which ${kind} is it?`, (words) => [...find(words), ...(kind === "plate" ? [PLATE_OF_NO_CLASS] : [])], classButton);
+  const [known, isPlate] = [(country ?? "") in classes ? (country ?? "") : Object.keys(classes)[0], kind === "plate"];
+  const offered = classes[known].filter((choice) => choice.is_plate === isPlate);
+  const find = classSearch(offered.sort((a, b) => (b === suggested) - (a === suggested)), known);
+  const question = isPlate ? t("Which plate is it?") : t("Which sign is it?");
+  return ask(question, (words) => [...find(words), ...(isPlate ? [PLATE_OF_NO_CLASS] : [])], (choice) => classButton(choice, known));
 }
 
 /** Return the button for a class. Buttons are cached, or hundreds of images would be decoded for each letter typed. */
-function classButton(choice) {
-  const { name, name_de, code } = choice;
-  if (!buttons.has(choice)) buttons.set(choice, option(picture(choice.picture), name, dotted(code, name_de)));
+function classButton(choice, country) {
+  if (choice === PLATE_OF_NO_CLASS) return option(picture(), t("Another plate"), t("Type its words afterwards"));
+  if (!buttons.has(choice)) buttons.set(choice, classOption(choice, country));
   return buttons.get(choice);
 }
 

@@ -1,14 +1,11 @@
 // The dialog that shows a view in the user's own file: a video at the view's moment, or a photo zoomed in on
 // the sign. If the file has moved, the reviewer chooses it, and can choose again.
 
+import { t } from "../language/choice.js";
+import { cameraPose, dateAndTime, dotted, videoPosition } from "../language/wording.js";
 import { sources } from "../state/survey.js";
 import { byId, element } from "../widgets.js";
-import { cameraPose, dateAndTime, dotted, videoPosition } from "../wording.js";
 import { showZoomablePhoto } from "./photo.js";
-
-// The message for a photo or video that the page cannot load from the survey's link.
-const NOT_FOUND =
-  "The file is not where the survey read it, or this browser cannot show its format. Choose it here, or open it in another program.";
 
 const dialog = byId("source");
 const chosenFiles = new Map(); // By `fileKey`: the {name, address} of each file that the reviewer has chosen.
@@ -16,7 +13,7 @@ let closePhoto;
 
 /** Build a link that shows `image` and opens a view's file in the dialog. */
 export function sourceLink(view, image) {
-  const label = isPhoto(view) ? "Open photo" : `Video at ${videoPosition(view)}`;
+  const label = isPhoto(view) ? t("Open photo") : t("Video at {position}", { position: videoPosition(view) });
   const title = dotted(view.source, cameraPose(view));
   const link = element("a", { href: addressOf(view) ?? "#", target: "_blank", title }, image, label);
   link.onclick = (event) => {
@@ -30,10 +27,12 @@ export function sourceLink(view, image) {
 export function openSource(view) {
   clearMedia();
   const [address, chosen] = [addressOf(view), chosenFiles.get(fileKey(view))];
-  const surveyedName = view.source?.split("/").at(-1);
-  const unusable = chosen ? `This browser cannot show ${chosen.name} here. Choose ${surveyedName} again.` : NOT_FOUND;
+  const names = { chosen: chosen?.name, surveyed: view.source?.split("/").at(-1) };
+  const unusable = chosen
+    ? t("This browser cannot show {chosen} here. Choose {surveyed} again.", names)
+    : t("The file is not where the survey read it, or this browser cannot show its format. Choose it here, or open it in another program.");
   byId("source-name").textContent = dotted(view.source, videoPosition(view) ?? dateAndTime(view));
-  warn(chosen && chosen.name !== surveyedName && `You chose ${chosen.name}, but the survey read ${surveyedName}.`);
+  warn(chosen && names.chosen !== names.surveyed && t("You chose {chosen}, but the survey read {surveyed}.", names));
   byId("source-file").onchange = ({ target }) => {
     const [file] = target.files;
     if (file) chosenFiles.set(fileKey(view), { name: file.name, address: URL.createObjectURL(file) });
@@ -82,8 +81,9 @@ function loadVideo(view, address, onFailure) {
   video.onerror = () => void (video.isConnected && onFailure());
   video.onloadedmetadata = () => {
     if (!video.isConnected) return;
+    const facts = { position: videoPosition(view), file: view.source };
     if (!video.videoWidth) onFailure(); // The browser can decode only the sound.
-    else if (video.duration < view.video_seconds) warn(`This video ends before ${videoPosition(view)}, so it is not ${view.source}.`);
+    else if (video.duration < view.video_seconds) warn(t("This video ends before {position}, so it is not {file}.", facts));
   };
   byId("source-media").append(video);
 }

@@ -1,12 +1,14 @@
-// Keep the log of edits in the browser's localStorage, and hear of what other tabs add to it.
+// Keep the log of edits and the chosen language in the browser's localStorage, and hear of other tabs' edits.
 // Each entry has a key of its own and is never changed, so two tabs cannot overwrite each other.
 
-import { header } from "../state/survey.js";
+import { header, surveyLanguage } from "../state/survey.js";
 
 // The localStorage key of an entry of the log is this prefix and the entry's id.
 const ENTRY_KEY_PREFIX = `signsight-edit ${header.survey_id} `;
 // The localStorage key of the flag that says whether some edit is in no downloaded file yet.
 const UNSAVED_FLAG_KEY = `signsight-unsaved ${header.survey_id}`;
+// The localStorage key of the reviewer's language. A new survey in another language does not inherit that choice.
+const LANGUAGE_KEY = `signsight-language ${header.survey_id} ${surveyLanguage}`;
 
 export const storage = {
   works: true, // This turns false if the browser gives a local file no storage, or the storage is full.
@@ -33,6 +35,12 @@ export function storeUnsaved(isUnsaved) {
   storage.isUnsaved = isUnsaved;
   attempt(() => localStorage.setItem(UNSAVED_FLAG_KEY, isUnsaved));
 }
+
+/** Return the language that the reviewer chose for this survey, if any. */
+export const storedLanguage = () => attempt(() => localStorage.getItem(LANGUAGE_KEY));
+
+/** Keep the reviewer's language for the next time that the page opens. */
+export const storeLanguage = (lang) => attempt(() => localStorage.setItem(LANGUAGE_KEY, lang));
 
 /** Call `listener` when another tab has stored an entry, which is passed, or has saved the log to a file. */
 export function onOtherTab(listener) {

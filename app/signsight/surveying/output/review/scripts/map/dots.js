@@ -1,9 +1,9 @@
 // A coloured dot on the map for each listed sign. All dots share one canvas, so thousands stay fast.
 
 import { hasPlace, latLng } from "../earth.js";
+import { stateOf } from "../language/wording.js";
 import { listed, onListChange } from "../state/listing.js";
 import { select } from "../state/review.js";
-import { stateOf } from "../wording.js";
 import { colour, isAsking, map } from "./map.js";
 
 // The states that a sign can have. The style sheet gives each a colour.

@@ -2,6 +2,7 @@
 // and the camera's position for each of its views.
 
 import { bearing, hasPlace, latLng, placeOf } from "../earth.js";
+import { t } from "../language/choice.js";
 import { correct } from "../state/actions.js";
 import { onChange, review } from "../state/review.js";
 import { element } from "../widgets.js";
@@ -20,13 +21,13 @@ function draw() {
   if (sign.uncertainty_m) L.circle(latLng(sign), { ...line, weight: 0, radius: sign.uncertainty_m }).addTo(layer);
   for (const view of sign.best_views.filter((each) => hasPlace(each) && !each.earlier)) {
     L.polyline([latLng(view), latLng(sign)], { ...line, weight: 1, dashArray: "3 5" }).addTo(layer);
-    marker(latLng(view), view.heading == null ? "camera still" : "camera", "The camera", view.heading);
+    marker(latLng(view), view.heading == null ? "camera still" : "camera", t("The camera"), view.heading);
   }
-  handle(latLng(sign), "mover", "Drag to move the sign", 0, (place) => correct(sign.id, { place }));
+  handle(latLng(sign), "mover", t("Drag to move the sign"), 0, (place) => correct(sign.id, { place }));
   if (sign.direction == null) return;
   L.polyline([latLng(sign), turnHandlePosition(sign)], line).addTo(layer);
   const turn = (place) => correct(sign.id, { direction: bearing(sign, place) });
-  handle(turnHandlePosition(sign), "turner", "Drag to where its face points", sign.direction, turn);
+  handle(turnHandlePosition(sign), "turner", t("Drag to where its face points"), sign.direction, turn);
 }
 
 /** Return the map position of the handle that turns a sign, which lies in the direction that the sign faces. */

@@ -1,9 +1,11 @@
 // The Leaflet map with the driven route. It follows the selected sign, and can ask the reviewer for a place.
 
 import { hasPlace, latLng, metresBetween, placeOf } from "../earth.js";
+import { inEachLanguage, onLanguageChange } from "../language/choice.js";
 import { onChange, review } from "../state/review.js";
 import { routes, surveyed } from "../state/survey.js";
 import { byId } from "../widgets.js";
+import { zoomButtons } from "./zoom.js";
 
 const STREET_ZOOM_LEVEL = 19; // The map zooms in this far to show one sign: about 20 cm for each pixel.
 const CONTROLS_MARGIN_PIXELS = 110; // Further than this from the map's edge, no control covers a sign or its picture.
@@ -13,10 +15,16 @@ const places = [...routes.flat(), ...[...surveyed.values()].filter(hasPlace).map
 export const hasMap = places.length > 0;
 byId("plan").hidden = !hasMap;
 
-export const map = L.map("map", { maxZoom: 22, zoomSnap: 0.25, renderer: L.canvas({ tolerance: 6 }) });
+export const map = L.map("map", { maxZoom: 22, zoomSnap: 0.25, zoomControl: false, renderer: L.canvas({ tolerance: 6 }) });
 map.attributionControl.setPrefix("Leaflet");
 L.control.scale({ imperial: false }).addTo(map);
-L.polyline(routes, { color: colour("road"), weight: 7, interactive: false }).addTo(map);
+export const route = L.polyline(routes, { color: colour("road"), weight: 9, interactive: false }).addTo(map);
+
+let zoomControl;
+inEachLanguage(() => {
+  zoomControl?.remove();
+  zoomControl = zoomButtons().addTo(map);
+});
 
 /** Return the distance in metres from a place to the rectangle around the routes and the surveyed signs. */
 export function metresFromDrive(place) {
@@ -32,7 +40,9 @@ export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-function showWholeRoute() {
+/** Fit the routes and all surveyed signs into the map. */
+export function showWholeRoute() {
+  map.invalidateSize();
   map.fitBounds(hasMap ? places : [[0, 0]], { padding: [ROUTE_PADDING_PIXELS, ROUTE_PADDING_PIXELS], maxZoom: STREET_ZOOM_LEVEL + 1, animate: false });
 }
 
@@ -62,14 +72,21 @@ export function isWithin({ x, y }, margin) {
 }
 
 let answer = null; // While the map waits for a place, this function takes the point.
+let question = () => ""; // This function words the last question.
+const showQuestion = () => (byId("question-text").textContent = question());
+onLanguageChange(showQuestion);
 
 /** Tell whether the map is waiting for the reviewer to click a place. */
 export const isAsking = () => answer !== null;
 
-/** Ask for a place, and resolve to the one that is clicked, to the map's centre on Enter, or to null if cancelled. */
-export function askForPlace(question) {
+/**
+ * Ask for a place with the text that `wordQuestion` returns. Resolve to the place that is clicked, to the map's
+ * centre on Enter, or to null if cancelled.
+ */
+export function askForPlace(wordQuestion) {
   answer?.(null);
-  byId("question-text").textContent = question;
+  question = wordQuestion;
+  showQuestion();
   byId("plan").classList.add("asking");
   byId("map").focus();
   return new Promise((resolve) => {

@@ -1,12 +1,14 @@
 // Draw each sign's picture beside its dot on the map, while few enough signs are in sight.
-// Pictures are placed greedily: each takes the first offset that covers no dot and no other picture.
+// Pictures are placed greedily: each takes the first offset that covers no dot, no other picture and no limit's label.
 
 import { hasPlace, latLng } from "../earth.js";
+import { t } from "../language/choice.js";
+import { stateOf, title } from "../language/wording.js";
 import { listed, onListChange } from "../state/listing.js";
 import { review, select } from "../state/review.js";
-import { choiceOf } from "../state/survey.js";
+import { choiceOf, pictures } from "../state/survey.js";
 import { element, picture } from "../widgets.js";
-import { stateOf, title } from "../wording.js";
+import { labelPoints } from "./limits.js";
 import { isWithin, map } from "./map.js";
 
 const MAX_PICTURES = 120; // With more signs in sight than this, the map shows only dots.
@@ -31,7 +33,7 @@ function draw() {
   if (signs.length > MAX_PICTURES) return;
   signs.sort((a, b) => (b === review.selected) - (a === review.selected)); // The selected sign is placed first.
   const dots = signs.map((sign) => map.latLngToContainerPoint(latLng(sign)));
-  const taken = [...dots];
+  const taken = [...dots, ...labelPoints()];
   const gapTo = (index) => (index < dots.length ? MIN_DOT_GAP_PIXELS : MIN_PICTURE_GAP_PIXELS);
   const isFree = (point) =>
     point.y > BUTTON_BAR_PIXELS && isWithin(point, PICTURE_SIDE_PIXELS / 2) &&
@@ -49,9 +51,9 @@ function draw() {
 function pin(sign, { x, y }) {
   const choice = choiceOf(sign, sign.country);
   // The drawing of a class with a figure shows a sample figure, which would be taken for this sign's.
-  const drawing = choice?.carries || sign.value != null ? null : choice?.picture;
-  const image = picture(drawing ?? sign.crop ?? choice?.picture);
-  image.title = `No. ${sign.id}: ${title(sign)}`;
+  const [hasFigure, drawing] = [choice?.carries || sign.value != null, pictures[choice?.picture]];
+  const image = picture(hasFigure ? (sign.crop ?? drawing) : (drawing ?? sign.crop));
+  image.title = t("No. {id}: {title}", { id: `${sign.id}`, title: title(sign) });
   image.style.translate = `${x}px ${y}px`;
   const leader = element("i", { className: "leader" });
   Object.assign(leader.style, { width: `${Math.hypot(x, y)}px`, rotate: `${Math.atan2(y, x)}rad` });

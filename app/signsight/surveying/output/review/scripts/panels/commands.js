@@ -2,13 +2,14 @@
 
 import { ask, askForClass } from "../dialogs/picker.js";
 import { hasPlace, metresBetween, shifted, wholeDegrees } from "../earth.js";
+import { t } from "../language/choice.js";
+import { dotted, signNumber, title } from "../language/wording.js";
 import { askForPlace, hasMap } from "../map/map.js";
 import * as actions from "../state/actions.js";
 import { withClass } from "../state/attributes.js";
 import { isOpen, listed, neighbourInList } from "../state/listing.js";
 import { review, select } from "../state/review.js";
 import { option, say, thumbnailOf } from "../widgets.js";
-import { dotted, title } from "../wording.js";
 
 const MAX_MERGE_METRES = 100; // A sign that was seen only from afar can be misplaced by this much.
 const MAX_MERGE_OPTIONS = 30; // The dialog for merging offers no more than this many nearest signs.
@@ -41,7 +42,7 @@ export async function addPlate(sign) {
 
 /** Ask for a place on the map, and move the sign there. */
 export async function move(sign) {
-  const place = hasMap && (await askForPlace(`Where does No. ${sign.id} stand?`));
+  const place = hasMap && (await askForPlace(() => t("Where does No. {id} stand?", { id: `${sign.id}` })));
   if (place && review.signs.has(sign.id)) actions.correct(sign.id, { place });
 }
 
@@ -57,7 +58,7 @@ export function turn(sign, degrees) {
 
 /** Ask for a place, if there is a map, and for a class, and add that sign. */
 export async function addSign() {
-  const place = hasMap ? await askForPlace("Where does the new sign stand?") : {};
+  const place = hasMap ? await askForPlace(() => t("Where does the new sign stand?")) : {};
   const choice = place && (await askForClass(actions.countryAt(place), "sign"));
   if (choice) actions.add(choice, place);
 }
@@ -70,12 +71,12 @@ export async function merge(sign) {
   const idsApart = (other) => Math.abs(other.id - sign.id);
   const byDriveOrder = () => actions.neighbours(sign, Infinity).sort((a, b) => idsApart(a) - idsApart(b));
   const others = (hasPlace(sign) ? actions.neighbours(sign, MAX_MERGE_METRES) : byDriveOrder()).slice(0, MAX_MERGE_OPTIONS);
-  if (others.length === 0) return say(`No other sign stands within ${MAX_MERGE_METRES} m of No. ${sign.id}.`);
-  const distance = (other) => hasPlace(sign) && `${Math.round(metresBetween(sign, other))} m away`;
+  if (others.length === 0) return say(t("No other sign stands within {metres} m of No. {id}.", { metres: MAX_MERGE_METRES, id: `${sign.id}` }));
+  const distance = (other) => hasPlace(sign) && t("{metres} m away", { metres: Math.round(metresBetween(sign, other)) });
   const kept = await ask(
-    `No. ${sign.id} is the same sign as…`,
-    (words) => others.filter((other) => `${other.id} ${title(other)}`.toLowerCase().includes(words.toLowerCase())),
-    (other) => option(thumbnailOf(other), title(other), dotted(`No. ${other.id}`, distance(other))),
+    t("No. {id} is the same sign as…", { id: `${sign.id}` }),
+    (words) => others.filter((other) => `${other.id} ${title(other)} ${other.code ?? ""}`.toLowerCase().includes(words.toLowerCase())),
+    (other) => option(thumbnailOf(other), title(other), dotted(signNumber(other.id), distance(other))),
   );
   if (kept) actions.merge(sign.id, kept.id);
 }
@@ -84,5 +85,5 @@ export async function merge(sign) {
 function decideAndGoOn(decide, sign) {
   const next = neighbourInList(1);
   decide(sign.id, next?.id);
-  if (!next) say(listed().some(isOpen) ? "That was the last. Some above are still open." : "All listed signs are reviewed.");
+  if (!next) say(listed().some(isOpen) ? t("That was the last. Some above are still open.") : t("All listed signs are reviewed."));
 }

@@ -1,16 +1,18 @@
 // The panel that shows the selected sign, with the fields for its place and the buttons that decide on it.
 
-import { compassPoint, hasPlace } from "../earth.js";
+import { hasPlace } from "../earth.js";
+import { onLanguageChange, plural, t } from "../language/choice.js";
+import { ruleInWords, translatedLabel } from "../language/names.js";
+import { reasonsOf } from "../language/reasons.js";
+import { compassPoint, dotted, figure, percent, signNumber, title } from "../language/wording.js";
 import { hasMap, metresFromDrive } from "../map/map.js";
 import { parseDirection, parsePlace } from "../parsing/places.js";
 import { TypingError } from "../parsing/typed.js";
 import { atRoadworks, correct } from "../state/actions.js";
-import { ruleFor } from "../state/attributes.js";
 import { onChange, review } from "../state/review.js";
 import { badgesOf, byId, say } from "../widgets.js";
-import { count, dotted, percent, title } from "../wording.js";
 import * as commands from "./commands.js";
-import { discardDrafts, editable, showValue } from "./drafts.js";
+import { discardDrafts, editable, recordDrafts, showValue } from "./drafts.js";
 import { showFaces } from "./faces.js";
 import { showPanel } from "./list.js";
 import { showViews } from "./views.js";
@@ -23,22 +25,26 @@ function showSelected() {
   byId("no-sign").hidden = Boolean(sign);
   if (!sign) return;
   const isMissing = sign.change === "missing";
-  const isRenamed = sign.surveyed && title(sign.surveyed) !== title(sign);
-  const confirmLabel = isMissing ? "Still there" : "Right, next";
+  const surveyedTitle = title(sign.surveyed ?? sign, sign.country);
+  const reasons = reasonsOf(sign);
+  const confirmLabel = isMissing ? t("Still there") : t("Right, next");
   setTexts({
     title: title(sign),
     facts: factsOf(sign),
-    reason: sign.reason && `Check: ${sign.reason}${isMissing ? ". Look at the moment below." : ""}`,
-    was: dotted(sign.was && `Before: ${sign.was}`, isRenamed && `Surveyed as: ${title(sign.surveyed)}`),
-    "stays-rejected": sign.review === "rejected" && `Only “${confirmLabel}” brings this sign back.`,
-    rule: sign.plates.length > 0 && ruleFor(sign).description,
+    reason: reasons && (isMissing ? t("Check: {reasons}. Look at the moment below.", { reasons }) : t("Check: {reasons}", { reasons })),
+    was: dotted(
+      sign.was && t("Before: {label}", { label: translatedLabel(sign.was, sign.country) }),
+      surveyedTitle !== title(sign) && t("Surveyed as: {label}", { label: surveyedTitle }),
+    ),
+    "stays-rejected": sign.review === "rejected" && t("Only “{button}” brings this sign back.", { button: confirmLabel }),
+    rule: sign.plates.length > 0 && ruleInWords(sign),
     "traffic-sign": sign.traffic_sign && `traffic_sign=${sign.traffic_sign}`,
     "osm-tags": Object.entries(sign.osm_tags ?? {}).map((tag) => tag.join("=")).join("\n"),
-    incomplete: !sign.complete && "Something is not read or not understood, so there are no tags for the road.",
-    facing: sign.direction != null && compassPoint(sign.direction),
-    proposal: !sign.temporary && atRoadworks()(sign) && "Proposed: it is on a pole with a roadworks sign.",
+    incomplete: !sign.complete && t("Something is not read or not understood, so there are no tags for the road."),
+    facing: sign.direction == null ? t("Direction") : t("Faces {direction}", { direction: compassPoint(sign.direction) }),
+    proposal: !sign.temporary && atRoadworks()(sign) && t("Proposed: it is on a pole with a roadworks sign."),
     "confirm-label": confirmLabel,
-    "reject-label": isMissing ? "Gone" : "Reject",
+    "reject-label": isMissing ? t("Gone") : t("Reject"),
   });
   byId("badges").replaceChildren(...badgesOf(sign));
   showValue(byId("place"), hasPlace(sign) ? `${sign.latitude}, ${sign.longitude}` : "");
@@ -55,9 +61,9 @@ function setTexts(texts) {
 
 /** Write the line under a sign's title: its number, confidence, count of views and uncertainty. */
 function factsOf({ id, confidence, views, uncertainty_m, osm_id }) {
-  const sure = confidence != null && `${percent(confidence)} sure`;
-  const uncertainty = uncertainty_m && `±${uncertainty_m}\u00a0m`;
-  return dotted(`No. ${id}`, sure, views && count(views, "view"), uncertainty, osm_id && "in OpenStreetMap");
+  const sure = confidence != null && t("{percent} sure", { percent: percent(confidence) });
+  const uncertainty = uncertainty_m && `±${figure(uncertainty_m)}\u00a0m`;
+  return dotted(signNumber(id), sure, views && plural("{count} view", "{count} views", views), uncertainty, osm_id && t("in OpenStreetMap"));
 }
 
 /** Move the selected sign to typed coordinates. Swapped ones are refused, and other distant ones are pointed out. */
@@ -67,10 +73,11 @@ function recordPlace(text) {
   const isFar = hasMap && metres > MAX_METRES_FROM_DRIVE;
   const swapped = { latitude: place.longitude, longitude: place.latitude };
   if (isFar && metresFromDrive(swapped) <= MAX_METRES_FROM_DRIVE) {
-    throw new TypingError(`Latitude and longitude seem to be swapped: ${swapped.latitude}, ${swapped.longitude} is on the drive.`);
+    throw new TypingError(t("Latitude and longitude seem to be swapped: {place} is on the drive.", { place: `${swapped.latitude}, ${swapped.longitude}` }));
   }
   correct(review.selected.id, { place });
-  if (isFar) say(`No. ${review.selected.id} is now ${Math.round(metres / 1000)} km from the drive. If that is a slip, press Undo.`);
+  const facts = { id: `${review.selected.id}`, km: Math.round(metres / 1000) };
+  if (isFar) say(t("No. {id} is now {km} km from the drive. If that is a slip, press Undo.", facts));
 }
 
 editable(byId("place"), recordPlace);
@@ -107,3 +114,5 @@ onChange(() => {
   byId("about").scrollTop = 0;
   shownId = review.selected?.id;
 });
+// This runs after the redraw. A refused text is then explained in the new language, or understood in it.
+onLanguageChange(recordDrafts);

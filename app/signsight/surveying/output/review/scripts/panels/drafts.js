@@ -2,6 +2,7 @@
 // holds a draft. Before any click or key acts, every draft is either recorded as an edit, or stops the action
 // and says why. Escape or a button discards a draft.
 
+import { t } from "../language/choice.js";
 import { TypingError } from "../parsing/typed.js";
 import { byId } from "../widgets.js";
 
@@ -15,6 +16,9 @@ export function editable(field, recordText) {
   // An edit redraws the page. Between press and release, that would move the click's target from under the mouse.
   field.onchange = () => isMouseDown || recordDrafts();
 }
+
+/** Tell whether a field holds typed text that is not recorded yet. */
+export const hasDraft = (field) => field.value !== field.defaultValue;
 
 /** Show a value in a field, unless the field holds a draft. */
 export function showValue(field, value) {
@@ -43,12 +47,11 @@ function showProblem(message) {
 }
 
 const editableFields = () => [...byId("about").querySelectorAll("input")].filter((field) => recorders.has(field));
-const hasDraft = (field) => field.value !== field.defaultValue;
 
 /** Record the drafts that can be understood, and return the first field whose draft cannot, if there is one. */
-function recordDrafts() {
+export function recordDrafts() {
   const refused = editableFields().filter(hasDraft).filter((field) => !recordDraft(field))[0];
-  showProblem(refused ? `“${refused.value}” was not taken. ${refused.validationMessage}` : "");
+  showProblem(refused ? t("“{text}” was not taken. {why}", { text: refused.value, why: refused.validationMessage }) : "");
   return refused;
 }
 
@@ -85,7 +88,7 @@ onCapture("mouseup", () => {
   setTimeout(() => editableFields().includes(document.activeElement) || recordDrafts());
 });
 onCapture("click", (event) => {
-  if (event.target.closest("#about .fields, #problem") || settleDrafts()) return;
+  if (event.target.closest("#about .fields, #problem, #language") || settleDrafts()) return;
   event.preventDefault();
   event.stopPropagation();
 });

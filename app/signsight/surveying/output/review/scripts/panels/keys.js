@@ -1,6 +1,8 @@
 // The keyboard shortcuts, and the dialog that lists them.
 
 import { openSource } from "../dialogs/source.js";
+import { inEachLanguage, t } from "../language/choice.js";
+import { keyLabel } from "../language/wording.js";
 import { redo, review, undo } from "../state/review.js";
 import { byId, element } from "../widgets.js";
 import * as commands from "./commands.js";
@@ -13,29 +15,29 @@ const TURN_DEGREES = 15; // One keystroke turns a sign this far.
 /** Wrap a command so that it acts on the selected sign, and does nothing if there is none. */
 const onSign = (command, ...rest) => () => review.selected && command(review.selected, ...rest);
 
-// Each shortcut's description, with the command for each of its keys.
+// For each shortcut, a function that describes it, and the command for each of its keys.
 const SHORTCUTS = [
-  ["Right, and on to the next", { Y: onSign(commands.confirmAndGoOn), Enter: onSign(commands.confirmAndGoOn) }],
-  ["Reject, and on to the next", { X: onSign(commands.rejectAndGoOn) }],
-  ["Next sign", { J: () => commands.step(1), Down: () => commands.step(1) }],
-  ["Previous sign", { K: () => commands.step(-1), Up: () => commands.step(-1) }],
-  ["Open the photo or video", { V: onSign(({ best_views: [best] }) => best && openSource(best)) }],
-  ["Change the class", { C: onSign(commands.changeClass) }],
-  ["Add a plate", { P: onSign(commands.addPlate) }],
-  ["Temporary or not", { T: onSign(commands.toggleTemporary) }],
-  ["Move to a place on the map", { M: onSign(commands.move) }],
-  [`Move by ${NUDGE_METRES} m`, {
+  [() => t("Right, and on to the next"), { Y: onSign(commands.confirmAndGoOn), Enter: onSign(commands.confirmAndGoOn) }],
+  [() => t("Reject, and on to the next"), { X: onSign(commands.rejectAndGoOn) }],
+  [() => t("Next sign"), { J: () => commands.step(1), Down: () => commands.step(1) }],
+  [() => t("Previous sign"), { K: () => commands.step(-1), Up: () => commands.step(-1) }],
+  [() => t("Open the photo or video"), { V: onSign(({ best_views: [best] }) => best && openSource(best)) }],
+  [() => t("Change the class"), { C: onSign(commands.changeClass) }],
+  [() => t("Add a plate"), { P: onSign(commands.addPlate) }],
+  [() => t("Temporary or not"), { T: onSign(commands.toggleTemporary) }],
+  [() => t("Move to a place on the map"), { M: onSign(commands.move) }],
+  [() => t("Move by {metres} m", { metres: NUDGE_METRES }), {
     "Shift+Left": onSign(commands.nudge, -NUDGE_METRES, 0),
     "Shift+Right": onSign(commands.nudge, NUDGE_METRES, 0),
     "Shift+Up": onSign(commands.nudge, 0, NUDGE_METRES),
     "Shift+Down": onSign(commands.nudge, 0, -NUDGE_METRES),
   }],
-  [`Turn left or right by ${TURN_DEGREES}°`, { L: onSign(commands.turn, -TURN_DEGREES), R: onSign(commands.turn, TURN_DEGREES) }],
-  ["Merge into another sign", { G: onSign(commands.merge) }],
-  ["Add a sign", { A: commands.addSign }],
-  ["Undo", { "Ctrl+Z": undo }],
-  ["Redo", { "Ctrl+Y": redo, "Ctrl+Shift+Z": redo }],
-  ["Save", { "Ctrl+S": save }],
+  [() => t("Turn left or right by {degrees}°", { degrees: TURN_DEGREES }), { L: onSign(commands.turn, -TURN_DEGREES), R: onSign(commands.turn, TURN_DEGREES) }],
+  [() => t("Merge into another sign"), { G: onSign(commands.merge) }],
+  [() => t("Add a sign"), { A: commands.addSign }],
+  [() => t("Undo"), { "Ctrl+Z": undo }],
+  [() => t("Redo"), { "Ctrl+Y": redo, "Ctrl+Shift+Z": redo }],
+  [() => t("Save"), { "Ctrl+S": save }],
 ];
 const COMMANDS_BY_KEY = new Map(SHORTCUTS.flatMap(([, keys]) => Object.entries(keys)));
 // These keys are shortcuts only while the list has the focus. Elsewhere they press a button, scroll or pan.
@@ -64,9 +66,11 @@ addEventListener("keydown", (event) => {
   if (!(event.repeat && NON_REPEATING_KEYS.includes(name)) && settleDrafts()) COMMANDS_BY_KEY.get(name)();
 });
 
-byId("keys-list").append(
-  ...SHORTCUTS.flatMap(([description, keys]) => [
-    element("dt", {}, ...Object.keys(keys).map((key) => element("kbd", {}, key))),
-    element("dd", {}, description),
-  ]),
-);
+inEachLanguage(() => {
+  const rows = SHORTCUTS.flatMap(([describe, keys]) => [
+    element("dt", {}, ...Object.keys(keys).map((key) => element("kbd", {}, keyLabel(key)))),
+    element("dd", {}, describe()),
+  ]);
+  byId("keys-list").replaceChildren(...rows);
+  for (const control of document.querySelectorAll("[data-key]")) control.title = keyLabel(control.dataset.key);
+});

@@ -1,12 +1,14 @@
 // The list of signs, with its filter and search. It is virtualized: only the rows in sight exist as elements.
 
 import { hasPlace } from "../earth.js";
+import { plural } from "../language/choice.js";
+import { reasonsOf } from "../language/reasons.js";
+import { dotted, signNumber, stateOf, title } from "../language/wording.js";
 import { reveal, startFollowing } from "../map/map.js";
 import { listed, narrow, onListChange } from "../state/listing.js";
 import { review, select } from "../state/review.js";
 import { surveyed } from "../state/survey.js";
 import { badgesOf, byId, element, thumbnailOf } from "../widgets.js";
-import { count, dotted, stateOf, title } from "../wording.js";
 import { settleDrafts } from "./drafts.js";
 
 const ROW_HEIGHT_PIXELS = 64; // It must equal the height of a row in style.css.
@@ -40,7 +42,7 @@ export function showPanel(name) {
 /** Size the list for its signs, scroll a newly selected sign and the row after it into sight, and draw the rows. */
 function update() {
   rows.style.height = `${listed().length * ROW_HEIGHT_PIXELS}px`;
-  byId("listed").textContent = `${count(listed().length, "sign")} listed`;
+  byId("listed").textContent = plural("{count} sign listed", "{count} signs listed", listed().length);
   if (review.selected && review.selected.id !== scrolledToId) {
     const top = listed().indexOf(review.selected) * ROW_HEIGHT_PIXELS;
     list.scrollTop = Math.min(Math.max(list.scrollTop, top + 2 * ROW_HEIGHT_PIXELS - list.clientHeight), top);
@@ -63,7 +65,7 @@ function drawRows() {
 /** Return the row for the sign at this index of the list, reusing its element if it has one. */
 function filledRow(sign, index) {
   const row = byId(`sign-${sign.id}`) ?? element("div", { id: `sign-${sign.id}`, role: "option" });
-  const facts = element("small", {}, ...badgesOf(sign), dotted(`No. ${sign.id}`, sign.reason ?? sign.traffic_sign));
+  const facts = element("small", {}, ...badgesOf(sign), dotted(signNumber(sign.id), reasonsOf(sign) ?? sign.traffic_sign));
   row.className = `option ${stateOf(sign)}`;
   Object.assign(row, { ariaSelected: sign === review.selected, ariaPosInSet: index + 1, ariaSetSize: listed().length });
   row.replaceChildren(thumbnailOf(sign), element("b", {}, title(sign)), facts);

@@ -1,5 +1,7 @@
 // Parse the figure of a sign as people type it: 3.8, "3,8 m", "3m80", "7,5 Tonnen" or "1 200 m".
 
+import { t } from "../language/choice.js";
+import { either, figure } from "../language/wording.js";
 import { decimal, normalized, TypingError } from "./typed.js";
 
 // For each unit that a sign can have, a pattern for its symbols and names in the usual European languages.
@@ -24,14 +26,14 @@ export function parseFigure(typed, units, chosenUnit) {
   const text = normalized(typed).toLowerCase().replace(UNIT_AS_DECIMAL_MARK, "$1.$3 $2");
   if (!text) return { value: null, unit: null };
   const parts = FIGURE.exec(text)?.groups;
-  if (!parts) throw new TypingError(`Give one number, such as 3.8 or 3,8 ${units[0]}.`);
+  if (!parts) throw new TypingError(t("Give one number, such as 3.8 or 3,8 {unit}.", { unit: units[0] }));
   if (AMBIGUOUS_THOUSANDS.test(parts.number)) {
     const [whole, small] = [parts.number.replace(/\D/, ""), decimal(parts.number)];
-    throw new TypingError(`${parts.number} can mean ${whole} or ${small}. Type one of those.`);
+    throw new TypingError(t("{text} can mean {meanings}. Type one of those.", { text: parts.number, meanings: either([whole, figure(small)]) }));
   }
   const unit = parts.unit ? units.find((each) => each === parts.unit || UNIT_SPELLINGS[each]?.test(parts.unit)) : chosenUnit;
-  if (!unit) throw new TypingError(`This sign's figure is in ${units.join(" or ")}, not in “${parts.unit}”.`);
+  if (!unit) throw new TypingError(t("This sign's figure is in {units}, not in “{typed}”.", { units: either(units), typed: parts.unit }));
   const value = decimal(parts.number.replace(/[ ']/g, ""));
-  if (!(value > 0 && value <= MAX_FIGURE)) throw new TypingError(`The figure must be above 0 and at most ${MAX_FIGURE}.`);
+  if (!(value > 0 && value <= MAX_FIGURE)) throw new TypingError(t("The figure must be above 0 and at most {most}.", { most: figure(MAX_FIGURE) }));
   return { value, unit };
 }

@@ -8,5 +8,8 @@ export function normalized(text) {
   return text.normalize("NFKC").replace(/[\p{Dash_Punctuation}−]/gu, "-").replace(/\s+/g, " ").trim();
 }
 
+/** Convert a text to lower case, and strip its accents and the stroke of the Polish ł. */
+export const folded = (text) => text.toLowerCase().normalize("NFD").replace(/\p{Mark}/gu, "").replaceAll("ł", "l");
+
 /** Read a number that has a point or a comma as its decimal mark. */
 export const decimal = (text) => Number(text.replace(",", "."));

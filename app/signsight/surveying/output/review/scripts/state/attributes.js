@@ -68,8 +68,11 @@ export function withFigure(face, figure, country) {
   return { ...rest, name: withSpeed(name), name_de: withSpeed(name_de), ...figure };
 }
 
-/** Compute the rule that a sign sets with its plates. The global `ruleOf` is the catalogue's rule.js. */
-export function ruleFor(sign) {
+/**
+ * Compute the rule that a sign sets with its plates. The global `ruleOf` is the catalogue's rule.js. A language's
+ * `phrasebook` and the sign's `name` in that language change only the rule's `description`.
+ */
+export function ruleFor(sign, phrasebook, name) {
   const part = (face) => ({ notation: choiceOf(face, sign.country)?.notation ?? null, reading: pick(face, READING_FIELDS) });
-  return ruleOf(part(sign), sign.plates.map(part));
+  return ruleOf({ ...part(sign), name }, sign.plates.map(part), phrasebook);
 }

@@ -5,8 +5,8 @@ import { csvBlob } from "../../../../../web/sheet.js";
 import { readLog } from "../edits/log.js";
 import { checksum, editsForDecisions } from "../edits/migrations.js";
 import { isEntry, isSign } from "../edits/validation.js";
+import { plural, t } from "../language/choice.js";
 import { matchSigns } from "../matching/matching.js";
-import { count } from "../wording.js";
 import { hasSameAttributes, isAdded, signSignature } from "./attributes.js";
 import { markSaved, record, review } from "./review.js";
 import { featureOf, header, signOf, surveyed, table } from "./survey.js";
@@ -48,23 +48,24 @@ export async function load(file) {
   const changed = [...review.signs.values()].filter((sign) => !before.signs.has(withoutIds(sign))).length;
   const unfit = Math.max(review.strays.length - before.strays, 0) + all.filter((sign) => sign.review && !isSign(sign)).length;
   const known = Math.max(all.filter(isDecided).length - changed - unfit, 0);
+  const damaged = savedLog.length - entries.length;
   const isAltered = savedLog.length > 0 && content.features_checksum !== checksumOf(signs);
   return [
-    `Loaded ${count(changed, "decision")} from ${file.name}.`,
-    known && `${known} were here already, or were decided again since.`,
-    unfit && `${unfit} fit no sign of this survey.`,
-    entries.length < savedLog.length && `${count(savedLog.length - entries.length, "damaged edit")} could not be read.`,
-    isAltered && "Another program has changed its signs. To keep those changes too, survey the drive with --previous.",
+    plural("Loaded {count} decision from {file}.", "Loaded {count} decisions from {file}.", changed, { file: file.name }),
+    known && plural("{count} was here already, or was decided again since.", "{count} were here already, or were decided again since.", known),
+    unfit && plural("{count} fits no sign of this survey.", "{count} fit no sign of this survey.", unfit),
+    damaged && plural("{count} damaged edit could not be read.", "{count} damaged edits could not be read.", damaged),
+    isAltered && t("Another program has changed its signs. To keep those changes too, survey the drive with --previous."),
   ].filter(Boolean).join(" ");
 }
 
 /** Read a file as a FeatureCollection that a review page saved, or throw an Error that says why it is none. */
 async function collectionIn(file) {
   const content = await file.text().then(JSON.parse).catch(() => null);
-  if (!Array.isArray(content?.features)) throw new Error(`${file.name} is no GeoJSON file that this page saved.`);
-  if (content.format_version > header.format_version) throw new Error(`${file.name} is from a newer SignSight.`);
+  if (!Array.isArray(content?.features)) throw new Error(t("{file} is no GeoJSON file that this page saved.", { file: file.name }));
+  if (content.format_version > header.format_version) throw new Error(t("{file} is from a newer SignSight.", { file: file.name }));
   if (!content.features.every((feature) => "review" in signOf(feature))) {
-    throw new Error(`This page did not save ${file.name}. To use it, survey the drive with --previous.`);
+    throw new Error(t("This page did not save {file}. To use it, survey the drive with --previous.", { file: file.name }));
   }
   return content;
 }
@@ -74,7 +75,7 @@ function checkIsOfThisSurvey(signs, file) {
   const [ours, theirs] = [[...surveyed.values()], signs].map((list) => list.filter((sign) => !isAdded(sign)));
   const isShared = (sign) => surveyed.has(sign.id) && hasSameAttributes(sign, surveyed.get(sign.id));
   if (ours.length > 0 && theirs.length > 0 && !theirs.some(isShared) && matchSigns(ours, theirs).size === 0) {
-    throw new Error(`${file.name} has no sign in common with this survey, so nothing was loaded.`);
+    throw new Error(t("{file} has no sign in common with this survey, so nothing was loaded.", { file: file.name }));
   }
 }
 

@@ -1,6 +1,7 @@
 // Decide which signs the list and the map show, and in which order, from the filter and the search words.
 
-import { searchIn } from "../../../../../web/search.js";
+import { language } from "../language/choice.js";
+import { classSearch } from "../language/names.js";
 import { atRoadworks } from "./actions.js";
 import { onChange, review, select } from "./review.js";
 import { choiceOf, classes, surveyed } from "./survey.js";
@@ -20,7 +21,7 @@ const FILTERS = {
   rejected: () => (sign) => sign.review === "rejected",
 };
 
-const findClasses = searchIn(Object.values(classes).flat());
+const searches = {}; // By language: a search for each country's classes, built at its first use.
 const listeners = [];
 let filter = "all";
 let words = "";
@@ -44,6 +45,12 @@ export function narrow(newFilter, newWords) {
 /** Return the sign `step` rows below the selected one, or undefined beyond either end of the list. */
 export function neighbourInList(step) {
   return signs[signs.indexOf(review.selected) + step];
+}
+
+/** List the classes of all countries that match some words. */
+function findClasses(text) {
+  searches[language] ??= Object.entries(classes).map(([country, choices]) => classSearch(choices, country));
+  return searches[language].flatMap((find) => find(text));
 }
 
 /** Return a predicate for the signs that pass the filter and match the search words. */

@@ -4,6 +4,7 @@
 import { append, appendUndo, onLogChange, readLog } from "../edits/log.js";
 import { outcomeOf } from "../edits/outcome.js";
 import { storeUnsaved } from "../edits/storage.js";
+import { onLanguageChange } from "../language/choice.js";
 import { surveyed } from "./survey.js";
 
 export const review = {
@@ -18,7 +19,7 @@ export const review = {
 
 const listeners = [];
 
-/** Call `listener` after each change to the signs or to the selection. */
+/** Call `listener` after each change to the signs, to the selection or to the language. */
 export function onChange(listener) {
   listeners.push(listener);
 }
@@ -79,4 +80,5 @@ function refresh(selection = currentSelection()) {
 }
 
 onLogChange(() => refresh());
+onLanguageChange(() => select(review.selected?.id));
 refresh();

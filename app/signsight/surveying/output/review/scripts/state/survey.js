@@ -9,6 +9,15 @@ const embedded = JSON.parse(document.getElementById("survey").textContent);
 // folder, whereas `header.survey_id` stays.
 export const { header, run, table, nullable, routes, classes, matching } = embedded;
 
+// The drawings of the classes, as data URLs. A class's `picture` is an index into this list.
+export const { pictures } = embedded;
+
+// The stretches of the route, each with the speed limit that the survey found in force there.
+export const { limits } = embedded;
+
+// `texts` has each language's translations, and `surveyLanguage` is the one that the survey was given, or null.
+export const { texts, lang: surveyLanguage } = embedded;
+
 // The surveyed signs by their ids, before any edit.
 export const surveyed = new Map(embedded.features.map(signOf).map((sign) => [sign.id, sign]));
 
