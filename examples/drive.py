@@ -9,7 +9,7 @@ import argparse
 import csv
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
@@ -22,23 +22,26 @@ import numpy as np
 from PIL import Image, ImageDraw
 from PIL.ExifTags import GPS, IFD, Base
 
+from examples import speed_signs
 from examples.camera import Camera
-from examples.draw import sign
 from signsight import Box
 from signsight.surveying.geometry.earth import Doubles, Plane, towards
 
 START = datetime(2026, 6, 14, 9, 30, tzinfo=UTC)  # The time at which a drive begins by default.
 TOWN = Plane(51.05, 10.25)  # Where a drive begins by default: a place in central Germany.
-# The German code and the height in metres of each kind of sign that examples/draw.py can draw.
-# Any other kind, such as "50", is a speed limit.
+# The German code and the height in metres of each kind of sign that the examples can draw.
+# Any other kind is a speed limit, such as "50", or its end, such as "end-50".
 KINDS = {
     "stop": ("206", 0.9),
     "yield": ("205", 0.78),
     "priority": ("306", 0.84),
     "no-entry": ("267", 0.6),
     "turn-right": ("209", 0.6),
+    **speed_signs.KINDS,
 }
 _SPEED_SIGN_METRES = 0.6  # The height of a speed limit sign of the usual size.
+_PLATE_HEIGHT_SHARE = 0.55  # A supplementary plate's height, relative to that of its sign.
+_PLATE_GAP_SHARE = 0.04  # The gap above a supplementary plate, relative to its sign's height.
 _TIME_STEP_SECONDS = 0.02  # The step with which speeds and turns are integrated into a road.
 _CAMERA_HEIGHT_METRES = 1.4  # The camera's height above the road, as behind a car's windscreen.
 _MAX_DRAWN_METRES = 150  # Objects that are further along the road from the camera are not drawn.
@@ -74,6 +77,8 @@ class Post(NamedTuple):
         size: The sign's size relative to the usual one.
         drives: The post's speed relative to the camera's. A sticker on the lorry ahead has 1.
         turn: Degrees clockwise from facing the camera. A sign for oncoming traffic has 180.
+        plates: The supplementary plates below the sign, as `speed_signs.plate` takes them.
+        shown: Between which metres of the camera's travel the post is there.
     """
 
     kind: str
@@ -83,11 +88,15 @@ class Post(NamedTuple):
     size: float = 1
     drives: float = 0
     turn: float = 0
+    plates: tuple[str, ...] = ()
+    shown: tuple[float, float] = (-math.inf, math.inf)
 
     @property
     def code(self) -> str:
         """The sign's German StVO code."""
-        return KINDS[self.kind][0] if self.kind in KINDS else f"274-{self.kind}"
+        if self.kind in KINDS:
+            return KINDS[self.kind][0]
+        return self.kind.replace("end", "278") if "end" in self.kind else f"274-{self.kind}"
 
     @property
     def height(self) -> float:
@@ -144,6 +153,8 @@ class Drive:
 
         The box's width is negative if the camera sees the sign's back.
         """
+        if not post.shown[0] <= self.travel(second) <= post.shown[1]:
+            return None
         along = post.along + post.drives * self.travel(second)
         point, heading = self._roadside(along, post.beside)
         turn = heading + math.radians(post.turn) - self.looks_towards(second)
@@ -245,18 +256,24 @@ def _draw_post(image: Image.Image, post: Post, box: Box) -> None:
         pen.rectangle((x - box.height / 2, box.y, x + box.height / 2, foot), post.kind)
         return
     pen.rectangle((x - box.height / 20, y, x + box.height / 20, foot), _POLE_COLOUR)
-    face = _face(post.kind)
-    size = round(abs(box.width) * face.width / face.height), round(box.height)
-    face = face.resize((max(size[0], 1), max(size[1], 1)), Image.Resampling.LANCZOS)
-    image.paste(
-        face if box.width > 0 else _POLE_COLOUR, (round(x - face.width / 2), round(box.y)), face
-    )
+    top = box.y
+    for face, share in _faces(post.kind, post.plates):
+        height = box.height * share
+        size = round(abs(box.width) * share * face.width / face.height), round(height)
+        shown = face.resize((max(size[0], 1), max(size[1], 1)), Image.Resampling.LANCZOS)
+        corner = round(x - shown.width / 2), round(top)
+        image.paste(shown if box.width > 0 else _POLE_COLOUR, corner, shown)
+        top += height + _PLATE_GAP_SHARE * box.height
 
 
 @cache
-def _face(kind: str) -> Image.Image:
-    """Return the drawing of a sign, reduced so that it is quick to resize for each frame."""
-    return sign(kind).reduce(4)
+def _faces(kind: str, plates: tuple[str, ...]) -> list[tuple[Image.Image, float]]:
+    """Return the drawings of a sign and its plates, each with its height relative to the sign's.
+
+    They are reduced, so that they are quick to resize for each frame.
+    """
+    below = [(speed_signs.plate(text).reduce(4), _PLATE_HEIGHT_SHARE) for text in plates]
+    return [(speed_signs.face(kind).reduce(4), 1), *below]
 
 
 def write_video(drive: Drive, path: Path, rate: float = 12, span: range | None = None) -> Path:
@@ -264,13 +281,23 @@ def write_video(drive: Drive, path: Path, rate: float = 12, span: range | None =
 
     `rate` is in frames per second. `span` selects a range of whole seconds of the drive.
     """
-    first, last = (span.start, span.stop) if span else (0, drive.seconds)
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), rate, drive.camera[:2])
-    for second in np.arange(first, last - 1e-6, 1 / rate):
-        writer.write(cv2.cvtColor(np.asarray(drive.picture(second)), cv2.COLOR_RGB2BGR))
-    writer.release()
-    set_start(path, drive.start + timedelta(seconds=first))
+    write_videos(drive, {path: span}, rate)
     return path
+
+
+def write_videos(drive: Drive, spans: Mapping[Path, range | None], rate: float) -> None:
+    """Write several parts of a drive as `write_video` does. Each picture is drawn only once."""
+    ends = {path: (at.start, at.stop) if at else (0, drive.seconds) for path, at in spans.items()}
+    codec, first = cv2.VideoWriter.fourcc(*"mp4v"), min(start for start, _ in ends.values())
+    writers = {path: cv2.VideoWriter(str(path), codec, rate, drive.camera[:2]) for path in spans}
+    for second in np.arange(first, max(stop for _, stop in ends.values()), 1 / rate):
+        if due := [path for path, (start, stop) in ends.items() if start <= second + 1e-6 < stop]:
+            pixels = cv2.cvtColor(np.asarray(drive.picture(second)), cv2.COLOR_RGB2BGR)
+            for path in due:
+                writers[path].write(pixels)
+    for path, writer in writers.items():
+        writer.release()
+        set_start(path, drive.start + timedelta(seconds=ends[path][0]))
 
 
 def set_start(video: Path, start: datetime) -> None:
@@ -281,11 +308,11 @@ def set_start(video: Path, start: datetime) -> None:
     video.write_bytes(content)
 
 
-def write_gpx(drive: Drive, path: Path) -> Path:
-    """Write a drive's GPS track with one fix per second, and return the path."""
+def write_gpx(drive: Drive, path: Path, span: range | None = None) -> Path:
+    """Write a drive's GPS track, or that of a span of it, with a fix a second. Return the path."""
     gpx = Element("gpx", version="1.1", creator="SignSight", xmlns=_GPX_NAMESPACE)
     segment = SubElement(SubElement(gpx, "trk"), "trkseg")
-    for second in range(math.ceil(drive.seconds) + 1):
+    for second in range(span.start, span.stop + 1) if span else range(math.ceil(drive.seconds) + 1):
         latitude, longitude = drive.gps(second).tolist()
         point = SubElement(segment, "trkpt", lat=str(latitude), lon=str(longitude))
         time = drive.start + timedelta(seconds=second)

@@ -29,7 +29,7 @@ Pole = tuple[float, float, tuple[tuple[Callable[[], Image.Image], float], ...]]
 
 def no_stopping() -> Image.Image:
     """Draw the no-stopping sign."""
-    image, pen = _face(800, 800)
+    image, pen = blank_face(800, 800)
     for radius, colour in ((399, "white"), (386, RED), (285, BLUE)):
         pen.circle((400, 400), radius, colour)
     pen.line((180, 180, 620, 620), RED, 80)
@@ -39,7 +39,7 @@ def no_stopping() -> Image.Image:
 
 def parking() -> Image.Image:
     """Draw the parking sign."""
-    image, pen = _board(800, 800, BLUE)
+    image, pen = blank_board(800, 800, BLUE)
     for radius, colour in ((175, "white"), (85, BLUE)):
         pen.circle((445, 305), radius, colour)
         pen.rectangle((270, 305 - radius, 445, 305 + radius), colour)
@@ -49,15 +49,15 @@ def parking() -> Image.Image:
 
 def zone_30() -> Image.Image:
     """Draw the sign for the start of a 30 km/h zone."""
-    image, pen = _plate(800, 800)
+    image, pen = blank_plate(800, 800)
     image.alpha_composite(sign("30").resize((520, 520)), (140, 55))
-    _write(pen, "ZONE", (400, 670), 165)
+    write(pen, "ZONE", (400, 670), 165)
     return image
 
 
 def pedestrian_crossing() -> Image.Image:
     """Draw the pedestrian crossing sign."""
-    image, pen = _board(800, 800, BLUE)
+    image, pen = blank_board(800, 800, BLUE)
     pen.polygon((400, 85, 735, 690, 65, 690), "white")
     for stripe in range(-2, 3):
         top, foot = 400 + 92 * stripe, 400 + 116 * stripe
@@ -74,7 +74,7 @@ def pedestrian_crossing() -> Image.Image:
 
 def bus_stop() -> Image.Image:
     """Draw the German bus stop sign."""
-    image, pen = _face(800, 800)
+    image, pen = blank_face(800, 800)
     for radius, colour in ((399, YELLOW), (386, GREEN), (305, YELLOW)):
         pen.circle((400, 400), radius, colour)
     for bar in ((255, 195, 330, 605), (470, 195, 545, 605), (255, 365, 545, 435)):
@@ -84,10 +84,10 @@ def bus_stop() -> Image.Image:
 
 def one_way() -> Image.Image:
     """Draw the German one-way street sign, pointing right."""
-    image, pen = _board(1200, 450, BLUE)
+    image, pen = blank_board(1200, 450, BLUE)
     pen.rectangle((70, 140, 930, 310), "white")
     pen.polygon((1140, 225, 890, 55, 890, 395), "white")
-    _write(pen, "Einbahnstra   e", (530, 225), 128)
+    write(pen, "Einbahnstra   e", (530, 225), 128)
     # Pillow's font has no ß, so the letter is drawn into the gap in the word.
     pen.line((798, 272, 798, 200), BLACK, 15)
     pen.arc((791, 172, 851, 228), 180, 90, BLACK, 15)
@@ -97,15 +97,15 @@ def one_way() -> Image.Image:
 
 def residents_only() -> Image.Image:
     """Draw the supplementary plate "Anlieger frei", which exempts residents."""
-    image, pen = _plate(800, 440)
-    _write(pen, "Anlieger", (400, 135), 160)
-    _write(pen, "frei", (400, 295), 160)
+    image, pen = blank_plate(800, 440)
+    write(pen, "Anlieger", (400, 135), 160)
+    write(pen, "frei", (400, 295), 160)
     return image
 
 
 def no_vehicles() -> Image.Image:
     """Draw the no-vehicles sign, an empty red ring."""
-    image, pen = _face(800, 800)
+    image, pen = blank_face(800, 800)
     for radius, colour in ((399, "white"), (386, RED), (290, "white")):
         pen.circle((400, 400), radius, colour)
     return image
@@ -117,8 +117,8 @@ def height_limit() -> Image.Image:
     pen = ImageDraw.Draw(image)
     pen.polygon((310, 140, 490, 140, 400, 245), BLACK)
     pen.polygon((310, 660, 490, 660, 400, 555), BLACK)
-    _write(pen, "3,8", (325, 390), 250)
-    _write(pen, "m", (580, 418), 170)
+    write(pen, "3,8", (325, 390), 250)
+    write(pen, "m", (580, 418), 170)
     return image
 
 
@@ -129,9 +129,9 @@ def speed_30() -> Image.Image:
 
 def school_hours() -> Image.Image:
     """Draw a supplementary plate for Monday to Friday, 7 to 17 h."""
-    image, pen = _plate(800, 440)
-    _write(pen, "Mo - Fr", (400, 135), 160)
-    _write(pen, "7 - 17 h", (400, 300), 160)
+    image, pen = blank_plate(800, 440)
+    write(pen, "Mo - Fr", (400, 135), 160)
+    write(pen, "7 - 17 h", (400, 300), 160)
     return image
 
 
@@ -229,27 +229,27 @@ def _project(right: float, up: float, ahead: float, zoom: int = 1) -> tuple[floa
     )
 
 
-def _face(width: int, height: int) -> Face:
+def blank_face(width: int, height: int) -> Face:
     """Return a transparent image for a sign's face, and a pen that draws on it."""
     image = Image.new("RGBA", (width, height))
     return image, ImageDraw.Draw(image)
 
 
-def _board(width: int, height: int, colour: str) -> Face:
+def blank_board(width: int, height: int, colour: str) -> Face:
     """Return a rounded rectangular sign of that colour with a white edge, and its pen."""
-    image, pen = _face(width, height)
+    image, pen = blank_face(width, height)
     pen.rounded_rectangle((0, 0, width - 1, height - 1), 50, colour, "white", 16)
     return image, pen
 
 
-def _plate(width: int, height: int) -> Face:
+def blank_plate(width: int, height: int) -> Face:
     """Return a white rectangular sign with a black border, and its pen."""
-    image, pen = _board(width, height, "white")
+    image, pen = blank_board(width, height, "white")
     pen.rounded_rectangle((14, 14, width - 15, height - 15), 38, None, BLACK, 16)
     return image, pen
 
 
-def _write(pen: ImageDraw.ImageDraw, text: str, centre: tuple[int, int], size: int) -> None:
+def write(pen: ImageDraw.ImageDraw, text: str, centre: tuple[int, int], size: int) -> None:
     """Write bold black text, centred on a point."""
     pen.text(centre, text, BLACK, ImageFont.load_default(size), "mm", stroke_width=size // 60)
 

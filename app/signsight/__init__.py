@@ -18,7 +18,7 @@ from signsight.errors import (
 )
 from signsight.primitives.box import Box
 from signsight.runtime.telemetry import turn_off_telemetry
-from signsight.surveying import Sign, survey
+from signsight.surveying import Sign, Stretch, Survey, survey
 
 __all__ = [
     "Box",
@@ -32,6 +32,8 @@ __all__ = [
     "SignClass",
     "SignSightError",
     "Signs",
+    "Stretch",
+    "Survey",
     "TooLargeError",
     "UnsupportedFormatError",
     "load",

@@ -7,6 +7,7 @@ and go through the real tracking, placing and merging.
 import io
 import math
 from datetime import timedelta
+from itertools import chain, repeat
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,11 +16,15 @@ from PIL import Image
 
 from examples.accuracy import TrueSign, match
 from examples.drive import Post
+from examples.speed_signs import LORRIES, SMUDGED, WHEN_WET
 from signsight import Box, Result
 from signsight.catalogue import meaning_of
 from signsight.catalogue.reading import Reading
 from signsight.model.results.query import Query
 from signsight.picture.geotag import Geotag
+from signsight.surveying.continuation.handover import take_over_clock, take_over_lens
+from signsight.surveying.continuation.state import State
+from signsight.surveying.describing.coverage import Coverage
 from signsight.surveying.describing.signs import find_signs
 from signsight.surveying.geometry.motion import MAX_MATCHES, Motion, pack_matches
 from signsight.surveying.gps.clock import Basis, Clock
@@ -28,8 +33,21 @@ from signsight.surveying.ingest.clips import Clip
 from signsight.surveying.ingest.photo_drives import ScannedPhoto, photo_drives
 from signsight.surveying.ingest.video_drives import ScannedClip, video_drives
 from signsight.surveying.job import Reporter, SurveyOptions
+from signsight.surveying.pipeline import conclude
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.scanning.detections import Detection, FrameResult, PlateDetection, Scan
+
+# What the model reads on the plates that a post can carry.
+_PRINTED_PLATES = {
+    LORRIES: Reading(meaning="plate_lorries"),
+    WHEN_WET: Reading(text=WHEN_WET, meaning="plate_when_wet"),
+    SMUDGED: Reading(),
+    "Durchgangsverkehr": Reading(text="Durchgangsverkehr"),
+    "7,5 t": Reading(value=7.5, unit="t", meaning="plate_weight_in_tonnes"),
+    "200 m": Reading(value=200, unit="m", meaning="plate_distance"),
+    "auf 80 m": Reading(value=80, unit="m", meaning="plate_length_of_the_stretch"),
+    "Mo - Fr\n7 - 17 h": Reading(hours="Mo-Fr 07:00-17:00", meaning="plate_on_certain_days"),
+}
 
 
 class Simulation:
@@ -45,12 +63,14 @@ class Simulation:
         self.reading = lambda post, box: Reading()
         self.probability = lambda post, box: 0.95
         self.sign_found = lambda post, box: False  # Whether the locator is sure of any sign.
+        self.shown_on = lambda post: None  # The class id of the board that shows the sign.
         self.second_looks = []  # Class ids that override the results of the first crops read.
         self.aspect = 1  # Width over height, where the catalogue gives none.
         self.plate_objectness = 1  # How clearly the plates are outlined.
         self.notes, self.films, self.photos = [], [], []
         self.reporter = Reporter(self.notes.append)
         self._classes = {each.stvo_code: each for each in model.classes}
+        self._ids = {meaning_of(each).key: each.class_id for each in model.classes}
         self._results = []  # The model's result for each crop, by the crop's id.
         self._random = np.random.default_rng(seed)
 
@@ -93,23 +113,36 @@ class Simulation:
             self.photos.append(ScannedPhoto(file, Scan(*drive.camera[:2], [frame], geotag)))
         return self
 
-    def _plate(self, class_id):
+    def _plate(self, class_id, reading=None):
         """Return the result for an understood plate, or for an unread one if it has no id."""
         classes = self.model.classes
         is_it = np.array([each.class_id == class_id for each in classes], np.float32)
-        reading = Reading(meaning=meaning_of(classes[is_it.argmax()]).key if is_it.any() else None)
-        query = Query(self.model.vocabulary(None))
+        meaning = meaning_of(classes[is_it.argmax()]).key if is_it.any() else None
+        query, reading = Query(self.model.vocabulary(None)), reading or Reading(meaning=meaning)
         return Result(
             Box(0, 0, 8, 8), np.zeros(1), is_it, True, self.plate_objectness, query, reading
         )
 
-    def observe(self, country=None, **options):
-        """Survey all that was recorded, and return the signs and the coverage."""
-        job = SurveyOptions([], **options)
-        drives = video_drives(self.films, job, self.reporter)
-        drives += photo_drives(self.photos, [], job, self.reporter)
+    def _findings(self, options, state):
+        take_over_clock(state, [film.clip for film in self.films])
+        drives = video_drives(self.films, options, self.reporter)
+        drives += photo_drives(self.photos, [], options, self.reporter)
+        take_over_lens(state, drives)
         reader = _ScriptedReader(self.model, self._results, self.second_looks)
-        return find_signs(drives, reader, _numbered_crop, self.reporter, country)
+        return find_signs(drives, reader, _numbered_crop, self.reporter, options.country)
+
+    def observe(self, **options):
+        """Survey all that was recorded, and return the signs and the coverage."""
+        findings = self._findings(SurveyOptions([], **options), State())
+        return findings.signs, Coverage(findings.drives)
+
+    def conclude(self, state=None, previous=None, **options):
+        """Survey all that was recorded, and return its numbered `signs`, `limits` and `state`."""
+        job, before = SurveyOptions([], **options), State.decoded(state) if state else State()
+        inventory, limits, after = conclude(
+            self._findings(job, before), self.model, before, previous, job, self.notes.append
+        )
+        return SimpleNamespace(signs=inventory.signs, limits=limits, state=after.encoded())
 
     def survey(self, **options):
         """Survey all that was recorded, and return the signs."""
@@ -134,17 +167,24 @@ class Simulation:
         box = Box.around(*box.centre + noise[:2] / 2, *size)
         is_misread = box.height < 20 and self._random.random() < 0.3
         class_id = self._classes["274-80" if is_misread else post.code].class_id
-        plate_ids = self.plates(post, box)
+        readings = [_PRINTED_PLATES[text] for text in post.plates]
+        plate_ids = [self._ids.get(each.meaning) for each in readings] or self.plates(post, box)
         plates = [
             PlateDetection(box.moved(0, box.height * rank), plate_id, self.plate_objectness)
             for rank, plate_id in enumerate(plate_ids, 1)
         ]
         self._results.append(
-            _result(class_id, self.reading(post, box), map(self._plate, plate_ids))
+            _result(
+                class_id,
+                self.reading(post, box),
+                map(self._plate, plate_ids, chain(readings, repeat(None))),
+            )
         )
         classes = {class_id: self.probability(post, box)}
         crop_id, sign_found = len(self._results) - 1, self.sign_found(post, box)
-        return Detection(box.intersection(frame), classes, plates, crop_id, sign_found)
+        return Detection(
+            box.intersection(frame), classes, plates, crop_id, sign_found, self.shown_on(post)
+        )
 
     def _box(self, drive, post, second):
         """Return a post's true bounding box, distorted if the lens is a fisheye."""

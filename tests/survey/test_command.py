@@ -35,10 +35,10 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_is_surveyed(finished):
     assert finished.stdout.startswith("1 sign, 0 marked for review.")
 
 
-def test_only_the_four_outputs_and_small_crops_are_left(out):
+def test_only_the_five_outputs_and_small_crops_are_left(out):
     names = {str(file.relative_to(out)) for file in out.rglob("*") if file.is_file()}
     crops = {"crops/0001.jpg", "crops/0001-2.jpg", "crops/0001-3.jpg"}
-    assert names == {"signs.geojson", "signs.csv", "review.html", *crops}
+    assert names == {"signs.geojson", "limits.geojson", "signs.csv", "review.html", *crops}
     with Image.open(out / "crops/0001.jpg") as crop:
         assert 40 < max(crop.size) < 150
 

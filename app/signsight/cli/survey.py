@@ -4,6 +4,8 @@ Notes go to standard error and the summary to standard output. The survey's modu
 only when the command runs, so that the other commands start quickly.
 """
 
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -44,6 +46,17 @@ def survey(
         float | None,
         typer.Option(help="Degrees across the picture's width.", show_default="from the drive"),
     ] = None,
+    vehicle: Annotated[
+        Literal["car", "hgv", "bus", "motorcycle"],
+        typer.Option(help="The vehicle whose speed limit limits.geojson gives."),
+    ] = "car",
+    weight_t: Annotated[
+        float | None, typer.Option(help="The vehicle's permitted mass in tonnes.")
+    ] = None,
+    lang: Annotated[
+        str | None,
+        typer.Option(help="The review page's language, such as de.", show_default="the browser's"),
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier survey in --out.")
     ] = False,
@@ -54,6 +67,10 @@ def survey(
     model_dir: Annotated[Path | None, typer.Option(help="A model folder.")] = None,
     workers: Annotated[
         int | None, typer.Option(help="Threads.", show_default="one per core")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(help="A Dask scheduler whose workers scan the files.", metavar="ADDRESS"),
     ] = None,
     provider: Annotated[
         Literal["auto", "cpu", "cuda"] | None,
@@ -68,6 +85,7 @@ def survey(
     from signsight.settings import load_settings
     from signsight.surveying.job import Reporter, SurveyOptions
     from signsight.surveying.pipeline import run
+    from signsight.surveying.scanning.cluster import dask_executor
 
     settings = load_settings(workers=workers, model=model, model_dir=model_dir, provider=provider)
     options = SurveyOptions(
@@ -81,16 +99,27 @@ def survey(
         limits=settings.pixel_limits,
         previous=previous,
         country=country,
+        vehicle=vehicle,
+        weight_t=weight_t,
+        lang=lang,
     )
     console = Console(stderr=True)
-    with Progress(console=console) as bar:
+
+    def note(sentence: str) -> None:
+        console.out(printable(sentence), highlight=False)
+
+    with (
+        dask_executor(scheduler, note) if scheduler else nullcontext() as executor,
+        Progress(console=console) as bar,
+    ):
         task = bar.add_task("Searching", total=None, visible=False)
         reporter = Reporter(
-            lambda note: console.out(printable(note), highlight=False),
-            lambda done, total: bar.update(task, completed=done, total=total, visible=True),
+            note, lambda done, total: bar.update(task, completed=done, total=total, visible=True)
         )
         signs = run(
-            options, lambda name: load(settings.default_folder(name), settings.provider), reporter
+            replace(options, executor=executor),
+            lambda name: load(settings.default_folder(name), settings.provider),
+            reporter,
         )
     print(printable(_summary(signs, reporter, out)))
     if reporter.unread:

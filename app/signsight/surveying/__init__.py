@@ -2,7 +2,8 @@
 
 Every frame is searched for signs (`scanning`) and matched to the GPS track (`gps`, `ingest`). The
 detections are tracked across frames (`tracking`), triangulated (`placing`) and read (`describing`).
-The signs are then compared with an earlier inventory (`comparison`) and written (`output`).
+The signs keep the ids of an earlier clip (`continuation`) or inventory (`comparison`), and give the
+speed limit along the drive (`limits`). All that is then written (`output`).
 """
 
 from __future__ import annotations
@@ -14,11 +15,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from signsight.surveying.inventory.sign import Sign
+from signsight.surveying.inventory.stretch import Stretch
+from signsight.surveying.result import Survey
 
 if TYPE_CHECKING:
-    from signsight.model.model import Model
+    from concurrent.futures import Executor
 
-__all__ = ["Sign", "survey"]
+    from signsight.catalogue.speed_law import VehicleKind
+    from signsight.model.model import Model
+    from signsight.picture import PixelLimits
+
+__all__ = ["Sign", "Stretch", "Survey", "survey"]
 
 _log = logging.getLogger("signsight.survey")
 
@@ -38,8 +45,15 @@ def survey(
     overwrite: bool = False,
     workers: int | None = None,
     report: Callable[[str], None] = _log.warning,
-) -> list[Sign]:
-    """List each traffic sign of a drive once, with its place, its plates and its best pictures.
+    vehicle: VehicleKind = "car",
+    weight_t: float | None = None,
+    state: str | None = None,
+    lang: str | None = None,
+    executor: Executor | None = None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
+    pixel_limits: PixelLimits | None = None,
+) -> Survey:
+    """List each traffic sign of a drive once, in its place, and tell the speed limit in force.
 
     Args:
         inputs: Videos, geotagged photos or folders of them, as one path or several.
@@ -47,8 +61,8 @@ def survey(
             is used.
         model: A loaded model, a shipped model's name or a model folder. The default is `stvo` in
             Germany or without GPS, and `europe` elsewhere.
-        out: A folder for signs.geojson, signs.csv, review.html and the crops. Without it,
-            nothing is written.
+        out: A folder for signs.geojson, signs.csv, limits.geojson, review.html and the crops.
+            Without it, nothing is written.
         previous: An earlier survey's file or folder, or an export of OpenStreetMap's signs. Each
             sign's `change` then says how it differs, and ids and reviews are carried over.
         country: The signs' ISO 3166 country code. By default, each sign's place gives its country.
@@ -60,18 +74,31 @@ def survey(
         workers: The number of threads. The default is one for each core.
         report: Called with a sentence about each file that was not read whole, and about each
             assumption that had to be made. By default, the logger `signsight.survey` gets them.
+        vehicle: The vehicle whose limit is told: "car", "hgv", "bus" or "motorcycle".
+        weight_t: Its permitted mass in tonnes. Without it, a limit that depends on the weight is
+            reported as a condition.
+        state: The `state` of the survey of the clip before, which carries on the limit and the ids.
+        lang: The language of the signs' names in the result, and of the review page. The written
+            GeoJSON and CSV keep the English names.
+        executor: Scans the files, with one task for each video or run of photos. Its workers must
+            see the files under the same absolute paths, and the same model. By default, this
+            process scans.
+        progress: Called with the number of frames searched so far, and their total. An exception
+            that it raises ends the survey.
+        pixel_limits: The largest photos to decode. By default, those of `Model.predict`.
 
     Returns:
         The signs in the order in which they came into view, followed by the signs of `previous`
-        that the drive did not see.
+        that the drive did not see. The list also has `limits`, `state`, `notes` and `to_geojson`.
 
     Raises:
-        InputError: If an option is wrong, no input can be read, `previous` cannot be trusted, or
-            `out` holds files that must not be replaced.
+        InputError: If an option is wrong, no input can be read, `previous` or `state` cannot be
+            trusted, or `out` holds files that must not be replaced.
         ModelError: If the model cannot be loaded, or has no locator to search a scene with.
     """
     # `import signsight` runs this module and must stay quick, so the heavy imports wait until here.
     from signsight.model.model import Model, load
+    from signsight.picture import PixelLimits
     from signsight.surveying.job import Reporter, SurveyOptions
     from signsight.surveying.pipeline import run
 
@@ -85,12 +112,18 @@ def survey(
         workers=workers,
         previous=None if previous is None else Path(previous),
         country=country,
+        limits=pixel_limits or PixelLimits(),
+        executor=executor,
+        vehicle=vehicle,
+        weight_t=weight_t,
+        state=state,
+        lang=lang,
     )
 
     def load_model(default: str) -> Model:
         return model if isinstance(model, Model) else load(model or default)
 
-    return run(options, load_model, Reporter(report))
+    return run(options, load_model, Reporter(report, progress))
 
 
 def _as_path_list(given: Paths) -> list[Path]:

@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+from signsight.catalogue.speed_law import VEHICLES, VehicleKind
 from signsight.errors import InputError
 from signsight.picture import PixelLimits
+from signsight.translation import checked_language
 
 Note: TypeAlias = Callable[[str], None]  # A function that shows one sentence to the user.
 
@@ -23,6 +25,9 @@ _MAX_FOV_DEGREES = 170
 # The largest correction of the camera's clock that a user may give with `--time-offset`. A century
 # covers a clock that was reset.
 _MAX_TIME_OFFSET_SECONDS = 100 * 366 * 86_400
+# The greatest permitted mass that a user may give for the vehicle. More is refused as a mistake,
+# such as a mass in kilograms.
+_MAX_WEIGHT_TONNES = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,10 @@ class SurveyOptions:
     previous: Path | None = None
     country: str | None = None  # With None, each sign's place gives its country.
     executor: Executor | None = None  # Its workers scan the files. With None, this process does.
+    vehicle: VehicleKind = "car"
+    weight_t: float | None = None  # The vehicle's permitted mass in tonnes, if it is known.
+    state: str | None = None
+    lang: str | None = None
 
     def __post_init__(self) -> None:
         if self.fov is not None and not _MIN_FOV_DEGREES <= self.fov <= _MAX_FOV_DEGREES:
@@ -59,6 +68,22 @@ class SurveyOptions:
             object.__setattr__(self, "country", self.country.upper())
         if self.workers is not None and self.workers < 1:
             raise InputError(f"workers is {self.workers}; it must be 1 or more.")
+        if self.vehicle not in VEHICLES:
+            raise InputError(
+                f"The vehicle is {str(self.vehicle)[:20]!r}; it must be one of "
+                f"{', '.join(VEHICLES)}."
+            )
+        if self.weight_t is not None and not 0 < self.weight_t <= _MAX_WEIGHT_TONNES:
+            raise InputError(
+                f"The vehicle's weight is {self.weight_t:g}; give its permitted mass in tonnes, "
+                f"above 0 and up to {_MAX_WEIGHT_TONNES}."
+            )
+        if self.state and self.previous:
+            raise InputError(
+                "A state and a previous survey would both give the ids. Leave one out."
+            )
+        if self.lang is not None:
+            object.__setattr__(self, "lang", checked_language(self.lang))
 
 
 @dataclass
@@ -71,6 +96,8 @@ class Reporter:
         unread: The input files that are not part of the survey.
         refusals: Why files that could be read were not surveyed.
         left_out: How many tracked objects were not listed as signs, by reason.
+        causes: Why files could not be read, each with the file's name.
+        notes: The sentences that `note` was called with.
     """
 
     note: Note
@@ -78,6 +105,17 @@ class Reporter:
     unread: list[Path] = field(default_factory=list)
     refusals: list[InputError] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
+    causes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        show = self.note
+
+        def keep_and_show(sentence: str) -> None:
+            self.notes.append(sentence)
+            show(sentence)
+
+        self.note = keep_and_show
 
     def refuse(self, files: list[Path], error: InputError) -> None:
         """Record files that could be read but not surveyed.
@@ -95,4 +133,5 @@ class Reporter:
         """Record a file that could not be read, and tell the user its name and the cause."""
         self.unread.append(file)
         cause = str(getattr(error, "strerror", None) or error)
-        self.note(cause if cause.startswith(str(file)) else f"{file}: {cause}")
+        self.causes.append(cause if cause.startswith(str(file)) else f"{file}: {cause}")
+        self.note(self.causes[-1])

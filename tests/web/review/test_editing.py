@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from signsight.catalogue.reading import Reading
 from signsight.surveying.comparison.previous import read_previous
 from signsight.surveying.inventory.faces import face_of, showing
-from signsight.surveying.output.table import write_csv
+from signsight.surveying.output.table import csv_of
 from tests.programs import output_of
 from tests.survey.inventory.street import CLASSES, face, found, place, rows, survey
 from tests.web.review.reviewer import DESKTOP, PHONE, STREET
@@ -165,7 +165,8 @@ def test_the_page_writes_what_the_library_would(reviewer, out, stvo):
     reviewer.save(file := out.parent / "saved.geojson")
     for sign in read_previous(file, out, pytest.fail).signs:
         assert showing(sign, sign, sign.plates) == sign
-    write_csv(read_previous(file, out, pytest.fail).signs, out.parent / "library.csv")
+    table = csv_of(read_previous(file, out, pytest.fail).signs)
+    (out.parent / "library.csv").write_bytes(table.encode())
     by_page, by_library = (
         list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
         for table in (reviewer.save(out.parent / "saved.csv", "CSV"), out.parent / "library.csv")

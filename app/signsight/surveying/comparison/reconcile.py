@@ -36,6 +36,7 @@ def reconcile(
     previous: Inventory | None,
     out: Path | None,
     note: Note,
+    last_id: int = 0,
 ) -> Inventory:
     """Combine a drive's signs with an earlier inventory and review, and number them.
 
@@ -47,6 +48,10 @@ def reconcile(
         out: The output folder, if any. Decisions about a survey that lies there are kept, with or
             without `previous`.
         note: Receives sentences for the user.
+        last_id: The highest id that the earlier clips of this drive have given out.
+
+    Returns:
+        The inventory, which starts with `signs` in their order.
     """
     known = _KnownClasses(classes)
 
@@ -56,7 +61,7 @@ def reconcile(
             return None
         return coverage.best_chance(*sign.place, sign.direction, usual_height(sign_class).metres)
 
-    inventory = Inventory(with_source_names(signs))
+    inventory = Inventory(with_source_names(signs), last_id)
     if previous:
         inventory = compared(inventory.signs, previous, best_chance)
         if unplaced := sum(not each.place and each.change == "new" for each in inventory.signs):

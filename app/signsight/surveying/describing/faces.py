@@ -8,6 +8,7 @@ that good views show is kept, and it counts as unread unless the views agree on 
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from PIL import Image
@@ -52,7 +53,7 @@ class _PlateTally(NamedTuple):
 
     suspected: int  # Every detected plate, however low its objectness.
     outlined: int  # The plates whose objectness shows a clear outline.
-    recognized: int  # The plates that have a class or were read.
+    recognized: int  # The plates that have a class or were understood.
 
     @classmethod
     def of(cls, plates: Sequence[tuple[float, bool]]) -> "_PlateTally":
@@ -92,8 +93,8 @@ class FaceReader:
         """
         best = best_first[:_MAX_VIEWS]
         scanned_plates = _plate_count([_scanned_tally(each) for each in best])
-        is_foreign = country is not None and not sign.occurs_in(country)
-        if not (scanned_plates or is_foreign or _has_more_to_read(sign, country)):
+        needs_reading = is_foreign(sign, self._model, country) or _has_more_to_read(sign, country)
+        if not (scanned_plates or needs_reading):
             return [FaceLabel(sign.class_id)]
         views: list[_ReadView] = []
         for observation in best:
@@ -115,6 +116,11 @@ class FaceReader:
         return self._model.predict(jpeg, box=box.rounded(), country=country)
 
 
+def is_foreign(sign: SignClass, model: Model, country: str | None) -> bool:
+    """Tell whether a country that the model takes has no sign of this class."""
+    return country is not None and not model.vocabulary(country).has(sign.class_id)
+
+
 def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
     """Return whether reading can add to a sign's class: a figure, words, arrows or a direction.
 
@@ -132,8 +138,16 @@ def _scanned_tally(observation: Observation) -> _PlateTally:
 def _read_view(result: Result, weight: float) -> _ReadView:
     labels = [_understood(plate) for plate in result.plates]
     pairs = zip(result.plates, labels, strict=True)
-    tally = _PlateTally.of([(plate.objectness, label != _UNREAD_PLATE) for plate, label in pairs])
+    tally = _PlateTally.of([(plate.objectness, _is_recognized(label)) for plate, label in pairs])
     return _ReadView(_label(result), labels, tally, weight)
+
+
+def _is_recognized(plate: FaceLabel) -> bool:
+    """Tell whether a plate has a class, a meaning, a figure or hours. Mere words are not enough.
+
+    They may be the bottom line of the sign itself, such as "ZONE", if its box is a little short.
+    """
+    return plate.class_id is not None or bool(replace(plate.reading, text=None))
 
 
 def _label(result: Result) -> FaceLabel:

@@ -7,6 +7,7 @@ merged. Each one is then read from its best views, and gets a country and any re
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,17 +21,22 @@ from signsight.catalogue import (
 )
 from signsight.catalogue.reading import STANDS, Reading
 from signsight.model.model import Model
-from signsight.surveying.describing.coverage import Coverage
-from signsight.surveying.describing.faces import FaceLabel, FaceReader
+from signsight.surveying.describing.faces import FaceLabel, FaceReader, is_foreign
+from signsight.surveying.describing.sightings import Sighting, clarity_of
 from signsight.surveying.describing.views import compass_degrees, view_of
 from signsight.surveying.geometry.earth import DECIMALS
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.inventory.faces import UNSURE_CLASS, face_of, new_sign
 from signsight.surveying.inventory.sign import Face, Sign, View
 from signsight.surveying.job import Reporter
-from signsight.surveying.placing.landmarks import AT_THE_CAMERA, GPS_ERROR, Landmark, Location
+from signsight.surveying.placing.landmarks import (
+    AT_THE_CAMERA,
+    GPS_ERROR,
+    Landmark,
+    Location,
+)
 from signsight.surveying.placing.merging import merged
-from signsight.surveying.placing.placing import place_signs
+from signsight.surveying.placing.placing import PlacedDrive, place_signs
 from signsight.surveying.scanning.crops import Crop
 from signsight.surveying.tracking.observations import Observation
 
@@ -49,14 +55,30 @@ _MIN_ROADSIDE_METRES = 1
 _MAX_ONCOMING_ANGLE = math.radians(45)
 
 
+class Findings(NamedTuple):
+    """What a survey's drives saw.
+
+    Attributes:
+        signs: The signs, which have no ids yet.
+        unrecognized: The tracks that were left out as "not recognized", each under its likeliest
+            class, for the review page to offer.
+        sightings: Each track of the signs and of the unrecognized ones.
+        drives: The drives with their calibrated cameras and refined poses.
+    """
+
+    signs: list[Sign]
+    unrecognized: list[Sign]
+    sightings: list[Sighting]
+    drives: list[PlacedDrive]
+
+
 def find_signs(
     drives: Sequence[Drive],
     model: Model,
     crop: Callable[[int], Crop],
     reporter: Reporter,
     country: str | None = None,
-    unrecognized: list[Sign] | None = None,
-) -> tuple[list[Sign], Coverage]:
+) -> Findings:
     """Place, merge and describe the signs that these drives saw.
 
     Args:
@@ -65,28 +87,49 @@ def find_signs(
         crop: Returns the stored crop with a detection's number.
         reporter: Takes the notes for the user, and the detections that were left out.
         country: The ISO 3166 code of all signs. Without it, each sign's place tells its country.
-        unrecognized: A list that receives the tracks that were left out as "not recognized", each
-            under its likeliest class, for the review page to offer.
-
-    Returns:
-        The signs, which have no ids yet, and the record of where the drives looked.
     """
     classes = {each.class_id: each for each in model.classes}
     placed = [place_signs(drive, classes, reporter.left_out) for drive in drives]
     landmarks = merged([landmark for each in placed for landmark in each.landmarks])
+    left_out = [landmark for each in placed for landmark in each.unrecognized]
     describer = _Describer(model, crop, country)
     signs = [describer.describe(each) for each in landmarks]
-    if unrecognized is not None:
-        left_out = (landmark for each in placed for landmark in each.unrecognized)
-        unrecognized += map(describer.describe_unrecognized, left_out)
-    lacking = {sign.country for sign in signs if sign.country} - set(model.countries)
+    unrecognized = [describer.describe_unrecognized(each) for each in left_out]
+    sightings = [
+        Sighting.of(track, signs[index], index, classes)
+        for index, landmark in enumerate(landmarks)
+        for track in landmark.members or [landmark]
+    ]
+    sightings += (
+        Sighting.of(track, sign, None, classes)
+        for track, sign in zip(left_out, unrecognized, strict=True)
+    )
+    lacking = {sign.country for sign in signs if sign.country and not model.takes(sign.country)}
     if lacking and model.countries:
         reporter.note(
             f"The model {model.name} does not know the signs of {', '.join(sorted(lacking))}, so "
             "those are listed by their meaning, with no code. "
             f"It knows {', '.join(model.countries)}."
         )
-    return signs, Coverage(placed)
+    return Findings(signs, unrecognized, sightings, placed)
+
+
+def placement_of(location: Location | None) -> dict[str, Any]:
+    """Return the fields of a Sign that tell where it stands, which are none without a location."""
+    if location is None:
+        return {}
+    latitude, longitude = location.place.round(DECIMALS).tolist()
+    return {
+        "latitude": latitude,
+        "longitude": longitude,
+        "direction": compass_degrees(location.facing),
+        "uncertainty_m": round(_uncertainty(location), 1),
+    }
+
+
+def _uncertainty(location: Location) -> float:
+    """Return the expected error of a sign's place in metres, that of GPS included."""
+    return math.sqrt(np.trace(location.covariance) + GPS_ERROR**2)
 
 
 class _Describer:
@@ -100,28 +143,24 @@ class _Describer:
     def describe(self, landmark: Landmark) -> Sign:
         """Read a landmark's best views, and return it as a Sign with its reasons for review."""
         location, scanned = landmark.location, self._classes[landmark.class_id]
-        latitude, longitude = location.place.round(DECIMALS).tolist() if location else (None, None)
         country = self._country_of(landmark)
-        known_country = country if country in self._model.countries else None
-        best = sorted(landmark.observations, key=_clarity, reverse=True)
+        known_country = country if country and self._model.takes(country) else None
+        best = sorted(landmark.observations, key=clarity_of, reverse=True)
         (class_id, reading), *plates = self._reader.labels(scanned, best, known_country)
         sign, reading = (
             (scanned, Reading()) if class_id is None else (self._classes[class_id], reading)
         )
         # Reading may change the scan's class without a review if the sign's text tells another,
         # or if the country does not have the scanned sign.
-        has_reason = reading or (known_country and not scanned.occurs_in(known_country))
+        has_reason = reading or is_foreign(scanned, self._model, known_country)
         is_disputed = class_id is None or (class_id != scanned.class_id and not has_reason)
-        uncertainty = location and math.sqrt(np.trace(location.covariance) + GPS_ERROR**2)
+        uncertainty = location and _uncertainty(location)
         return new_sign(
             face_of(sign, _with_side(reading, sign, location, country), country),
             plates=[self._face(plate, country) for plate in plates],
             doubts=_doubts(landmark, is_disputed, uncertainty),
             country=country,
-            latitude=latitude,
-            longitude=longitude,
-            direction=compass_degrees(location.facing) if location else None,
-            uncertainty_m=uncertainty and round(uncertainty, 1),
+            **placement_of(location),
             confidence=round(landmark.confidence, 3),
             views=len(best),
             best_views=[self._view(each) for each in best[:_MAX_SHOWN_VIEWS]],
@@ -130,16 +169,13 @@ class _Describer:
     def describe_unrecognized(self, landmark: Landmark) -> Sign:
         """Describe a left-out track by its likeliest class and its best view, without OCR."""
         location, country = landmark.location, self._country_of(landmark)
-        latitude, longitude = location.place.round(DECIMALS).tolist() if location else (None, None)
         best = max(landmark.observations, key=lambda each: each.weight)
         return new_sign(
             face_of(self._classes[landmark.class_id], Reading(), country),
             plates=(),
             doubts=(),
             country=country,
-            latitude=latitude,
-            longitude=longitude,
-            direction=compass_degrees(location.facing) if location else None,
+            **placement_of(location),
             confidence=round(landmark.confidence, 3),
             views=len(landmark.observations),
             best_views=[self._view(best)],
@@ -187,11 +223,6 @@ def _with_side(
     side = "right" if is_on_the_right else "left"
     assumed = (reading.variant or "").partition("_")[2] or conventions_of(country).driving_side
     return reading if side == assumed else replace(reading, variant=f"{STANDS}_{side}")
-
-
-def _clarity(observation: Observation) -> float:
-    """Score how well a view shows its sign: large in pixels, and not cut by the frame's edge."""
-    return observation.detection.box.size / observation.size_error
 
 
 def _doubts(landmark: Landmark, is_disputed: bool, uncertainty: float | None) -> list[str]:

@@ -113,6 +113,11 @@ def clock_of(video: Video) -> Clock:
     return Clock(began, Basis.UTC) if date_meaning is DateMeaning.END else Clock(date, Basis.HEADER)
 
 
+def time_zone_at(latitude: float, longitude: float) -> ZoneInfo:
+    """Return the time zone of a place in degrees, from an offline map."""
+    return ZoneInfo(tzfpy.get_tz(longitude, latitude) or "UTC")
+
+
 def hypotheses(start: float, basis: Basis, length: float, track: GpsTrack) -> list[Hypothesis]:
     """List the plausible interpretations of a camera's clock, the most probable first.
 
@@ -124,7 +129,7 @@ def hypotheses(start: float, basis: Basis, length: float, track: GpsTrack) -> li
     """
     if basis not in (Basis.HEADER, Basis.WALL):
         return [Hypothesis(0, 1)]
-    zone = ZoneInfo(tzfpy.get_tz(*reversed(track.plane_at(start))) or "UTC")
+    zone = time_zone_at(*track.plane_at(start))
     local = datetime.fromtimestamp(start, UTC).replace(tzinfo=zone)
     utc_offset = start - local.timestamp()
     other_season = utc_offset - HOUR if local.dst() else utc_offset + HOUR

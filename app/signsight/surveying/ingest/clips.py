@@ -24,7 +24,7 @@ from signsight.text.wording import some_of
 
 # Two video files are joined into one drive only if the gap or overlap between them is at most this.
 # Dashcams lose or repeat up to that much between files.
-_MAX_SEAM_SECONDS = 3
+MAX_SEAM_SECONDS = 3
 # Consecutive video files are joined into one drive until it is this long. A camera's clock drifts
 # against GPS, and each drive gets only one clock offset.
 _MAX_DRIVE_SECONDS = 20 * 60
@@ -43,6 +43,7 @@ class Clip:
     video: Video
     clock: Clock
     tracks: list[GpsTrack]
+    correction: float = 0  # The seconds by which an earlier clip's survey has moved the clock.
 
     @property
     def start(self) -> float:
@@ -56,11 +57,16 @@ class Clip:
 
 
 def read_clips(
-    files: SurveyFiles, given: list[GpsTrack], options: SurveyOptions, reporter: Reporter
+    files: SurveyFiles,
+    given: list[GpsTrack],
+    options: SurveyOptions,
+    reporter: Reporter,
+    follows: float | None = None,
 ) -> list[Clip]:
     """Open each video, and find its start time and GPS tracks.
 
     `given` holds the tracks named with `--gps`. An unreadable video is reported and left out.
+    `follows` is when an earlier survey's clip ended, in seconds since 1970, if there was one.
     """
 
     def with_clock(video_and_tracks: tuple[Video, list[GpsTrack]]) -> Clip:
@@ -73,7 +79,7 @@ def read_clips(
     clips = list(thread_map(with_clock, videos, options.workers or usable_cores()))
     _join_chapters(clips)
     _share_tracks(clips)
-    _start_with_their_tracks(clips, options.time_offset, reporter)
+    _start_with_their_tracks(clips, options.time_offset, reporter, follows)
     tied = [clip.video.path for clip in clips if clip.clock.basis is Basis.TIED]
     if tied and options.time_offset:
         reporter.note(f"The time offset is not applied to {some_of(tied)}, whose GPS is inside.")
@@ -98,7 +104,7 @@ def chains(clips: Iterable[Clip]) -> list[list[Clip]]:
         running = [
             chain
             for chain in running[-_MAX_SIMULTANEOUS_CAMERAS:]
-            if chain[-1].end + _MAX_SEAM_SECONDS >= clip.start
+            if chain[-1].end + MAX_SEAM_SECONDS >= clip.start
         ]
         before = [chain for chain in running if _continues(chain, clip)]
         if before:
@@ -115,7 +121,7 @@ def _continues(chain: list[Clip], clip: Clip) -> bool:
     if _camera_key(last) != _camera_key(clip) or last.end - chain[0].start >= _MAX_DRIVE_SECONDS:
         return False
     # The tolerance shrinks for a very short video, or a simultaneous one would seem to follow it.
-    seam = min(_MAX_SEAM_SECONDS, (last.end - last.start) / 2)
+    seam = min(MAX_SEAM_SECONDS, (last.end - last.start) / 2)
     return clip.clock.start is None or abs(clip.start - last.end) <= seam
 
 
@@ -223,15 +229,20 @@ def _share_tracks(clips: list[Clip]) -> None:
             clip.tracks = partner.tracks
 
 
-def _start_with_their_tracks(clips: list[Clip], offset: float | None, reporter: Reporter) -> None:
+def _start_with_their_tracks(
+    clips: list[Clip], offset: float | None, reporter: Reporter, follows: float | None
+) -> None:
     """Give start times to the videos that have a GPS track but no time, and report that.
 
     The first such video is assumed to start with its track, and each further one to follow on.
+    If the track goes on after the time `follows`, the first video starts then.
     """
     ends: dict[GpsTrack, float] = {}
     for clip in clips:
         if clip.tracks and clip.clock.start is None:
             track = clip.tracks[0]
+            if follows and track.start < follows < track.end - MAX_SEAM_SECONDS:
+                ends.setdefault(track, follows)
             begins = "after the video before it" if track in ends else "with its track"
             reporter.note(
                 f"{clip.video.path} does not say when it was recorded, so it is taken to begin "

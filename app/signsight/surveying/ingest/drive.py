@@ -5,6 +5,7 @@ It is what ingestion hands to tracking and triangulation, for videos and photos 
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from signsight.surveying.geometry.earth import Doubles, Plane
 from signsight.surveying.geometry.lens import LensGuess
 from signsight.surveying.geometry.motion import Motion
+from signsight.surveying.gps.clock import time_zone_at
 from signsight.surveying.gps.route import Poses
 from signsight.surveying.scanning.detections import Detection
 
@@ -54,6 +56,8 @@ class Drive:
         plane: The local plane of the poses. It is None, and the poses are NaN, if there is no GPS.
         yaw: The approximate angle in radians from the direction of travel to the camera's axis.
         is_panorama: Whether the frames are equirectangular 360-degree pictures.
+        last_frame_seconds: For how long a video goes on after its last frame here.
+        clock_offset: The seconds that were added to a video's clock, if GPS has confirmed them.
     """
 
     frames: list[PosedFrame]
@@ -64,11 +68,38 @@ class Drive:
     plane: Plane | None
     yaw: float = 0
     is_panorama: bool = False
+    last_frame_seconds: float = 0
+    clock_offset: float | None = None
 
     @property
     def is_video(self) -> bool:
         """Whether the frames come from video files and not from photos."""
         return self.frames[0].video_seconds is not None
+
+    @cached_property
+    def times(self) -> Doubles:
+        """Each frame's time in seconds since 1970, or NaN if the camera has no clock.
+
+        A photo's time without an offset is local time. Photos that share one whole second are
+        spread over it.
+        """
+        zone = time_zone_at(*self.plane) if self.plane else UTC
+        stamps = np.array(
+            [
+                time.replace(tzinfo=time.tzinfo or zone).timestamp() if time else np.nan
+                for time in (frame.time for frame in self.frames)
+            ]
+        )
+        if self.is_video:
+            return stamps
+        _, first, second, counts = np.unique(stamps, True, True, True)
+        return np.asarray(stamps + (np.arange(len(stamps)) - first[second]) / counts[second])
+
+    @cached_property
+    def span(self) -> tuple[float, float] | None:
+        """When the drive starts and ends in seconds since 1970, or None without a clock."""
+        start, end = self.times[0], self.times.max() + self.last_frame_seconds
+        return (float(start), float(end)) if np.isfinite(end) else None
 
     @property
     def route(self) -> Doubles:

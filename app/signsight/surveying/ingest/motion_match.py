@@ -248,7 +248,7 @@ def _pans_to_radians(pans: Doubles, gps: GpsMotion) -> Doubles:
     # would be that of a real turn.
     is_straight = is_fast & (abs(gps.turns) <= _MIN_BEND_RADIANS)
     if is_straight.sum() > is_fast.sum() / 2:
-        pans = pans - np.median(pans[is_fast] / gps.speeds[is_fast]) * gps.speeds
+        pans = pans - np.median(pans[is_straight] / gps.speeds[is_straight]) * gps.speeds
     seen, driven = (each[is_known & ~gps.is_interpolated] for each in (pans, gps.turns))
     # The focal length is the least-squares slope of pan on GPS turn. Its prior weighs as much as
     # one sample of a slight bend.

@@ -8,7 +8,7 @@ route if the camera was fixed to a vehicle, and from the compass if it was hand-
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -230,8 +230,11 @@ class _Series:
         """Return each photo's time: as corrected against a GPS track, or else by the camera."""
         if reference and reference.plane:
             return [utc(time) for time in reference.times.tolist()]
-        offset = timedelta(seconds=self._options.time_offset or 0)
-        return [scan.geotag.time and scan.geotag.time + offset for _, scan in self.photos]
+        times = [scan.geotag.time for _, scan in self.photos]
+        if self._options.time_offset is None:
+            return times
+        offset = timedelta(seconds=self._options.time_offset)
+        return [time and (time + offset).replace(tzinfo=time.tzinfo or UTC) for time in times]
 
 
 def _smoothing_times(photos: list[ScannedPhoto]) -> Doubles:

@@ -49,6 +49,9 @@ _MIN_TRACK_LENGTH_RATIO = 1.5
 # To find a timelapse's speed-up, optical flow may be run on every frame and not on a sample. Only
 # this many frames from the video's start are then used, which bounds the run time.
 _MAX_DENSE_FRAMES = 600
+# A drive lasts at most this many seconds of video beyond its last searched frame. The header of a
+# damaged video promises more than it holds.
+_MAX_LAST_FRAME_SECONDS = 1
 
 
 class ScannedClip(NamedTuple):
@@ -200,4 +203,11 @@ def _drive(
     if looks_back:
         reporter.note(f"The camera of {recording.name} looks back.")
     lens, yaw = LensGuess.of(options.fov), math.pi * looks_back
-    return Drive(frames, *scan.size, lens, reference.poses, reference.plane, yaw, is_panorama)
+    drive = Drive(frames, *scan.size, lens, reference.poses, reference.plane, yaw, is_panorama)
+    seconds, speedup = recording.motion.seconds, first.video.speedup
+    rest = min(recording.length - seconds[-1], _MAX_LAST_FRAME_SECONDS)
+    drive.last_frame_seconds = float(rest * speedup)
+    if reference.plane and reference.doubts[-1] is None:
+        moved = reference.times[0] - seconds[0] * speedup - recording.start
+        drive.clock_offset = float(first.correction + moved)
+    return drive

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from signsight.catalogue import SignClass, conventions_of, meaning_of, osm
-from signsight.catalogue.osm.notation import with_speed
+from signsight.catalogue import SignClass, class_with, conventions_of, meaning_of, osm
 from signsight.catalogue.osm.rule import class_of_plate
 from signsight.catalogue.reading import Reading
 from signsight.catalogue.territories import KMH, MPH
+from signsight.catalogue.units import with_speed
+from signsight.catalogue.wording import name_of
 from signsight.surveying.inventory.sign import Face, Sign, part_of
 
 UNSURE_CLASS = "unsure class"  # A reason for review: the sign's views do not agree on its class.
@@ -101,6 +102,19 @@ def _class_of(face: Face, country: str | None) -> SignClass | None:
         meaning=face.meaning,
         codes={country: face.code} if country and face.code else {},
     )
+
+
+def translated(sign: Sign, lang: str | None) -> Sign:
+    """Return a copy of the sign with its name, and those of its plates, in a language."""
+
+    def name_in_lang(face: Face) -> str | None:
+        sign_class = class_with(face.meaning) if face.meaning else None
+        if not (lang and sign_class):
+            return face.name
+        return name_of(sign_class, lang, sign.country, unit=MPH if face.unit == MPH else None)
+
+    plates = tuple(replace(plate, name=name_in_lang(plate)) for plate in sign.plates)
+    return replace(sign, name=name_in_lang(sign), plates=plates)
 
 
 def reading_of(face: Face) -> Reading:

@@ -8,7 +8,7 @@ import json
 from functools import lru_cache
 from pathlib import Path
 
-from signsight.surveying.inventory.geojson import CORRECTED, WRITTEN
+from signsight.surveying.inventory.geojson import CORRECTED, LIMITS, LIMITS_VERSION_KEY, WRITTEN
 from signsight.surveying.inventory.migrations import EMPTY_FORMAT_1, views_in
 from signsight.surveying.inventory.naming import CROP_NAME, CROPS
 
@@ -18,6 +18,7 @@ REVIEW = "review.html"  # The name of a survey's review page.
 # For each output file's name, texts of which every release has written one near the file's start.
 _SIGNATURES = {
     WRITTEN: ('"needs_review"', '"survey_id"', EMPTY_FORMAT_1),
+    LIMITS: (LIMITS_VERSION_KEY,),
     CSV: ("id,latitude,longitude,stvo_code,name,name_de,class_id,confidence,",),
     REVIEW: ("<title>Review the signs · SignSight</title>",),
 }

@@ -1,4 +1,5 @@
-"""Write a survey's folder: the crops, signs.geojson, signs.csv and the review page.
+"""Write a survey's folder: the crops, signs.geojson, limits.geojson, signs.csv and the review page.
 
-`folder` puts the files in place, `table` defines the CSV, and `review` builds review.html.
+`files` makes their content, `folder` puts them in place, `table` defines the CSV, and `review`
+builds review.html.
 """

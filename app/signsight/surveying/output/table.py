@@ -5,8 +5,8 @@ supplementary plates are defined only here.
 """
 
 import csv
+import io
 import json
-from pathlib import Path
 from typing import Any
 
 from signsight.surveying.inventory.sign import COLUMNS, Sign
@@ -25,12 +25,13 @@ LAYOUT = {
 }
 
 
-def write_csv(signs: list[Sign], path: Path) -> None:
-    """Write the signs as CSV in UTF-8, with the byte order mark that Excel needs for umlauts."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        rows = csv.writer(file)
-        rows.writerow(COLUMNS)
-        rows.writerows(map(_cell, sign.to_dict().values()) for sign in signs)
+def csv_of(signs: list[Sign]) -> str:
+    """Return the signs as CSV, with the byte order mark that Excel needs for umlauts in UTF-8."""
+    text = io.StringIO()
+    rows = csv.writer(text)
+    rows.writerow(COLUMNS)
+    rows.writerows(map(_cell, sign.to_dict().values()) for sign in signs)
+    return f"\N{BYTE ORDER MARK}{text.getvalue()}"
 
 
 def _cell(value: Any) -> object:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from signsight.surveying.geometry.earth import Doubles
+from signsight.surveying.geometry.earth import Doubles, towards
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.tracking.observations import Observation, class_probabilities
 
@@ -16,6 +16,8 @@ from signsight.surveying.tracking.observations import Observation, class_probabi
 GPS_ERROR = 2.5
 # The reason for review of a sign that could not be triangulated, and has the camera's position.
 AT_THE_CAMERA = "at the camera's place"
+# The reason for review of a sign that is part of a panel, which may restrict it.
+ON_A_PANEL = "on a panel"
 
 
 class Location(NamedTuple):
@@ -27,6 +29,8 @@ class Location(NamedTuple):
         facing: The direction in which the sign's face points, in radians clockwise from north.
         camera_heading: The camera's direction of travel as it passed, in radians from north.
         lateral_offset: Metres to the right of the camera's path. GPS drift does not affect it.
+        clock_error: The metres along `camera_heading` that an unconfirmed clock adds to the
+            covariance, as a standard deviation. It moves all signs of a recording alike.
     """
 
     place: Doubles
@@ -34,15 +38,26 @@ class Location(NamedTuple):
     facing: float | None = None
     camera_heading: float | None = None
     lateral_offset: float = 0
+    clock_error: float = 0
+
+    @property
+    def own_covariance(self) -> Doubles:
+        """The covariance without the error of an unconfirmed clock."""
+        shift = towards(self.camera_heading or 0) * self.clock_error
+        return self.covariance - shift[:, None] * shift
 
 
 @dataclass(eq=False)
 class Landmark:
-    """All observations of one candidate sign, with its location and its reasons for review."""
+    """All observations of one candidate sign, with its location and its reasons for review.
+
+    A landmark that was merged from several keeps them, each with its own location, in `members`.
+    """
 
     observations: list[Observation]
     location: Location | None = None
     doubts: set[str] = field(default_factory=set)
+    members: list["Landmark"] = field(default_factory=list)
 
     @cached_property
     def probabilities(self) -> dict[int, float]:

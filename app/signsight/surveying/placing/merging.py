@@ -17,7 +17,7 @@ from signsight.surveying.placing.landmarks import GPS_ERROR, Landmark, Location
 
 # Two triangulated signs are merged as duplicates only if the squared Mahalanobis distance between
 # their positions is below this.
-_MAX_MAHALANOBIS_SQ = 12
+MAX_MAHALANOBIS_SQ = 12
 # Duplicates of a triangulated sign are searched for within this radius. A sign that was seen only
 # from afar can be misplaced this far.
 _MAX_MERGE_METRES = 100
@@ -52,10 +52,10 @@ def merged(landmarks: list[Landmark]) -> list[Landmark]:
     landmarks = _rejoin_unplaced(landmarks)
     groups = {each: [each] for each in landmarks}
     costs = {pair: _mahalanobis_sq(*pair) for pair in _near_pairs(landmarks)}
-    likely = [pair for pair, cost in costs.items() if cost < _MAX_MAHALANOBIS_SQ]
+    likely = [pair for pair, cost in costs.items() if cost < MAX_MAHALANOBIS_SQ]
     for first, second in sorted(likely, key=costs.__getitem__):
         one, other = groups[first], groups[second]
-        if one is not other and _mahalanobis_sq(_joined(one), _joined(other)) < _MAX_MAHALANOBIS_SQ:
+        if one is not other and _mahalanobis_sq(_joined(one), _joined(other)) < MAX_MAHALANOBIS_SQ:
             one += other
             groups |= dict.fromkeys(other, one)
     return [_joined(group) for first, group in groups.items() if group[0] is first]
@@ -121,16 +121,24 @@ def _mahalanobis_sq(first: Landmark, second: Landmark) -> float:
 
     The result is infinite if they are too far apart, face different ways or were seen together.
     """
-    one, other = _location(first), _location(second)
+    if _seen_together(first, second):
+        return math.inf
+    return separation_of(_location(first), _location(second), bool(first.drives & second.drives))
+
+
+def separation_of(one: Location, other: Location, is_one_drive: bool) -> float:
+    """Return the squared Mahalanobis distance between two locations of signs.
+
+    The result is infinite if they are too far apart or face different ways. `is_one_drive` tells
+    whether one recording, and so one clock, gave both.
+    """
     offset = Plane(*one.place).points(other.place)
-    max_metres = _MAX_MERGE_METRES if first.drives & second.drives else _MAX_CROSS_DRIVE_METRES
-    if (
-        math.hypot(*offset) > max_metres
-        or _directions_differ(one.facing, other.facing)
-        or _seen_together(first, second)
-    ):
+    max_metres = _MAX_MERGE_METRES if is_one_drive else _MAX_CROSS_DRIVE_METRES
+    if math.hypot(*offset) > max_metres or _directions_differ(one.facing, other.facing):
         return math.inf
     covariance = one.covariance + other.covariance
+    if is_one_drive and not _directions_differ(one.camera_heading, other.camera_heading):
+        covariance = one.own_covariance + other.own_covariance
     cost = float(offset @ np.linalg.solve(covariance + np.eye(2) * 2 * GPS_ERROR**2, offset))
     if (
         one.camera_heading is not None
@@ -171,7 +179,7 @@ def _joined(group: list[Landmark]) -> Landmark:
     # A member with further reasons for review is not averaged in, lest it move a trusted position.
     locations = [_location(each) for each in ranked if each.doubts <= ranked[0].doubts]
     observations = [each for member in group for each in member.observations]
-    return Landmark(observations, _mean_location(locations), ranked[0].doubts)
+    return Landmark(observations, _mean_location(locations), ranked[0].doubts, list(group))
 
 
 def _mean_location(locations: list[Location]) -> Location:

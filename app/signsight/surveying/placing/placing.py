@@ -13,15 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.catalogue import SignClass, meaning_of, usual_height
+from signsight.catalogue.speed_law import is_lane_board
 from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE
 from signsight.surveying.geometry.earth import Doubles, length_of, towards
 from signsight.surveying.gps.route import Poses
 from signsight.surveying.ingest.drive import Drive
+from signsight.surveying.ingest.sync import UNCONFIRMED
 from signsight.surveying.placing.calibration import CameraCalibration
 from signsight.surveying.placing.facing import facing_of
-from signsight.surveying.placing.landmarks import AT_THE_CAMERA, Landmark, Location
+from signsight.surveying.placing.landmarks import AT_THE_CAMERA, ON_A_PANEL, Landmark, Location
 from signsight.surveying.placing.plausibility import (
     NOT_RECOGNIZED,
+    ON_A_BOARD,
+    Objection,
     is_recognized,
     moves_with_traffic,
     objections_to,
@@ -63,6 +67,7 @@ class PlacedDrive(NamedTuple):
         landmarks: The tracks that were accepted as signs.
         unrecognized: The tracks that were left out as not recognized. They are located too,
             because a reviewer may add them.
+        focal_error: The relative standard deviation of the calibrated focal length.
     """
 
     drive: Drive
@@ -70,6 +75,7 @@ class PlacedDrive(NamedTuple):
     poses: Poses
     landmarks: list[Landmark]
     unrecognized: list[Landmark]
+    focal_error: float = 0
 
 
 def place_signs(
@@ -88,7 +94,8 @@ def place_signs(
     for landmark in landmarks:
         sign = classes[landmark.class_id]
         track = Track.of(landmark.observations, trajectory, calibration.camera, usual_height(sign))
-        objections = objections_to(landmark, sign, track, calibration)
+        objections = _as_part_of_a_board(landmark, classes)
+        objections += objections_to(landmark, sign, track, calibration)
         if final := [each for each in objections if not each.doubt]:
             left_out[final[0].left_out_as] += 1
             if final[0] != NOT_RECOGNIZED:
@@ -99,7 +106,26 @@ def place_signs(
         elif drive.plane:
             _place_at_camera(landmark, sign, calibration.camera)
         (unrecognized if final else accepted).append(landmark)
-    return PlacedDrive(drive, calibration.camera, trajectory.poses, accepted, unrecognized)
+    camera, focal_error = calibration.camera, calibration.focal_error
+    return PlacedDrive(drive, camera, trajectory.poses, accepted, unrecognized, focal_error)
+
+
+def _as_part_of_a_board(landmark: Landmark, classes: Mapping[int, SignClass]) -> list[Objection]:
+    """Object to a sign that most views, by weight, show on a board or a panel.
+
+    A sign on a direction board tells of another road, and is left out. Any other is marked.
+    """
+    weights: dict[int | None, float] = {}
+    for each in landmark.observations:
+        weights[each.detection.shown_on] = weights.get(each.detection.shown_on, 0) + each.weight
+    alone = weights.pop(None, 0)
+    if alone >= sum(weights.values()):
+        return []
+    board = classes.get(max(weights, key=weights.__getitem__) or 0)
+    meaning = meaning_of(board) if board else None
+    if meaning and meaning.category == "board" and not is_lane_board(meaning.key):
+        return [ON_A_BOARD]
+    return [Objection(ON_A_BOARD.left_out_as, ON_A_PANEL)]
 
 
 def _calibrate_and_track(
@@ -167,6 +193,7 @@ def _place(
         facing=facing_of(track, calibration.camera, meaning.aspect if meaning else None),
         camera_heading=float(poses.headings[best.number]),
         lateral_offset=_lateral_offset(fit.point, poses, best.number),
+        clock_error=best.frame.position_error if best.frame.doubt == UNCONFIRMED else 0,
     )
     if best.frame.doubt:
         landmark.doubts.add(best.frame.doubt)

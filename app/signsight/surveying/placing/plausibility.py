@@ -83,15 +83,22 @@ class Objection(NamedTuple):
     doubt: str | None = None
 
 
+# These are the reasons for review that the checks give.
+MOVES = "it does not seem to stand still"
+IN_THE_LANE = "in the lane, so perhaps on a vehicle"
+UNUSUAL_SIZE = "unusual size"
+NEAR_THE_GROUND = "near the ground"
+
 NOT_RECOGNIZED = Objection("not recognized")
+ON_A_BOARD = Objection("shown on a direction board")
 _LONE_PLATE = Objection("plates without a sign")
 _NUMBER_PLATE = Objection("like a number plate")
 _MOVES_WITH_TRAFFIC = Objection("moving with the traffic")
-_MOVES = Objection("moving with the traffic", "it does not seem to stand still")
-_IN_THE_LANE = Objection("moving with the traffic", "in the lane, so perhaps on a vehicle")
+_MOVES = Objection("moving with the traffic", MOVES)
+_IN_THE_LANE = Objection("moving with the traffic", IN_THE_LANE)
 _WRONG_SIZE = Objection("of no sign's size")
-_ODD_SIZE = Objection("of no sign's size", "unusual size")
-_ON_THE_ROAD = Objection("on the road", "near the ground")
+_ODD_SIZE = Objection("of no sign's size", UNUSUAL_SIZE)
+_ON_THE_ROAD = Objection("on the road", NEAR_THE_GROUND)
 
 
 def is_recognized(landmark: Landmark, sign: SignClass) -> bool:
