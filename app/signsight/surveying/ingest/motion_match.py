@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import binary_dilation, binary_opening
-from scipy.signal import correlate
 
 from signsight.surveying.geometry.earth import Doubles, length_of
 from signsight.surveying.gps.route import gap_errors, poses_on
@@ -266,3 +266,13 @@ def _extend_to_matches(mismatches: _Flags, matches: _Flags) -> _Flags:
     """
     stretch = np.cumsum(matches & ~mismatches)
     return mismatches | np.isin(stretch, stretch[mismatches]) & ~matches
+
+
+def correlate(first: Doubles, second: Doubles) -> Doubles:
+    """Return the full cross-correlation of two series, by FFT.
+
+    `scipy.signal` has the same function, but importing it takes a third of a second.
+    """
+    length = len(first) + len(second) - 1
+    padded = next_fast_len(length, real=True)
+    return np.asarray(irfft(rfft(first, padded) * rfft(second[::-1], padded), padded)[:length])

@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import find_objects, label
-from scipy.signal import correlate
 
 from signsight.errors import InputError
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.gps.clock import HOUR, Basis, Hypothesis, hypotheses, wrong_clock
 from signsight.surveying.gps.track import GpsTrack
 from signsight.surveying.ingest.ego_motion import TICK_SECONDS, EgoMotion
-from signsight.surveying.ingest.motion_match import GpsMotion, log_likelihoods
+from signsight.surveying.ingest.motion_match import GpsMotion, correlate, log_likelihoods
 
 UNCONFIRMED = "nothing confirms the camera's clock"
 MISMATCH = "the video does not match the GPS track"

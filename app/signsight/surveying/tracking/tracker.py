@@ -21,6 +21,7 @@ from signsight.surveying.tracking.observations import (
 )
 from signsight.surveying.tracking.odometry import Odometry
 from signsight.surveying.tracking.steps import STATIONARY, Step, steps_of
+from signsight.surveying.tracking.switches import split_at_switches
 
 # The sign tracker caps the relative standard deviation of a detection's distance at this. With a
 # larger one, a distant sign would join the track of a near sign that has just left the picture.
@@ -95,7 +96,7 @@ def track_signs(
             else:
                 tracks.append(KalmanTrack(measurement))
                 found.append(tracks[-1].observations)
-    return found
+    return [part for track in found for part in split_at_switches(track)]
 
 
 class Measurement(NamedTuple):
