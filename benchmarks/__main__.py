@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from benchmarks.costs import costs
 from benchmarks.endurance import folders, long_run
+from benchmarks.limits import limits
 from benchmarks.overload import overload
 from benchmarks.review import review
 from benchmarks.scenes import photos, scenes, threads
@@ -23,7 +24,7 @@ def main(
         list[str] | None,
         Argument(
             help="throughput, scenes, photos, threads, costs, overload, long-run, folders, "
-            "survey, review",
+            "survey, limits, review",
             show_default="all",
         ),
     ] = None,
@@ -53,6 +54,7 @@ def main(
         "long-run": lambda: long_run(pictures),
         "folders": lambda: folders(pictures),
         "survey": survey,
+        "limits": limits,
         "review": review,
     }
     if strays := set(parts or []) - known.keys():

@@ -66,6 +66,7 @@ class Simulation:
         self.shown_on = lambda post: None  # The class id of the board that shows the sign.
         self.second_looks = []  # Class ids that override the results of the first crops read.
         self.aspect = 1  # Width over height, where the catalogue gives none.
+        self.narrowing = 1  # The factor by which every sign is narrower than that.
         self.plate_objectness = 1  # How clearly the plates are outlined.
         self.notes, self.films, self.photos = [], [], []
         self.reporter = Reporter(self.notes.append)
@@ -163,7 +164,10 @@ class Simulation:
         """Add noise to a true box, and sometimes misclassify a small one as a limit of 80."""
         meaning = meaning_of(self._classes[post.code])
         noise = self._random.normal(size=4) * math.hypot(0.04 * box.height, 0.7)
-        size = np.array([box.width * (meaning.aspect or self.aspect), box.height]) + noise[2:]
+        size = (
+            np.array([box.width * (meaning.aspect or self.aspect) * self.narrowing, box.height])
+            + noise[2:]
+        )
         box = Box.around(*box.centre + noise[:2] / 2, *size)
         is_misread = box.height < 20 and self._random.random() < 0.3
         class_id = self._classes["274-80" if is_misread else post.code].class_id

@@ -16,7 +16,6 @@ from signsight.surveying.gps.clock import Basis, Clock
 from signsight.surveying.gps.track import Fix, GpsTrack
 from signsight.surveying.ingest.clips import Clip, chains
 from signsight.surveying.ingest.ego_motion import TICK_SECONDS
-from signsight.surveying.ingest.model_choice import default_model
 from signsight.surveying.ingest.motion_match import GpsMotion
 from signsight.surveying.ingest.photo_drives import photo_drives
 from signsight.surveying.ingest.sync import MISMATCH, UNCONFIRMED
@@ -312,11 +311,3 @@ def test_the_files_of_two_cameras_are_told_apart_by_name(front, rear, seconds):
 def test_an_hour_of_files_has_its_clock_checked_every_twenty_minutes():
     drives = chained(*((f"{minute}.mp4", 60 * minute) for minute in range(60)))
     assert [len(drive) for drive in drives] == [20, 20, 20]
-
-
-def test_the_default_model_allows_for_a_clock_in_local_time(simulation):
-    """By the camera's clock the car is in Karlsruhe, but it filmed in Strasbourg."""
-    clip = simulation.film(STRAIGHT, (0, 2), clock_error=7200).films[0].clip
-    places = np.array([[48.58, 7.75], [49.01, 8.4], [49.01, 8.41]])
-    clip.tracks = [GpsTrack(STRAIGHT.start.timestamp() + np.array([0, 7000, 8000]), places)]
-    assert default_model(None, [clip], [], clip.tracks) == "europe"

@@ -23,7 +23,9 @@ def jpeg(pixels):
 
 
 def test_photos_give_the_signs_of_both_directions(tmp_path):
-    assert_each_once(signsight.survey(write_photos(STREET, tmp_path, interval=0.3)), STREET)
+    assert_each_once(
+        signsight.survey(write_photos(STREET, tmp_path, interval=0.3), model="stvo"), STREET
+    )
 
 
 @pytest.mark.parametrize("pixels_from_seam", [-8, 0, 8])

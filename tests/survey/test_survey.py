@@ -11,6 +11,7 @@ from examples.drive import (
     START,
     THROUGH_TOWN,
     Leg,
+    Post,
     geotag,
     set_start,
     write_gpx,
@@ -18,11 +19,7 @@ from examples.drive import (
     write_video,
 )
 from signsight import InputError
-from signsight.picture.video import Video
-from signsight.surveying.gps.clock import Basis, Clock
-from signsight.surveying.gps.track import Fix, GpsTrack
-from signsight.surveying.ingest.clips import Clip
-from signsight.surveying.ingest.model_choice import default_model
+from signsight.surveying.geometry.earth import Plane
 from signsight.surveying.scanning.search import find_in_frame
 from tests.programs import output_of
 from tests.survey.simulation import assert_each_once
@@ -41,11 +38,13 @@ def survey(model, notes):
 
 
 def test_a_video_with_its_track_gives_each_sign_once(town):
-    assert_each_once(signsight.survey(town), THROUGH_TOWN)
+    assert_each_once(signsight.survey(town, model="stvo"), THROUGH_TOWN)
 
 
 def test_photos_give_each_sign_once(tmp_path):
-    assert_each_once(signsight.survey([write_photos(THROUGH_TOWN, tmp_path)]), THROUGH_TOWN)
+    assert_each_once(
+        signsight.survey([write_photos(THROUGH_TOWN, tmp_path)], model="stvo"), THROUGH_TOWN
+    )
 
 
 def test_with_no_gps_a_sign_is_listed_once_with_its_time(survey, short, tmp_path, notes):
@@ -81,19 +80,20 @@ def test_a_clock_that_nothing_mends_is_refused_with_the_offset_to_try(survey, sh
 
 
 @pytest.mark.parametrize(
-    ("place", "country", "expected"),
+    ("place", "country", "code", "name"),
     [
-        ((48.573, 7.815), None, "stvo"),  # Kehl.
-        ((48.573, 7.78), None, "europe"),  # Strasbourg.
-        ((48.573, 7.78), "DE", "stvo"),
-        (None, None, "stvo"),
-        (None, "FR", "europe"),
+        ((48.573, 7.815), "DE", "274-30", "Speed limit (30 km/h)"),  # Kehl.
+        ((48.573, 7.78), "FR", "B14", "Speed limit (30 km/h)"),  # Strasbourg.
+        ((45.07, 7.69), "IT", None, "Speed limit (30 km/h)"),  # Italy has no table of codes.
+        ((52.2, -1.5), "GB", None, "Speed limit (30 mph)"),
     ],
 )
-def test_the_default_model_follows_the_place(clip, place, country, expected):
-    tracks = [GpsTrack.of([Fix(0, *place)])] if place else []
-    clips = [Clip(Video(clip), Clock(0, Basis.UTC), tracks)]
-    assert default_model(country, clips, [], []) == expected
+def test_the_default_model_takes_any_country(short, tmp_path, place, country, code, name):
+    drive = replace(short, posts=[Post("30", 14, beside=2.5)], origin=Plane(*place))
+    write_gpx(drive, tmp_path / "clip.gpx")
+    result = signsight.survey(write_video(drive, tmp_path / "clip.mp4", rate=6))
+    assert [(sign.country, sign.code, sign.name) for sign in result] == [(country, code, name)]
+    assert (result.limits[-1].maxspeed, result.limits[-1].unit in name) == (30, True)
 
 
 def test_a_country_that_the_model_lacks_gives_meanings_and_says_so(survey, clip, notes):

@@ -208,3 +208,18 @@ def test_a_british_limit_is_in_miles_per_hour(simulation):
     filmed = drive(Post("30", 30, beside=-3.5), origin=Plane(52.2, -1.5))
     last = simulation.film(filmed).conclude().limits[-1]
     assert (last.maxspeed, last.unit, last.start.utcoffset().seconds) == (30, "mph", 3600)
+
+
+@pytest.mark.parametrize("turn", [60, 90])
+def test_a_zone_in_a_side_street_is_not_entered_by_driving_past(simulation, turn):
+    filmed = drive(Post("town", 30), Post("zone-30", 100, beside=6.5, turn=turn))
+    result = simulation.film(filmed).conclude()
+    assert (len(result.signs), speeds(result)) == (2, [None, 50])
+
+
+def test_an_upright_american_sign_is_not_taken_for_a_disc_seen_at_a_slant(simulation):
+    simulation.narrowing = 0.75
+    filmed = drive(Post("50", 40), origin=Plane(39.5, -98.4), heading=0)
+    result = simulation.film(filmed).conclude()
+    assert result.signs[0].direction == pytest.approx(180, abs=12)
+    assert (result.limits[-1].maxspeed, result.limits[-1].unit) == (50, "mph")

@@ -29,6 +29,7 @@ from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.inventory.faces import UNSURE_CLASS, face_of, new_sign
 from signsight.surveying.inventory.sign import Face, Sign, View
 from signsight.surveying.job import Reporter
+from signsight.surveying.placing.countries import restrict_to_countries
 from signsight.surveying.placing.landmarks import (
     AT_THE_CAMERA,
     GPS_ERROR,
@@ -89,7 +90,9 @@ def find_signs(
         country: The ISO 3166 code of all signs. Without it, each sign's place tells its country.
     """
     classes = {each.class_id: each for each in model.classes}
-    placed = [place_signs(drive, classes, reporter.left_out) for drive in drives]
+    for drive in drives:
+        restrict_to_countries(drive, model, country)
+    placed = [place_signs(drive, classes, reporter.left_out, country) for drive in drives]
     landmarks = merged([landmark for each in placed for landmark in each.landmarks])
     left_out = [landmark for each in placed for landmark in each.unrecognized]
     describer = _Describer(model, crop, country)
@@ -111,6 +114,8 @@ def find_signs(
             "those are listed by their meaning, with no code. "
             f"It knows {', '.join(model.countries)}."
         )
+    if model.countries and not all(sign.country for sign in signs):
+        reporter.note("Signs in an unknown country have no codes. Name the country with --country.")
     return Findings(signs, unrecognized, sightings, placed)
 
 

@@ -6,9 +6,11 @@ a prior that most signs face the traffic.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from signsight.catalogue import Meaning, systems_of
 from signsight.surveying.geometry.earth import Doubles
 from signsight.surveying.placing.triangulation import Track
 from signsight.surveying.tracking.camera import Camera
@@ -31,6 +33,13 @@ _KNOWN_ASPECT_ERROR = 0.08
 # The relative standard deviation of a sign's true width over height around 1, if the catalogue
 # gives no value. It is used when the direction of its face is estimated from foreshortening.
 _UNKNOWN_ASPECT_ERROR = 0.7
+# The usual width over height of a sign that is a disc, a diamond or an upright rectangle, and of a
+# zone's panel, which is square in some countries and upright in others.
+_COMPACT_ASPECT = 0.9
+# The relative standard deviation of such a sign's true width over height around that value.
+_COMPACT_ASPECT_ERROR = 0.15
+# The catalogue's width over height holds in the countries that use just these sign systems.
+_CATALOGUE_SYSTEMS = ("vienna",)
 # When a sign's direction is estimated from foreshortening, the standard deviation of a bounding
 # box's log aspect ratio is this factor times the relative error of the box's size.
 _ASPECT_ERROR_FACTOR = 1.5
@@ -48,23 +57,46 @@ _DIRECTION_TOLERANCE = math.radians(25)
 _MIN_DIRECTION_PROBABILITY = 0.7
 
 
-def facing_of(track: Track, camera: Camera, aspect: float | None) -> float | None:
+class Aspect(NamedTuple):
+    """The expected width over height of a sign's face, and its relative standard deviation."""
+
+    ratio: float
+    error: float
+
+    @classmethod
+    def of(cls, meaning: Meaning | None, country: str | None) -> "Aspect":
+        """Return what is known of the shape of the sign with this meaning in a country.
+
+        The catalogue gives the shapes of the Vienna Convention. Elsewhere, its discs and triangles
+        may be diamonds or upright rectangles.
+        """
+        if meaning is None:
+            return cls(1, _UNKNOWN_ASPECT_ERROR)
+        if meaning.aspect and (country is None or systems_of(country) == _CATALOGUE_SYSTEMS):
+            return cls(meaning.aspect, _KNOWN_ASPECT_ERROR)
+        error = abs(math.log((meaning.aspect or math.inf) / _COMPACT_ASPECT))
+        if meaning.is_zone or error < 2 * _COMPACT_ASPECT_ERROR:
+            return cls(_COMPACT_ASPECT, _COMPACT_ASPECT_ERROR)
+        return cls(1, _UNKNOWN_ASPECT_ERROR)
+
+
+def facing_of(track: Track, camera: Camera, aspect: Aspect) -> float | None:
     """Return the direction in which a sign faces, in radians from north, or None if unsure.
 
     Args:
         track: The sign's observations with their camera poses.
         camera: The calibrated camera.
-        aspect: The width of the sign's face divided by its height, if the catalogue gives it.
+        aspect: The width of the sign's face divided by its height, as far as it is known.
     """
     azimuths, _, heights, widths = camera.angular_boxes(track.boxes)
     headings = track.poses.headings
     directions = np.angle((track.view_weights * heights**2) @ np.exp(1j * headings)) + _CANDIDATES
     cosines = -np.cos(directions[:, None] - headings - azimuths)  # A row per direction.
-    residuals = np.log(widths / heights / (aspect or 1) / cosines.clip(_MIN_VIEW_COSINE))
+    residuals = np.log(widths / heights / aspect.ratio / cosines.clip(_MIN_VIEW_COSINE))
     view_weights = track.view_weights * min(_MAX_EFFECTIVE_VIEWS / track.view_weights.sum(), 1)
     weights = view_weights / (_ASPECT_ERROR_FACTOR * track.size_errors) ** 2
     # A residual common to all views is an error of the assumed aspect ratio, so it is marginalized.
-    aspect_precision = (_KNOWN_ASPECT_ERROR if aspect else _UNKNOWN_ASPECT_ERROR) ** -2
+    aspect_precision = aspect.error**-2
     costs = residuals**2 @ weights - (residuals @ weights) ** 2 / (weights.sum() + aspect_precision)
     shows_face = cosines[:, track.best] > _MIN_VIEW_COSINE
     posterior = _prior() * np.exp((costs.min() - costs) / 2) * shows_face

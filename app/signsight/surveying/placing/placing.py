@@ -20,7 +20,8 @@ from signsight.surveying.gps.route import Poses
 from signsight.surveying.ingest.drive import Drive
 from signsight.surveying.ingest.sync import UNCONFIRMED
 from signsight.surveying.placing.calibration import CameraCalibration
-from signsight.surveying.placing.facing import facing_of
+from signsight.surveying.placing.countries import country_of_frame
+from signsight.surveying.placing.facing import Aspect, facing_of
 from signsight.surveying.placing.landmarks import AT_THE_CAMERA, ON_A_PANEL, Landmark, Location
 from signsight.surveying.placing.plausibility import (
     NOT_RECOGNIZED,
@@ -79,7 +80,10 @@ class PlacedDrive(NamedTuple):
 
 
 def place_signs(
-    drive: Drive, classes: Mapping[int, SignClass], left_out: Counter[str]
+    drive: Drive,
+    classes: Mapping[int, SignClass],
+    left_out: Counter[str],
+    country: str | None = None,
 ) -> PlacedDrive:
     """Track, check and locate the signs of one drive.
 
@@ -87,6 +91,7 @@ def place_signs(
         drive: The frames with their detections and GPS poses.
         classes: The model's classes by id.
         left_out: A counter that is incremented for each rejected track, under its reason.
+        country: The ISO 3166 code of all signs. Without it, each sign's place tells its country.
     """
     calibration, trajectory, landmarks = _calibrate_and_track(drive, classes)
     accepted: list[Landmark] = []
@@ -102,7 +107,10 @@ def place_signs(
                 continue
         landmark.doubts |= {each.doubt for each in objections if each.doubt}
         if drive.plane and track:
-            _place(landmark, sign, track, trajectory.poses, calibration)
+            where = country_of_frame(drive, track.observations[track.best].number, country)
+            _place(
+                landmark, Aspect.of(meaning_of(sign), where), track, trajectory.poses, calibration
+            )
         elif drive.plane:
             _place_at_camera(landmark, sign, calibration.camera)
         (unrecognized if final else accepted).append(landmark)
@@ -181,16 +189,16 @@ def _front_views(observations: list[Observation]) -> list[Observation]:
 
 
 def _place(
-    landmark: Landmark, sign: SignClass, track: Track, poses: Poses, calibration: CameraCalibration
+    landmark: Landmark, aspect: Aspect, track: Track, poses: Poses, calibration: CameraCalibration
 ) -> None:
     """Triangulate a sign's location, and mark it for review if its best frame's GPS is in doubt."""
-    best, meaning = track.observations[track.best], meaning_of(sign)
+    best = track.observations[track.best]
     assert best.drive.plane
     fit = triangulate(track, calibration.camera)
     landmark.location = Location(
         place=best.drive.plane.places(fit.point),
         covariance=fit.covariance + _shared_covariance(track, fit.point, calibration),
-        facing=facing_of(track, calibration.camera, meaning.aspect if meaning else None),
+        facing=facing_of(track, calibration.camera, aspect),
         camera_heading=float(poses.headings[best.number]),
         lateral_offset=_lateral_offset(fit.point, poses, best.number),
         clock_error=best.frame.position_error if best.frame.doubt == UNCONFIRMED else 0,
