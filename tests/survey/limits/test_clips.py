@@ -5,7 +5,7 @@ import json
 import zlib
 from dataclasses import replace
 from datetime import timedelta
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -113,7 +113,10 @@ def test_a_state_from_another_time_or_place_carries_no_limit_but_the_ids(stvo, s
 
 
 def test_a_state_stays_within_its_size_on_a_road_full_of_signs(stvo):
-    posts = [Post("30", along, plates=(LORRIES, "7,5 t")) for along in range(20, 700, 15)]
+    posts = [
+        Post(kind, along, plates=(LORRIES, "7,5 t"))
+        for kind, along in zip(cycle(("30", "50", "70", "100")), range(20, 700, 15))
+    ]
     results = in_clips(stvo, drive(*posts, legs=[Leg(24, 30)]), pairwise([0, 21, 24]))
     assert max(len(each.state) for each in results) <= MAX_STATE_CHARACTERS
     assert len(latest(results)) == len(posts)

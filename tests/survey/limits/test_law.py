@@ -59,6 +59,8 @@ def hours(text):
         ("DE", ["speed_limit_70", "end_of_speed_limit_70"], None),
         ("DE", ["town_exit", "speed_limit_70", "end_of_all_limits"], 100),
         ("DE", ["town_exit", "turn"], None),
+        ("DE", [("town_entrance", Face())], 50),
+        ("DE", ["town_exit", ("town_entrance", "plate_distance")], 100),
         ("DE", ["speed_limit_70", "town_entrance"], 50),
         ("DE", [["speed_limit_30", "town_entrance"], "turn"], 50),
         ("AT", [["speed_limit_30", "town_entrance"], "turn"], 30),

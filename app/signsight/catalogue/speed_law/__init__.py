@@ -39,11 +39,13 @@ class SignEffect(_Record):
         role: Which part of the situation it changes.
         road: The kind of road that follows the sign, if the sign tells that.
         plate: The key of a plate whose restriction is printed on the sign itself.
+        is_unconditional: Whether no plate can restrict the sign, so that an unread one is harmless.
     """
 
     role: Role
     road: RoadKind | None = None
     plate: str | None = None
+    is_unconditional: bool = False
 
 
 class PlateEffect(_Record):

@@ -59,6 +59,7 @@ class _Place(_Record):
     camera_heading: _Number | None = None
     lateral_offset: _Number = 0
     clock_error: _Error = 0
+    is_facing_measured: bool = False
 
     @classmethod
     def of(cls, location: Location) -> Self:
@@ -71,6 +72,7 @@ class _Place(_Record):
             facing=_rounded(location.facing),
             camera_heading=_rounded(location.camera_heading),
             lateral_offset=round(location.lateral_offset, _STATE_DECIMALS),
+            is_facing_measured=location.is_facing_measured,
             clock_error=min(round(location.clock_error, 1), _MAX_ERROR_METRES),
         )
 

@@ -39,6 +39,8 @@ _MIN_AGREEING_VIEWS = 2
 # A supplementary plate on which no text was read keeps the class from its best view only if that
 # class has this share of the weighted vote among the views that classify it: two to one.
 _MIN_PLATE_CLASS_SHARE = 0.66
+# The bottom line of a zone's panel is at most this share of the height of the rest of the panel.
+_MAX_CAPTION_HEIGHT_SHARE = 0.3
 
 
 class FaceLabel(NamedTuple):
@@ -92,7 +94,7 @@ class FaceReader:
             country: The country to whose signs the classes are limited, if any.
         """
         best = best_first[:_MAX_VIEWS]
-        scanned_plates = _plate_count([_scanned_tally(each) for each in best])
+        scanned_plates = _plate_count([_scanned_tally(each, sign) for each in best])
         needs_reading = is_foreign(sign, self._model, country) or _has_more_to_read(sign, country)
         if not (scanned_plates or needs_reading):
             return [FaceLabel(sign.class_id)]
@@ -130,8 +132,20 @@ def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
     return bool(meaning and (meaning.carries or meaning.speed_kmh)) or has_sides(sign, country)
 
 
-def _scanned_tally(observation: Observation) -> _PlateTally:
-    plates = observation.detection.plates
+def _scanned_tally(observation: Observation, sign: SignClass) -> _PlateTally:
+    """Count the plates that the scan found in a view.
+
+    A faint strip below a zone's panel is left to the reading, since it is mostly the word "ZONE".
+    """
+    detection, meaning = observation.detection, meaning_of(sign)
+    max_strip = (
+        _MAX_CAPTION_HEIGHT_SHARE * detection.box.height if meaning and meaning.is_zone else 0
+    )
+    plates = [
+        each
+        for each in detection.plates
+        if each.box.height > max_strip or each.objectness >= _MIN_CLEAR_OBJECTNESS
+    ]
     return _PlateTally.of([(each.objectness, each.class_id is not None) for each in plates])
 
 

@@ -71,6 +71,8 @@ def order_of(passing: Passing) -> Order | None:
         return None
     if not passing.is_legible:
         return order._replace(is_clear=False)
+    if effect.is_unconditional:
+        return order
     speed, unit = _speed_of(sign)
     understood = [(plate, each) for plate, each in zip(plates, effects, strict=True) if each]
     scope = _scope_of(understood) if all(effects) else None

@@ -17,7 +17,7 @@ from signsight.surveying.describing.sightings import Sighting
 from signsight.surveying.geometry.earth import bearing_of, length_of, shortest_turn, towards
 from signsight.surveying.inventory.faces import UNSURE_CLASS, reasons_of
 from signsight.surveying.limits.course import Leg
-from signsight.surveying.placing.landmarks import AT_THE_CAMERA, ON_A_PANEL
+from signsight.surveying.placing.landmarks import AT_THE_CAMERA, ON_A_PANEL, Location
 from signsight.surveying.placing.plausibility import (
     IN_THE_LANE,
     MOVES,
@@ -31,6 +31,9 @@ _MAX_OWN_LATERAL_METRES = 7
 # A sign that stands further than this to the side of the camera's path is on another road, such as
 # an exit. One that is nearer, but not surely on our road, is doubtful.
 _MAX_DOUBTFUL_LATERAL_METRES = 8
+# A sign within this distance to the side stands at the kerb of the vehicle's own lane, and is taken
+# to face it unless its boxes show otherwise. A further one may stand in a side road's mouth.
+_MAX_KERB_LATERAL_METRES = 5
 # A sign is doubtful if its distance to the side has a larger standard deviation than this.
 _MAX_LATERAL_ERROR_METRES = 3
 # Two equal signs are a pair for one carriageway only if neither is further than this to the side.
@@ -169,16 +172,36 @@ def _passing(leg: Leg, sighting: Sighting) -> Passing | None:
     heading = float(leg.headings_at(nearest))
     ahead, lateral = towards([heading, heading + math.pi / 2]) @ (point - leg.points_at(nearest))
     metres = float(np.clip(nearest, leg.metres[0], leg.metres[-1]) + ahead)
-    # A sign of unknown direction faces roughly the camera that recognized it.
-    facing = float(bearing_of(to_camera)) if location.facing is None else location.facing
-    angle = abs(shortest_turn(facing - heading - math.pi))
-    is_passed = leg.metres[0] <= metres <= leg.metres[-1]
-    if not is_passed or angle > _MAX_DOUBTFUL_FACING_ANGLE:
+    is_ours = _is_ours(location, heading, lateral, float(bearing_of(to_camera)))
+    if is_ours is None or not leg.metres[0] <= metres <= leg.metres[-1]:
         return None
+    return Passing(sighting, metres, float(lateral), is_ours and not _PLACE_REASONS & {*reasons})
+
+
+def _is_ours(location: Location, heading: float, lateral: float, to_camera: float) -> bool | None:
+    """Tell whether a sign surely faces the vehicle, or return None if it faces other traffic.
+
+    Args:
+        location: The sign's location.
+        heading: The direction of travel abreast of it, in radians from north.
+        lateral: Its distance to the right of the camera's path, in metres.
+        to_camera: The bearing from the sign to the camera of its best view.
+    """
+    if location.facing is None:
+        # The camera has seen the face. If it did so while approaching on this road, the face may
+        # well point at the vehicle.
+        came_from_front = math.cos(to_camera - heading) < 0
+        angle = abs(shortest_turn((location.camera_heading or 0) - heading))
+        faces_us = came_from_front and angle <= _MAX_OWN_FACING_ANGLE
+    else:
+        angle = abs(shortest_turn(location.facing - heading - math.pi))
+        if angle > _MAX_DOUBTFUL_FACING_ANGLE:
+            return None
+        faces_us = angle <= _MAX_OWN_FACING_ANGLE
     right = towards(heading + math.pi / 2)
     is_exact = right @ location.own_covariance @ right <= _MAX_LATERAL_ERROR_METRES**2
-    is_ours = bool(is_exact) and angle <= _MAX_OWN_FACING_ANGLE and not _PLACE_REASONS & {*reasons}
-    return Passing(sighting, metres, float(lateral), is_ours)
+    is_at_the_kerb = abs(lateral) <= _MAX_KERB_LATERAL_METRES
+    return bool(faces_us and is_exact and (location.is_facing_measured or is_at_the_kerb))
 
 
 def _paired(passings: list[Passing]) -> Iterator[Passing]:

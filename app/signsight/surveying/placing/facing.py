@@ -55,6 +55,9 @@ _DIRECTION_TOLERANCE = math.radians(25)
 # The direction in which a sign faces is reported only if more than this share of the posterior
 # probability lies near the estimate. Otherwise it is left unknown.
 _MIN_DIRECTION_PROBABILITY = 0.7
+# A sign's boxes alone favour its estimated direction if most of their likelihood lies within this
+# angle of it, in radians. That is half of the directions from which a face can be seen.
+_SUPPORT_ANGLE = math.radians(40)
 
 
 class Aspect(NamedTuple):
@@ -80,13 +83,17 @@ class Aspect(NamedTuple):
         return cls(1, _UNKNOWN_ASPECT_ERROR)
 
 
-def facing_of(track: Track, camera: Camera, aspect: Aspect) -> float | None:
-    """Return the direction in which a sign faces, in radians from north, or None if unsure.
+def facing_of(track: Track, camera: Camera, aspect: Aspect) -> tuple[float | None, bool]:
+    """Estimate the direction in which a sign faces.
 
     Args:
         track: The sign's observations with their camera poses.
         camera: The calibrated camera.
         aspect: The width of the sign's face divided by its height, as far as it is known.
+
+    Returns:
+        The direction in radians from north, or None if it is unsure. Then whether the boxes alone
+        favour it, so that it does not rest on the prior.
     """
     azimuths, _, heights, widths = camera.angular_boxes(track.boxes)
     headings = track.poses.headings
@@ -99,12 +106,15 @@ def facing_of(track: Track, camera: Camera, aspect: Aspect) -> float | None:
     aspect_precision = aspect.error**-2
     costs = residuals**2 @ weights - (residuals @ weights) ** 2 / (weights.sum() + aspect_precision)
     shows_face = cosines[:, track.best] > _MIN_VIEW_COSINE
-    posterior = _prior() * np.exp((costs.min() - costs) / 2) * shows_face
+    likelihood = np.exp((costs.min() - costs) / 2) * shows_face
+    posterior = _prior() * likelihood
     is_near = np.cos(_CANDIDATES[:, None] - _CANDIDATES) > math.cos(_DIRECTION_TOLERANCE)
     peak = posterior * is_near[(is_near @ posterior).argmax()]
     if peak.sum() <= _MIN_DIRECTION_PROBABILITY * posterior.sum():
-        return None
-    return float(np.angle(peak @ np.exp(1j * directions)))
+        return None, False
+    facing = float(np.angle(peak @ np.exp(1j * directions)))
+    support = likelihood[np.cos(directions - facing) > math.cos(_SUPPORT_ANGLE)].sum()
+    return facing, bool(2 * support > likelihood.sum())
 
 
 def _prior() -> Doubles:

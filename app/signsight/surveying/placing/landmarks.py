@@ -31,6 +31,8 @@ class Location(NamedTuple):
         lateral_offset: Metres to the right of the camera's path. GPS drift does not affect it.
         clock_error: The metres along `camera_heading` that an unconfirmed clock adds to the
             covariance, as a standard deviation. It moves all signs of a recording alike.
+        is_facing_measured: Whether the sign's boxes favour `facing`. If not, it only follows from
+            the fact that most signs face the traffic.
     """
 
     place: Doubles
@@ -39,6 +41,7 @@ class Location(NamedTuple):
     camera_heading: float | None = None
     lateral_offset: float = 0
     clock_error: float = 0
+    is_facing_measured: bool = False
 
     @property
     def own_covariance(self) -> Doubles:

@@ -195,10 +195,12 @@ def _place(
     best = track.observations[track.best]
     assert best.drive.plane
     fit = triangulate(track, calibration.camera)
+    facing, is_facing_measured = facing_of(track, calibration.camera, aspect)
     landmark.location = Location(
         place=best.drive.plane.places(fit.point),
         covariance=fit.covariance + _shared_covariance(track, fit.point, calibration),
-        facing=facing_of(track, calibration.camera, aspect),
+        facing=facing,
+        is_facing_measured=is_facing_measured,
         camera_heading=float(poses.headings[best.number]),
         lateral_offset=_lateral_offset(fit.point, poses, best.number),
         clock_error=best.frame.position_error if best.frame.doubt == UNCONFIRMED else 0,
