@@ -91,7 +91,7 @@ function drawLabels() {
     if (taken.some((other) => other.distanceTo(middle) < MIN_LABEL_GAP_PIXELS)) continue;
     taken.push(middle);
     const icon = L.divIcon({ className: "", iconSize: [0, 0], html: labelOf(stretch) });
-    L.marker(map.containerPointToLatLng(middle), { icon, keyboard: false, zIndexOffset: -1000 }).bindTooltip(() => tooltipOf(stretch)).addTo(labelLayer);
+    L.marker(map.containerPointToLatLng(middle), { icon, keyboard: false, zIndexOffset: 500 }).bindTooltip(() => tooltipOf(stretch)).addTo(labelLayer);
   }
 }
 
