@@ -115,16 +115,16 @@ class Scanner:
 
     def _scan_here(self, video: Video) -> Scan | InputError | OSError:
         """Scan a video on this process's threads, storing each frame as it comes."""
-        done_after, frames = self._done + frames_in(video), []
-        try:
-            for frame in search_video(video, self._model, self._threads):
-                frames.append(self._store_frame(frame))
+        done_after, frames, error = self._done + frames_in(video), [], None
+        for outcome in _until_error(search_video(video, self._model, self._threads)):
+            if isinstance(outcome, SearchedFrame):
+                frames.append(self._store_frame(outcome))
                 self._advance(1)
-            return self._store_video(video, frames, video.damage)
-        except (InputError, OSError) as error:
-            return error
-        finally:
-            self._advance(max(done_after - self._done, 0))
+            else:
+                error = outcome
+        scan = error or self._store_video(video, frames, video.damage)
+        self._advance(max(done_after - self._done, 0))
+        return scan
 
     def _scan_on_workers(
         self, videos: list[Video], executor: Executor
@@ -184,6 +184,14 @@ class Scanner:
 def _variant(video: Video) -> tuple[float, bool]:
     """Return the settings that change which frames a video file gives, for the cache key."""
     return video.speedup, video.is_upside_down
+
+
+def _until_error(frames: Iterator[SearchedFrame]) -> Iterator[SearchedFrame | InputError | OSError]:
+    """Yield a video's frames, and at last the error if its file is at fault."""
+    try:
+        yield from frames
+    except (InputError, OSError) as error:
+        yield error
 
 
 def _from_workers(outcomes: Iterator[_T]) -> Iterator[_T]:
