@@ -6,7 +6,7 @@ x-service: &service
     - SIGNSIGHT_API_KEY
     - SIGNSIGHT_CORS_ORIGINS
   read_only: true
-  tmpfs: [/tmp]  # For the workers' shared metrics.
+  volumes: [/tmp]  # For shared metrics and surveys' uploads, which in a tmpfs would take memory.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s

@@ -58,6 +58,14 @@ class Settings(BaseSettings):
     idle_timeout: PositiveInt = 620
     shutdown_timeout: PositiveInt = 25
 
+    max_survey_bytes: PositiveInt = 512 * MIB
+    max_survey_seconds: PositiveInt = 600
+    max_survey_files: PositiveInt = 2000
+    max_surveys: PositiveInt = 2
+    max_waiting_surveys: int = Field(default=2, ge=0)
+    survey_upload_timeout: PositiveFloat = 900
+    survey_stall_timeout: PositiveFloat = 60
+
     @field_validator("model_dir", mode="before")
     @classmethod
     def _as_list(cls, given: str | Path | list[Path]) -> list[Any]:

@@ -35,9 +35,9 @@ spec:
             - name: SIGNSIGHT_API_KEY
               valueFrom:
                 secretKeyRef: {name: signsight, key: api-key, optional: true}
-          resources:  # One worker for each CPU of the limit, and 1.5 GB for each worker.
+          resources:  # One worker for each CPU of the limit, with 1.5 GiB, and 1 GiB for its surveys.
             requests: {cpu: "1", memory: 1536Mi}
-            limits: {cpu: "1", memory: 1536Mi}
+            limits: {cpu: "1", memory: 2560Mi}
           startupProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 1
@@ -59,5 +59,5 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
       volumes:
-        - name: tmp  # For the workers' shared metrics.
-          emptyDir: {sizeLimit: 64Mi}
+        - name: tmp  # For the workers' shared metrics, and four surveys' uploads for each worker.
+          emptyDir: {sizeLimit: 3Gi}

@@ -72,7 +72,8 @@ def test_each_example_of_an_answer_is_the_answer_to_the_example_picture(request,
     picture = base64.b64decode(infer["inputs"][0]["data"][0])
     for path, method, operation in operations(client):
         shown = operation["responses"]["200"]["content"].get("application/json")
-        if shown and path not in ("/classes", "/countries", "/explain"):  # These are cut short.
+        is_cut_short = path in ("/classes", "/countries", "/explain")
+        if shown and not is_cut_short and path != "/survey":  # A survey's example shows a drive.
             assert try_it_out(client, path, method, operation, picture).json() == shown["example"]
 
 

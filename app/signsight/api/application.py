@@ -15,7 +15,7 @@ from signsight.api.http.handlers import HANDLERS
 from signsight.api.http.middleware import DrainUpload, IgnoreTrailingSlash, Observe, RequireKey
 from signsight.api.monitoring.logs import log
 from signsight.api.monitoring.metrics import Metrics
-from signsight.api.routes import languages, open_inference, operations, pages, pictures
+from signsight.api.routes import languages, open_inference, operations, pages, pictures, surveys
 from signsight.api.routes import models as model_routes
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
@@ -44,7 +44,7 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service = Service(settings, models)
-    for routes in (pictures, model_routes, languages, operations, open_inference, pages):
+    for routes in (pictures, surveys, model_routes, languages, operations, open_inference, pages):
         app.include_router(routes.router)
     pages.mount_static_files(app)
     _add_middleware(app, service)

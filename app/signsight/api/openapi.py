@@ -28,9 +28,11 @@ from signsight.api.routes.models import Countries, Models, ServedModel
 from signsight.api.routes.open_inference import metadata_of, metadata_of_server
 from signsight.api.routes.operations import Status
 from signsight.api.routes.parameters import AUTO
+from signsight.api.routes.survey_schema import EXAMPLE as SURVEY_EXAMPLE
 from signsight.api.routes.tensors import InferRequest, write_response
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
+from signsight.api.surveys import spool
 from signsight.api.uploads.body import PICTURE_LIMIT, too_large
 from signsight.model.model import Model
 from signsight.picture import Picture
@@ -42,6 +44,7 @@ from signsight.translation import ENGLISH, LANGUAGES
 # and small enough to show as base64.
 _EXAMPLE_WIDTH_PIXELS = 64
 _INFER_PATH = "/v2/models/{name}/infer"
+_SURVEY_PATH = "/survey"
 
 
 @cache
@@ -54,6 +57,8 @@ def schema_of(app: FastAPI) -> dict[str, Any]:
         _fill_in_errors(path, operation, app.state.service)
     if not ServedModel.of(models.default).pictures:
         del schema["paths"]["/classes/{class_id}/picture"]
+    if not any(each.has_locator for each in models):
+        del schema["paths"][_SURVEY_PATH]
     picture = _example_picture()
     _json_content(operations[_INFER_PATH]["requestBody"])["example"] = _infer_request(picture)
     if app.state.service.settings.api_key:
@@ -85,14 +90,17 @@ def _fill_in_errors(path: str, operation: dict[str, Any], service: Service) -> N
     """Give each error response of an operation an example that this route really returns."""
     settings = service.settings
     query = [each["name"] for each in operation.get("parameters", []) if each["in"] == "query"]
-    takes_many = path in ("/predict/batch", _INFER_PATH)
+    too_many = too_many_files(settings.max_batch_files)
+    too_large_at = {
+        "/predict/batch": too_many,
+        _INFER_PATH: too_many,
+        _SURVEY_PATH: spool.too_large(settings),
+    }
     details = {
         401: NO_KEY,
         404: service.models.unknown("other").detail,
         408: STALLED,
-        413: too_many_files(settings.max_batch_files)
-        if takes_many
-        else too_large(PICTURE_LIMIT, settings),
+        413: too_large_at.get(path) or too_large(PICTURE_LIMIT, settings),
         415: COMPRESSED,
         422: unknown_parameter("size", query),
         503: BUSY,
@@ -134,6 +142,7 @@ def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
         "/predict/batch": {"results": [{"filename": "stop.png", **result}]},
         "/detect": {"signs": [sign.to_dict() for sign in model.detect(picture)]},
         "/explain": explanation.to_dict(),
+        _SURVEY_PATH: SURVEY_EXAMPLE,
         "/models": Models.of(models),
         "/countries": {"countries": Countries.of(models, None, ENGLISH).countries[:2]},
         "/translations": all_languages(),

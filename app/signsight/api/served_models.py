@@ -14,6 +14,8 @@ from signsight.settings import Settings
 class ServedModels:
     """The loaded models, by name. `default` answers requests that give no model and no country.
 
+    Such a survey is answered by `for_surveys`: the user's own default, or else `world`.
+
     Raises:
         ModelError: If a model folder is damaged, or two hold models of the same name.
     """
@@ -34,6 +36,7 @@ class ServedModels:
         self._for_countries = [self.default] if settings.has_own_default else []
         global_models = (each for each in self if each.any_country)
         self._for_countries += sorted(global_models, key=lambda each: each.name != WORLD)
+        self.for_surveys = next(iter(self._for_countries), self.default)
         if WORLD not in self._by_name:
             for each in self:
                 each.hint = None  # The call that it advises would be refused.

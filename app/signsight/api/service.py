@@ -6,6 +6,7 @@ from signsight.api.monitoring.metrics import Metrics
 from signsight.api.scheduling.runner import BatchRunner
 from signsight.api.scheduling.scheduler import Scheduler
 from signsight.api.served_models import ServedModels
+from signsight.api.surveys.admission import Admission
 from signsight.api.uploads.budget import Budget
 from signsight.settings import Settings
 
@@ -15,13 +16,14 @@ _UPLOADS_SHARE_OF_MEMORY = 0.2
 
 
 class Service:
-    """A worker's settings, models, metrics, memory budget for uploads, and batch scheduler."""
+    """A worker's settings, models, metrics, budget for uploads, scheduler and count of surveys."""
 
     def __init__(self, settings: Settings, models: ServedModels) -> None:
         self.settings, self.models = settings, models
         self.metrics = Metrics(models)
         self.budget = Budget(round(settings.memory_budget_bytes * _UPLOADS_SHARE_OF_MEMORY))
         self.scheduler = Scheduler(BatchRunner(settings, self.metrics), settings.max_queue)
+        self.surveys = Admission(settings)
 
 
 def service_of(request: Request) -> Service:

@@ -20,7 +20,9 @@ from signsight.picture.orientation import upright
 from signsight.primitives.arrays import Pixels
 
 FORMAT_NAMES = "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF or PPM"
-FOR_VIDEOS = "For a video, run `signsight survey`, or `signsight predict` to read each frame."
+FOR_VIDEOS = (
+    "For a video, use POST /survey or `signsight survey`, or `signsight predict` for each frame."
+)
 
 # AVIF and HEIC files both start with an `ftyp` box, which lists four-letter brands. This pattern
 # skips up to 12 brands, because any of them may be the one that names the codec.

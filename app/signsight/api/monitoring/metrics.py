@@ -36,6 +36,8 @@ _SECONDS_BUCKETS = (
     10,
     30,
 )
+# Upper bounds, in seconds, of the buckets for a survey's run time: from a refusal to a long clip.
+_SURVEY_BUCKETS = (1, 2.5, 5, 10, 30, 60, 120, 300, 600)
 # Upper bounds of the buckets in the Prometheus histogram of each sign's top-1 class probability.
 _CONFIDENCE_BUCKETS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 # The `reason` label under which a refused request is counted, by its HTTP status.
@@ -83,6 +85,10 @@ class Metrics:
                 self._predictions(name, version, _class_label(sign)).inc()
                 self._confidences(name, version).observe(sign.confidence)
 
+    def count_survey(self, model: Model, seconds: float) -> None:
+        """Record the time for which a survey's process ran, whatever its outcome."""
+        self._surveys(model.name, model.version).observe(seconds)
+
     def replace_lost_files(self) -> None:
         """Recreate this worker's metrics files if a cleaner of temporary folders deleted them.
 
@@ -118,9 +124,12 @@ class Metrics:
             model,
             buckets=_CONFIDENCE_BUCKETS,
         )
+        surveys = Histogram(
+            "signsight_survey_seconds", "A survey's run time.", model, buckets=_SURVEY_BUCKETS
+        )
         self._collectors = [
             *(requests, rejections, pictures, predictions, seconds),
-            *(durations, stages, confidences),
+            *(durations, stages, confidences, surveys),
         ]
         # These series start at zero, because Prometheus's rate() misses a series' first value.
         # Creating them also opens both metrics files, so that no request has to.
@@ -134,6 +143,7 @@ class Metrics:
         self._pictures, self._predictions = cache(pictures.labels), cache(predictions.labels)
         self._durations, self._stages = cache(durations.labels), cache(stages.labels)
         self._confidences, self._model_seconds = cache(confidences.labels), cache(seconds.labels)
+        self._surveys = surveys.labels
 
 
 def registry_of_all_workers() -> CollectorRegistry:

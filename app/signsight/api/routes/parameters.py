@@ -24,7 +24,7 @@ from signsight.primitives.box import Box
 AUTO = "auto"  # The value of `lang` that leaves the choice to the header Accept-Language.
 
 _NUMBER_PATTERN = r"-?\d{1,9}(\.\d{1,20})?"
-_FILE_SCHEMA = {"type": "string", "format": "binary"}
+FILE_SCHEMA = {"type": "string", "format": "binary"}
 
 
 class Options(BaseModel):
@@ -131,8 +131,8 @@ class PictureOptions(ClassOptions):
     @classmethod
     def _bodies(cls) -> dict[str, Any]:
         """Return the OpenAPI schemas of the request body, by media type."""
-        return _form_with("file", _FILE_SCHEMA) | {
-            "application/octet-stream": {"schema": _FILE_SCHEMA}
+        return form_with("file", FILE_SCHEMA) | {
+            "application/octet-stream": {"schema": FILE_SCHEMA}
         }
 
 
@@ -157,7 +157,7 @@ class BatchOptions(LocateOptions):
 
     @classmethod
     def _bodies(cls) -> dict[str, Any]:
-        return _form_with("files", {"type": "array", "items": _FILE_SCHEMA, "minItems": 1})
+        return form_with("files", {"type": "array", "items": FILE_SCHEMA, "minItems": 1})
 
 
 class DetectOptions(PictureOptions):
@@ -213,7 +213,7 @@ class ExplainOptions(BoxOptions):
         return Explain(model, self.keywords, self.locate, self.box)
 
 
-def _form_with(field: str, schema: dict[str, Any]) -> dict[str, Any]:
-    """Return the OpenAPI content of a multipart form with one required field."""
-    form = {"type": "object", "properties": {field: schema}, "required": [field]}
+def form_with(field: str, schema: dict[str, Any], **optional: dict[str, Any]) -> dict[str, Any]:
+    """Return the OpenAPI content of a multipart form with one required field, and any others."""
+    form = {"type": "object", "properties": {field: schema, **optional}, "required": [field]}
     return {"multipart/form-data": {"schema": form}}

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from fastapi import Request
 from multipart import MultipartError
 from starlette.exceptions import HTTPException
-from starlette.types import Message
+from starlette.types import Receive
 
 from signsight.api.problems import (
     COMPRESSED,
@@ -25,14 +25,14 @@ from signsight.api.problems import (
 )
 from signsight.api.service import service_of
 from signsight.api.uploads.budget import Claim
-from signsight.api.uploads.form import FormReader, Part, boundary_of
+from signsight.api.uploads.form import MAX_OPTION_PARTS, FormReader, boundary_of
 from signsight.errors import InputError, TooLargeError, UnsupportedFormatError
 from signsight.picture.decode import FOR_VIDEOS
 from signsight.settings import MIB, Settings, too_many_bytes
 
 # Bytes by which a multipart upload may exceed the size limit for its files, to allow for
 # boundaries, headers and options.
-_MAX_FORM_OVERHEAD_BYTES = MIB // 4
+MAX_FORM_OVERHEAD_BYTES = MIB // 4
 # A multipart form's field that is no file is cut to this many bytes, which is more than any request
 # option needs.
 _MAX_OPTION_BYTES = 256
@@ -49,6 +49,14 @@ class _Limit(NamedTuple):
 PICTURE_LIMIT = _Limit("picture", "max_upload_bytes", is_one_file=True)
 _BATCH_LIMIT = _Limit("batch", "max_batch_bytes")
 _TENSORS_LIMIT = _Limit("request", "max_batch_bytes")
+
+
+class _Part(NamedTuple):
+    """One field of a multipart form. `filename` is empty if the client gave none."""
+
+    name: str
+    filename: str
+    content: io.BytesIO
 
 
 class Form(NamedTuple):
@@ -71,7 +79,7 @@ class Upload:
         self._headers: dict[bytes, bytes] = dict(request.scope["headers"])
         self._boundary = boundary_of(self._headers.get(b"content-type", b""))
         self._claim = Claim()
-        self._parts: list[Part] = []
+        self._parts: list[_Part] = []
 
     def __enter__(self) -> Self:
         return self
@@ -117,8 +125,8 @@ class Upload:
     async def _form(self, boundary: bytes, field: str, limit: _Limit) -> Form:
         """Read a multipart form whose picture files are in the parts named `field`."""
         try:
-            reader = FormReader(boundary, self._parts, self._settings.max_batch_files)
-            await self._stream(reader.write, limit, _MAX_FORM_OVERHEAD_BYTES)
+            reader = FormReader(boundary, self._begin_part)
+            await self._stream(reader.write, limit, MAX_FORM_OVERHEAD_BYTES)
             reader.finish()
         except MultipartError:
             raise InputError(
@@ -126,6 +134,13 @@ class Upload:
                 "Content-Type and its boundary, or send the picture as the raw body."
             ) from None
         return _files_and_options(self._parts, field)
+
+    def _begin_part(self, name: str, filename: str) -> Callable[[bytes], object]:
+        """Add a part to the form, and return the function that takes its content."""
+        if len(self._parts) >= self._settings.max_batch_files + MAX_OPTION_PARTS:
+            raise too_many_files(self._settings.max_batch_files)
+        self._parts.append(part := _Part(name, filename, io.BytesIO()))
+        return part.content.write
 
     async def _stream(
         self, write: Callable[[bytes], object], limit: _Limit, overhead: int = 0
@@ -135,20 +150,16 @@ class Upload:
         The body may exceed `limit` by `overhead` bytes.
         """
         max_bytes: int = getattr(self._settings, limit.setting) + overhead
-        announced = int(self._headers.get(b"content-length", 0))
-        if announced > max_bytes:
-            raise too_large(limit, self._settings)
-        if self._headers.get(b"content-encoding", b"identity").lower() != b"identity":
-            raise UnsupportedFormatError(COMPRESSED)
+        announced = check_headers(
+            self._headers, max_bytes, lambda: too_large(limit, self._settings)
+        )
         # One file's size tells which queue it will join, so a full queue can refuse it unread.
         if limit.is_one_file:
             self._service.scheduler.check_room(announced - overhead)
         started, size, more = time.monotonic(), 0, True
+        deadline = started + self._settings.upload_timeout
         while more:
-            message = await self._receive_in_time(started)
-            if message["type"] == "http.disconnect":
-                raise ClientLeftError
-            chunk, more = message["body"], message.get("more_body", False)
+            chunk, more = await next_chunk(self._receive, self._settings.stall_timeout, deadline)
             if (size := size + len(chunk)) > max_bytes:
                 raise too_large(limit, self._settings)
             self._service.budget.grow(self._claim, len(chunk))
@@ -156,14 +167,34 @@ class Upload:
         self._service.budget.mark_complete(self._claim)
         self._service.metrics.time_stage("upload", time.monotonic() - started)
 
-    async def _receive_in_time(self, started: float) -> Message:
-        """Receive the next chunk, or raise a 408 if it stalls or the upload takes too long."""
-        time_left = self._settings.upload_timeout - (time.monotonic() - started)
-        try:
-            async with asyncio.timeout(min(self._settings.stall_timeout, time_left)):
-                return await self._receive()
-        except TimeoutError:
-            raise HTTPException(408, STALLED) from None
+
+def check_headers(
+    headers: dict[bytes, bytes], max_bytes: int, too_large: Callable[[], TooLargeError]
+) -> int:
+    """Refuse a body that is compressed or too large, and return its announced size or 0."""
+    announced = int(headers.get(b"content-length", 0))
+    if announced > max_bytes:
+        raise too_large()
+    if headers.get(b"content-encoding", b"identity").lower() != b"identity":
+        raise UnsupportedFormatError(COMPRESSED)
+    return announced
+
+
+async def next_chunk(receive: Receive, stall_timeout: float, deadline: float) -> tuple[bytes, bool]:
+    """Return a body's next chunk, and whether more follow.
+
+    Raises:
+        HTTPException: If the client leaves, sends nothing for `stall_timeout` seconds, or is still
+            sending at the `deadline`, which is a value of `time.monotonic`.
+    """
+    try:
+        async with asyncio.timeout(min(stall_timeout, deadline - time.monotonic())):
+            message = await receive()
+    except TimeoutError:
+        raise HTTPException(408, STALLED) from None
+    if message["type"] == "http.disconnect":
+        raise ClientLeftError
+    return message["body"], message.get("more_body", False)
 
 
 def too_large(limit: _Limit, settings: Settings) -> TooLargeError:
@@ -174,7 +205,7 @@ def too_large(limit: _Limit, settings: Settings) -> TooLargeError:
     return TooLargeError(f"{error} {FOR_VIDEOS}") if limit.is_one_file else error
 
 
-def _files_and_options(parts: list[Part], field: str) -> Form:
+def _files_and_options(parts: list[_Part], field: str) -> Form:
     """Split a form's parts into files, which are those named `field`, and options."""
     form = Form([], [], [])
     for part in parts:

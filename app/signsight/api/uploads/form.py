@@ -1,29 +1,23 @@
-"""Parse a multipart body into memory as it arrives. Starlette's parser would spool it to disk."""
+"""Parse a multipart body as it arrives. Starlette's parser would spool it before any limit."""
 
-import io
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TypeAlias
 from urllib.parse import unquote
 
 from multipart import MultipartSegment, PushMultipartParser, parse_options_header
 
-from signsight.api.problems import too_many_files
-
 # How many parts a multipart upload may have besides its files. No route has this many options.
-_MAX_OPTION_PARTS = 32
+MAX_OPTION_PARTS = 32
 # Latin-1 decodes any byte, so a file name in an unknown encoding does not fail the request.
 _HEADER_CHARSET = "latin-1"
 # Matches `filename*=charset'language'name`. .NET and some Python clients send a file's name in this
 # form, and the multipart parser ignores it.
 _ENCODED_FILENAME = re.compile(r""";\s*filename\*="?(utf-8|iso-8859-1)'[^']*'([^;"]*)""", re.I)
 
-
-class Part(NamedTuple):
-    """One field of a multipart form. `filename` is empty if the client gave none."""
-
-    name: str
-    filename: str
-    content: io.BytesIO
+# A function that is given a part's field name and its file name, which may be empty. It returns the
+# function that takes the part's content, piece by piece.
+BeginPart: TypeAlias = Callable[[str, str], Callable[[bytes], object]]
 
 
 def boundary_of(content_type: bytes) -> bytes | None:
@@ -37,26 +31,24 @@ def boundary_of(content_type: bytes) -> bytes | None:
 
 
 class FormReader:
-    """A streaming parser that appends a form's fields to `parts`.
+    """A streaming parser that calls `begin_part` for each field of a form.
 
     Call `write` with each chunk of the body, and then `finish`. Both raise MultipartError if the
     body is malformed.
     """
 
-    def __init__(self, boundary: bytes, parts: list[Part], max_files: int) -> None:
-        self._parts, self._max_files = parts, max_files
+    def __init__(self, boundary: bytes, begin_part: BeginPart) -> None:
+        self._begin_part = begin_part
         self._parser = PushMultipartParser(boundary, header_charset=_HEADER_CHARSET)
         self.finish = self._parser.close
 
     def write(self, chunk: bytes) -> None:
-        """Parse the next chunk of the body. Raises TooLargeError if the form has too many parts."""
+        """Parse the next chunk of the body."""
         for event in self._parser.parse(chunk) if chunk else ():  # An empty chunk ends the parser.
             if isinstance(event, MultipartSegment):
-                if len(self._parts) >= self._max_files + _MAX_OPTION_PARTS:
-                    raise too_many_files(self._max_files)
-                self._parts.append(Part(_as_utf8(event.name), _filename(event), io.BytesIO()))
+                self._write_part = self._begin_part(_as_utf8(event.name), _filename(event))
             elif event:
-                self._parts[-1].content.write(event)
+                self._write_part(event)
 
 
 def _filename(segment: MultipartSegment) -> str:
