@@ -1,10 +1,12 @@
 """What a reviewer does in review.html, and the street that they review."""
 
 import json
+from datetime import UTC, datetime
 
 import numpy as np
 from playwright.sync_api import expect
 
+from signsight.surveying.inventory.stretch import Stretch
 from signsight.surveying.output.review import review_page
 from tests.survey.inventory.street import DRIVEN, face, found, place, rows
 
@@ -28,25 +30,21 @@ STREET = [
 def stretches(*starts, unit="km/h"):
     """The features of limits.geojson. Each starts with (limit, metres north, *conditions)."""
     ends = [north for _, north, *_ in starts[1:]] + [DRIVEN]
-    return [
-        {
-            "type": "Feature",
-            "geometry": {
-                "type": "LineString",
-                "coordinates": [[*place(each, 0).values()][::-1] for each in (north, end)],
-            },
-            "properties": {
-                "maxspeed": limit,
-                "unit": limit and unit,
-                "sign_id": limit and 2,
-                "basis": "sign" if limit else "turn",
-                "conditions": conditions,
-                "vehicle": "hgv",
-                "weight_t": 7.5,
-            },
-        }
-        for (limit, north, *conditions), end in zip(starts, ends, strict=True)
-    ]
+    features, moment = [], datetime(2026, 6, 14, tzinfo=UTC)
+    for (limit, north, *conditions), end in zip(starts, ends, strict=True):
+        feature = Stretch(
+            start=moment,
+            end=moment,
+            maxspeed=limit,
+            unit=limit and unit,
+            sign_id=limit and 2,
+            conditions=tuple(conditions),
+            basis="sign" if limit else "turn",
+            route=tuple(tuple(place(each, 0).values()) for each in (north, end)),
+        ).__geo_interface__
+        feature["properties"] |= {"vehicle": "hgv", "weight_t": 7.5}
+        features.append(feature)
+    return features
 
 
 def rewrite_page(out, signs, model, **options):

@@ -1,8 +1,11 @@
 """The map colours the route by the speed limit in force."""
 
+from typing import get_args
+
 import pytest
 from playwright.sync_api import expect
 
+from signsight.surveying.inventory.stretch import Basis
 from tests.survey.inventory.street import survey
 from tests.web.review.reviewer import STREET, rewrite_page, stretches
 
@@ -57,6 +60,11 @@ def test_a_sign_can_be_placed_on_a_coloured_stretch(page):
     page.locator("#add").click()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.get_by_role("dialog")).to_contain_text("Which sign is it?")
+
+
+def test_every_basis_of_a_limit_has_words(reviewer):
+    unworded = "({ basisOf }, all) => all.filter((basis) => !basisOf({ basis }))"
+    assert reviewer.call("language/reasons.js", unworded, list(get_args(Basis))) == []
 
 
 def test_a_survey_without_limits_has_no_legend(reviewer):

@@ -12,12 +12,9 @@ from pathlib import Path
 from string import Template
 from urllib.parse import quote
 
-import cv2
-import numpy as np
-
 from signsight.catalogue import osm
 from signsight.model.model import Model
-from signsight.surveying.geometry.earth import DECIMALS, Doubles, Plane
+from signsight.surveying.geometry.earth import Doubles, simplified
 from signsight.surveying.inventory.gis import Json
 from signsight.surveying.inventory.naming import with_source_names
 from signsight.surveying.inventory.pairing import PAIRING
@@ -29,9 +26,6 @@ from signsight.translation import LANGUAGES, messages
 
 _HERE = Path(__file__).parent
 _DOMAIN = "review"  # The gettext domain of the page's own texts.
-# The Douglas-Peucker tolerance for the route on the review page's map. The drawn line may stray
-# this far from the camera's path, which saves most of its points.
-_ROUTE_TOLERANCE_METRES = 0.3
 # The review page offers at most this many unrecognized detections for adding as signs, since it
 # embeds each one's crop.
 _MAX_UNRECOGNIZED = 500
@@ -79,7 +73,7 @@ def review_page(
         "features": [sign.__geo_interface__ for sign in signs],
         "unrecognized": list(map(_unrecognized_feature, likeliest)),
         "unrecognized_count": len(unrecognized),
-        "routes": [_simplified(route) for route in routes if len(route)],
+        "routes": [simplified(route) for route in routes if len(route)],
         "limits": list(limits),
         "lang": lang,
         "sources": {
@@ -120,14 +114,6 @@ def _unrecognized_feature(detection: Sign) -> Json:
 def _script_json(data: object) -> str:
     """Serialize data for a script element, which a file name that holds </script> must not end."""
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-
-
-def _simplified(route: Doubles) -> list[list[float]]:
-    """Thin out a route's latitudes and longitudes with the Douglas-Peucker algorithm."""
-    plane = Plane(*route[0])
-    points = plane.points(route).astype(np.float32)
-    corners = cv2.approxPolyDP(points, _ROUTE_TOLERANCE_METRES, closed=False).reshape(-1, 2)
-    return list(plane.places(corners.astype(float)).round(DECIMALS).tolist())
 
 
 def _link(file: Path, out: Path) -> str | None:
