@@ -82,11 +82,11 @@ def post(server, *files, gps=None, **options):
     return server.client.post("/survey", files=form(*files, gps=gps), data=options)
 
 
-def begin(server, files=None, announced=None):
-    """A connection that has sent a survey's request, or only its headers if it announces a size."""
-    request = server.client.build_request("POST", "/survey", files=files or form(("a.mp4", b"")))
-    body = b"" if announced else request.read()
-    request.headers["Content-Length"] = str(announced or len(body))
+def begin(server, files, withheld=0):
+    """A connection that has sent a survey's request, but for so many bytes that it announced."""
+    request = server.client.build_request("POST", "/survey", files=files)
+    body = request.read()
+    request.headers["Content-Length"] = str(len(body) + withheld)
     head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=WAIT_SECONDS)
     connection.sendall(f"POST /survey HTTP/1.1\r\n{head}\r\n".encode() + body)
@@ -103,13 +103,19 @@ def child_of(server):
     return eventually(running, WAIT_SECONDS)[0]
 
 
+def open_uploads(server):
+    """The descriptors of the worker's open temporary files."""
+    found = []
+    for descriptor in Path(f"/proc/{server.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            found += [descriptor] if descriptor.readlink().is_relative_to(server.scratch) else []
+    return found
+
+
 def holds_nothing(server):
     """Whether the server has no survey's process, no temporary file and no open one."""
-    worker = psutil.Process(server.process.pid)
-    with suppress(FileNotFoundError):
-        opened = [each.readlink() for each in Path(f"/proc/{worker.pid}/fd").iterdir()]
-        uploads = [each for each in opened if each.is_relative_to(server.scratch)]
-        return not (uploads or worker.children() or any(server.scratch.iterdir()))
+    children = psutil.Process(server.process.pid).children()
+    return not (children or open_uploads(server) or any(server.scratch.iterdir()))
 
 
 def signs_of(reply):
@@ -242,7 +248,7 @@ def test_a_form_without_files_is_told_how_to_send_them(service, drive):
 
 
 def test_each_limit_gives_413_and_names_its_setting(strict, drive):
-    with begin(strict, announced=2**30) as connection:
+    with begin(strict, form(("a.mp4", b"")), withheld=2**30) as connection:
         assert b" 413 " in connection.recv(100)
     endless = strict.client.build_request("POST", "/survey", files=form(("a.mp4", bytes(2**22))))
     headers = {"Content-Type": endless.headers["Content-Type"]}
@@ -279,6 +285,14 @@ def test_a_full_worker_refuses_surveys_answers_crops_and_stops_when_its_client_l
         assert top(strict.client.post("/predict", content=encoded(crop())).json()) == STOP
     eventually(lambda: holds_nothing(strict), 30)  # That is less than a hung survey is given.
     assert eventually(lambda: post(strict, ("a.mp4", b"")).status_code == 422)
+
+
+def test_a_slow_upload_takes_no_place_and_gives_way_when_the_disk_is_used_up(strict):
+    with begin(strict, form(("a.mp4", bytes(800_000))), withheld=100) as slow:
+        eventually(lambda: sum(each.stat().st_size for each in open_uploads(strict)) > 700_000)
+        assert post(strict, ("a.mp4", bytes(800_000))).status_code == 415
+        assert b" 503 " in slow.recv(100)
+    eventually(lambda: holds_nothing(strict))
 
 
 def test_a_client_that_leaves_a_stream_stops_its_survey(service, drive):

@@ -1,6 +1,6 @@
 """The route POST /survey, which runs the library's survey on an uploaded drive.
 
-All that a request holds is kept on one exit stack: its place among the surveys, its files, its turn
+All that a request holds is kept on one exit stack: its files, its place among the surveys, its turn
 and its process. They are given up when the request is answered or refused, or its client leaves.
 """
 
@@ -37,7 +37,6 @@ from signsight.api.surveys.spool import Spool, check_size
 from signsight.errors import InputError
 from signsight.model.folder import find_model
 from signsight.model.model import Model
-from signsight.runtime.memory import release_freed_memory
 from signsight.runtime.shipped import SHIPPED
 
 _T = TypeVar("_T")
@@ -63,12 +62,12 @@ async def survey(request: Request) -> Response:
     service, query = service_of(request), request.scope["query_string"]
     check_size(request, service.settings)
     _model_for(SurveyParameters.parse(query), service)  # A bad query is refused before the upload.
+    service.surveys.expect_upload()
     try:
         async with AsyncExitStack() as held:
-            held.enter_context(service.surveys.place())
-            spool = Spool(service.settings)
-            held.push_async_callback(asyncio.to_thread, _free, spool)
+            spool = await held.enter_async_context(Spool(service.settings, service.surveys.disk))
             await spool.receive(request)
+            held.enter_context(service.surveys.place())
             parameters = SurveyParameters.parse(query, spool.options)
             lang, headers = language_of(request, parameters.lang)
             starting = _start(service, spool, parameters, lang, held)
@@ -76,7 +75,7 @@ async def survey(request: Request) -> Response:
             if parameters.format == "events":
                 return _EventStream(process, message, held.pop_all(), headers | _STREAM_HEADERS)
             reply = await _unless_client_leaves(request.receive, _reply_after(message, process))
-    except asyncio.CancelledError:  # The time for a graceful shutdown is over.
+    except asyncio.CancelledError:  # The budget of the disk does that, and so does a shutdown.
         raise OverloadedError from None
     headers |= _ZIP_HEADERS if parameters.format == "zip" else {}
     return Response(reply, headers=headers, media_type=MEDIA_TYPES[parameters.format])
@@ -174,9 +173,3 @@ def _for_another_process(model: Model) -> str | bytes:
     """Return a shipped model's name, or else the pickled model, whose folder may have changed."""
     is_shipped = model.name in SHIPPED and find_model(model.name)[0] == model.folder.path
     return model.name if is_shipped else pickle.dumps(model)
-
-
-def _free(spool: Spool) -> None:
-    """Free an upload's files, and the memory through which they passed."""
-    spool.close()
-    release_freed_memory()

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from fastapi import Request
 from multipart import MultipartError
@@ -23,8 +23,10 @@ from starlette.exceptions import HTTPException
 
 from signsight.api.problems import MAX_QUOTED_CHARS
 from signsight.api.uploads.body import MAX_FORM_OVERHEAD_BYTES, check_headers, next_chunk
+from signsight.api.uploads.budget import Budget, Claim
 from signsight.api.uploads.form import MAX_OPTION_PARTS, FormReader, boundary_of
 from signsight.errors import InputError, TooLargeError
+from signsight.runtime.memory import release_freed_memory
 from signsight.settings import Settings, too_many_bytes
 
 FILES, GPS = "files", "gps"  # The form's fields that hold files.
@@ -47,17 +49,20 @@ class _File(NamedTuple):
 
 
 class Spool:
-    """One request's files and options. `close` frees the files."""
+    """One request's files and options. They count against `disk` until the `async with` ends."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, disk: Budget) -> None:
         self._settings, self._open_files = settings, ExitStack()
+        self._disk, self._claim = disk, Claim()
         self._files: list[_File] = []
         self._options: list[tuple[str, io.BytesIO]] = []
 
-    def close(self) -> None:
-        """Free the files. For large ones this takes a while."""
-        with suppress(OSError):  # Closing a file tries again to write what a full disk refused.
-            self._open_files.close()
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._disk.release(self._claim)
+        await asyncio.to_thread(self._free)
 
     @property
     def options(self) -> list[tuple[str, str]]:
@@ -84,7 +89,9 @@ class Spool:
                 if (size := size + len(chunk)) > max_bytes:
                     raise too_large(settings)
                 await asyncio.to_thread(reader.write, chunk)
+                self._claim_room_for(size)
             reader.finish()
+            self._disk.mark_complete(self._claim)
             await asyncio.to_thread(self._finish)
         except MultipartError:
             raise InputError(
@@ -114,6 +121,18 @@ class Spool:
                     shutil.copyfileobj(content, copy)
             paths[field].append(path)
         return paths[FILES], paths[GPS]
+
+    def _claim_room_for(self, size: int) -> None:
+        """Count the upload against the budget. Many small files count as much as a full upload."""
+        share_of_files = len(self._files) / self._settings.max_survey_files
+        needed = max(size, round(share_of_files * self._settings.max_survey_bytes))
+        self._disk.grow(self._claim, needed - self._claim.amount)
+
+    def _free(self) -> None:
+        """Free the files, which for large ones takes a while, and the memory that they passed."""
+        with suppress(OSError):  # Closing a file tries again to write what a full disk refused.
+            self._open_files.close()
+        release_freed_memory()
 
     def _begin_part(self, field: str, filename: str) -> Callable[[bytes], object]:
         """Return the function that takes the content of the form's next part."""

@@ -1,4 +1,4 @@
-"""Limit the memory that a worker's uploads take together.
+"""Limit the memory, or the disk space, that a worker's uploads take together.
 
 Each request holds a `Claim`, which grows as its bytes arrive. When the `Budget` is used up, one
 unfinished upload is cancelled with a 503.
