@@ -113,6 +113,7 @@ def test_a_speed_limit_in_britain_is_in_mph_in_every_field(simulation):
     london = replace(ROAD, posts=[Post("50", 50)], origin=Plane(51.5, -0.12))
     (sign,) = simulation.film(london).survey()
     assert (sign.name, sign.osm_tags) == ("Speed limit (50 mph)", {"maxspeed": "50 mph"})
+    assert (sign.value, sign.unit) == (50, "mph")
     assert (sign.stvo_code, "km/h" in str(sign.to_dict())) == (None, False)
 
 

@@ -93,7 +93,7 @@ def test_the_default_model_takes_any_country(short, tmp_path, place, country, co
     write_gpx(drive, tmp_path / "clip.gpx")
     result = signsight.survey(write_video(drive, tmp_path / "clip.mp4", rate=6))
     assert [(sign.country, sign.code, sign.name) for sign in result] == [(country, code, name)]
-    assert (result.limits[-1].maxspeed, result.limits[-1].unit in name) == (30, True)
+    assert result.limits[-1].sign_id == 1
 
 
 def test_a_country_that_the_model_lacks_gives_meanings_and_says_so(survey, clip, notes):

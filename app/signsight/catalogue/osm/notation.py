@@ -13,8 +13,7 @@ from signsight.catalogue.osm.law import Entry, entry_of, law_of
 from signsight.catalogue.sign_class import GERMANY, SignClass
 from signsight.catalogue.table import countries, meaning_of
 from signsight.catalogue.territories import KMH, MPH, conventions_of
-from signsight.catalogue.units import doubtful_units
-from signsight.catalogue.units import with_speed as with_speed
+from signsight.catalogue.units import doubtful_units, with_speed
 
 # By what a plate carries, the field of its Reading without which the plate counts as unread.
 _NEEDED_FIELD = {Carries.HOURS: "hours", Carries.DURATION: "text"}

@@ -14,6 +14,7 @@ import numpy as np
 from signsight.catalogue import (
     Carries,
     SignClass,
+    as_printed,
     conventions_of,
     country_at,
     country_of_signs,
@@ -159,9 +160,10 @@ class _Describer:
         # or if the country does not have the scanned sign.
         has_reason = reading or is_foreign(scanned, self._model, known_country)
         is_disputed = class_id is None or (class_id != scanned.class_id and not has_reason)
+        reading = _with_side(as_printed(sign, reading, country), sign, location, country)
         uncertainty = location and _uncertainty(location)
         return new_sign(
-            face_of(sign, _with_side(reading, sign, location, country), country),
+            face_of(sign, reading, country),
             plates=[self._face(plate, country) for plate in plates],
             doubts=_doubts(landmark, is_disputed, uncertainty),
             country=country,
@@ -192,7 +194,7 @@ class _Describer:
 
     def _face(self, plate: FaceLabel, country: str | None) -> Face:
         sign = None if plate.class_id is None else self._classes[plate.class_id]
-        return face_of(sign, plate.reading, country)
+        return face_of(sign, as_printed(sign, plate.reading, country), country)
 
     def _country_of(self, landmark: Landmark) -> str | None:
         """Return a sign's country: the user's choice, or that of its place, or else the model's.

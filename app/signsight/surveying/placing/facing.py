@@ -56,8 +56,8 @@ _DIRECTION_TOLERANCE = math.radians(25)
 # probability lies near the estimate. Otherwise it is left unknown.
 _MIN_DIRECTION_PROBABILITY = 0.7
 # A sign's boxes alone favour its estimated direction if most of their likelihood lies within this
-# angle of it, in radians. That is half of the directions from which a face can be seen.
-_SUPPORT_ANGLE = math.radians(40)
+# angle of it, in radians.
+_SUPPORT_ANGLE = math.radians(30)
 
 
 class Aspect(NamedTuple):
