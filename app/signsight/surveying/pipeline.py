@@ -33,7 +33,7 @@ from signsight.surveying.inventory.gis import Json
 from signsight.surveying.inventory.sign import Inventory
 from signsight.surveying.inventory.stretch import Stretch
 from signsight.surveying.job import Note, Reporter, SurveyOptions
-from signsight.surveying.limits.course import leading_drives
+from signsight.surveying.limits.course import leading_drives, looks_ahead
 from signsight.surveying.limits.scope import Vehicle
 from signsight.surveying.limits.stretches import walk
 from signsight.surveying.output.files import Contents
@@ -150,6 +150,10 @@ def conclude(
     leading = leading_drives(findings.drives)
     vehicle = Vehicle(options.vehicle, options.weight_t)
     stretches, checkpoint, is_continued = walk(leading, sightings, vehicle, options.country, cut)
+    drives = {each.drive for each in findings.drives if each.drive.plane and looks_ahead(each)}
+    if unused := drives - {each.drive for each in leading}:
+        names = some_of(sorted(drive.frames[0].source for drive in unused))
+        note(f"No limits for {names}: the time is unknown, or another recording covers it.")
     if cut and cut.tail and not is_continued:
         note(
             "This clip does not begin when and where the state's clip ended, so the limit is not "

@@ -18,6 +18,7 @@ from examples.speed_signs import LORRIES
 from signsight import InputError, TooLargeError
 from signsight.surveying.continuation.state import MAX_STATE_CHARACTERS, State
 from signsight.surveying.geometry.earth import Plane
+from signsight.surveying.gps.track import GpsTrack
 from tests.survey.limits.test_roadside import CORNER, drive, speeds
 from tests.survey.simulation import Simulation
 
@@ -70,6 +71,15 @@ def test_a_clip_that_only_stands_keeps_the_limit_and_the_sign_ahead(stvo):
     results = in_clips(stvo, filmed, [(0, 10), (10, 20), (20, 30)])
     assert list(map(speeds, results)) == [[None, 70], [70], [70, 50]]
     assert [[sign.id for sign in each.signs] for each in results] == [[1, 2], [2], [2]]
+
+
+def test_a_track_that_ends_shortly_before_its_clip_loses_no_limit(stvo):
+    first = Simulation(stvo).film(THROUGH_TOWN, (0, 6))
+    clip = first.films[0].clip
+    clip.tracks = [GpsTrack(track.times[:5], track.places[:5]) for track in clip.tracks]
+    result = first.conclude()
+    second = Simulation(stvo).film(THROUGH_TOWN, (6, 10)).conclude(result.state)
+    assert (speeds(result), speeds(second)) == ([None, 50], [50])
 
 
 def test_a_clock_error_that_one_clip_has_found_holds_for_the_next(stvo):

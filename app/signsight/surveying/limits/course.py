@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import find_objects, label
 
 from signsight.surveying.geometry.earth import Doubles, Plane, bearing_of, length_of, steps_between
 from signsight.surveying.ingest.clips import MAX_SEAM_SECONDS
@@ -22,6 +23,8 @@ from signsight.surveying.placing.placing import PlacedDrive
 _MAX_STRIDE_METRES = 40
 # A longer pause between two photos is a gap in the recording, even if they are taken in one place.
 _MAX_PHOTO_PAUSE_SECONDS = 120
+# The course goes straight on through frames that have no place for at most this long.
+_MAX_OUTAGE_SECONDS = 2
 # The direction of travel is measured between the points this many metres before and after a
 # position. That smooths GPS noise, and still follows a turn at a junction.
 _HALF_CHORD_METRES = 5
@@ -133,10 +136,22 @@ def samples_of(placed: PlacedDrive) -> Samples:
     # GPS takes a creeping vehicle for a standing one, but optical flow does not.
     flows = np.array([bool(frame.motion and not frame.motion.stands) for frame in drive.frames])
     moves = flows | (np.diff(poses.travel, prepend=-np.inf) > 0)
-    max_pause = MAX_SEAM_SECONDS if drive.is_video else _MAX_PHOTO_PAUSE_SECONDS
+    samples = Samples(times, places, moves, np.full(len(times), np.inf)).where(
+        ~_is_brief_outage(times, places)
+    )
     # A timelapse has long pauses between its own frames, so only a drive's start can follow a gap.
-    max_pauses = np.r_[max_pause + drive.last_frame_seconds, np.full(len(times) - 1, np.inf)]
-    return Samples(times, places, moves, max_pauses)
+    max_pause = MAX_SEAM_SECONDS if drive.is_video else _MAX_PHOTO_PAUSE_SECONDS
+    samples.max_pauses[0] = max_pause + drive.last_frame_seconds + samples.times[0] - times[0]
+    return samples
+
+
+def _is_brief_outage(times: Doubles, places: Doubles) -> np.ndarray:
+    """Flag the moments that lack a place only briefly, as where a track ends before its clip."""
+    is_brief = np.zeros(len(times), bool)
+    if np.isfinite(places).any():
+        for (run,) in find_objects(label(np.isnan(places[:, 0]))[0]):
+            is_brief[run] = np.ptp(times[run]) <= _MAX_OUTAGE_SECONDS
+    return is_brief
 
 
 def legs_of(parts: Sequence[Samples], odometer: float = 0) -> Iterator[Leg]:

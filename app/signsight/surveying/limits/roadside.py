@@ -149,13 +149,14 @@ def _is_speed_sign(key: str | None) -> bool:
 def _one_for_each_pass(leg: Leg, sightings: Iterable[Sighting]) -> Iterator[Sighting]:
     """Yield the sightings that belong to a leg. Of several in one pass of a sign, the best."""
     passes: dict[int, list[float]] = {}
-    for each in sorted(sightings, key=lambda each: each.rank, reverse=True):
-        if each.time is not None and leg.times[0] <= each.time <= leg.times[-1]:
-            metres = leg.metres_at(each.time)
-            taken = passes.setdefault(each.sign.id, []) if each.is_listed else []
-            if all(abs(metres - other) > _MAX_SAME_PASS_METRES for other in taken):
-                taken.append(metres)
-                yield each
+    first, last = leg.times[[0, -1]].tolist()
+    own = (each for each in sightings if each.time is not None and first <= each.time <= last)
+    for each in sorted(own, key=lambda each: each.rank, reverse=True):
+        metres = leg.metres_at(each.time or 0)
+        taken = passes.setdefault(each.sign.id, []) if each.is_listed else []
+        if all(abs(metres - other) > _MAX_SAME_PASS_METRES for other in taken):
+            taken.append(metres)
+            yield each
 
 
 def _passing(leg: Leg, sighting: Sighting) -> Passing | None:
@@ -250,8 +251,8 @@ def _is_explained(uncertain: Passing, clear: list[Passing]) -> bool:
         if not sighting.is_close or conventions_of(sighting.sign.country).driving_side != side:
             return True
     return any(
-        each.role == uncertain.role
-        and abs(each.metres - uncertain.metres) <= _MAX_DUPLICATE_METRES
+        abs(each.metres - uncertain.metres) <= _MAX_DUPLICATE_METRES
+        and each.role == uncertain.role
         and abs(each.lateral) <= _MAX_DOUBTFUL_LATERAL_METRES
         and not _share_a_pole(each, uncertain)
         for each in clear

@@ -109,8 +109,8 @@ def walk(
     parts = [samples_of(each) for each in drives]
     if not parts:
         return Walk([], None)
-    start = float(parts[0].times[0])
-    end = max(each.drive.span[1] for each in drives if each.drive.span)
+    recorded = [time for each in drives for time in each.drive.span or ()]
+    start, end = min(recorded), max(recorded)
     legs = _legs_after(checkpoint, parts)
     is_continued = bool(checkpoint and legs[0].times[0] < start)
     if checkpoint and is_continued:
