@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import select
+import shutil
 import signal
 import socket
 import zipfile
@@ -24,7 +25,7 @@ from signsight.api.routes.survey_schema import EXAMPLE, SurveyReply
 from signsight.api.surveys.spool import _free_name
 from signsight.picture.video import Video
 from tests.programs import output_of
-from tests.support import STOP, crop, encoded, eventually, serving, top
+from tests.support import STOP, crop, encoded, eventually, model_copy, serving, top
 
 # The 50 is passed in the first half, and the stop sign is in view when that half ends.
 DRIVE = Drive([Leg(8, 9)], [Post("50", 22, beside=3), Post("stop", 48, beside=3)], Camera(640, 360))
@@ -146,6 +147,13 @@ def test_a_second_server_goes_on_from_the_firsts_state(service, strict, drive):
     second = post(strict, drive["second.mp4"], gps=drive["track.gpx"], state=first["state"]).json()
     assert (signs_of(first), signs_of(second)) == ({1: "274-50", 2: "206"}, {2: "206"})
     assert [(each["maxspeed"], each["sign_id"]) for each in second["limits"]] == [(50, 1)]
+
+
+def test_ones_own_model_surveys_even_after_its_folder_is_gone(drive, tmp_path):
+    with serving("--model-dir", model_copy(tmp_path / "model", name="mine")) as server:
+        shutil.rmtree(tmp_path / "model")
+        server.client.timeout = WAIT_SECONDS
+        assert signs_of(post(server, drive["first.mp4"]).json())[1] == "274-50"
 
 
 def test_the_zip_is_the_surveys_folder_and_names_no_path_of_the_server(service, tmp_path):
