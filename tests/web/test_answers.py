@@ -50,7 +50,7 @@ def test_the_answer_and_its_runners_up_show_their_classes(home):
 def test_the_answer_leads_with_what_the_driver_must_do(home, client):
     press(home, "a plate with hours")
     speed = client.get("/classes/1?country=DE&lang=en").json()
-    expect(home.locator(".description")).to_have_text(speed["description"])
+    expect(home.locator(".lead .description")).to_have_text(speed["description"])
     rule, description, name = home.locator(".panel").inner_text().split("\n\n")[:3]
     assert rule.startswith("At most 30 km/h")
     assert description == speed["description"]
@@ -111,6 +111,7 @@ def test_world_answers_until_the_advanced_options_name_another_model(home):
 
 
 def test_the_town_lists_signs_beyond_the_43_and_a_plate_with_its_sign(home):
+    use_model(home, "stvo")
     press(home, "a town")
     expect(home.locator(".signs li")).to_have_count(7)
     codes = {
@@ -136,7 +137,7 @@ def test_no_sign_and_an_unknown_sign_read_differently_and_name_no_long_shots(hom
     expect(home.locator(".box, .bars li")).to_have_count(0)
     press(home, "40 km/h")
     expect_verdict(home, UNKNOWN)
-    expect(home.locator(".box.unknown")).to_have_count(1)
+    expect(home.locator(".box[data-certainty=unknown]")).to_have_count(1)
     expect(home.locator(".answer")).not_to_contain_text("< 0.1%")
 
 
@@ -195,7 +196,7 @@ def test_nothing_overflows_a_phone(phone, lang):
     pick(phone, {"x" * 120: town, "y" * 120: CROP})
     phone.locator(".explanation button").click()
     expect(phone.locator(".finding")).to_be_visible()
-    for summary in phone.locator("summary").all():
+    for summary in phone.locator("summary:visible").element_handles():
         summary.click()
     phone.locator("[name=width]").fill("9000")
     phone.keyboard.press("Enter")

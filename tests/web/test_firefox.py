@@ -95,7 +95,7 @@ def test_a_photo_is_read_marked_translated_explained_and_saved(tab, downloads):
     Select(find(tab, "#country")).select_by_visible_text("Allemagne")
     find(tab, "#files").send_keys(str(ROOT / "examples/street.jpg"))
     expect_text(tab, "#count", "1 photo · 3 panneaux")
-    expect_text(tab, ".description", "50")
+    expect_text(tab, ".lead .description", "50")
     drawing = find(tab, ".headline .class-picture")
     wait_until(tab, lambda: drawing.get_property("naturalWidth"), "no drawing")
     drag(tab, (172, 388), (278, 494))

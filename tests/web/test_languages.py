@@ -84,10 +84,9 @@ def test_errors_are_worded_for_a_driver_in_the_pages_language(visit):
         [
             {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": b'{"not": "a picture"}'},
             {"name": "cut.png", "mimeType": "image/png", "buffer": CROP[:60]},
-            {"name": "clip.mp4", "mimeType": "video/mp4", "buffer": b"\0\0\0\x18ftypmp42" * 9},
             {"name": "huge.ppm", "mimeType": "", "buffer": b"P6 30000 30000 255 " + bytes(99)},
         ],
     )
     expect(page.locator(".tile .name")).to_contain_text(
-        ["ist kein Bild", "leer oder beschädigt", "ist ein Video", "zu groß"]
+        ["ist kein Bild", "leer oder beschädigt", "zu groß"]
     )

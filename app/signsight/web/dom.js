@@ -33,6 +33,13 @@ export async function showNoticeDuring(message, wait) {
   await wait.finally(() => notice.remove());
 }
 
+// Has the browser download a Blob as a file with this name.
+export function saveFile(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
 // Scrolls just far enough to make an element visible.
 export function bringIntoSight(node) {
   node.scrollIntoView({ block: "nearest", inline: "nearest" });

@@ -31,8 +31,14 @@ export function verdict({ recognized, sign_found, predictions, text, contains })
 export function shortVerdict(result) {
   const [name, words] = [verdict(result), whatItSays(result)];
   if (!result.recognized) return words ? t("“{words}”", { words }) : name;
-  const label = words && !name.includes(words) ? t("{name}: {words}", { name, words }) : name;
+  const label = withReading(name, result);
   return isDoubtful(result) ? t("Perhaps: {name}", { name: label }) : label;
+}
+
+// Returns the name of a sign or plate, followed by what was read on it unless the name says that already.
+export function withReading(name, face) {
+  const words = whatItSays(face);
+  return words && !name.includes(words) ? t("{name}: {words}", { name, words }) : name;
 }
 
 // Returns what was read on a sign or plate: its figure, or else its words. Hours are given as printed, because the

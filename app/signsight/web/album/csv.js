@@ -1,7 +1,7 @@
 // Saves the results as a CSV file. The server defines the columns and makes each photo's rows, which are those
 // of `signsight predict --format csv`. The page adds only what the server cannot know or did not answer.
 
-import { element } from "../dom.js";
+import { saveFile } from "../dom.js";
 import { t } from "../language/texts.js";
 import { csvBlob } from "../sheet.js";
 
@@ -9,9 +9,7 @@ import { csvBlob } from "../sheet.js";
 export function saveCsv(photos) {
   const columns = [...photos.find(({ answer }) => answer).answer.table.columns, "model", "own_box"];
   const rows = photos.flatMap(rowsOfPhoto).map((row) => columns.map((column) => row[column]));
-  const href = URL.createObjectURL(csvBlob([columns, ...rows]));
-  element("a", { href, download: "signs.csv" }).click();
-  URL.revokeObjectURL(href);
+  saveFile(csvBlob([columns, ...rows]), "signs.csv");
 }
 
 // Returns the rows for the signs that were found in a photo, and then those for the user's own boxes.

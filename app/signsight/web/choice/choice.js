@@ -18,7 +18,7 @@ const [modelList, countryList] = [byId("model"), byId("country")];
 const listeners = [];
 let models; // The served models, the one that the page likes best first.
 let countries; // The entries of /countries.
-let guess; // The country to start with, until the user picks one.
+let guess; // The country to start with, until the user picks one. It may be undefined.
 let loading;
 let choice;
 
@@ -26,7 +26,13 @@ let choice;
 // language. `knownCountry` is where a picture comes from. It replaces the page's guess, but not the user's pick.
 export async function currentChoice(knownCountry) {
   if (!choice) await loadOffer();
-  return choiceFor(preferences.country ?? knownCountry ?? guess);
+  return choiceFor(preferences.country ?? (takes(models[0], knownCountry) ? knownCountry : guess));
+}
+
+// Returns the choice for files whose own GPS positions are to give the country, whichever one the list shows.
+export async function choiceByGps() {
+  if (!choice) await loadOffer();
+  return choiceFor(FROM_GPS);
 }
 
 // Registers a function to be called whenever the chosen country, model or language changes.
@@ -67,7 +73,8 @@ async function fetchOffer() {
   const isDefault = ({ name }) => name === served.default;
   models = served.models.sort((a, b) => b.any_country - a.any_country || isDefault(b) - isDefault(a));
   countries = listed.countries;
-  guess = guessedCountry(countries.map(({ country }) => country)) ?? FROM_GPS;
+  // A mere guess must not lead away from the best model.
+  guess = guessedCountry(countries.map(({ country }) => country).filter((country) => takes(models[0], country)));
 }
 
 // Fills the lists of countries and models in the page's language, and hides a list that offers no choice.
