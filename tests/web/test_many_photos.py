@@ -55,6 +55,7 @@ def test_the_overview_and_the_csv_hold_every_photo(home):
 
 
 def test_the_csv_gives_a_sign_its_plates(home):
+    use_model(home, "stvo")
     pick(home, {"town.jpg": (ROOT / "examples/town.jpg").read_bytes()})
     plates = {row["stvo_code"]: row["plates"] for row in saved_rows(home) if row["plates"]}
     assert plates == {"250": "Except for access"}
@@ -141,7 +142,7 @@ def test_a_photo_that_never_gets_through_holds_up_no_other_and_can_be_tried_agai
     pick(home, crops(2))
     expect_count(home, "2 photos · 1 sign · not read: 1")
     expect(home.locator("#view .error")).to_contain_text("502")
-    press(home, "Try again")
+    home.get_by_role("button", name="Try again", exact=True).click()
     expect_verdict(home, "Stop")
 
 
