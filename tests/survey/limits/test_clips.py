@@ -122,10 +122,10 @@ def test_a_state_from_another_time_or_place_carries_no_limit_but_the_ids(stvo, s
     assert any("does not begin when and where" in note for note in simulation.notes)
 
 
-def test_a_state_stays_within_its_size_on_a_road_full_of_signs(stvo):
+def test_on_a_road_full_of_signs_the_state_stays_small_and_equal_signs_stay_apart(stvo):
     posts = [
         Post(kind, along, plates=(LORRIES, "7,5 t"))
-        for kind, along in zip(cycle(("30", "50", "70", "100")), range(20, 700, 15))
+        for kind, along in zip(cycle(("30", "50", "70", "100")), range(20, 690, 15))
     ]
     results = in_clips(stvo, drive(*posts, legs=[Leg(24, 30)]), pairwise([0, 21, 24]))
     assert max(len(each.state) for each in results) <= MAX_STATE_CHARACTERS

@@ -15,6 +15,7 @@ from scipy.optimize import linear_sum_assignment
 
 from signsight.surveying.describing.sightings import Sighting
 from signsight.surveying.describing.signs import placement_of
+from signsight.surveying.geometry.earth import Plane
 from signsight.surveying.inventory.faces import UNSURE_CLASS, reasons_of, showing
 from signsight.surveying.inventory.sign import Sign
 from signsight.surveying.limits.stretches import Checkpoint
@@ -28,6 +29,9 @@ _OTHER_CLASS_COST = 6
 _UNLISTED_COST = 3
 # A pair of signs whose cost reaches this is no pair. It lies above the cost of any possible pair.
 _NO_PAIR_COST = 100
+# Two close sightings that are further apart than this show two signs, even if a track in doubt
+# makes their places very uncertain.
+_MAX_CLOSE_PAIR_METRES = 25
 # A sighting is on the cut if its best view lies within this many seconds of it.
 _MAX_CUT_SECONDS = 2
 # Without GPS, a sign on the cut is continued by an equal one whose best view follows within this
@@ -96,6 +100,9 @@ def _cost(now: Sighting, before: Sighting, cut: Checkpoint | None) -> float:
         return math.inf
     if now.location and before.location:
         distance = separation_of(now.location, before.location, is_near(before, cut))
+        metres = math.hypot(*Plane(*now.location.place).points(before.location.place))
+        if now.is_close and before.is_close and metres > _MAX_CLOSE_PAIR_METRES:
+            return math.inf
     else:
         follows = _is_on_cut(before, cut) and _is_on_cut(now, cut, _MAX_APPROACH_SECONDS)
         distance = 0 if follows and is_same_class else math.inf
