@@ -11,6 +11,7 @@ from examples.drive import Drive, Leg, Post
 from examples.speed_signs import LORRIES, SMUDGED, WHEN_WET
 from signsight.surveying.geometry.earth import Plane
 from signsight.surveying.inventory.sign import Inventory
+from signsight.surveying.placing import plausibility
 from signsight.surveying.scanning.detections import UNKNOWN_PANEL
 from tests.survey.simulation import Simulation, sticker
 
@@ -202,6 +203,20 @@ def test_a_sign_that_a_reviewer_rejected_sets_no_limit(simulation):
     first, second = simulation.film(drive(Post("70", 30), Post("30", 100))).conclude().signs
     reviewed = Inventory([first, replace(second, review="rejected")], 2)
     assert speeds(simulation.conclude(previous=reviewed)) == [None, 70]
+
+
+def test_a_roadside_sign_that_seems_to_move_makes_the_limit_unknown(simulation, monkeypatch):
+    """A track seems to move if it has taken in views of another sign, so it is not a sticker."""
+    monkeypatch.setattr(plausibility, "_geometric_objections", _moves_if_it_is_a_30)
+    assert speeds(simulation.film(drive(Post("70", 30), Post("30", 100))).conclude()) == [
+        None,
+        70,
+        None,
+    ]
+
+
+def _moves_if_it_is_a_30(track, sign, calibration):
+    return [plausibility._MOVES] * (sign.speed_kmh == 30)
 
 
 def test_a_british_limit_is_in_miles_per_hour(simulation):

@@ -29,7 +29,7 @@ from signsight.surveying.placing.plausibility import (
 # lane and a half, and a verge. Wider roads have their limits on both sides.
 _MAX_OWN_LATERAL_METRES = 7
 # A sign that stands further than this to the side of the camera's path is on another road, such as
-# an exit. One that is nearer, but not surely on our road, is doubtful.
+# an exit. One between the two distances is doubtful if nothing else speaks against it.
 _MAX_DOUBTFUL_LATERAL_METRES = 8
 # A sign within this distance to the side stands at the kerb of the vehicle's own lane, and is taken
 # to face it unless its boxes show otherwise. A further one may stand in a side road's mouth.
@@ -65,10 +65,11 @@ _MIN_SPEED_SIGN_PROBABILITY = 0.15
 # probability of its likeliest meanings.
 _MIN_END_SIGN_SHARE = 0.9
 
-# A sign with one of these reasons for review is on a vehicle.
-_VEHICLE_REASONS = frozenset((IN_THE_LANE, MOVES))
+# A sign with all reasons for review of one of these sets is on a vehicle. Seeming to move is not
+# enough, since a track that took in a view of another sign seems so too.
+_VEHICLE_REASONS = ({IN_THE_LANE}, {MOVES, NEAR_THE_GROUND}, {MOVES, UNUSUAL_SIZE})
 # A sign with one of these reasons for review may be no sign, or may stand elsewhere.
-_PLACE_REASONS = frozenset((UNUSUAL_SIZE, NEAR_THE_GROUND, AT_THE_CAMERA))
+_PLACE_REASONS = frozenset((MOVES, UNUSUAL_SIZE, NEAR_THE_GROUND, AT_THE_CAMERA))
 
 
 class Passing(NamedTuple):
@@ -119,7 +120,8 @@ def passings_of(leg: Leg, sightings: Iterable[Sighting]) -> list[Passing]:
     near = [
         each._replace(is_ours=each.is_ours and abs(each.lateral) <= _MAX_OWN_LATERAL_METRES)
         for each in _paired(facing)
-        if abs(each.lateral) <= _MAX_DOUBTFUL_LATERAL_METRES
+        if abs(each.lateral)
+        <= (_MAX_DOUBTFUL_LATERAL_METRES if each.is_ours else _MAX_OWN_LATERAL_METRES)
     ]
     clear = [each for each in facing if each.is_legible and each.role]
     return [each for each in near if each.is_legible or not _is_explained(each, clear)]
@@ -161,8 +163,10 @@ def _one_for_each_pass(leg: Leg, sightings: Iterable[Sighting]) -> Iterator[Sigh
 
 def _passing(leg: Leg, sighting: Sighting) -> Passing | None:
     """Find where a sign was passed. The result is None if it was not, or faces other traffic."""
-    location, reasons = sighting.location, reasons_of(sighting.sign)
-    is_no_sign = sighting.sign.review == "rejected" or _VEHICLE_REASONS.intersection(reasons)
+    location, reasons = sighting.location, set(reasons_of(sighting.sign))
+    is_no_sign = sighting.sign.review == "rejected" or any(
+        map(reasons.issuperset, _VEHICLE_REASONS)
+    )
     if location is None or sighting.time is None or is_no_sign:
         return None
     point, seen_at = leg.point_of(location.place, sighting.time), leg.metres_at(sighting.time)
@@ -176,7 +180,7 @@ def _passing(leg: Leg, sighting: Sighting) -> Passing | None:
     is_ours = _is_ours(location, heading, lateral, float(bearing_of(to_camera)))
     if is_ours is None or not leg.metres[0] <= metres <= leg.metres[-1]:
         return None
-    return Passing(sighting, metres, float(lateral), is_ours and not _PLACE_REASONS & {*reasons})
+    return Passing(sighting, metres, float(lateral), is_ours and not _PLACE_REASONS & reasons)
 
 
 def _is_ours(location: Location, heading: float, lateral: float, to_camera: float) -> bool | None:
