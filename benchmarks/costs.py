@@ -14,7 +14,7 @@ _PAIRS_OF_CROPS = 1000  # Requests with a country and with a location, which tak
 def costs(repeats: int) -> None:
     for workers in ("1", "2"):
         print(f"Ready after {_seconds_to_start(workers):.2f} s with --workers {workers}")
-    files = [file for name in SHIPPED for file in shipped_model(name).rglob("*") if file.is_file()]
+    files = [file for file in shipped_model().parent.rglob("*") if file.is_file()]
     print(f"The model folders: {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
     with running(SERVE) as server:
         print(f"Idle worker: {server.megabytes('rss'):.0f} MB resident")

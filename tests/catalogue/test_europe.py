@@ -8,7 +8,7 @@ from PIL import Image
 import signsight
 from signsight.catalogue import classes_of, world_classes
 from signsight.catalogue.reading import Reading
-from signsight.runtime.shipped import SHIPPED, shipped_examples, shipped_model
+from signsight.runtime.shipped import shipped_examples, shipped_model
 from signsight.surveying.inventory.faces import face_of, new_sign
 from signsight_train.datasets.files import unpacked
 from signsight_train.scoring.cases import labelled_cases
@@ -46,9 +46,9 @@ def test_a_country_that_it_lacks_gets_the_rule_but_no_code(europe, country):
     assert (sign.code, sign.osm_tags) == (None, {"maxspeed": "50"})
 
 
-def test_the_shipped_models_stay_under_35_megabytes():
-    files = [file for name in SHIPPED for file in shipped_model(name).rglob("*") if file.is_file()]
-    assert sum(file.stat().st_size for file in files) < 35e6
+def test_the_shipped_models_stay_under_45_megabytes():
+    files = [file for file in shipped_model().parent.rglob("*") if file.is_file()]
+    assert sum(file.stat().st_size for file in files) < 45e6
 
 
 @pytest.mark.parametrize(

@@ -186,14 +186,14 @@ def test_a_name_has_its_umlaut_or_is_not_read(stvo, name, width):
     assert text == name or (text is None and width < 90)
 
 
-def test_a_mirrored_class_picture_changes_the_version(stvo, tmp_path):
-    folder = shutil.copytree(shipped_model("stvo"), tmp_path / "copy")
-    assert signsight.load(folder).version == stvo.version
-    children = next(each for each in stvo.classes if meaning_of(each).key == "children")
+def test_a_mirrored_class_picture_changes_the_version(world, tmp_path):
+    folder = shutil.copytree(shipped_model("world"), tmp_path / "copy")
+    assert signsight.load(folder).version == world.version
+    children = next(each for each in world.classes if meaning_of(each).key == "children")
     file = folder / f"pictures/{children.class_id}.png"
     with Image.open(file) as picture:
         ImageOps.mirror(picture).save(file)
-    assert signsight.load(folder).version != stvo.version
+    assert signsight.load(folder).version != world.version
 
 
 def statements(sign):

@@ -77,8 +77,8 @@ def test_an_export_gives_a_model_that_finds_its_signs_and_still_sees_others(tmp_
     assert [named_at(model.detect(picture), box) for box in boxes] == [["止まれ"], ["star"], [None]]
     assert model.folder.read("locator.onnx") != stvo.folder.read("locator.onnx")
     assert model.manifest.scores["validation_scenes_recall"] >= 0.8
-    assert "MODEL_CARD.stvo.md" in (tmp_path / "model/MODEL_CARD.md").read_text()
-    assert (tmp_path / "model/MODEL_CARD.stvo.md").is_file()
+    assert "MODEL_CARD.world.md" in (tmp_path / "model/MODEL_CARD.md").read_text()
+    assert (tmp_path / "model/MODEL_CARD.world.md").is_file()
 
 
 def test_a_parents_classes_that_the_export_never_boxes_give_no_false_boxes(tmp_path):

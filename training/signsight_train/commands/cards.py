@@ -67,7 +67,7 @@ def copy_parent_cards(parents: Iterable[Path], folder: Path) -> list[str]:
     """Copy each parent's model card, and the cards that it inherited, into `folder`.
 
     Returns:
-        The file names of all inherited cards in `folder`, such as MODEL_CARD.stvo.md.
+        The file names of all inherited cards in `folder`, such as MODEL_CARD.world.md.
     """
     for parent in parents:
         for card in parent.glob(f"{_CARD_STEM}*.md"):
