@@ -131,7 +131,7 @@ def test_added_signs_leave_the_old_classes_as_they_were(tmp_path, model):
         for side in range(40, 100, 6):
             (tmp_path / "more" / name / f"{side}.png").write_bytes(encoded(draw(side)))
     options = ["--set", "training.epochs=4", "--set", "export.int8=false"]
-    train(
+    said = train(
         "fit", "--from", "gtsrb", "--data", tmp_path / "more", "--out", tmp_path / "model", *options
     )
     extended = signsight.load(tmp_path / "model")
@@ -149,6 +149,11 @@ def test_added_signs_leave_the_old_classes_as_they_were(tmp_path, model):
     sets = json.loads((tmp_path / "model/metrics.json").read_bytes())["sets"]
     assert {"old_classes", "new_classes"} <= sets["validation"].keys()
     assert sets["old_classes_made_up"]["accuracy"] > 0.9
+    compared = json.loads((tmp_path / "model/metrics.json").read_bytes())["comparison"]["sets"]
+    assert list(compared) == ["validation", "old_classes_made_up"]
+    assert "star" in [each["name"] for each in compared["validation"]["classes"] if each["fixed"]]
+    assert "Compared with gtsrb" in said
+    assert "Compared with gtsrb" in (tmp_path / "model/report.html").read_text()
 
 
 def test_a_run_that_would_forget_old_classes_is_refused(tmp_path, own_signs):

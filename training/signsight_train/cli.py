@@ -8,17 +8,25 @@ import os
 import re
 import shlex
 import sys
-from contextlib import ExitStack
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from signsight.cli.lifecycle import run
+from signsight.cli.lifecycle import describe, run
+from signsight.errors import SignSightError
 from signsight.runtime.shipped import SHIPPED
+from signsight_train.console import say
 from signsight_train.errors import TrainingError
 from signsight_train.scoring.selection import PartChoice, Selection
+
+_REGRESSION_EXIT_STATUS = 1  # `evaluate --against` exits with this if the new model is worse.
+# `evaluate --against` exits with this if it could not compare, as Typer does for a wrong option.
+_COMPARISON_ERROR_EXIT_STATUS = 2
 
 # Each command does its own imports, after checking its options, because TensorFlow takes seconds to
 # load.
@@ -259,13 +267,16 @@ def evaluate(
     model: Annotated[
         str, typer.Option("--model", "--model-dir", help="A shipped model, or a model folder.")
     ] = SHIPPED[0],
+    against: Annotated[
+        str | None, typer.Option(help="Compare with this older model on the same pictures.")
+    ] = None,
     negatives: Negatives = None,
     readings: Annotated[
         Path | None, typer.Option(help="A table of what the sign in each picture says.")
     ] = None,
     pictures: Annotated[
         Path | None,
-        typer.Option(help="Where the pictures of --readings are.", show_default="beside it"),
+        typer.Option(help="The pictures of --readings, or unlabelled ones for --against."),
     ] = None,
     country: Annotated[
         str | None, typer.Option(help="Ask for this country's signs, such as BE.")
@@ -285,8 +296,11 @@ def evaluate(
     url: Annotated[str | None, typer.Option(help="Ask this server, which runs that model.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("runs/evaluation"),
 ) -> None:
-    """Score a model as the service runs it, and write a report."""
-    from signsight import load
+    """Score a model as the service runs it, and write a report.
+
+    With --against, the exit status is 1 for a regression and 2 for any error.
+    """
+    from signsight.model.model import load_together
     from signsight_train.commands.evaluate import Evaluation, evaluate
 
     task = Evaluation(
@@ -299,7 +313,12 @@ def evaluate(
         selection=Selection(part, only or (), sample),
         url=url,
     )
-    evaluate(load(model, "cpu"), task, out)
+    with nullcontext() if against is None else _errors_apart_from_regressions():
+        new, *old = load_together([model] if against is None else [model, against], "cpu")
+        task.against = old[0] if old else None
+        comparison = evaluate(new, task, out).comparison
+    if comparison and comparison.has_regressed:
+        raise typer.Exit(_REGRESSION_EXIT_STATUS)
 
 
 @commands.command()
@@ -355,6 +374,19 @@ def recipes() -> None:
 
     for name in built_in_recipes():
         print(f"{name:23}{load_recipe(name).description}")
+
+
+@contextmanager
+def _errors_apart_from_regressions() -> Iterator[None]:
+    """Exit with status 2 on any error, so that a script never takes one for a regression."""
+    try:
+        yield
+    except (SignSightError, OSError, MemoryError) as error:
+        say(f"Error: {describe(error)}")
+        raise typer.Exit(_COMPARISON_ERROR_EXIT_STATUS) from error
+    except Exception as error:
+        traceback.print_exc()
+        raise typer.Exit(_COMPARISON_ERROR_EXIT_STATUS) from error
 
 
 def _command_line() -> str:

@@ -1,8 +1,8 @@
 """`signsight-train fit`: train a model and write its folder.
 
 The steps are: split the data, fine-tune the locator if there are bounding boxes, train the
-classifier, export it to ONNX, fit the gate, score the saved model, and write the report. All of it
-happens in a workspace, which becomes the output folder only at the end.
+classifier, export it to ONNX, fit the gate, score the saved model, compare it with its parent, and
+write the report. All of it happens in a workspace, which becomes the output folder only at the end.
 """
 
 import shlex
@@ -83,12 +83,13 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
     if run.country:
         run.country.write_table(folder)
     model = load(folder, "cpu")
-    sets = score_trained(model, run, trained, dataset, held_scenes)
+    sets, comparison = score_trained(model, run, trained, dataset, held_scenes)
     record = _training_record(
         run, trained, [signs_per_class[each.class_id] for each in dataset.classes]
     )
+    warning = low_recall_warning(sets)
     findings = Findings(
-        model.manifest, sets, record, run.skipped, run.sources.paths, low_recall_warning(sets)
+        model.manifest, sets, record, run.skipped, run.sources.paths, warning, comparison
     )
     write_scores(run, findings, folder)
     write_report(folder, model, findings)
@@ -97,6 +98,8 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
     say(f"The report is {workspace.out / REPORT}.")
     if findings.warning:
         say(f"Warning: {findings.warning}")
+    elif comparison and comparison.has_regressed:
+        say("Warning: the model was written, but look at its regressions before you serve it.")
     else:
         say(f"Serve the model with: signsight serve --model-dir {shlex.quote(str(workspace.out))}")
 

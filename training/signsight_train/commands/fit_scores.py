@@ -1,24 +1,33 @@
 """Score the model that `fit` has just saved.
 
 The sets are the validation and test parts, as crops and as scenes. A model that extends a parent is
-also scored on synthetic images of the parent's classes, to show any forgetting.
+also scored on synthetic images of the parent's classes, to show any forgetting. The parent then
+answers for the same pictures, and the two are compared.
 """
 
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from signsight import Model
+from signsight.model.folder import ModelFolder
 from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE, TOP_K
 from signsight.primitives.arrays import softmax
-from signsight_train.classifier.trainer import TrainedClassifier
 from signsight_train.commands.run import Run
 from signsight_train.console import say
 from signsight_train.datasets.dataset import Dataset, as_cases, decode_and_shrink
 from signsight_train.datasets.scenes import Scene
 from signsight_train.datasets.validation.duplicates import descriptor, duplicated_indices
+from signsight_train.datasets.validation.splitting import source_key
 from signsight_train.scoring.crops import Outcome, ScoredCrops, score
-from signsight_train.scoring.figures import ScoredSet, share
+from signsight_train.scoring.figures import ScoredSet
+from signsight_train.scoring.paired.baseline import Baseline
+from signsight_train.scoring.paired.comparison import Comparison
 from signsight_train.scoring.predictors import LocalPredictor
 from signsight_train.scoring.scenes import score_scenes, scored_labels
+
+if TYPE_CHECKING:  # Importing the trainer loads TensorFlow, which scoring does not need.
+    from signsight_train.classifier.trainer import TrainedClassifier
 
 # `fit` warns that the new model is poor if it correctly recognizes less than this fraction of the
 # signs in its validation or test set.
@@ -29,8 +38,8 @@ _OWN_DATA_SETS = ("validation", "validation_before_refit", "validation_made_up",
 
 
 def score_trained(
-    model: Model, run: Run, trained: TrainedClassifier, dataset: Dataset, held_out: list[Scene]
-) -> list[ScoredSet]:
+    model: Model, run: Run, trained: "TrainedClassifier", dataset: Dataset, held_out: list[Scene]
+) -> tuple[list[ScoredSet], Comparison | None]:
     """Score the saved model on the validation and test data of its run.
 
     Args:
@@ -39,27 +48,43 @@ def score_trained(
         trained: The result of training, which holds the validation crops.
         dataset: The run's data, whose test parts are scored.
         held_out: The validation scenes. They are not scored if a refit has trained on them.
+
+    Returns:
+        The scored sets. For a run with --from, also the comparison with the parent, which leaves
+            out every picture that the saved model was trained on.
     """
     say("Scoring the saved model.")
-    predictor = LocalPredictor(model, run.country.code if run.country else None)
-    labels = scored_labels(dataset.scenes, list(range(len(dataset.scenes.classes))))
-    refitted = run.recipe.training.refit_epochs > 0
-    sets: list[ScoredSet] = [
-        _score_before_refit(run, trained, model)
-        if refitted
-        else _score_validation(run, trained, predictor)
-    ]
+    country = run.country.code if run.country else None
+    predictor, comparison = LocalPredictor(model, country), None
+    if run.parent and run.parent.keeps_classes:
+        comparison = Comparison(Baseline(Model(run.parent.folder, "cpu"), model), country)
+    sets: list[ScoredSet] = []
+    if refitted := run.recipe.training.refit_epochs > 0:
+        sets.append(_score_before_refit(run, trained, model))
+    else:
+        sets.append(validation := _score_validation(run, trained, predictor))
+        _compare_crops(comparison, validation, country)
     if outcomes := score(dataset.test, predictor, "test"):
-        sets.append(ScoredCrops("test", _describe_test_set(outcomes, dataset), outcomes))
+        test, unseen = _test_sets(outcomes, dataset)
+        sets.append(test)
+        _compare_crops(comparison, unseen, country)
     if run.parent and trained.replayed:
-        sets.append(_score_old_classes(model, Model(run.parent.folder, "cpu"), trained))
-    for name, about, scenes in (
-        ("validation_scenes", "Photos held out from training.", [] if refitted else held_out),
-        ("test_scenes", "The photos of the test part.", dataset.scenes.test),
+        sets.append(old_classes := _score_old_classes(model, run.parent.folder, trained))
+        _compare_crops(comparison, old_classes, None)
+    labels = scored_labels(dataset.scenes, list(range(len(dataset.scenes.classes))))
+    seen = {source_key(each.file) for each in dataset.scenes.train + dataset.scenes.validation}
+    unseen_photos = [each for each in dataset.scenes.test if source_key(each.file) not in seen]
+    held_out = [] if refitted else held_out
+    for name, about, scenes, compared in (
+        ("validation_scenes", "Photos held out from training.", held_out, held_out),
+        ("test_scenes", "The photos of the test part.", dataset.scenes.test, unseen_photos),
     ):
-        if scenes:
-            sets += score_scenes(name, about, scenes, labels, model.classes, predictor)
-    return sets
+        scoring = partial(score_scenes, name, about, labels=labels, classes=model.classes)
+        new = scoring(scenes, predictor=predictor) if scenes else []
+        sets += new
+        if comparison and compared:
+            comparison.add(scoring(compared, predictor=comparison.baseline.predictor(country)), new)
+    return sets, comparison
 
 
 def low_recall_warning(sets: list[ScoredSet]) -> str:
@@ -76,7 +101,7 @@ def low_recall_warning(sets: list[ScoredSet]) -> str:
 
 
 def _score_validation(
-    run: Run, trained: TrainedClassifier, predictor: LocalPredictor
+    run: Run, trained: "TrainedClassifier", predictor: LocalPredictor
 ) -> ScoredCrops:
     """Score the validation crops, which are synthetic for a country added without photos."""
     outcomes = score(as_cases(trained.validation), predictor, "validation")
@@ -89,7 +114,7 @@ def _score_validation(
     return ScoredCrops("validation", "Crops held out from training.", outcomes)
 
 
-def _score_before_refit(run: Run, trained: TrainedClassifier, model: Model) -> ScoredCrops:
+def _score_before_refit(run: Run, trained: "TrainedClassifier", model: Model) -> ScoredCrops:
     """Score the validation crops from the logits that were recorded before the refit.
 
     The refit trains on these crops, so the saved model's accuracy on them would be inflated.
@@ -106,24 +131,35 @@ def _score_before_refit(run: Run, trained: TrainedClassifier, model: Model) -> S
     return ScoredCrops("validation_before_refit", about, outcomes)
 
 
-def _describe_test_set(outcomes: list[Outcome], dataset: Dataset) -> str:
-    """Describe the test set, counting its crops that are near-duplicates of training crops."""
+def _test_sets(outcomes: list[Outcome], dataset: Dataset) -> tuple[ScoredCrops, ScoredCrops]:
+    """Return the whole test set, and the same without near-duplicates of training crops."""
     tested = [descriptor(decode_and_shrink(each.case.read())) for each in outcomes]
     seen = [descriptor(each.pixels) for each in dataset.train + dataset.validation]
-    if leaked := duplicated_indices(tested, among=seen):
-        return f"The test part. {len(leaked):,} of these are copies of training pictures."
-    return "The test part."
-
-
-def _score_old_classes(model: Model, parent: Model, trained: TrainedClassifier) -> ScoredCrops:
-    """Score synthetic images of the parent model's classes, and quote the parent's accuracy."""
-    cases, name = as_cases(trained.replayed), "old_classes_made_up"
-    parent_accuracy = share(
-        [each.right for each in score(cases, LocalPredictor(parent), parent.name)]
+    if not (leaked := duplicated_indices(tested, among=seen)):
+        return (whole := ScoredCrops("test", "The test part.", outcomes)), whole
+    unseen = [each for index, each in enumerate(outcomes) if index not in leaked]
+    about = f"The test part. {len(leaked):,} of these are copies of training pictures."
+    return (
+        ScoredCrops("test", about, outcomes),
+        ScoredCrops("test", "The test part, without its copies of training pictures.", unseen),
     )
+
+
+def _score_old_classes(
+    model: Model, parent: ModelFolder, trained: "TrainedClassifier"
+) -> ScoredCrops:
+    """Score synthetic images of the parent model's classes."""
     about = (
-        f"No photos, but pictures made from the class pictures of {parent.name}, whose own top-1 "
-        f"on them is {parent_accuracy:.2%}. "
-        "For a real figure, evaluate on photos of the old classes."
+        f"No photos, but synthetic images made from the class pictures of {parent.manifest.name}. "
+        "They are the only check of old classes that your data lacks. "
+        "For a real figure, run `evaluate --against` on photos of those."
     )
-    return ScoredCrops(name, about, score(cases, LocalPredictor(model), name))
+    name = "old_classes_made_up"
+    return ScoredCrops(name, about, score(as_cases(trained.replayed), LocalPredictor(model), name))
+
+
+def _compare_crops(comparison: Comparison | None, new: ScoredCrops, country: str | None) -> None:
+    """Have the parent answer for the crops of `new`, if the run has a comparison to add them to."""
+    if comparison:
+        cases, parent = [each.case for each in new.outcomes], comparison.baseline.predictor(country)
+        comparison.add([ScoredCrops(new.name, new.about, score(cases, parent, new.name))], [new])

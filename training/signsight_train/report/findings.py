@@ -12,13 +12,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from signsight.catalogue import SignClass
 from signsight.model.folder import Manifest
 from signsight.text.escaping import spreadsheet_cell
 from signsight.text.wording import some_of
 from signsight_train.console import say
 from signsight_train.datasets.dataset import UNKNOWN
 from signsight_train.errors import TrainingError
+from signsight_train.report.comparison import CHANGE_COLUMNS, CHANGES, ComparisonReport
 from signsight_train.scoring.figures import Figures, Mistake, ScoredSet
+from signsight_train.scoring.paired.comparison import Comparison
 from signsight_train.scoring.scenes import main_signs
 from signsight_train.skips import Skip
 
@@ -64,6 +67,20 @@ class Findings:
     # The input paths, whose parent folders are hidden in reports.
     roots: list[Path] = field(default_factory=list)
     warning: str = ""
+    comparison: Comparison | None = None  # The paired results of this model and an older one.
+
+    @property
+    def classes(self) -> list[SignClass]:
+        """The classes that the sets' labels index. In a comparison, they are both models'."""
+        return self.comparison.baseline.classes if self.comparison else self.manifest.classes
+
+    @cached_property
+    def against(self) -> ComparisonReport | None:
+        """The comparison with the older model in words and figures, if there is one."""
+        comparison = self.comparison
+        return (
+            ComparisonReport(comparison, self.class_names, self.shortened) if comparison else None
+        )
 
     @cached_property
     def figures(self) -> dict[str, Figures]:
@@ -86,13 +103,14 @@ class Findings:
     def weakest(self, scored: ScoredSet) -> str:
         """List a set's classes of lowest recall as text, such as "Yield 60% of 15; ..."."""
         return "; ".join(
-            f"{self._class_names(each.class_ids)} {each.recall:.0%} of {each.pictures:,}"
+            f"{self.class_names(each.class_ids)} {each.recall:.0%} of {each.pictures:,}"
             for each in scored.weakest()
         )
 
     def print_summary(self) -> None:
-        """Print the metrics of every scored set on standard error."""
-        say(f"Scores of {self.manifest.name} {self.manifest.version}:")
+        """Print the metrics of every scored set, and then any comparison, on standard error."""
+        if self.sets:
+            say(f"Scores of {self.manifest.name} {self.manifest.version}:")
         for scored in self.sets:
             for name, figures in self.summary(scored).items():
                 say(f"{name}: {', '.join(map(' '.join, figures))}")
@@ -101,6 +119,8 @@ class Findings:
             say(f"  {scored.about}")
         if self.skipped:
             say(f"Skipped and not scored: {len(self.skipped):,}, as the report lists.")
+        if self.against:
+            self.against.print_summary()
 
     def shortened(self, text: str) -> str:
         """Replace each input folder's path in `text` with its name, since reports get shared."""
@@ -108,28 +128,38 @@ class Findings:
             text = text.replace(str(folder), folder.name)
         return text
 
+    def class_names(self, labels: Iterable[int]) -> str:
+        """Join the names of these classes with "or", shortening a long list."""
+        names = [self.classes[n].name for n in dict.fromkeys(labels) if n != UNKNOWN]
+        return (
+            " or ".join(names)
+            if len(names) <= _MAX_LISTED_CLASS_NAMES
+            else f"one of {some_of(names)}"
+        )
+
     def truth_of(self, mistake: Mistake) -> str:
         """Return the right answer to a mistake as text: the sign's transcript or class names."""
-        return mistake.expected or self._class_names(mistake.case.answers) or "none of the classes"
+        return mistake.expected or self.class_names(mistake.case.answers) or "none of the classes"
 
     def write(self, folder: Path) -> None:
-        """Write metrics.json and mistakes.csv into `folder`."""
+        """Write metrics.json and mistakes.csv into `folder`, and for a comparison changes.csv."""
         sets = {scored.name: self._metrics(scored) for scored in self.sets}
         metrics = {
             "model": {"name": self.manifest.name, "version": self.manifest.version},
             "sets": sets,
+            **({"comparison": self.against.metrics()} if self.against else {}),
             "skipped": [Skip(*map(self.shortened, each))._asdict() for each in self.skipped],
             "training": self.training,
         }
         (folder / METRICS).write_text(json.dumps(metrics, indent=1) + "\n")
-        # The utf-8-sig encoding writes a byte order mark, without which Excel misreads an ä.
-        with (folder / MISTAKES).open("w", encoding="utf-8-sig", newline="") as file:
-            rows = (
-                self._mistake_row(scored, each)
-                for scored in self.sets
-                for each in scored.mistakes()
-            )
-            csv.writer(file, lineterminator="\n").writerows([_MISTAKE_COLUMNS, *rows])
+        rows = (
+            self._mistake_row(scored, each) for scored in self.sets for each in scored.mistakes()
+        )
+        _write_table(folder / MISTAKES, [_MISTAKE_COLUMNS, *rows])
+        if self.against:
+            _write_table(folder / CHANGES, [CHANGE_COLUMNS, *self.against.change_rows()])
+        else:
+            (folder / CHANGES).unlink(missing_ok=True)  # It would belong to an earlier report.
 
     @cached_property
     def _folders(self) -> list[Path]:
@@ -137,34 +167,26 @@ class Findings:
         folders = (root.parent if root.is_file() else root for root in self.roots)
         return sorted((each for each in folders if each.name), key=lambda each: -len(str(each)))
 
-    def _class_names(self, labels: Iterable[int]) -> str:
-        """Join the names of these classes with "or", shortening a long list."""
-        names = [self.manifest.classes[n].name for n in dict.fromkeys(labels) if n != UNKNOWN]
-        return (
-            " or ".join(names)
-            if len(names) <= _MAX_LISTED_CLASS_NAMES
-            else f"one of {some_of(names)}"
-        )
-
     def _class_group_figures(self, scored: ScoredSet) -> dict[str, Figures]:
         """Return metrics for the inherited and the added classes, or else for the main signs."""
-        every = range(len(self.manifest.classes))
+        every = range(len(self.classes))
         inherited = (self.training or {}).get("inherited_classes", 0)
-        if 0 < inherited < len(every):
-            groups = {"old_classes": every[:inherited], "new_classes": every[inherited:]}
+        own = range(len(self.manifest.classes))
+        if 0 < inherited < len(own):
+            groups = {"old_classes": own[:inherited], "new_classes": own[inherited:]}
             return {name: found for name in groups if (found := scored.figures_of(groups[name]))}
-        main = scored.figures_of(main_signs(self.manifest.classes))
+        main = scored.figures_of(main_signs(self.classes))
         return {"main_signs": main} if main and main != scored.figures_of(every) else {}
 
     def _metrics(self, scored: ScoredSet) -> dict[str, Any]:
         """Build one scored set's entry in metrics.json."""
         lists = {
             "weakest": [
-                {"name": self._class_names(each.class_ids), **each._asdict()}
+                {"name": self.class_names(each.class_ids), **each._asdict()}
                 for each in scored.weakest()
             ],
             "classes": [
-                {"name": self._class_names([each.class_id]), **each._asdict()}
+                {"name": self.class_names([each.class_id]), **each._asdict()}
                 for each in scored.per_class()
             ],
         }
@@ -172,12 +194,19 @@ class Findings:
         return {"about": scored.about, **figures, **(lists if lists["classes"] else {})}
 
     def _mistake_row(self, scored: ScoredSet, mistake: Mistake) -> list[object]:
-        """Build one row of mistakes.csv, escaped so that no cell runs as a spreadsheet formula."""
+        """Build one row of mistakes.csv."""
         ranking, file = mistake.ranking, self.shortened(mistake.case.file)
-        answer = [self.manifest.classes[ranking[0][0]].name, ranking[0][1]] if ranking else [""] * 2
+        answer = [self.classes[ranking[0][0]].name, ranking[0][1]] if ranking else [""] * 2
         place = map(round, mistake.box) if mistake.box else [""] * 4
-        cells = scored.name, file, mistake.kind, self.truth_of(mistake), *answer, *place
-        return [spreadsheet_cell(cell) for cell in (*cells, mistake.said)]
+        truth = self.truth_of(mistake)
+        return [scored.name, file, mistake.kind, truth, *answer, *place, mistake.said]
+
+
+def _write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Write a CSV file, escaped so that no cell runs as a spreadsheet formula."""
+    # The utf-8-sig encoding writes a byte order mark, without which Excel misreads an ä.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(map(spreadsheet_cell, row) for row in rows)
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:

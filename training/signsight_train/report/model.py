@@ -27,13 +27,14 @@ _MAX_SAMPLE_PICTURES = 25  # The report shows this many random crops with their 
 
 
 def write_report(folder: Path, model: Model, findings: Findings) -> None:
-    """Write report.html, metrics.json and mistakes.csv into `folder`."""
+    """Write report.html into `folder`, with metrics.json and the CSV files that it links to."""
     findings.write(folder)
     page = render(
         "model.html",
         manifest=model.manifest,
-        names=[each.name for each in model.classes],
+        names=[each.name for each in findings.classes],
         findings=findings,
+        against=findings.against,
         sections=[_section(scored) for scored in findings.sets],
         inside=_feature_map_example(model, findings.sets),
         charts=charts,

@@ -5,11 +5,12 @@ model lacks becomes UNKNOWN, for which the right answer is "not recognized".
 """
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import cv2
 
-from signsight.catalogue import GERMANY, SignClass, classes_of, meaning_of
+from signsight.catalogue import GERMANY, Meaning, SignClass, classes_of, meaning_of, world_classes
 from signsight.text.wording import some_of
 from signsight_train.datasets.classes import ClassList, class_key
 from signsight_train.datasets.dataset import UNKNOWN, Case, as_cases, relabelled
@@ -41,6 +42,7 @@ def labelled_cases(
     selection: Selection = _DEFAULT_SELECTION,
     country: str | None = None,
     codes: Path | None = None,
+    id_count: int | None = None,
 ) -> tuple[list[Case], str]:
     """List the selected crops of a data set, labelled with the model's class ids.
 
@@ -50,11 +52,12 @@ def labelled_cases(
         selection: The part and the classes to score.
         country: If given, class folders may be named by this country's sign codes.
         codes: A table that gives that country's codes for each class folder.
+        id_count: If given, the data may name only this many of `classes` by their ids.
 
     Returns:
         The crops, and a description of them for the report.
     """
-    data_classes, cases, about = _read_cases(path, classes, selection)
+    data_classes, cases, about = _read_cases(path, classes, selection, id_count)
     if selection.only:
         cases = _of_classes(cases, data_classes, selection.only)
         about += f" Only the classes {', '.join(selection.only)}."
@@ -66,8 +69,9 @@ def labelled_cases(
         lacking = {case.label for case in cases if not by_code[case.label]}
         cases = [_as_any_of(case, by_code[case.label], classes) for case in cases]
     else:
-        labels = translate_labels(data_classes, classes, path)
+        labels = translate_labels(data_classes, classes, path, id_count=id_count)
         lacking = {c.label for c in cases if c.label != UNKNOWN and labels[c.label] == UNKNOWN}
+        data_classes = [_keyed(c) if n in lacking else c for n, c in enumerate(data_classes)]
         cases = relabelled(
             [_with_meanings(case, data_classes, case.answers) for case in cases], labels
         )
@@ -81,11 +85,13 @@ def translate_labels(
     model_classes: list[SignClass],
     path: Path,
     country: str | None = None,
+    id_count: int | None = None,
 ) -> list[int]:
     """Return the model's label for each of a data set's classes, or UNKNOWN if it has none.
 
     Classes are matched by their code in `country`, or by German code or name. Numeric names are
     taken as the model's class ids if they cannot all be codes. `path` is only for messages.
+    If `id_count` is given, only the numbers below it can be ids.
 
     Raises:
         TrainingError: If no class matches, or a code stands for several of the model's classes.
@@ -101,19 +107,37 @@ def translate_labels(
     labels = [known.find(each) for each in data_classes]
     ids = [int(each.name) if each.name.isdecimal() else None for each in data_classes]
     unmatched = [number for number, label in zip(ids, labels, strict=True) if label is None]
-    if not any(each.name.isdecimal() for each in model_classes) and _are_ids(
-        unmatched, model_classes
-    ):
+    numbered = model_classes[:id_count]
+    if not any(each.name.isdecimal() for each in numbered) and _are_ids(unmatched, numbered):
         labels = [
-            number if number is not None and number < len(model_classes) else label
+            number if number is not None and number < len(numbered) else label
             for number, label in zip(ids, labels, strict=True)
         ]
     if all(label is None for label in labels):
         raise TrainingError(
             f"No class in {path} has the name or code of one of the model's. "
-            "For pictures of no known class, use --negatives."
+            "For pictures of no known class, use --negatives, "
+            "and for unlabelled ones --pictures with --against."
         )
     return [UNKNOWN if label is None else label for label in labels]
+
+
+def catalogue_meaning(sign: SignClass) -> Meaning | None:
+    """Return a class's meaning, also for a user's own class with a catalogue name, key or code."""
+    if meaning := meaning_of(sign):
+        return meaning
+    label = _whole_catalogue().find(sign)
+    return None if label is None else meaning_of(_whole_catalogue().classes[label])
+
+
+def is_unlabelled(path: Path) -> bool:
+    """Tell whether a folder without bounding boxes holds only loose pictures, with no labels."""
+    if not path.is_dir() or label_table(path):
+        return False
+    folders = {file.parent for file in picture_files(path)}
+    # A ZIP file of a folder unpacks with that folder around its pictures.
+    is_archive = path.suffix.casefold() == ".zip"
+    return folders == {path} or (is_archive and folders == {path / path.stem})
 
 
 def negative_cases(path: Path) -> list[Case]:
@@ -138,7 +162,7 @@ def generated_cases() -> list[Case]:
 
 
 def _read_cases(
-    path: Path, classes: list[SignClass], selection: Selection
+    path: Path, classes: list[SignClass], selection: Selection, id_count: int | None
 ) -> tuple[list[SignClass], list[Case], str]:
     """Return a data set's classes, its selected crops, and a description of those crops.
 
@@ -155,7 +179,7 @@ def _read_cases(
     if table := label_table(path):
         if selection.part not in (None, PartChoice.ALL):
             raise TrainingError(f"{table} has no {selection.part} part. Leave --part out.")
-        return classes, *_listed_cases(table, classes)
+        return classes, *_listed_cases(table, classes, id_count or len(classes))
     listing = list_folders(path)
     files, about = selection.part_of(listing.train, listing.validation, listing.test)
     return listing.classes, [Case(*entry) for entry in files], about
@@ -217,6 +241,17 @@ def _with_meanings(case: Case, classes: list[SignClass], labels: Sequence[int]) 
     return case._replace(meanings=tuple(filter(None, meanings)))
 
 
+def _keyed(sign: SignClass) -> SignClass:
+    """Return a data set's class with the key of the meaning that its name stands for, if any."""
+    meaning = catalogue_meaning(sign)
+    return sign.model_copy(update={"meaning": meaning.key}) if meaning else sign
+
+
+@cache
+def _whole_catalogue() -> ClassList:
+    return ClassList(world_classes())
+
+
 def _are_ids(numbers: Sequence[int | None], classes: list[SignClass]) -> bool:
     """Tell whether numeric folder names are class ids rather than sign codes.
 
@@ -226,10 +261,10 @@ def _are_ids(numbers: Sequence[int | None], classes: list[SignClass]) -> bool:
     return any(number is not None and number < len(classes) for number in numbers)
 
 
-def _listed_cases(table: Path, classes: list[SignClass]) -> tuple[list[Case], str]:
+def _listed_cases(table: Path, classes: list[SignClass], id_count: int) -> tuple[list[Case], str]:
     """Return the pictures that a labels.csv lists, and a description. Others are skipped."""
     listed = dict(files_with_labels(table.parent, table))
-    if invalid := [label for label in listed.values() if not UNKNOWN <= label < len(classes)]:
+    if invalid := [label for label in listed.values() if not UNKNOWN <= label < id_count]:
         raise TrainingError(f"{table} has the class {invalid[0]}, which the model does not.")
     for file in picture_files(table.parent):
         if file not in listed:

@@ -19,9 +19,11 @@ from signsight_train.scoring.figures import (
     ClassScore,
     ConfidenceAndCorrectness,
     Figures,
+    GivenAnswer,
     Mistake,
     Ranking,
     ScoredSet,
+    Trial,
     WeakClass,
     calibration_error,
     class_score,
@@ -79,6 +81,13 @@ class Outcome(NamedTuple):
     def truth(self) -> int:
         """The true class id. If several are acceptable and one was predicted, it is that one."""
         return self.predicted if self.right else self.case.label
+
+    def as_trial(self) -> Trial:
+        """Return the outcome as a trial. A crop that may be of no class counts for false alarms."""
+        answers = [GivenAnswer(*self.ranking[0], self.box)] if self.recognized else []
+        if UNKNOWN in self.case.answers:
+            return Trial.of_false_alarms(self.case, [] if self.right else answers)
+        return Trial(self.case, None, True, self.is_hit, answers)
 
 
 @dataclass
@@ -161,6 +170,10 @@ class ScoredCrops(ScoredSet):
         ]
         kinds.sort(key=lambda pair: -pair[1].confidence)
         return [Mistake(kind, each.case, each.ranking, each.box) for kind, each in kinds]
+
+    def trials(self) -> list[Trial]:
+        """Return a trial for each crop."""
+        return [each.as_trial() for each in self.outcomes]
 
     def _showing(self, kind: Kind) -> list[Outcome]:
         """Return the outcomes of the crops whose possible meanings are all of this kind."""

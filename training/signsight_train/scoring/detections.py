@@ -19,9 +19,11 @@ from signsight_train.scoring.figures import (
     ClassScore,
     ConfidenceAndCorrectness,
     Figures,
+    GivenAnswer,
     Mistake,
     Ranking,
     ScoredSet,
+    Trial,
     WeakClass,
     calibration_error,
     class_score,
@@ -54,6 +56,10 @@ class Detection(NamedTuple):
     def confidence(self) -> float:
         """The probability of the top-1 class."""
         return self.ranking[0][1]
+
+    def as_answer(self) -> GivenAnswer:
+        """Return the top-1 class with its probability and box."""
+        return GivenAnswer(self.predicted, self.confidence, self.box)
 
 
 class GroundTruth(NamedTuple):
@@ -97,6 +103,7 @@ class ScoredScenes(ScoredSet):
     _signs: list[_JudgedSign] = field(default_factory=list)
     _detections: list[_JudgedDetection] = field(default_factory=list)
     _mistakes: list[Mistake] = field(default_factory=list)
+    _trials: list[Trial] = field(default_factory=list)
 
     def add(
         self,
@@ -136,6 +143,16 @@ class ScoredScenes(ScoredSet):
             _JudgedSign(t.labels, t not in missed, _confidence_and_correctness(t, found))
             for t in truths
         ]
+        named = [each for each in found if each.recognized]
+        self._trials += [_sign_trial(file, truth, truth not in missed, named) for truth in truths]
+        # A wrong name on an annotated sign is in that sign's trial, so it is no false alarm too.
+        alarms = [
+            each.as_answer()
+            for each in named
+            if self._is_false_positive(each, ignored)
+            and not any(_overlaps(t, each) for t in truths)
+        ]
+        self._trials.append(Trial.of_false_alarms(Case(file, UNKNOWN), alarms))
 
     def figures(self) -> Figures:
         """Return recall, precision, mAP and calibration error over all photos."""
@@ -161,6 +178,10 @@ class ScoredScenes(ScoredSet):
     def mistakes(self) -> list[Mistake]:
         """Return the false positives and the missed signs, the most confident first."""
         return sorted(self._mistakes, key=lambda each: -each.ranking[0][1] if each.ranking else 0)
+
+    def trials(self) -> list[Trial]:
+        """Return a trial for each annotated sign, and one for each photo's false alarms."""
+        return self._trials
 
     def _figures(self, signs: list[_JudgedSign], detections: list[_JudgedDetection]) -> Figures:
         """Compute the detection metrics from these matched signs and detections."""
@@ -224,6 +245,16 @@ def _confidence_and_correctness(
     """Return the confidence and correctness of the first detection that overlaps `truth`."""
     answers = (each for each in found if _overlaps(truth, each))
     return next(((each.confidence, each.predicted in truth.labels) for each in answers), None)
+
+
+def _sign_trial(file: Path, truth: GroundTruth, is_hit: bool, named: list[Detection]) -> Trial:
+    """Describe how an annotated sign was named. `named` are the recognized detections."""
+    answers = [
+        each.as_answer()
+        for each in named
+        if _overlaps(truth, each) and (each.predicted in truth.labels) == is_hit
+    ]
+    return Trial(Case(file, truth.labels[0], truth.labels), truth.box, True, is_hit, answers[:1])
 
 
 def _false_box(file: Path, found: Detection, truths: list[GroundTruth]) -> Mistake:

@@ -9,8 +9,8 @@ from signsight.model.results.schema import Result
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import Case
-from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
-from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of
+from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, Trial, share
+from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of, recognized_in
 
 # Smallest size, in pixels (the square root of the area), at which `evaluate` also runs detection on
 # a sign-free picture to count false positives. A smaller picture is taken for a crop, and is only
@@ -37,6 +37,10 @@ class ScoredEmptyPhotos(ScoredSet):
         """Return every detection as a mistake, the most confident first."""
         mistakes = [_mistake(case, sign) for case, signs in self.found for sign in signs]
         return sorted(mistakes, key=lambda each: -each.ranking[0][1])
+
+    def trials(self) -> list[Trial]:
+        """Return each photo's recognized detections as its false alarms."""
+        return [Trial.of_false_alarms(case, recognized_in(signs)) for case, signs in self.found]
 
 
 def is_photo(case: Case) -> bool:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -37,6 +37,41 @@ class Mistake(NamedTuple):
     box: Box | None
     expected: str = ""  # The true text of the sign, where OCR is scored.
     said: str = ""  # The text that the model read.
+
+
+class GivenAnswer(NamedTuple):
+    """A name or a reading that a model gave with enough confidence to report it."""
+
+    label: int  # UNKNOWN for a reading without a class.
+    probability: float
+    box: Box | None
+    text: str = ""  # The text that the model read, where OCR is scored.
+
+
+class Trial(NamedTuple):
+    """What a model said about one sign, or the false alarms that it gave in one picture."""
+
+    case: Case  # The picture and the sign's true class.
+    box: Box | None  # The sign's annotated box, if the picture is a scene.
+    shows_sign: bool  # If False, `answers` are false alarms.
+    is_right: bool
+    answers: list[GivenAnswer]  # Empty if the model named nothing.
+    expected: str = ""  # The true text of the sign, where OCR is scored.
+
+    @property
+    def errors(self) -> int:
+        """The number of wrong names or false alarms."""
+        return 0 if self.is_right else len(self.answers)
+
+    @property
+    def grade(self) -> int:
+        """1 for a right answer, 0 for none, and less for each error."""
+        return self.is_right - self.errors
+
+    @classmethod
+    def of_false_alarms(cls, case: Case, alarms: list[GivenAnswer]) -> Self:
+        """Make the trial of a picture in which only false alarms are counted."""
+        return cls(case, None, False, False, alarms)
 
 
 class ClassScore(NamedTuple):
@@ -70,6 +105,10 @@ class ScoredSet(ABC):
     @abstractmethod
     def mistakes(self) -> list[Mistake]:
         """Return every wrong or missing answer, the most confident first."""
+
+    @abstractmethod
+    def trials(self) -> list[Trial]:
+        """Return the result for each sign and picture, to be paired with another model's."""
 
     def figures_of(self, labels: Collection[int]) -> Figures:
         """Return the metrics of the classes in `labels`, or {} if the set has no class labels."""

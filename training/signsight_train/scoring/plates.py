@@ -14,9 +14,15 @@ from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.datasets.scenes import Plate
 from signsight_train.scoring.detections import MIN_MATCH_IOU
-from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
+from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, Trial, share
 from signsight_train.scoring.predictors import ranking_of
-from signsight_train.scoring.readings import Verdict, format_reading, judge_reading, reading_in
+from signsight_train.scoring.readings import (
+    Verdict,
+    format_reading,
+    given_answer,
+    judge_reading,
+    reading_in,
+)
 
 Answer = TypeVar("Answer", bound=SignOrPlate)
 
@@ -44,6 +50,13 @@ class _Outcome(NamedTuple):
         if self.is_left_out_of_rule:
             return "plate left out of osm_tags"
         return "plate not named or read" if self.answer else "plate not attached"
+
+    def as_trial(self) -> Trial:
+        """Return the outcome as a trial."""
+        is_answered = self.verdict != Verdict.UNREAD
+        answers = [given_answer(self.answer)] if self.answer and is_answered else []
+        is_right, text = self.verdict == Verdict.RIGHT, format_reading(self.plate.reading)
+        return Trial(self.case, self.plate.box, True, is_right, answers, text)
 
 
 @dataclass
@@ -86,6 +99,10 @@ class ScoredPlates(ScoredSet):
             for each in self._outcomes
             if each.verdict != Verdict.RIGHT
         ]
+
+    def trials(self) -> list[Trial]:
+        """Return a trial for each plate below a recognized sign."""
+        return [each.as_trial() for each in self._outcomes]
 
 
 def _figures(outcomes: list[_Outcome]) -> Figures:

@@ -6,7 +6,7 @@ scoring code measures the library and a deployment.
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from http.client import HTTPException
 from typing import Any, Protocol, TypeVar
 from urllib.error import HTTPError
@@ -15,11 +15,12 @@ from urllib.request import Request, urlopen
 
 from signsight import InputError, Model
 from signsight.model.results.schema import Result, SignOrPlate
+from signsight.primitives.box import Box
 from signsight.settings import load_settings
 from signsight_train.console import in_parallel
 from signsight_train.datasets.dataset import Case
 from signsight_train.errors import TrainingError
-from signsight_train.scoring.figures import Ranking
+from signsight_train.scoring.figures import GivenAnswer, Ranking
 from signsight_train.skips import skip
 
 Answer = TypeVar("Answer")
@@ -141,6 +142,12 @@ def answers_to(
 def ranking_of(answer: SignOrPlate) -> Ranking:
     """Return an answer's predictions as (class id, probability), the likeliest first."""
     return [(each["class_id"], each["probability"]) for each in answer["predictions"]]
+
+
+def recognized_in(results: Iterable[SignOrPlate]) -> list[GivenAnswer]:
+    """Return the top-1 class and the box of each result that is recognized."""
+    named = (each for each in results if each["recognized"])
+    return [GivenAnswer(*ranking_of(each)[0], Box(**each["box"])) for each in named]
 
 
 def _as_header_value(key: str) -> str:

@@ -15,7 +15,7 @@ from signsight.model.results.schema import Result, SignOrPlate
 from signsight.primitives.box import Box
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.datasets.formats.readings import Transcript
-from signsight_train.scoring.figures import Figures, Mistake, ScoredSet, share
+from signsight_train.scoring.figures import Figures, GivenAnswer, Mistake, ScoredSet, Trial, share
 from signsight_train.scoring.predictors import Predictor, answers_to, ranking_of
 
 # Most pictures on which `evaluate` measures the time that OCR adds. Each needs two further
@@ -41,6 +41,13 @@ class _Attempt(NamedTuple):
     def verdict(self) -> Verdict:
         """Whether the answer's reading is right, wrong or missing."""
         return judge_reading(self.truth.reading, self.answer)
+
+    def as_trial(self) -> Trial:
+        """Return the attempt as a trial. A reading of an illegible sign is a false alarm."""
+        case, truth = Case(self.truth.file, UNKNOWN), self.truth.reading
+        answers = [] if self.verdict == Verdict.UNREAD else [given_answer(self.answer)]
+        is_right = self.verdict == Verdict.RIGHT
+        return Trial(case, None, bool(truth), is_right, answers, format_reading(truth))
 
 
 @dataclass
@@ -82,6 +89,10 @@ class ScoredReadings(ScoredSet):
             )
             for each in failed
         ]
+
+    def trials(self) -> list[Trial]:
+        """Return a trial for each transcribed crop."""
+        return [each.as_trial() for each in self.attempts]
 
 
 def score_readings(
@@ -125,6 +136,13 @@ def judge_reading(truth: Reading, answer: SignOrPlate) -> Verdict:
 def reading_in(answer: SignOrPlate) -> Reading:
     """Return the OCR fields of a result as a Reading, which is falsy if nothing was read."""
     return Reading(answer.get("text"), answer.get("value"), answer.get("unit"), answer.get("hours"))
+
+
+def given_answer(answer: SignOrPlate) -> GivenAnswer:
+    """Return what a result says: its class if that is recognized, and its reading."""
+    label, probability = ranking_of(answer)[0]
+    text = format_reading(reading_in(answer))
+    return GivenAnswer(label if answer["recognized"] else UNKNOWN, probability, None, text)
 
 
 def format_reading(reading: Reading) -> str:
