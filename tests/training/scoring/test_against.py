@@ -10,15 +10,18 @@ import numpy as np
 import pytest
 
 import signsight
+from signsight import Box
 from signsight.model.presets import Preset
 from signsight_train.commands.evaluate import Evaluation, evaluate
 from signsight_train.commands.fit_scores import score_trained
 from signsight_train.commands.run import Run, load_recipe_and_parent
 from signsight_train.datasets.dataset import Case, Dataset, Sample
+from signsight_train.datasets.scenes import Scene, Scenes
 from signsight_train.datasets.sources import Sources
 from signsight_train.errors import TrainingError
 from signsight_train.networks.parent import ParentModel
 from signsight_train.scoring.paired.baseline import Baseline
+from signsight_train.scoring.selection import Selection
 from tests.support import LIMITS, NO_ENTRY, SPEED_50, STOP, YIELD, crop, model_copy, photo, run
 
 SIDES = range(60, 100, 5)
@@ -165,6 +168,8 @@ def test_unlabelled_pictures_list_the_changed_answers(tmp_path, compared, model,
             ("changed", "No entry", "Stop"),
         ]
     assert (tmp_path / "out/report.html").read_text().count('<img class="picture"') == 2
+    with pytest.raises(TrainingError, match="need labels"):
+        compared(damaged, model, data, selection=Selection(only=["Stop"]))
 
 
 def test_a_model_agrees_with_itself_on_signs_with_plates(tmp_path, compared, stvo):
@@ -199,12 +204,16 @@ def test_a_fine_tune_is_compared_only_on_pictures_it_did_not_train_on(
         replayed=[sample("stop", NO_ENTRY, side) for side in SIDES],
     )
     test = [Case(seen.pixels, YIELD, name="copy"), Case(write(tmp_path / "other.png"), YIELD)]
+    # The first two photos are Roboflow's copies of one.
+    files = (write(tmp_path / f"{name}.png") for name in ("a.rf.1", "a.rf.2", "b", "c"))
+    original, copy, other, held_out = (Scene(file, [(Box(4, 4, 40, 40), YIELD)]) for file in files)
+    scenes = Scenes(damaged.classes, [original, held_out], test=[copy, other])
+    dataset = Dataset(damaged.classes, [seen], test=test, scenes=scenes)
     settings = Run(recipe, Sources([]), "changed", "", parent)
-    _, comparison = score_trained(
-        damaged, settings, trained, Dataset(damaged.classes, [seen], test=test), []
-    )
-    sizes = {each.name: len(each.signs.pairs) for each in comparison.sets}
-    validation = {} if refit_epochs else {"validation": 1}
-    assert sizes == validation | {"test": 1, "old_classes_made_up": len(SIDES)}
-    assert "synthetic" in comparison.sets[-1].about
+    _, comparison = score_trained(damaged, settings, trained, dataset, [held_out])
+    sets = {each.name: each for each in comparison.sets}
+    validation = {} if refit_epochs else {"validation": 1, "validation_scenes": 1}
+    expected = validation | {"test": 1, "test_scenes": 1, "old_classes_made_up": len(SIDES)}
+    assert {name: len(each.signs.pairs) for name, each in sets.items()} == expected
+    assert "synthetic" in sets["old_classes_made_up"].about
     assert comparison.has_regressed

@@ -152,6 +152,8 @@ class _Scorer:
         if scenes := read_boxes(path):
             self._add_scenes(name, scenes, path)
         elif self.comparison and is_unlabelled(path):
+            if self._selection.part or self._selection.only or self._task.codes:
+                raise TrainingError(f"--part, --only and --codes need labels, but {path} has none.")
             self.add_unlabelled(name, path)
         else:
             options = self._selection, self._country, self._task.codes, self._id_count

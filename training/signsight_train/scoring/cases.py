@@ -137,7 +137,8 @@ def is_unlabelled(path: Path) -> bool:
     folders = {file.parent for file in picture_files(path)}
     # A ZIP file of a folder unpacks with that folder around its pictures.
     is_archive = path.suffix.casefold() == ".zip"
-    return folders == {path} or (is_archive and folders == {path / path.stem})
+    is_loose = folders == {path} or (is_archive and folders == {path / path.stem})
+    return is_loose and not read_pickled(path)
 
 
 def negative_cases(path: Path) -> list[Case]:
