@@ -32,7 +32,7 @@ from signsight_train.decision.examples import Examples, examples_in
 _L2_PENALTIES = np.array([10, 100, 100, 0.3])
 # Amounts, in logits, that are subtracted on trial from the fitted bias of the gate (the logistic
 # regression that accepts or rejects a detection), to cut false positives.
-_BIAS_SHIFTS = (0.0, 0.3, 0.6, 0.9, 1.2)
+_BIAS_SHIFTS = (0.0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.1, 2.4)
 # When the gate (the logistic regression that accepts or rejects a detection) is made stricter, it
 # must keep this fraction of the correctly recognized validation signs, unless too many photos
 # without signs still get a false positive.
