@@ -1,5 +1,5 @@
-# Builds every file in models/ from the downloaded data and from random weights: `world`, `gtsrb`
-# and the plate finder that they share. `make models` runs this file; docs/training.md describes it.
+# Builds `world`, `gtsrb` and the plate finder that they share, from the downloaded data and from
+# random weights. `make models` runs this file; docs/training.md describes it.
 #
 # A classifier learns to reject a locator's false positives. So that it need not wait for the real
 # locator, it gets those of a briefly trained draft. The real one is put in when both are finished.
@@ -68,9 +68,9 @@ GERMAN_SETS := --data $(DATA)/gtsign --data $(DATA)/gtsrb --data $(DATA)/gtsdb \
 	--negatives $(DATA)/coco-photos --negatives $(DATA)/cifar-100
 evaluate = $(TRAIN) evaluate $(2) --out $(OUT)/scores/$*/$(1)
 gtsrb_SCORING = $(call evaluate,gtsrb,--model gtsrb $(GERMAN_SETS))
-world_SCORING = $(call evaluate,stvo,--model stvo $(GERMAN_SETS)) \
-	&& $(call evaluate,world-FR,--model world --country FR --data $(DATA)/france) \
-	&& $(call evaluate,world-CN,--model world --country CN --data $(DATA)/china)
+world_SCORING = $(call evaluate,DE,--model world --country DE $(GERMAN_SETS)) \
+	&& $(call evaluate,FR,--model world --country FR --data $(DATA)/france) \
+	&& $(call evaluate,CN,--model world --country CN --data $(DATA)/china)
 
 models/plate_finder/plate_finder.onnx: $(OUT)/plate_finder/plate_finder.onnx
 	cp $< $@
