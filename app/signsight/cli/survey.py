@@ -62,7 +62,7 @@ def survey(
     ] = False,
     model: Annotated[
         str | None,
-        typer.Option(help="A model's name.", show_default="world"),
+        typer.Option(help="A model's name.", show_default="stvo in Germany, world elsewhere"),
     ] = None,
     model_dir: Annotated[Path | None, typer.Option(help="A model folder.")] = None,
     workers: Annotated[

@@ -59,7 +59,8 @@ def survey(
         inputs: Videos, geotagged photos or folders of them, as one path or several.
         gps: GPX, NMEA, FIT, TCX or KML tracks. By default, a track beside a video or inside it
             is used.
-        model: A loaded model, a shipped model's name or a model folder. The default is `world`.
+        model: A loaded model, a shipped model's name or a model folder. The default is `stvo` in
+            Germany or without GPS, and `world` elsewhere.
         out: A folder for signs.geojson, signs.csv, limits.geojson, review.html and the crops.
             Without it, nothing is written.
         previous: An earlier survey's file or folder, or an export of OpenStreetMap's signs. Each

@@ -12,7 +12,6 @@ from typing import Any
 
 from signsight.errors import InputError, ModelError
 from signsight.model.model import Model
-from signsight.runtime.shipped import WORLD
 from signsight.surveying.comparison.previous import last_reviewed, read_previous
 from signsight.surveying.comparison.reconcile import reconcile
 from signsight.surveying.continuation.handover import next_state, take_over_clock, take_over_lens
@@ -24,6 +23,7 @@ from signsight.surveying.gps.files import read_tracks
 from signsight.surveying.gps.track import by_vehicle
 from signsight.surveying.ingest.clips import Clip, chains, read_clips
 from signsight.surveying.ingest.inputs import find_inputs
+from signsight.surveying.ingest.model_choice import default_model
 from signsight.surveying.ingest.mounting import turn_upright, upside_down_photos
 from signsight.surveying.ingest.photo_drives import ScannedPhoto, photo_drives
 from signsight.surveying.ingest.video_drives import ScannedClip, timelapse_speedup, video_drives
@@ -72,7 +72,7 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
     tracks = by_vehicle(track for file in options.gps for track in read_tracks(file, note))
     clips = read_clips(files, tracks, options, reporter, state.course.end if state.course else None)
     take_over_clock(state, clips)
-    model = load(WORLD)
+    model = load(default_model(options.country, clips, files.photos, tracks))
     if not model.has_locator:
         raise ModelError(f"The model {model.name} has no locator, so it cannot search a scene.")
     with staging_dir(out) if out else nullcontext() as staging:
