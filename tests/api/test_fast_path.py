@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated
 
@@ -50,7 +51,9 @@ def post(app, path="/predict", **options):
         async with httpx.AsyncClient(transport=transport, base_url="http://test") as client:
             return await client.post(path, **options)
 
-    return asyncio.run(send())
+    # Playwright leaves an event loop running in the main thread, if a browser test came first.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, send()).result()
 
 
 def picture_router(on_router=(), on_route=()):

@@ -5,6 +5,7 @@ import io
 import random
 import re
 import shutil
+from itertools import product
 
 import pytest
 from PIL import Image, ImageDraw, ImageOps
@@ -16,7 +17,7 @@ from signsight.reading.ocr.engine import Ocr
 from signsight.reading.ocr.keys import lookup_key
 from signsight.reading.zones import check_zone
 from signsight.runtime.shipped import shipped_model
-from tests.reading.drawn import bicycle, lettered, pole, ring, seen, star, write
+from tests.reading.drawn import bicycle, lettered, pole, ring, seen, star, town, write
 
 NO_VEHICLES, FIFTY = ring(), ring("50")
 
@@ -227,6 +228,29 @@ def test_no_drawn_pole_gets_a_false_rule(client, test_data):
         assert (one.status_code, every.status_code) == (200, 200), row["file"]
         said = [line for sign in (one.json(), *every.json()["signs"]) for line in statements(sign)]
         assert not [line for line in said if row["never"] and re.search(row["never"], line)]
+
+
+def test_world_gives_no_false_rule_where_that_takes_good_weights(world, test_data):
+    folder = test_data / "false-rules"
+    with (folder / "expected.csv").open(encoding="utf-8") as table:
+        rows = [row for row in csv.DictReader(table) if row["needs"] == "weights"]
+    assert len(rows) == 7
+    for row, country in product(rows, (None, "DE", "FR")):
+        signs = world.detect(folder / row["file"], country=country)
+        said = [line for sign in signs for line in statements(sign.to_dict())]
+        assert not [line for line in said if re.search(row["never"], line)], (row["file"], country)
+
+
+def test_a_direction_board_contains_the_signs_that_it_shows(world, test_data):
+    (board,) = world.detect(test_data / "false-rules/board.jpg", country="DE")
+    shown = {(each.predictions[0].meaning, each.rule) for each in board.contains}
+    assert shown == {("no_lorries", None), ("height_limit", None)}
+
+
+@pytest.mark.xfail(strict=True, reason="It misses such signs, or takes them for yellow boards.")
+def test_world_names_a_german_town_sign(world):
+    signs = world.detect(pole(town("Altheim", "Kreis Gotha", heights=(90, 50))), country="DE")
+    assert [each.predictions[0].meaning for each in signs] == ["town_entrance"]
 
 
 def test_a_plate_that_the_picture_cuts_off_is_not_understood(stvo):

@@ -27,7 +27,11 @@ def planned(out, *settings):
 def test_each_model_is_built_from_random_weights_and_downloaded_data(tmp_path):
     steps = planned(tmp_path)
     assert steps.pop("plate_finder")["scenes"] == Path("data/gtsdb")
-    assert steps.keys() == {"gtsrb", "gtsrb-locator", "world", "world-locator"}
+    assert steps.keys() == {
+        f"{name}{step}"
+        for name in ("gtsrb", "world")
+        for step in ("", "-locator", "-draft-locator")
+    }
     for step in steps.values():
         assert step["start"] is None
         for path in (*step["data"], *step["negatives"], *(step["countries"] or ()), step["scenes"]):
@@ -36,12 +40,12 @@ def test_each_model_is_built_from_random_weights_and_downloaded_data(tmp_path):
         recipe = load_recipe(steps[name]["recipe"])
         assert recipe.pretrained is None
         assert recipe == load_recipe(name, dict(map(parse_setting, steps[name]["changes"])))
-        assert steps[name]["locator"] == str(tmp_path / f"{name}-locator")
+        assert steps[name]["locator"] == str(tmp_path / f"{name}-draft-locator")
 
 
 def test_gtsrb_never_trains_on_the_share_alike_data(tmp_path):
     steps = planned(tmp_path)
-    for name in ("gtsrb", "gtsrb-locator"):
+    for name in ("gtsrb", "gtsrb-locator", "gtsrb-draft-locator"):
         assert [Path(each).name for each in steps[name]["data"]] == ["gtsrb"]
 
 
@@ -55,7 +59,11 @@ def test_one_setting_shortens_every_step(tmp_path):
 
 
 def test_a_finished_step_is_not_run_again(tmp_path):
-    for file in ("world-locator/locator.json", "gtsrb-locator/locator.json", "gtsrb/metrics.json"):
-        (tmp_path / file).parent.mkdir()
+    locators = ("world", "world-draft", "gtsrb", "gtsrb-draft")
+    for file in (
+        *(f"{name}-locator/locator.json" for name in locators),
+        "draft/gtsrb/metrics.json",
+    ):
+        (tmp_path / file).parent.mkdir(parents=True)
         (tmp_path / file).touch()
     assert planned(tmp_path).keys() == {"world", "plate_finder"}

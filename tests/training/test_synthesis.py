@@ -70,7 +70,7 @@ def test_a_class_with_few_photos_gets_no_picture_that_would_show_them():
 def test_a_sign_of_seven_pixels_and_its_plate_each_have_a_cell():
     sign, plate = Box(16.5, 16.5, 7, 7), Box(15, 25, 10, 5)
     cells = targets([sign, plate], [], 64)
-    sides = np.exp(cells[cells[..., 0] == 1][:, 3:]) * 8
+    sides = np.exp(cells[cells[..., 0] == 1][:, 3:5]) * 8
     assert sides.round().tolist() == [[7, 7], [10, 5]]
 
 

@@ -10,11 +10,12 @@ from signsight.catalogue import class_with
 from signsight.catalogue.wording import name_of
 from signsight.surveying.output import review
 from signsight.translation import LANGUAGES, messages
+from tests.support import ROOT
 from tests.survey.inventory.street import face, found, survey
 from tests.translation.checks import TRANSLATED, faults_in
 from tests.web.review.reviewer import DESKTOP, PHONE, STREET, rewrite_page, stretches
 from tests.web.review.test_typing import REFUSED, parsed
-from tests.web.texts import source_texts
+from tests.web.texts import script_texts, source_texts
 
 SOURCE = Path(review.__file__).parent
 DOCS = Path(__file__).parents[3] / "docs"
@@ -35,7 +36,8 @@ def name(meaning, lang, country="DE"):
 
 
 def test_every_text_is_translated_into_every_language():
-    assert faults_in("review", source_texts(SOURCE)) == []
+    shared = script_texts(ROOT / "app/signsight/web/language/limits.js")
+    assert faults_in("review", {*source_texts(SOURCE), *shared}) == []
 
 
 def test_every_reason_for_review_in_the_manual_is_translated():

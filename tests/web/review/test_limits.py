@@ -64,7 +64,7 @@ def test_a_sign_can_be_placed_on_a_coloured_stretch(page):
 
 def test_every_basis_of_a_limit_has_words(reviewer):
     unworded = "({ basisOf }, all) => all.filter((basis) => !basisOf({ basis }))"
-    assert reviewer.call("language/reasons.js", unworded, list(get_args(Basis))) == []
+    assert reviewer.call("language/limits.js", unworded, list(get_args(Basis))) == []
 
 
 def test_a_survey_without_limits_has_no_legend(reviewer):

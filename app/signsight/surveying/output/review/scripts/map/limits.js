@@ -3,7 +3,7 @@
 // dashed, and the legend can hide each limit.
 
 import { inEachLanguage, t } from "../language/choice.js";
-import { basisOf, conditionInWords } from "../language/reasons.js";
+import { basisOf, conditionInWords } from "../../../../../web/language/limits.js";
 import { dotted, figure, signNumber } from "../language/wording.js";
 import { limits } from "../state/survey.js";
 import { byId, element } from "../widgets.js";
