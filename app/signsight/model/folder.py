@@ -77,7 +77,7 @@ class ModelFolder:
     """
 
     def __init__(self, path: Path, on_demand: bool = False) -> None:
-        self.path = path
+        self.path, self.on_demand = path, on_demand
         self.manifest = self._manifest()
         self.output_count = len(self.manifest.classes)
         files = (file.relative_to(path).as_posix() for file in (path / PICTURES).rglob("*.png"))

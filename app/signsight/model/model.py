@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -33,7 +33,7 @@ from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 from signsight.reading.ocr.engine import Ocr
-from signsight.runtime.session import Provider, Session
+from signsight.runtime.session import Network, Provider, Session
 from signsight.runtime.shipped import SHIPPED, WORLD
 from signsight.translation import checked_language
 
@@ -113,7 +113,7 @@ class Model:
         classifier, locator = Classifier(session, self.manifest), None
         if self.has_locator:
             networks = filter(folder.has, (LOCATOR, REFINER))
-            locator = Locator(*(_session(folder, n, self.provider, threads) for n in networks))
+            locator = Locator(*(_network(folder, n, self.provider, threads) for n in networks))
         resources = ReadingResources(Ocr(self.provider, threads), classifier, folder.picture)
         self.pipeline = Pipeline(
             classifier, locator, PlateFinder(self.provider, threads), resources, self.manifest
@@ -414,6 +414,12 @@ def _session(folder: ModelFolder, network: str, provider: Provider, threads: int
     # The proposal network frees its buffers, which would stay as large as the largest picture.
     keep_buffers, twin = network != LOCATOR, folder.fp32_twin(network)
     return Session(folder.read(network), provider, keep_buffers, twin, threads)
+
+
+def _network(folder: ModelFolder, network: str, provider: Provider, threads: int) -> Network:
+    """Return one of the folder's networks. If the folder is read on demand, it starts when used."""
+    session = cache(partial(_session, folder, network, provider, threads))
+    return (lambda batch: session()(batch)) if folder.on_demand else session()
 
 
 def _client_box(numbers: Sequence[float], picture: Picture) -> Box:
