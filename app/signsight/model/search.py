@@ -22,7 +22,7 @@ MIN_SIZE_PER_LEVEL = 17
 
 # A picture whose longer side has at most this many pixels may be a tight crop of one sign, so it is
 # first classified whole.
-_MAX_CROP_SIDE = 256
+MAX_CROP_SIDE = 256
 # The picture's short side, in pixels, at the two pyramid levels of the sign detector's cheap first
 # pass. At 64, even a sign that fills the picture is small enough to be detected.
 _COARSE_SIDES = (160, 64)
@@ -126,7 +126,7 @@ class Search(NamedTuple):
 
 def may_be_crop(picture: Picture) -> bool:
     """Tell whether the picture is small enough to be a client's crop of a single sign."""
-    return max(picture.bounds.width, picture.bounds.height) <= _MAX_CROP_SIDE
+    return max(picture.bounds.width, picture.bounds.height) <= MAX_CROP_SIDE
 
 
 def _scale_for(bounds: Box, short_side: int) -> float:

@@ -101,7 +101,7 @@ class ScoredPlates(ScoredSet):
         ]
 
     def trials(self) -> list[Trial]:
-        """Return a trial for each plate below a recognized sign."""
+        """Return each supplementary plate's outcome, in the form that compares two models."""
         return [each.as_trial() for each in self._outcomes]
 
 

@@ -93,7 +93,7 @@ def paint_direction_board(canvas: Pixels, sign: Box, rng: Rng) -> Box:
             fill(canvas, road.intersection(board.grown(0.9)), ink)
     for number in range(rng.randint(2, 5)):
         across, down = (rng.choice((-1, 1)) * rng.uniform(*each) for each in _WORD_OFFSET_RANGES)
-        if not number:  # The first name stands beside the sign, where the board has more room.
+        if not number:  # The first place name goes beside the sign, on the board's wider side.
             across, down = math.copysign(across, right - left), rng.spread(0.6)
         word = Box.around(x, y, 1.8 * sign.size, rng.uniform(0.35, 0.6) * sign.size)
         word = word.moved(across * sign.size, down * sign.size).intersection(board.grown(0.94))

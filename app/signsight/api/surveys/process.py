@@ -36,7 +36,7 @@ _KILLED = "The survey's process was killed, perhaps for lack of memory. Try agai
 
 
 class SurveyProcess:
-    """A running survey, as its worker sees it."""
+    """The server worker's handle on the child process that runs one survey."""
 
     def __init__(
         self, process: subprocess.Popen[bytes], reader: asyncio.StreamReader, stall_timeout: float

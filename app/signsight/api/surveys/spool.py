@@ -129,7 +129,7 @@ class Spool:
         self._disk.grow(self._claim, needed - self._claim.amount)
 
     def _free(self) -> None:
-        """Free the files, which for large ones takes a while, and the memory that they passed."""
+        """Close the uploads' temporary files, which can be slow, and release freed heap memory."""
         with suppress(OSError):  # Closing a file tries again to write what a full disk refused.
             self._open_files.close()
         release_freed_memory()

@@ -48,7 +48,9 @@ class Phrasebook(TypedDict):
 
     locale: str  # A language tag for Babel and for JavaScript's Intl.
     messages: dict[str, str]  # The translations, keyed as `translation.messages` keys them.
-    units: dict[str, str]  # A template such as "{value} %" for each unit. Intl lacks the tonne.
+    # The format string of each unit of measure, such as "{value} %". The pages use these too,
+    # because JavaScript's Intl.NumberFormat cannot format tonnes.
+    units: dict[str, str]
 
 
 def phrasebook(lang: str) -> Phrasebook:

@@ -18,7 +18,8 @@ from signsight.surveying.tracking.observations import Observation, searched_widt
 _MIN_CLOSE_CLARITY = 200
 # A sighting's evidence sums up this many of its best views, which are as many as OCR reads.
 _EVIDENCE_VIEWS = 4
-# A sighting keeps the probabilities of at most this many meanings, which bounds a state's size.
+# A sighting (one pass of one sign) keeps the probabilities of at most this many sign meanings. That
+# bounds the size of the `state` string, which carries sightings on to the next clip.
 _MAX_MEANINGS = 3
 
 

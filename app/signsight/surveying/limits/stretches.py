@@ -210,7 +210,7 @@ def _changes(
 
 def _spans(leg: Leg, changes: list[tuple[float, Situation]], vehicle: Vehicle) -> Iterator[_Span]:
     """Evaluate each situation of a leg. One with hours is evaluated again at each whole minute."""
-    # A vehicle that stands at the leg's start has the same reading at many times.
+    # If the vehicle waits at the leg's start, that distance maps to many times, so take the first.
     starts = [leg.time_at(at) if at > leg.metres[0] else leg.times[0] for at, _ in changes]
     for (_, situation), start, end in zip(
         changes, starts, [*starts[1:], leg.times[-1]], strict=True

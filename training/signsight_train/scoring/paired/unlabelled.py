@@ -6,16 +6,13 @@ Nobody knows which model is right there, so these changes are listed and never j
 from dataclasses import dataclass
 from functools import partial
 
+from signsight.model.search import MAX_CROP_SIDE
 from signsight.picture.picture import Picture
 from signsight_train.datasets.dataset import Case
 from signsight_train.scoring.detections import detections_in
 from signsight_train.scoring.figures import GivenAnswer, Trial
 from signsight_train.scoring.paired.changes import Pair, answer_at
 from signsight_train.scoring.predictors import Predictor, answers_to, recognized_in
-
-# Longest side, in pixels, of a picture that is taken for a crop of one sign, as `predict` takes it.
-# A larger picture is searched for all its signs.
-_MAX_CROP_SIDE = 256
 
 
 @dataclass
@@ -48,7 +45,7 @@ def _matched_answers(
 ) -> list[tuple[list[GivenAnswer], list[GivenAnswer]]]:
     """Return both models' answers for each sign. A list is empty if its model named nothing."""
     frame = Picture(data).bounds
-    if max(frame.width, frame.height) <= _MAX_CROP_SIDE:
+    if max(frame.width, frame.height) <= MAX_CROP_SIDE:
         return [(recognized_in([old.predict(data)]), recognized_in([new.predict(data)]))]
     before, after = (
         [each.as_answer() for each in detections_in(model.detect(data), frame) if each.recognized]

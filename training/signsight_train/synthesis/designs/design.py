@@ -111,7 +111,7 @@ class Design:
 
     @cached_property
     def _has_red_rim(self) -> bool:
-        """Whether the design has any red, which a yellow diamond or an American limit has not."""
+        """Whether the drawing has red pixels. Yellow diamonds and US speed limits have none."""
         return bool(_is_red(self.rgba).any())
 
     @property
