@@ -29,8 +29,8 @@ gtsrb_SOURCES := --data $(DATA)/gtsrb $(SHARED)
 world_SOURCES := --data $(DATA)/gtsign $(gtsrb_SOURCES) \
 	--countries $(DATA)/countries --countries $(DATA)/countries/world --abroad $(DATA)/abroad
 gtsrb_DESIGN := --light
-gtsrb_LOCATOR_EPOCHS := 16
-world_LOCATOR_EPOCHS := 11
+gtsrb_LOCATOR_EPOCHS := --epochs 11 --refiner-epochs 9
+world_LOCATOR_EPOCHS := --epochs 14 --refiner-epochs 10
 # The gate of `world` is also fitted on phone photos.
 world_VALIDATION := --data $(DATA)/france
 
@@ -49,7 +49,7 @@ $(OUT)/draft/%/metrics.json: $(OUT)/%-draft-locator/locator.json
 		--locator $(<D) --out $(@D) --replace $(LOGGED)
 
 $(OUT)/%-locator/locator.json: | $(OUT)
-	$(TRAIN) fit-locator $($*_SOURCES) $($*_DESIGN) --epochs $($*_LOCATOR_EPOCHS) \
+	$(TRAIN) fit-locator $($*_SOURCES) $($*_DESIGN) $($*_LOCATOR_EPOCHS) \
 		--steps $(call scaled,2500) --out $(@D) $(LOGGED)
 
 $(OUT)/%/model.json: $(OUT)/draft/%/metrics.json $(OUT)/%-locator/locator.json

@@ -12,7 +12,7 @@ from signsight.primitives.arrays import Pixels
 from signsight_train.classifier.labels import Labels
 from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.training_data import TrainingData
-from signsight_train.synthesis.designs.plates import WORDINGS
+from signsight_train.synthesis.designs.plates import LETTERED
 from signsight_train.synthesis.rings import BlankRing
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import CropRenderer
@@ -24,7 +24,7 @@ from signsight_train.synthesis.stock import Stock
 _SPEED_LIMIT_PROBABILITY = 0.15
 # When the classifier's sampler is asked for a synthetic red-ring sign with a random number, this is
 # the probability that it draws a look-alike of another meaning instead, such as a minimum speed.
-_OPPOSITE_PROBABILITY = 0.4
+_OPPOSITE_PROBABILITY = 0.5
 # Probability that a synthetic training crop reuses one of the drawn signs that the classifier got
 # most wrong in the last round of hard-example mining.
 _HARD_SPRITE_PROBABILITY = 0.2
@@ -41,10 +41,9 @@ _MIN_PHOTOS_FOR_COMMON_CLASS = 20
 # cross) is chosen for the classifier's synthetic crops. Most of such a crop is background, which
 # differs every time.
 _OPEN_SHAPE_EXTRA_WEIGHT = 30
-# Extra weight, on a base of 1, with which a class of supplementary plates with varying text is
-# chosen for the classifier's synthetic crops. The photos of "days" and "hours" plates share one
-# label, so only synthetic images teach the difference.
-_TEXT_PLATE_EXTRA_WEIGHT = 10
+# Extra weight, on a base of 1, with which a class of signs with varying text is chosen for the
+# classifier's synthetic crops. It takes many texts to learn what such signs have in common.
+_LETTERED_EXTRA_WEIGHT = 10
 # Range of a sign's size, as a fraction of the crop's side, in the classifier's tightly cropped
 # synthetic crops. The range exceeds 1 because users sometimes crop into the sign's rim.
 _TIGHT_FILL_RANGE = (0.9, 1.12)
@@ -119,8 +118,8 @@ def _labels_repeated_by_weight(stock: Stock, data: TrainingData) -> list[int]:
     for label, sprites in sorted(stock.known.items()):
         is_rare = photos[label] < _MIN_PHOTOS_FOR_COMMON_CLASS
         is_open = sprites[0].is_open and not sprites[0].is_minor
-        is_worded = bool(sprites[0].meaning and sprites[0].meaning.key in WORDINGS)
+        is_worded = bool(sprites[0].meaning and sprites[0].meaning.key in LETTERED)
         weight = 1 + round(math.sqrt(countries[label])) + is_rare
-        weight += _OPEN_SHAPE_EXTRA_WEIGHT * is_open + _TEXT_PLATE_EXTRA_WEIGHT * is_worded
+        weight += _OPEN_SHAPE_EXTRA_WEIGHT * is_open + _LETTERED_EXTRA_WEIGHT * is_worded
         labels += [label] * weight
     return labels

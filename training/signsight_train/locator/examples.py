@@ -27,7 +27,14 @@ from signsight_train.locator.drawn import DrawnFrames
 from signsight_train.locator.frames import FILLED, SEARCH, Frame, Framing, batch_size
 from signsight_train.locator.targets import targets
 from signsight_train.synthesis.backgrounds import Backgrounds, Street, procedural_image
-from signsight_train.synthesis.camera import at_low_resolution, grayscale, lamplit, photograph
+from signsight_train.synthesis.camera import (
+    at_low_resolution,
+    grayscale,
+    lamplit,
+    overexposed,
+    photograph,
+    underexposed,
+)
 from signsight_train.synthesis.panels import find_design, is_bus_stop, outline_of_zone
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
@@ -82,6 +89,10 @@ _MAX_ROLL_DEGREES = 35
 # Probability that augmentation dims a whole training image for the detector and gives it the colour
 # cast of a street lamp.
 _LAMPLIGHT_PROBABILITY = 0.06
+# Probability that augmentation makes a training image for the detector very dark.
+_UNDEREXPOSURE_PROBABILITY = 0.09
+# Probability that augmentation brightens a training image for the detector until white faces clip.
+_OVEREXPOSURE_PROBABILITY = 0.06
 # Largest factor by which a sign is upsampled in the detector's 64-pixel training patches. It is a
 # little above 2, the most that inference upsamples a small sign for the second stage (the refiner).
 _MAX_PATCH_ENLARGEMENT = 2.2
@@ -184,15 +195,15 @@ class LocatorExamples:
         """Make one augmented training image with its boxes, from a source chosen by weight."""
         # Each row holds a function that makes an image, its weight, and the data that it needs.
         kinds: list[tuple[Callable[[Framing, Rng], Frame], float, object]] = [
-            (partial(self._real_patch, self._real_signs), 0.2, self._real_signs),
-            (self._patch_abroad, 0.14, self._signs_abroad),
+            (partial(self._real_patch, self._real_signs), 0.22, self._real_signs),
+            (self._patch_abroad, 0.11, self._signs_abroad),
             (partial(self._real_patch, self._real_decoys), 0.04, self._real_decoys),
             (partial(self._real_patch, self._street_alarms), 0.07, self._street_alarms),
             (partial(self._real_patch, self._photo_alarms), 0.24, self._photo_alarms),
             (self._hard_negative, 0.04, self._hard_negatives),
             (lambda framing, rng: Frame(self._no_sign(rng, framing.side)), 0.04, True),
             (self._whole_picture, 0.05, framing.is_centred and self._backgrounds.streets),
-            (self._with_crop, 0.27 if self._minor_signs else 0.12, self._crops),
+            (self._with_crop, 0.3 if self._minor_signs else 0.16, self._crops),
             (self._with_drawings, 0.33, self._drawn),
         ]
         weights = [share if source else 0 for _, share, source in kinds]
@@ -340,7 +351,7 @@ def _frame_of(
 
 
 def _as_a_phone_sees(frame: Frame, rng: Rng) -> Frame:
-    """Augment a training image at random with occluders, camera roll, lamplight and lens flaws."""
+    """Augment a training image at random with occluders, camera roll, bad light and lens flaws."""
     # An image without signs gets occluders too, or the network would take them for a sign's cue.
     for sign in frame.signs or [_central_box(frame)]:
         if sign.size > _MIN_OCCLUDED_SIGN_SIZE and rng.chance(_OCCLUSION_PROBABILITY):
@@ -349,6 +360,10 @@ def _as_a_phone_sees(frame: Frame, rng: Rng) -> Frame:
         frame = frame.rolled(rng.triangular(-_MAX_ROLL_DEGREES, _MAX_ROLL_DEGREES))
     if rng.chance(_LAMPLIGHT_PROBABILITY):
         frame.pixels = lamplit(frame.pixels, rng)
+    elif rng.chance(_UNDEREXPOSURE_PROBABILITY):
+        frame.pixels = underexposed(frame.pixels, rng)
+    elif rng.chance(_OVEREXPOSURE_PROBABILITY):
+        frame.pixels = overexposed(frame.pixels, rng)
     frame.pixels = photograph(frame.pixels, rng, harshness=0.4)
     return frame
 

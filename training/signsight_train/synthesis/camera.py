@@ -105,6 +105,12 @@ def overexposed(rgb: Pixels, rng: Rng) -> Pixels:
     return as_pixels(cv2.convertScaleAbs(rgb, None, rng.uniform(1.1, 1.9) * 255 / face_level))
 
 
+def underexposed(rgb: Pixels, rng: Rng) -> Pixels:
+    """Darken an image and lift its blacks, as a dashcam shows the shade under a bright sky."""
+    gain = rng.log_uniform(25, 90) / max(int(rgb.max()), 90)
+    return as_pixels(cv2.convertScaleAbs(rgb, None, gain, rng.uniform(0, 35)))
+
+
 def grayscale(rgb: Pixels) -> Pixels:
     """Convert an RGB image to gray, keeping three channels."""
     return as_pixels(cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))

@@ -224,6 +224,17 @@ def advertisement(rng: Rng) -> Pixels:
     return rgba
 
 
+def painted_words(rng: Rng) -> Pixels:
+    """Draw words on no board, as on a bus, a wall or a shirt. They resemble a street's name."""
+    mask = lettering.word(rng)
+    height = min(max(round(_CANVAS_SIDE * len(mask) / mask.shape[1]), 12), 40)
+    ink = rng.choice((rng.gray(0, 50), rng.gray(200), rng.color()))
+    rgba = np.full((height, _CANVAS_SIDE, 4), (*ink, 0), np.uint8)
+    rgba[..., 3] = resize(mask, _CANVAS_SIDE, height)
+    rgba[height // 2, [0, -1], 3] = 255  # Thin letters might leave no opaque pixel.
+    return rgba
+
+
 def manhole_cover(rng: Rng) -> Pixels:
     """Draw a manhole cover on asphalt, foreshortened as a driver sees it."""
     asphalt = rng.jittered(rng.gray(60, 170), 8)

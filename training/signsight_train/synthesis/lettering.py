@@ -47,6 +47,16 @@ def symbol(rng: Rng) -> Pixels:
     return glyph(rng.choice(_SYMBOLS), "DejaVuSans", rng.choice((0, 1, 2)))
 
 
+def character(rng: Rng) -> Pixels:
+    """Render random strokes as a square mask, which stands for a character of another script."""
+    mask, thickness = np.zeros((48, 48), np.uint8), rng.randint(3, 6)
+    for _ in range(rng.randint(5, 10)):
+        start, end, place = rng.randint(0, 24), rng.randint(24, 47), rng.randint(2, 45)
+        line = np.array([(start, place), (end, place + rng.choice((0, 0, 0, -14, 14)))])
+        cv2.polylines(mask, [line[:, :: rng.choice((1, -1))].copy()], False, (255,), thickness)
+    return mask
+
+
 def stamp(canvas: Pixels, mask: Pixels, box: Box, color: Sequence[int], opacity: float = 1) -> None:
     """Blend `color` into `canvas` in place, through `mask` stretched over the pixel box `box`.
 

@@ -21,19 +21,21 @@ from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.designs.figures import Figures
 from signsight_train.synthesis.designs.opposites import Opposites
 from signsight_train.synthesis.designs.paint import as_led_display, on_yellow, repainted, taped_over
+from signsight_train.synthesis.designs.places import works_notice
+from signsight_train.synthesis.designs.plates import LETTERED
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.sprites import Sprite
 
 # Number of synthetic sign cut-outs, rendered at the start of a training run, that the model's
-# classes may divide among them before some classes get extra ones. This many take about 850 MB.
-_KNOWN_SPRITE_BUDGET = 40_000
+# classes may divide among them before some classes get extra ones. This many take about 950 MB.
+_KNOWN_SPRITE_BUDGET = 46_000
 # Size of a training run's pool of synthetic red-ring signs with a random speed, weight or size, as
 # a multiple of the number of synthetic variants that are rendered for each class.
 _RINGS_PER_VARIANT = 50
 # Size of a training run's pool of synthetic signs that look alike but mean the opposite (such as a
 # speed limit and its end), as a multiple of the number of synthetic variants that are rendered for
 # each class.
-_OPPOSITES_PER_VARIANT = 40
+_OPPOSITES_PER_VARIANT = 60
 # Size of a training run's pool of synthetic hard negatives (sign-like objects such as lamps and
 # wheels), as a multiple of the number of synthetic variants that are rendered for each class.
 _DECOYS_PER_VARIANT = 25
@@ -142,7 +144,9 @@ class Stock:
 
     def _invented_signs(self, designs: list[Design], count: int) -> list[Sprite]:
         """Render `count` negatives: invented or taped-over signs, and notices of no class."""
-        rng, frames = self._rng, [design for design in designs if design.field is not None]
+        # A yield sign means the same whatever is written in it, so it is no frame for a new symbol.
+        frames = [each for each in designs if each.field is not None and each.key != "yield"]
+        rng = self._rng
         limits = [design for design in frames if design.is_speed_limit]
         if not limits:
             return []
@@ -153,6 +157,7 @@ class Stock:
             lambda: taped_over(rng.choice(limits).variant(rng), rng, strips=1): 0.3,
             lambda: decoys.yellow_diamond(rng): 0.08,
             lambda: decoys.red_notice(rng): 0.06,
+            lambda: works_notice(rng): 0.04,
         }
         return [Sprite.of(make()) for make in rng.choices([*makers], [*makers.values()], k=count)]
 
@@ -167,7 +172,8 @@ class Stock:
             decoys.wheel: 1,
             decoys.clock: 1,
             decoys.window: 1.5,
-            decoys.advertisement: 2,
+            decoys.advertisement: 2.5,
+            decoys.painted_words: 2,
             decoys.manhole_cover: 1,
         }
         chosen = self._rng.choices([*makers], [*makers.values()], k=count if designs else 0)
@@ -185,8 +191,11 @@ def _shows_speed(design: Design) -> bool:
 def _known_class_multiplier(designs: list[Design]) -> float:
     """Return the factor on the base number of variants, for the class that has these designs.
 
-    Speed signs get more variants. So does a class with many designs, so that each design has some.
+    Signs with a speed or a varying text get more variants. So does a class with many designs, so
+    that each design has some.
     """
+    if designs[0].key in LETTERED:
+        return 8
     return max(3 if _shows_speed(designs[0]) else 1, math.sqrt(len(designs) / 2))
 
 

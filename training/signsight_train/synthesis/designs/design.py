@@ -4,6 +4,7 @@ Colour thresholds find the sign's field: the plain area on which its symbol stan
 redraws, thickens, deforms or moves the symbol within that field, and then changes the colours.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,14 +12,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from signsight.catalogue import Kind
+from signsight.catalogue import GERMANY, Kind
 from signsight.primitives.arrays import Pixels, as_pixels, resize
 from signsight.primitives.box import Box
 from signsight_train.datasets.drawings import Drawing
 from signsight_train.synthesis import lettering
+from signsight_train.synthesis.designs import styles
 from signsight_train.synthesis.designs.arrows import ARROWS, draw_arrows, draw_roundabout
 from signsight_train.synthesis.designs.paint import BLACK, SIDE, WHITE, on_yellow, repainted
-from signsight_train.synthesis.designs.plates import WORDINGS, worded_plate
+from signsight_train.synthesis.designs.plates import LETTERED
 from signsight_train.synthesis.rng import Color, Rng
 
 # Catalogue keys of the signs, besides speed limits, that LED displays above motorways show.
@@ -35,6 +37,8 @@ _LED_DISPLAY_MEANINGS = (
 _MEANINGS_FACING_EITHER_WAY = (
     "no_lorries",
     "no_buses",
+    "no_passenger_cars",
+    "no_cargo_cycles",
     "no_motorcycles",
     "no_mopeds",
     "no_slow_vehicles",
@@ -65,6 +69,13 @@ _MIN_FIELD_FRACTION = 0.28
 # The area inside a sign drawing's red rim counts as split by a slash or a bar if its largest part
 # holds less than this fraction of it. Augmentation does not redraw the symbol of such a sign.
 _MIN_UNDIVIDED_FIELD_FRACTION = 0.75
+# Probability that a variant of a warning or a ban shows its symbol in another country's style.
+_OTHER_STYLE_PROBABILITY = 0.3
+# A drawing's symbol counts as black only if no more than this fraction of its field has a colour
+# other than the paper's. Only black symbols are moved to other styles.
+_MAX_COLOURED_FRACTION = 0.02
+# What stop signs say in the world's Latin alphabets. Repeated entries are drawn more often.
+_STOP_WORDS = ("STOP", "STOP", "STOP", "STOP", "PARE", "ALTO", "ARRÊT", "DUR")
 
 
 @dataclass
@@ -124,12 +135,43 @@ class Design:
         """Whether the sign's symbol is white on a dark ground, as on a blue mandatory sign."""
         return sum(self.paper) <= _MAX_DARK_FIELD_BRIGHTNESS
 
+    @cached_property
+    def _symbol(self) -> Pixels | None:
+        """A tight mask of the sign's symbol, or None unless that is black on a light field."""
+        if self.field is None or self._has_dark_field:
+            return None
+        # The paper's colour is divided out, which leaves a black symbol gray on white.
+        light = self.rgba[..., :2] / np.maximum(self.paper[:2], 1)
+        is_coloured = (np.ptp(light, axis=2) > 0.35) & (self.field > 0)
+        mask = ((1 - light.max(axis=2)).clip(0, 0.85) * 300 * self.field).astype(np.uint8)
+        x, y, width, height = cv2.boundingRect((mask > 127).astype(np.uint8))
+        if not width or is_coloured.sum() > _MAX_COLOURED_FRACTION * self.field.sum():
+            return None
+        return np.asarray(mask[y : y + height, x : x + width])
+
+    @cached_property
+    def _other_styles(self) -> list[Callable[[Pixels, Rng], Pixels]]:
+        """The functions that draw this sign's symbol in other countries' styles, if it has any.
+
+        German drawings keep their style, so that a model for Germany alone rejects foreign signs.
+        """
+        meaning = self.drawing.meaning
+        if not meaning or self.drawing.country == GERMANY or self._symbol is None:
+            return []
+        if meaning.category == "danger":
+            return [styles.in_yellow_triangle] + [styles.in_yellow_diamond] * self._has_red_rim
+        return [styles.in_barred_ring] if self.key.startswith("no_") and self._has_red_rim else []
+
     def variant(self, rng: Rng) -> Pixels:
         """Return a random RGBA variant of the design, which has the same meaning."""
         rgba = self.rgba.copy()
         is_square = abs(rgba.shape[0] - rgba.shape[1]) < 4
-        if self.key in WORDINGS and rng.chance(0.7):
-            rgba = worded_plate(WORDINGS[self.key](rng), rng)
+        if self.key in LETTERED and rng.chance(0.7):
+            rgba = LETTERED[self.key](rng)
+        elif self._other_styles and rng.chance(_OTHER_STYLE_PROBABILITY):
+            rgba = self._restyled(rng)
+        elif self.key == "yield" and self.field is not None and rng.chance(0.3):
+            rgba = self._with_word(rng)
         elif self.key == "stop" and is_square and rng.chance(0.5):
             _reletter_stop(rgba, rng)
         elif self.key == "no_entry" and is_square and self._is_red_disc:
@@ -159,6 +201,25 @@ class Design:
         ink = np.zeros((SIDE, SIDE), np.uint8)
         lettering.write(ink, lettering.symbol(rng), box)
         return repainted(self.with_ink(ink), rng)
+
+    def _restyled(self, rng: Rng) -> Pixels:
+        """Return the sign's symbol, slightly deformed, in another country's style."""
+        symbol = np.pad(np.asarray(self._symbol), 1)
+        width = round(symbol.shape[1] * rng.log_uniform(0.85, 1.18))
+        symbol = resize(symbol, width, len(symbol))
+        if rng.chance(0.4):
+            symbol = _elastically_deformed(symbol, rng)
+        return rng.choice(self._other_styles)(symbol, rng)
+
+    def _with_word(self, rng: Rng) -> Pixels:
+        """Return a yield sign with a word or a character in it, as many countries print."""
+        ink = np.zeros((SIDE, SIDE), np.uint8)
+        if rng.chance(0.5):
+            lettering.write(ink, lettering.word(rng), Box.around(64, 20, rng.uniform(60, 85), 20))
+            lettering.write(ink, lettering.word(rng), Box.around(64, 48, rng.uniform(35, 55), 20))
+        else:
+            lettering.write(ink, lettering.character(rng), Box.around(64, 36, 46, 52))
+        return self.with_ink(ink)
 
     @property
     def _mirror_probability(self) -> float:
@@ -259,10 +320,13 @@ def _median_color(colors: Pixels) -> Color:
 
 
 def _reletter_stop(rgba: Pixels, rng: Rng) -> None:
-    """Erase the word on a 128-pixel stop sign, in place, and write STOP in a random font."""
+    """Erase the word on a 128-pixel stop sign, in place, and write it in a random language."""
     rgba[36:92, 10:118, :3] = rgba[22, 64, :3]
+    word, size = lettering.sign_text(rng.choice(_STOP_WORDS), rng), rng.uniform(60, 80)
     box = Box.around(64, 64, rng.uniform(88, 106), rng.uniform(30, 48))
-    lettering.stamp(rgba, lettering.sign_text("STOP", rng), box, WHITE)
+    if rng.chance(0.15):
+        word, box = lettering.character(rng), Box.around(64, 64, size, size)
+    lettering.stamp(rgba, word, box, WHITE)
 
 
 def _redraw_no_entry(rgba: Pixels, rng: Rng) -> None:

@@ -97,6 +97,15 @@ class Figures:
         lettering.write(ink, number, box)
         return ink
 
+    def tonnes(self, weight: int, rng: Rng) -> Pixels:
+        """Typeset a weight as large as a speed, with a small unit, as a mask of a ring's inside."""
+        ink, digits = np.zeros((_MASK_SIDE, _MASK_SIDE), np.uint8), str(weight)
+        line = self._typeset([*((each, 1.0) for each in digits), ("t", rng.uniform(0.4, 0.7))], rng)
+        width = (46, 76)[len(digits) - 1] * rng.uniform(0.9, 1.12)
+        box = Box.around(_CENTRE + rng.uniform(0, 4), _CENTRE, width, rng.uniform(40, 55))
+        lettering.write(ink, line, box)
+        return ink
+
     def _write_limit(self, ink: Pixels, measure: Carries, rng: Rng) -> None:
         """Write a random weight or size into the mask `ink`, with its arrowheads or axle symbol."""
         limit = _random_amount(measure, rng)

@@ -1,8 +1,8 @@
 """Draw signs that differ from a common sign only in the detail that reverses its meaning.
 
-A speed is drawn as a limit, a minimum, an advice and the end of each. An arrow in a red ring gets a
-bar or none, and a supplementary plate's symbol gets a word of exemption or none. All else varies
-alike, so the classifier can tell the signs apart only by that detail.
+A number is drawn as a speed limit, a minimum, an advice, the end of each, and a weight. An arrow in
+a red ring gets a bar or none, and a supplementary plate's symbol gets a word of exemption or none.
+All else varies alike, so the classifier can tell the signs apart only by that detail.
 """
 
 from collections.abc import Callable
@@ -18,16 +18,22 @@ from signsight_train.synthesis import lettering
 from signsight_train.synthesis.designs.arrows import draw_arrows
 from signsight_train.synthesis.designs.design import Design
 from signsight_train.synthesis.designs.figures import USUAL_SPEEDS, Figures
-from signsight_train.synthesis.designs.paint import BLACK, SIDE, WHITE, repainted
+from signsight_train.synthesis.designs.paint import (
+    BLACK,
+    RED,
+    SIDE,
+    WHITE,
+    blank_disc,
+    repainted,
+    strike,
+)
 from signsight_train.synthesis.designs.plates import blank_plate
 from signsight_train.synthesis.designs.sketches import cut_out_symbol
-from signsight_train.synthesis.rng import Color, Rng
+from signsight_train.synthesis.rng import Rng
 
 # An RGBA image of a sign, and the key of its meaning, which the catalogue may lack.
 KeyedSign = tuple[Pixels, str]
 
-# RGB colour of the red ring and bar on synthetic training signs, before colour jitter.
-_RED = (205, 25, 35)
 # RGB colour of the blue face of synthetic minimum-speed and advisory-speed signs, before colour
 # jitter.
 _BLUE = (15, 80, 165)
@@ -36,6 +42,8 @@ _BLUE = (15, 80, 165)
 _WHOLE_SIGN = Box(0, 0, SIDE, SIDE)
 # For each mandatory sign's catalogue key: the key of the sign that forbids the same direction.
 _FORBIDDEN_DIRECTIONS = {"turn_left_ahead": "no_left_turn", "turn_right_ahead": "no_right_turn"}
+# Weight limits, in tonnes, whose figure is a speed limit too.
+_WEIGHTS_LIKE_SPEEDS = (5, 5, 10, 10, 15, 20, 20, 25, 30, 30, 35, 40, 45, 50, 55, 60)
 # Words for "except" that supplementary plates print with a vehicle's symbol, in several languages.
 _EXEMPTION_WORDS = ("frei", "ausgen.", "außer", "SAUF", "excepté", "uitgezonderd", "except")
 # The box (x, y, width, height) inside the border of a supplementary plate's official drawing, in
@@ -59,7 +67,8 @@ class Opposites:
     def any(self, rng: Rng) -> KeyedSign:
         """Draw a random speed sign, turn sign or vehicle plate, with its catalogue key."""
         families: dict[Callable[[Rng], KeyedSign], float] = {
-            self._speed: 0.7,
+            self._speed: 0.62,
+            self._round_weight: 0.16,
             _turn_in_red_ring: 0.18,
             self._vehicle_plate: 0.12 if self._vehicles else 0,
         }
@@ -73,20 +82,27 @@ class Opposites:
         kind = rng.choices(("speed_limit", "minimum_speed", "advisory_speed"), (5, 4, 1))[0]
         is_end = rng.chance(0.6 if kind == "speed_limit" else 0.25)
         if kind != "speed_limit":
-            rgba = _disc(_BLUE, WHITE, rng.uniform(0, 4)) if kind == "minimum_speed" else _square()
+            rgba = (
+                blank_disc(_BLUE, WHITE, rng.uniform(0, 4))
+                if kind == "minimum_speed"
+                else _square()
+            )
             lettering.stamp(rgba, ink, _WHOLE_SIGN.grown(rng.uniform(0.75, 1.05)), WHITE)
             if is_end:
-                _strike(rgba, _RED, rng.uniform(8, 16), rng)
+                strike(rgba, RED, rng.uniform(8, 16), rng)
         elif is_end:
-            rgba = _disc(WHITE, rng.gray(0, 70), rng.uniform(1, 14))
-            lettering.stamp(rgba, ink, _WHOLE_SIGN.grown(rng.uniform(0.72, 1)), rng.gray(0, 160))
-            # Gray stripes stand for hairlines, which are too thin to draw at this size.
-            stripes = rng.choice((1, 2, 3, 4, 5, 5))
-            _strike(rgba, rng.gray(0, 30 * stripes), rng.uniform(10, 28), rng, stripes)
+            rgba = _end_of_limit(ink, rng)
         else:
-            rgba = _disc(WHITE, _RED, rng.uniform(10, 17))
+            rgba = blank_disc(WHITE, RED, rng.uniform(10, 17))
             lettering.stamp(rgba, ink, _WHOLE_SIGN.grown(rng.uniform(0.7, 0.8)), BLACK)
         return rgba, f"{'end_of_' * is_end}{kind}_{speed}"
+
+    def _round_weight(self, rng: Rng) -> KeyedSign:
+        """Draw a weight limit that only its small unit tells from a speed limit, such as 20 t."""
+        rgba = blank_disc(WHITE, RED, rng.uniform(10, 17))
+        ink = self._figures.tonnes(rng.choice(_WEIGHTS_LIKE_SPEEDS), rng)
+        lettering.stamp(rgba, ink, _WHOLE_SIGN.grown(rng.uniform(0.7, 0.8)), BLACK)
+        return rgba, "weight_limit"
 
     def _vehicle_plate(self, rng: Rng) -> KeyedSign:
         """Draw a plate with a vehicle's symbol, alone or with a word that exempts that vehicle."""
@@ -107,23 +123,30 @@ class Opposites:
         return rgba, VEHICLE_PLATE_SOURCES[key]
 
 
+def _end_of_limit(digits: Pixels, rng: Rng) -> Pixels:
+    """Draw the end of a speed limit: a bar over gray digits, or hairlines behind black ones."""
+    has_hairlines = rng.chance(0.45)
+    rgba = blank_disc(WHITE, rng.gray(0, 70), rng.uniform(*((7, 15) if has_hairlines else (1, 12))))
+    if has_hairlines:  # They are too thin to draw at this size, so gray stripes stand for them.
+        strike(rgba, rng.gray(60, 170), rng.uniform(16, 30), rng, 5, rises=rng.chance(0.9))
+        lettering.stamp(rgba, digits, _WHOLE_SIGN.grown(rng.uniform(0.72, 0.92)), BLACK)
+    else:
+        lettering.stamp(rgba, digits, _WHOLE_SIGN.grown(rng.uniform(0.72, 1)), rng.gray(0, 160))
+        stripes = rng.choice((1, 2, 3, 4, 5, 5))
+        strike(rgba, rng.gray(0, 25 * stripes), rng.uniform(10, 28), rng, stripes)
+    return rgba
+
+
 def _turn_in_red_ring(rng: Rng) -> KeyedSign:
     """Draw a black turn arrow in a red ring. A bar forbids that turn, and no bar commands it."""
     key, arrow = rng.choice([*_FORBIDDEN_DIRECTIONS]), np.zeros((SIDE, SIDE, 3), np.uint8)
     draw_arrows(arrow, key, rng)
-    rgba = _disc(WHITE, _RED, ring := rng.uniform(8, 16))
+    rgba = blank_disc(WHITE, RED, ring := rng.uniform(8, 16))
     lettering.stamp(rgba, arrow[..., 0], _WHOLE_SIGN.grown(rng.uniform(0.7, 0.85)), BLACK)
     if rng.chance(0.5):
         return rgba, key
-    _strike(rgba, _RED, ring * rng.uniform(0.6, 1), rng, rises=rng.chance(0.3))
+    strike(rgba, RED, ring * rng.uniform(0.6, 1), rng, rises=rng.chance(0.3))
     return rgba, _FORBIDDEN_DIRECTIONS[key]
-
-
-def _disc(face: Color, rim: Color, rim_width: float) -> Pixels:
-    """Draw a round sign without a symbol as RGBA, with a rim of `rim_width` pixels."""
-    radius = np.hypot(*(np.indices((SIDE, SIDE)) - (SIDE - 1) / 2))[..., None]
-    rgb = np.where(radius < SIDE / 2 - rim_width, face, rim)
-    return np.dstack([rgb, 255 * (radius < SIDE / 2)]).astype(np.uint8)
 
 
 def _square() -> Pixels:
@@ -131,17 +154,3 @@ def _square() -> Pixels:
     rgba = np.full((SIDE, SIDE, 4), (*_BLUE, 255), np.uint8)
     cv2.rectangle(rgba, (1, 1), (SIDE - 2, SIDE - 2), (*WHITE, 255), 3)
     return rgba
-
-
-def _strike(
-    rgba: Pixels, color: Color, width: float, rng: Rng, stripes: int = 1, rises: bool = True
-) -> None:
-    """Paint a diagonal band of `width` pixels through a sign's centre, in place.
-
-    The band is solid, or made of several `stripes`. If it `rises`, it ends at the top right.
-    """
-    y, x = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
-    angle = np.radians(rng.uniform(30, 48))  # This is the band's angle from the vertical.
-    across = (x if rises else -x) * np.cos(angle) + y * np.sin(angle)
-    position = (across / width + 0.5) * (2 * stripes - 1)  # Stripes and gaps are 1 wide here.
-    rgba[(abs(across) < width / 2) & (position % 2 < 1), :3] = color

@@ -1,4 +1,4 @@
-"""Change the finish of a drawn sign: other paints, an LED display, or tape that cancels it.
+"""Paint a sign's disc and bar, or change its finish: other paints, an LED display, or tape.
 
 The functions take and return RGBA images whose longer side is about `SIDE` pixels.
 """
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from signsight.primitives.arrays import Pixels
-from signsight_train.synthesis.rng import Rng
+from signsight_train.synthesis.rng import Color, Rng
 
 # Longer side, in pixels, to which official sign drawings are scaled before augmentation redraws and
 # recolours them.
@@ -16,10 +16,33 @@ SIDE = 128
 WHITE = (255, 255, 255)
 # RGB black, for the symbols, text and borders of synthetic signs.
 BLACK = (0, 0, 0)
+# RGB colour of the red ring and bar on synthetic training signs, before colour jitter.
+RED = (205, 25, 35)
 
 # RGB colours (red, orange, black) of the tape that is drawn across a synthetic sign to cancel it,
 # as at road works, which makes it a negative. Red and black are listed twice to be likelier.
 _TAPE_COLORS = (235, 60, 30), (235, 60, 30), (245, 120, 20), (25, 25, 25), (25, 25, 25)
+
+
+def blank_disc(face: Color, rim: Color, rim_width: float) -> Pixels:
+    """Draw a round sign without a symbol as RGBA, with a rim of `rim_width` pixels."""
+    radius = np.hypot(*(np.indices((SIDE, SIDE)) - (SIDE - 1) / 2))[..., None]
+    rgb = np.where(radius < SIDE / 2 - rim_width, face, rim)
+    return np.dstack([rgb, 255 * (radius < SIDE / 2)]).astype(np.uint8)
+
+
+def strike(
+    rgba: Pixels, color: Color, width: float, rng: Rng, stripes: int = 1, rises: bool = True
+) -> None:
+    """Paint a diagonal band of `width` pixels through a sign's centre, in place.
+
+    The band is solid, or made of several `stripes`. If it `rises`, it ends at the top right.
+    """
+    y, x = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
+    angle = np.radians(rng.uniform(30, 48))  # This is the band's angle from the vertical.
+    across = (x if rises else -x) * np.cos(angle) + y * np.sin(angle)
+    position = (across / width + 0.5) * (2 * stripes - 1)  # Stripes and gaps are 1 wide here.
+    rgba[(abs(across) < width / 2) & (position % 2 < 1), :3] = color
 
 
 def repainted(rgba: Pixels, rng: Rng) -> Pixels:

@@ -12,6 +12,7 @@ import numpy as np
 from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
 from signsight_train.synthesis import lettering
+from signsight_train.synthesis.designs import places
 from signsight_train.synthesis.designs.paint import BLACK, SIDE
 from signsight_train.synthesis.rng import Rng
 
@@ -84,12 +85,18 @@ def _length(rng: Rng) -> list[str]:
     return [f"↑{_distance(rng)[0]}↑"]
 
 
-# For each supplementary plate whose text varies, by catalogue key: a function that makes up its
-# lines of text.
-WORDINGS: dict[str, Callable[[Rng], list[str]]] = {
-    "plate_at_certain_hours": _hours,
-    "plate_on_certain_days": _days,
-    "plate_weight_in_tonnes": _weight,
-    "plate_distance": _distance,
-    "plate_length_of_the_stretch": _length,
+def _plate_saying(wording: Callable[[Rng], list[str]]) -> Callable[[Rng], Pixels]:
+    return lambda rng: worded_plate(wording(rng), rng)
+
+
+# For each sign whose text varies, by catalogue key: a function that draws it with a random text.
+LETTERED: dict[str, Callable[[Rng], Pixels]] = {
+    "town_entrance": places.town_entrance,
+    "town_exit": places.town_exit,
+    "street_name": places.street_name,
+    "plate_at_certain_hours": _plate_saying(_hours),
+    "plate_on_certain_days": _plate_saying(_days),
+    "plate_weight_in_tonnes": _plate_saying(_weight),
+    "plate_distance": _plate_saying(_distance),
+    "plate_length_of_the_stretch": _plate_saying(_length),
 }
