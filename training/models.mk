@@ -1,5 +1,5 @@
-# Builds `world`, `gtsrb` and the plate finder that they share, from the downloaded data and from
-# random weights. `make models` runs this file; docs/training.md describes it.
+# Builds `world`, `gtsrb` and the two small networks that all models share, from the downloaded data
+# and from random weights. `make models` runs this file; docs/training.md describes it.
 #
 # A classifier learns to reject a locator's false positives. So that it need not wait for the real
 # locator, it gets those of a briefly trained draft. The real one is put in when both are finished.
@@ -34,11 +34,13 @@ world_LOCATOR_EPOCHS := --epochs 14 --refiner-epochs 10
 # The gate of `world` is also fitted on phone photos.
 world_VALIDATION := --data $(DATA)/france
 
+SMALL_NETWORKS := plate_finder/plate_finder.onnx variant_reader/variant_reader.onnx
+
 .PHONY: all trained
 .SECONDARY:
 # A trial leaves the shipped models as they are.
 all: trained $(if $(filter 1,$(SCALE)),$(OUT)/world.shipped $(OUT)/gtsrb.shipped)
-trained: $(OUT)/world/model.json $(OUT)/gtsrb/model.json $(OUT)/plate_finder/plate_finder.onnx
+trained: $(OUT)/world/model.json $(OUT)/gtsrb/model.json $(addprefix $(OUT)/,$(SMALL_NETWORKS))
 
 $(OUT)/%-draft-locator/locator.json: | $(OUT)
 	$(TRAIN) fit-locator $($*_SOURCES) $($*_DESIGN) --epochs 4 --steps $(call scaled,250) \
@@ -62,6 +64,10 @@ $(OUT)/plate_finder/plate_finder.onnx: | $(OUT)
 	$(TRAIN) fit-plate-finder --scenes $(DATA)/gtsdb --drawings $(DATA)/drawings \
 		--backgrounds $(DATA)/street-views --steps $(call scaled,500) --out $(@D) $(LOGGED)
 
+$(OUT)/variant_reader/variant_reader.onnx: | $(OUT)
+	$(TRAIN) fit-variant-reader --drawings $(DATA)/drawings --backgrounds $(DATA)/street-views \
+		--steps $(call scaled,500) --out $(@D) $(LOGGED)
+
 # Shipping copies the files that the service reads into models/, scores them there, and writes the
 # card's tables. Each evaluation has a folder in OUT/scores, whose name heads its rows in the card.
 GERMAN_SETS := --data $(DATA)/gtsign --data $(DATA)/gtsrb --data $(DATA)/gtsdb \
@@ -72,10 +78,10 @@ world_SCORING = $(call evaluate,DE,--model world --country DE $(GERMAN_SETS)) \
 	&& $(call evaluate,FR,--model world --country FR --data $(DATA)/france) \
 	&& $(call evaluate,CN,--model world --country CN --data $(DATA)/china)
 
-models/plate_finder/plate_finder.onnx: $(OUT)/plate_finder/plate_finder.onnx
+$(addprefix models/,$(SMALL_NETWORKS)): models/%: $(OUT)/%
 	cp $< $@
 
-$(OUT)/%.shipped: $(OUT)/%/model.json models/plate_finder/plate_finder.onnx
+$(OUT)/%.shipped: $(OUT)/%/model.json $(addprefix models/,$(SMALL_NETWORKS))
 	rm -rf models/$*/pictures
 	cp -r $(addprefix $(<D)/,*.onnx model.json metrics.json pictures) models/$*
 	$($*_SCORING)

@@ -10,8 +10,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from signsight.catalogue import GERMANY, PLATE, SignClass, systems_of
-from signsight.catalogue.osm.notation import has_sides
+from signsight.catalogue import GERMANY, SignClass, systems_of
 from signsight.errors import ModelError
 from signsight.model.migrations import FIRST_FORMAT_WITH_COMPUTED_VERSION
 from signsight.model.networks.preprocess import Preprocessing
@@ -83,8 +82,6 @@ class ModelFolder:
         files = (file.relative_to(path).as_posix() for file in (path / PICTURES).rglob("*.png"))
         self._names = {*self.manifest.checksums, *files}
         self._contents = {} if on_demand else self._all_contents()
-        if self.manifest.format_version >= FIRST_FORMAT_WITH_COMPUTED_VERSION:
-            self.manifest.version = self._version_with_pictures()
 
     def __getstate__(self) -> dict[str, Any]:
         """Give pickle all files' contents, so that another process needs no folder."""
@@ -126,26 +123,6 @@ class ModelFolder:
     def fp32_twin(self, network: str) -> bytes | None:
         """Return the float32 version of an int8 network, if the folder holds it."""
         return self._content(twin) if self.has(twin := FP32_TWINS[network]) else None
-
-    def _version_with_pictures(self) -> str:
-        """Extend the manifest's version by the class pictures that affect answers.
-
-        A model that knows plates also reads, and compares a sign with its class picture to tell
-        which way it faces. Any other model keeps the manifest's version.
-        """
-        classes = self.manifest.classes
-        compared = (
-            [
-                self.picture(each.class_id, country) or b""
-                for each in classes
-                for country in each.codes
-                if has_sides(each, country)
-            ]
-            if any(each.category == PLATE for each in classes)
-            else []
-        )
-        hashed = b"".join([self.manifest.version.encode(), *compared])
-        return checksum(hashed)[:_VERSION_LENGTH] if any(compared) else self.manifest.version
 
     def _manifest(self) -> Manifest:
         try:

@@ -33,6 +33,7 @@ from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 from signsight.reading.ocr.engine import Ocr
+from signsight.reading.variants import VariantReader
 from signsight.runtime.session import Network, Provider, Session
 from signsight.runtime.shipped import SHIPPED, WORLD
 from signsight.translation import checked_language
@@ -114,7 +115,8 @@ class Model:
         if self.has_locator:
             networks = filter(folder.has, (LOCATOR, REFINER))
             locator = Locator(*(_network(folder, n, self.provider, threads) for n in networks))
-        resources = ReadingResources(Ocr(self.provider, threads), classifier, folder.picture)
+        ocr, variants = Ocr(self.provider, threads), VariantReader(self.provider, threads)
+        resources = ReadingResources(ocr, classifier, variants)
         self.pipeline = Pipeline(
             classifier, locator, PlateFinder(self.provider, threads), resources, self.manifest
         )

@@ -18,6 +18,9 @@ Floats: TypeAlias = NDArray[np.float32]
 # `logit` clips probabilities to this distance from 0 and 1. That keeps its result finite, and a
 # network's confidence is not meaningful beyond such odds.
 _MIN_PROBABILITY = 1e-4
+# `standardized` divides by no less than this many gray levels, so that the noise of a flat image is
+# not amplified.
+_MIN_DEVIATION = 6
 
 
 def as_pixels(array: cv2.typing.MatLike) -> Pixels:
@@ -42,6 +45,12 @@ def resample(pixels: Pixels, box: Box, side: int, border: int = cv2.BORDER_REPLI
     source = [[step_x, 0, box.x + (step_x - 1) / 2], [0, step_y, box.y + (step_y - 1) / 2]]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return as_pixels(cv2.warpAffine(pixels, np.array(source), (side, side), None, flags, border))
+
+
+def standardized(pixels: Pixels) -> Floats:
+    """Scale an image to a mean of 0 and a deviation of 1 over all channels, which keeps hues."""
+    mean, deviation = (each.item() for each in cv2.meanStdDev(pixels.reshape(len(pixels), -1)))
+    return np.asarray((pixels - np.float32(mean)) / max(deviation, _MIN_DEVIATION), np.float32)
 
 
 def softmax(logits: Floats) -> Floats:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from signsight.catalogue import is_minor, is_plate_code
-from signsight.model.networks.plate_finder import PATCH_SIDE, region_below, standardized
+from signsight.model.networks.plate_finder import PATCH_SIDE, region_below
 from signsight.model.stages.arrange import hangs_below
-from signsight.primitives.arrays import Floats, resample, resize
+from signsight.primitives.arrays import Floats, resample, resize, standardized
 from signsight.primitives.box import Box
 from signsight_train.datasets.scenes import NON_SIGN_KINDS
 from signsight_train.networks.loop import Batch

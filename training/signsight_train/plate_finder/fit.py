@@ -2,22 +2,19 @@
 
 from pathlib import Path
 
-import keras
 import tensorflow as tf
 
 from signsight.catalogue import GERMANY, classes_of
 from signsight.model.networks.plate_finder import PATCH_SIDE
-from signsight_train.console import progress, say
+from signsight_train.console import progress
 from signsight_train.datasets.drawings import read_drawings
 from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.public import gtsdb
 from signsight_train.datasets.scenes import Scene
-from signsight_train.networks.export import to_onnx
-from signsight_train.networks.layers import build_for_fast_training, conv_block
-from signsight_train.networks.loop import Phase, train
+from signsight_train.networks.loop import Phase
+from signsight_train.networks.small import SmallNetwork, fit_small
 from signsight_train.plate_finder.examples import Examples, real_poles
 from signsight_train.plate_finder.poles import Poles
-from signsight_train.recipes.recipe import Optimization
 from signsight_train.synthesis.backgrounds import Backgrounds, Street
 from signsight_train.synthesis.geometry import rescaled
 from signsight_train.synthesis.rng import Rng
@@ -25,11 +22,6 @@ from signsight_train.synthesis.rng import Rng
 # Number of image patches in one training step of the plate finder, the network that looks for a
 # supplementary plate below a sign.
 _BATCH_SIZE = 64
-# Adam's peak learning rate for training the supplementary-plate finder. It decays along a cosine.
-_LEARNING_RATE = 0.003
-# Adam's decoupled weight decay for training the supplementary-plate finder, against overfitting its
-# few real examples.
-_WEIGHT_DECAY = 0.02
 # In the supplementary-plate finder's loss, the weight of the L1 error of the plate's box, relative
 # to the cross-entropy of whether there is a plate.
 _BOX_LOSS_WEIGHT = 4
@@ -40,12 +32,10 @@ _DESIGN_SIDE = 96
 # round or triangular. Such a sign cannot be taken for a rectangular supplementary plate, so the
 # plate finder's synthetic images hang it below another sign as a negative.
 _MAX_COMPACT_OPACITY = 0.85
-# The (number of filters, stride) of each 3x3 convolution block, from the input on, in the network
-# that looks for a supplementary plate below a sign.
-_CONVOLUTIONS = ((16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (64, 1), (64, 2))
-# Number of units in the supplementary-plate finder's dense layer, between its convolutions and its
-# five outputs.
-_HIDDEN_UNITS = 64
+# The network's five outputs are the logits of a plate's presence and of its box.
+_NETWORK = SmallNetwork(
+    PATCH_SIDE, ((16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (64, 1), (64, 2)), outputs=5
+)
 
 
 def fit_plate_finder(
@@ -56,21 +46,12 @@ def fit_plate_finder(
     A checkpoint in `out` lets an interrupted run resume.
     """
     examples = _examples(scenes, drawings, backgrounds)
-    keras.utils.set_random_seed(0)
-    model = build_for_fast_training(_network)
 
     def batch(epoch: int, step: int) -> tuple[tf.Tensor, tf.Tensor]:
         return examples.batch(Rng(f"{epoch} {step}"), _BATCH_SIZE)
 
-    plan = Optimization(
-        epochs=epochs, learning_rate=_LEARNING_RATE, schedule="cosine", weight_decay=_WEIGHT_DECAY
-    )
-    out.mkdir(parents=True, exist_ok=True)
-    train(model, Phase("plate finder", steps, batch, _loss, prepare=lambda _: None), plan, out)
-    exported = _network()
-    exported.set_weights(model.get_weights())
-    (out / "plate_finder.onnx").write_bytes(to_onnx(exported, batch(0, 0)[0]))
-    say(f"Wrote {out / 'plate_finder.onnx'}.")
+    phase = Phase("plate finder", steps, batch, _loss, prepare=lambda _: None)
+    fit_small(_NETWORK.build, phase, epochs, out / "plate_finder.onnx")
 
 
 def _examples(scenes: Path, drawings: Path, backgrounds: list[Path]) -> Examples:
@@ -91,15 +72,6 @@ def _examples(scenes: Path, drawings: Path, backgrounds: list[Path]) -> Examples
         backgrounds=Backgrounds(streets + photos),
     )
     return Examples(poles, [pole for street in streets for pole in real_poles(street)])
-
-
-def _network() -> keras.Model:
-    """Build the plate finder. It outputs five logits: a plate's presence, and its box."""
-    x = inputs = keras.Input((PATCH_SIDE, PATCH_SIDE, 3))
-    for filters, stride in _CONVOLUTIONS:
-        x = conv_block(x, filters, stride=stride)
-    x = keras.layers.Dense(_HIDDEN_UNITS, activation="relu")(keras.layers.Flatten()(x))
-    return keras.Model(inputs, keras.layers.Dense(5, dtype="float32")(x))
 
 
 def _loss(targets: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:

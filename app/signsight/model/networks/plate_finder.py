@@ -6,19 +6,16 @@ It does not depend on a model's classes, and one copy serves every model.
 """
 
 from collections.abc import Sequence
-from functools import cache
 
-import cv2
 import numpy as np
 
-from signsight.errors import ModelError
 from signsight.model.networks.locator import Proposal
 from signsight.model.panorama import extent
 from signsight.picture.picture import Picture
-from signsight.primitives.arrays import Floats, Pixels, sigmoid
+from signsight.primitives.arrays import sigmoid, standardized
 from signsight.primitives.box import Box
-from signsight.runtime.session import Provider, Session, run_in_batches
-from signsight.runtime.shipped import shipped_model
+from signsight.runtime.session import Provider, run_in_batches
+from signsight.runtime.shipped import shipped_network
 
 # The side in pixels of the square input of the network that finds a plate below a sign.
 PATCH_SIDE = 64
@@ -29,13 +26,9 @@ _PATCH_SPAN = 2.0
 # The square region that is searched for a supplementary plate starts this many sign sizes (about
 # the sign's width) above the sign's lower edge, so the network also sees the bottom of the sign.
 _PATCH_ABOVE = 0.55
-# The plate-finding network's input is divided by its standard deviation, but by no less than this
-# many gray levels, so that the noise of a flat image is not amplified.
-_MIN_DEVIATION = 6
 # A supplementary plate found below a sign gets a score of 0 unless more than this fraction of its
 # box lies inside the picture.
 _MIN_VISIBLE_SHARE = 0.5
-_NETWORK_FILE = shipped_model("plate_finder") / "plate_finder.onnx"
 
 
 def region_below(sign: Box) -> Box:
@@ -43,12 +36,6 @@ def region_below(sign: Box) -> Box:
     size = max(sign.width, sign.size)
     side = _PATCH_SPAN * size
     return Box(sign.centre[0] - side / 2, sign.bottom - _PATCH_ABOVE * size, side, side)
-
-
-def standardized(patch: Pixels) -> Floats:
-    """Scale a patch to a mean of 0 and a deviation of 1 over all channels, which keeps its hues."""
-    mean, deviation = (each.item() for each in cv2.meanStdDev(patch.reshape(len(patch), -1)))
-    return np.asarray((patch - np.float32(mean)) / max(deviation, _MIN_DEVIATION), np.float32)
 
 
 class PlateFinder:
@@ -62,9 +49,10 @@ class PlateFinder:
 
         The network gives a logit, and the box's centre and size as fractions of the patch.
         """
+        network = shipped_network("plate_finder", self._provider, self._threads)
         regions = [region_below(sign).rounded() for sign in signs]
         patches = np.array([standardized(picture.square(each, PATCH_SIDE)) for each in regions])
-        outputs = run_in_batches(_session(self._provider, self._threads), patches)
+        outputs = run_in_batches(network, patches)
         rows = zip(
             regions, sigmoid(outputs[:, 0]).tolist(), sigmoid(outputs[:, 1:]).tolist(), strict=True
         )
@@ -78,12 +66,3 @@ class PlateFinder:
             )
             for box, score in found
         ]
-
-
-@cache
-def _session(provider: Provider, threads: int) -> Session:
-    try:
-        return Session(_NETWORK_FILE.read_bytes(), provider, keep_buffers=True, threads=threads)
-    except OSError as error:
-        cause = f"Cannot read {_NETWORK_FILE} ({error.strerror})."
-        raise ModelError(f"{cause} Install SignSight again.") from error

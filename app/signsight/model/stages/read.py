@@ -21,7 +21,6 @@ from signsight.model.results.vocabulary import Vocabulary
 from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats, Pixels, resize, softmax
 from signsight.primitives.box import Box
-from signsight.reading.arrows import read_arrows
 from signsight.reading.faces.layouts import FIGURED
 from signsight.reading.finding import Finding
 from signsight.reading.headings import read_heading
@@ -30,7 +29,7 @@ from signsight.reading.ocr.engine import Ocr
 from signsight.reading.plates.reader import Plate, read_plate
 from signsight.reading.plates.symbol import Probabilities
 from signsight.reading.rings import check_speed, read_figure, read_ring, read_speed_unit
-from signsight.reading.sides import read_side
+from signsight.reading.variants import ARROWS, FACINGS, VariantReader
 from signsight.reading.zones import check_zone
 
 # The OCR reads at most this many signs and plates in one picture, the largest first. The rest are
@@ -67,11 +66,11 @@ _Reader: TypeAlias = Callable[[Pixels], Finding]  # It takes the sign's crop.
 
 
 class ReadingResources(NamedTuple):
-    """The networks and reference pictures that the readers work with."""
+    """The networks that the readers work with."""
 
     ocr: Ocr
     classifier: Classifier
-    class_picture: Callable[[int, str | None], bytes | None]
+    variants: VariantReader
 
 
 def read(
@@ -170,9 +169,9 @@ def _readers_of_sign(
     elif meaning.carries in FIGURED:
         readers.append(partial(read_figure, ocr, meaning=meaning))
     elif meaning.carries is Carries.ARROWS and vocabulary.country == GERMANY:
-        readers.append(read_arrows)
-    elif drawing := _left_facing_drawing(sign, resources):
-        readers.append(partial(read_side, drawing=drawing))
+        readers.append(partial(resources.variants.read, among=ARROWS))
+    elif has_sides(vocabulary.classes[sign.best], vocabulary.country):
+        readers.append(partial(resources.variants.read, among=FACINGS))
     return readers
 
 
@@ -192,14 +191,6 @@ def _vehicle_limit_probability(sign: Result) -> float:
     meanings = sign.query.vocabulary.meanings
     is_limit = [bool(each and each.kind is Kind.VEHICLE_LIMIT) for each in meanings]
     return float(sign.probabilities[is_limit].sum())
-
-
-def _left_facing_drawing(sign: Result, resources: ReadingResources) -> bytes | None:
-    """Return the class's picture if this country numbers the sign and its mirror image apart."""
-    sign_class, country = sign.query.vocabulary.classes[sign.best], sign.query.vocabulary.country
-    if not has_sides(sign_class, country):
-        return None
-    return resources.class_picture(sign_class.class_id, country)
 
 
 def _revised(sign: Result, finding: Finding) -> Result:

@@ -48,12 +48,9 @@ _Contour: TypeAlias = cv2.typing.MatLike
 _Fit: TypeAlias = Callable[[_Contour], tuple[float, Floats]]
 
 
-def find_disc(gray: Pixels, is_whole_sign: bool = False) -> Floats | None:
-    """Return the corners of the square around a ring's inside, or None if no ellipse fits.
-
-    With `is_whole_sign`, the outermost ellipse is as good as an inner one.
-    """
-    return _best_fitting(gray, _fit_ellipse, area_penalty=0.0 if is_whole_sign else _AREA_PENALTY)
+def find_disc(gray: Pixels) -> Floats | None:
+    """Return the corners of the square around a ring's inside, or None if no ellipse fits."""
+    return _best_fitting(gray, _fit_ellipse, area_penalty=_AREA_PENALTY)
 
 
 def find_panel(gray: Pixels) -> Floats | None:

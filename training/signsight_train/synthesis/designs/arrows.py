@@ -1,4 +1,4 @@
-"""Draw the white arrows of blue mandatory signs in random proportions.
+"""Draw the white arrows of mandatory signs and parking bans in random proportions.
 
 Shafts and heads differ from country to country. So each arrow is stored as its centre line, and
 drawn with a random thickness and head size.
@@ -58,6 +58,21 @@ def draw_roundabout(face: Pixels, rng: Rng) -> None:
         angles = shaft + third * math.tau / 3
         points = np.stack([np.cos(angles), -np.sin(angles)], axis=1) * radius + SIDE / 2
         _draw_arrow(face, points, thickness, head, barb)
+
+
+def with_parking_arrows(rgba: Pixels, directions: tuple[int, int], rng: Rng) -> Pixels:
+    """Return a parking ban with an upper and a lower arrow: left (-1), right (1) or none (0)."""
+    face = np.ascontiguousarray(rgba[..., :3])
+    thickness, head = rng.randint(3, 7), rng.uniform(10, 18)
+    reach, distance = rng.uniform(15, 25), rng.uniform(24, 36)
+    for direction, side in zip(directions, (-1, 1), strict=True):
+        if direction:
+            along = np.array([-1, -0.4, 0.2, 1])
+            # The arrow may be bent along the sign's rim, and may lean a little.
+            y = side * (distance - rng.uniform(0, 5) * along**2) + rng.spread(4) * along
+            points = np.stack([direction * reach * along, y], axis=1) + SIDE / 2
+            _draw_arrow(face, points, thickness, head, thickness / 2 + rng.uniform(3, 7))
+    return np.dstack([face, rgba[..., 3]])
 
 
 def _draw_arrow(face: Pixels, points: Floats, thickness: int, head: float, barb: float) -> None:
