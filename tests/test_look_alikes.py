@@ -215,9 +215,13 @@ def test_a_sign_gets_the_number_of_the_side_that_its_figure_faces(stvo, design, 
     assert found.traffic_sign == f"DE:{drawing}"
 
 
-def test_a_figure_too_blurred_to_tell_claims_no_side(stvo, design):
-    blurred = scene((design("350-20", 80), 560, 130)).filter(ImageFilter.GaussianBlur(3.5))
-    assert stvo.predict(blurred).traffic_sign == "DE:350"
+@pytest.mark.parametrize("drawing", ["350-10", "350-20"])
+def test_a_blurred_figure_gets_its_own_side_or_none(stvo, design, drawing):
+    clear = scene((design(drawing, 80), 560, 130))
+    blurred = (clear.filter(ImageFilter.GaussianBlur(radius)) for radius in (2, 3.5, 5, 6, 7))
+    values = {stvo.predict(each).traffic_sign for each in blurred}
+    assert "DE:350" in values
+    assert values <= {f"DE:{drawing}", "DE:350", None}
 
 
 @pytest.mark.parametrize("side", [130, 400])

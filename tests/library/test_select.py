@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from signsight import Box, Result
+from signsight import Box
 from signsight.model.results.query import Query
 from signsight.model.search import Depth, Search
-from signsight.model.stages.select import meant_by, select
+from signsight.model.stages.arrange import meant_by
+from signsight.model.stages.candidates import Candidates
+from signsight.model.stages.select import select
 from signsight.picture import Picture
 from tests.support import SPEED_50, STOP
 
@@ -14,14 +16,18 @@ SEARCH = Search(Picture(np.zeros((400, 400, 3), np.uint8)), (Depth.FINE,))
 
 @pytest.fixture
 def listed(model):
-    def decided(box, class_id, confidence, objectness):
-        probabilities = np.eye(43, dtype="f")[class_id] * confidence
-        query = Query(model.vocabulary(None))
-        return Result(box, np.zeros(1), probabilities, objectness > 0, objectness, query)
-
     def results(*located, search=SEARCH):
-        frame = decided(search.frame, STOP, 0, 0)
-        return select(search, frame, [decided(*row) for row in located], add_plates=list)
+        """Select among boxes, each given with its class, confidence and objectness."""
+        _, classes, confidences, objectness = zip((None, STOP, 0, 0), *located, strict=True)
+        batch = Candidates([search.picture], [search.frame], [False], [False])
+        batch.add_located(0, [box for box, *_ in located], is_truncated=False)
+        batch.views, batch.first_views = [np.zeros(1)], [0] * len(classes)
+        batch.probabilities = np.eye(43, dtype="f")[list(classes)] * np.array(confidences)[:, None]
+        batch.objectness = np.array(objectness)
+        batch.sign_found, batch.on_board = batch.objectness > 0, batch.objectness < 0
+        select(batch, [search], model.vocabulary(None))
+        every = batch.results(Query(model.vocabulary(None)))
+        return [every[row] for row in batch.listed.get(0, [0])]
 
     return results
 

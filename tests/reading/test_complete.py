@@ -187,14 +187,16 @@ def test_a_name_has_its_umlaut_or_is_not_read(stvo, name, width):
     assert text == name or (text is None and width < 90)
 
 
-def test_a_mirrored_class_picture_changes_the_version(world, tmp_path):
+def test_a_class_picture_does_not_decide_which_way_a_sign_faces(world, tmp_path):
     folder = shutil.copytree(shipped_model("world"), tmp_path / "copy")
-    assert signsight.load(folder).version == world.version
     children = next(each for each in world.classes if meaning_of(each).key == "children")
     file = folder / f"pictures/{children.class_id}.png"
     with Image.open(file) as picture:
-        ImageOps.mirror(picture).save(file)
-    assert signsight.load(folder).version != world.version
+        left = ImageOps.expand(picture.convert("RGBA"), 20)
+    ImageOps.mirror(left).save(file)
+    for model in (world, signsight.load(folder)):
+        assert model.predict(left, country="DE").traffic_sign == "DE:136-10"
+        assert model.predict(ImageOps.mirror(left), country="DE").traffic_sign == "DE:136-20"
 
 
 def statements(sign):

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from examples.draw import BLUE
 from signsight.catalogue import Carries, meanings
 from signsight.catalogue.reading import Reading
-from signsight.reading.arrows import read_arrows
 from signsight.reading.finding import Finding
 from signsight.reading.grammars.spelling import as_place_names
 from signsight.reading.names import read_name
 from signsight.reading.ocr.engine import Ocr
 from signsight.reading.plates.reader import Plate, read_plate
 from signsight.reading.rings import check_speed, read_figure, read_ring
+from signsight.reading.variants import ARROWS, VariantReader
 from tests.reading.drawn import bicycle, lettered, no_stopping, panel, ring, seen, stacked, town
 
 ocr = Ocr()
@@ -152,7 +152,9 @@ def test_a_street_name_is_read_white_on_blue():
     ],
 )
 def test_the_arrows_of_a_parking_ban_are_seen(arrows, variant):
-    assert read_arrows(seen(no_stopping(*arrows))).reading.variant == variant
+    assert (
+        VariantReader("cpu", 1).read(seen(no_stopping(*arrows)), ARROWS).reading.variant == variant
+    )
 
 
 def test_what_is_too_blurred_is_not_read():
@@ -171,6 +173,6 @@ def test_blots_of_any_shape_say_nothing(width, height, cells, seed):
         read_figure(ocr, crop, meanings()["steep_ascent"]),
         read_name(ocr, crop, Carries.TOWN_EXIT, "DE"),
         read_name(ocr, crop, Carries.STREET, "DE"),
-        read_arrows(crop),
+        VariantReader("cpu", 1).read(crop, ARROWS),
     ]
     assert not any(finding.reading for finding in findings)

@@ -16,6 +16,7 @@ from signsight.picture.picture import Picture
 from signsight.primitives.arrays import resize
 from signsight.primitives.box import Box
 from signsight.reading.ocr.engine import Ocr
+from signsight.reading.variants import VariantReader
 from tests.reading.drawn import panel, ring, seen
 from tests.support import LIMITS, crop, python
 
@@ -30,7 +31,7 @@ stvo = signsight.load("stvo")
 
 
 def resources(stvo, ocr=None):
-    return ReadingResources(ocr or Ocr(), stvo.pipeline._classifier, class_picture=lambda *_: None)
+    return ReadingResources(ocr or Ocr(), stvo.pipeline._classifier, VariantReader("cpu", 1))
 
 
 def taken_for(stvo, pixels, key, probability=0.95):

@@ -90,6 +90,19 @@ def test_the_track_of_another_road_marks_every_frame(simulation, other):
     assert None not in doubts(*drives_of(simulation))
 
 
+@pytest.mark.parametrize("seconds", [5, 30])
+def test_a_straight_track_of_the_same_length_from_another_day_is_refused(simulation, seconds):
+    simulation.film(replace(TOWN, legs=[Leg(seconds, 12)]), clock_error=-9 * 86400)
+    reporter = Reporter(simulation.notes.append)
+    assert not video_drives(simulation.films, SurveyOptions([]), reporter)
+    assert "do not overlap in time" in str(reporter.refusals[0])
+
+
+def test_bends_and_halts_confirm_a_track_even_if_the_cameras_date_is_wrong(simulation):
+    (drive,) = drives_of(simulation.film(TOWN, clock_error=-9 * 86400))
+    assert seconds_off(drive, TOWN) == pytest.approx(0, abs=0.45)
+
+
 def test_of_two_vehicles_the_one_that_fits_is_taken(simulation):
     other = track_of(replace(TWO_BENDS, heading=200))
     simulation.film(TOWN).films[0].clip.tracks.insert(0, other)

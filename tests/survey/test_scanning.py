@@ -24,7 +24,9 @@ def test_a_faint_sign_is_tracked_unless_its_box_is_a_recognized_plate(
     plate = SimpleNamespace(box=below, recognized=plate_is_recognized)
     sign = SimpleNamespace(box=Box(100, 100, 40, 40), plates=[plate], sign_found=True)
     faint = SimpleNamespace(box=below, plates=[], confidence=0.1)
-    assert (faint in _with_weak_detections(Signs([sign], faint=[faint]))) == is_tracked
+    signs = Signs([sign])
+    signs.faint = [faint]
+    assert (faint in _with_weak_detections(signs)) == is_tracked
 
 
 @pytest.mark.parametrize(("speed", "full_searches"), [(8, 4), (35, 12)])

@@ -27,6 +27,7 @@ def planned(out, *settings):
 def test_each_model_is_built_from_random_weights_and_downloaded_data(tmp_path):
     steps = planned(tmp_path)
     assert steps.pop("plate_finder")["scenes"] == Path("data/gtsdb")
+    assert steps.pop("variant_reader")["drawings"] == Path("data/drawings")
     assert steps.keys() == {
         f"{name}{step}"
         for name in ("gtsrb", "world")
@@ -66,4 +67,4 @@ def test_a_finished_step_is_not_run_again(tmp_path):
     ):
         (tmp_path / file).parent.mkdir(parents=True)
         (tmp_path / file).touch()
-    assert planned(tmp_path).keys() == {"world", "plate_finder"}
+    assert planned(tmp_path).keys() == {"world", "plate_finder", "variant_reader"}

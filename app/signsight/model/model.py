@@ -26,8 +26,8 @@ from signsight.model.results.result import Result, Signs
 from signsight.model.results.vocabulary import Vocabulary
 from signsight.model.results.wording import worded
 from signsight.model.search import Depth, Search
+from signsight.model.stages.arrange import meant_by
 from signsight.model.stages.read import ReadingResources
-from signsight.model.stages.select import meant_by
 from signsight.picture.batches import in_batches
 from signsight.picture.inputs import PictureLike, as_picture, is_one_picture
 from signsight.picture.picture import Picture
@@ -266,7 +266,8 @@ class Model:
         scene = as_picture(picture, bgr)
         search = Search.for_scene(scene) if self.has_locator else Search(scene, (Depth.FRAME,))
         (signs,) = self._run([search], query)
-        return Signs((sign for sign in signs if sign.sign_found), signs.truncated, signs.faint)
+        signs[:] = [sign for sign in signs if sign.sign_found]
+        return signs
 
     def explain(
         self,

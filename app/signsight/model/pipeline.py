@@ -1,12 +1,12 @@
-"""Run a picture through the stages: locate, crop, classify, decide, select, arrange and read.
+"""Run pictures through the stages: locate, crop, classify, decide, select, arrange and read.
 
-If a cheap search gives no clear answer, the stages up to `select` run again at the next depth.
+The stages up to `select` work on one batch of parallel arrays for all pictures. If a cheap search
+gives no clear answer, they run again at the next depth. The last two stages work on the results,
+pole by pole.
 """
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain, islice
-from typing import NamedTuple
 
 from signsight.model.folder import Manifest
 from signsight.model.networks.classifier import Classifier
@@ -16,11 +16,12 @@ from signsight.model.results.query import Query
 from signsight.model.results.result import Result, Signs
 from signsight.model.search import MIN_COARSE_SIGN_SIZE, Depth, Search
 from signsight.model.stages.arrange import Prominence, by_prominence, prominence, with_plates
-from signsight.model.stages.classify import Scores, classify
-from signsight.model.stages.crop import Candidate, candidate_at, crop
+from signsight.model.stages.candidates import Candidates
+from signsight.model.stages.classify import classify
+from signsight.model.stages.crop import MARGINS, crop
 from signsight.model.stages.decide import decide
 from signsight.model.stages.find_plates import with_missed_plates
-from signsight.model.stages.locate import Located, locate
+from signsight.model.stages.locate import locate
 from signsight.model.stages.read import ReadingResources, read
 from signsight.model.stages.select import select
 from signsight.picture.picture import Picture
@@ -29,14 +30,6 @@ from signsight.primitives.box import Box
 # A supplementary plate is assumed to have at least this fraction of its sign's size. A
 # low-resolution search is final only if it could have seen a plate that small.
 _MIN_PLATE_SIZE = 0.5
-
-
-class Scored(NamedTuple):
-    """The networks' raw outputs for several pictures, each with its own search for signs."""
-
-    located: list[Located]  # The locator's boxes, with one entry for each search.
-    candidates: list[list[Candidate]]  # The candidates, with one list for each search.
-    scores: Scores  # The scores of all searches' candidates, concatenated.
 
 
 class Pipeline:
@@ -59,18 +52,20 @@ class Pipeline:
 
         If no sign is found, the one result is that for the whole picture or the client's box.
         """
-        answers = []
-        for search, signs in zip(searches, self._settled(searches, query), strict=True):
-            poles = read(search.picture, with_plates(signs), self._resources, query)
-            answers.append(Signs(by_prominence(poles, search.frame), signs.truncated, signs.faint))
+        answers = self._settled(searches, query)
+        for search, signs in zip(searches, answers, strict=True):
+            if query.vocabulary.has_plates:
+                signs[:] = read(search.picture, with_plates(signs), self._resources, query)
+            if len(signs) > 1:
+                signs[:] = by_prominence(signs, search.frame)
         return answers
 
-    def scored(self, searches: Sequence[Search]) -> Scored:
+    def scored(self, searches: Sequence[Search]) -> Candidates:
         """Run only the detector and the classifier. Training fits the thresholds to this output."""
-        located = [locate(search, self._locator, self._thresholds) for search in searches]
-        crops = [crop(*each, self._preprocessing) for each in zip(searches, located, strict=True)]
-        scores = classify([*chain.from_iterable(crops)], self._classifier, self._locator)
-        return Scored(located, crops, scores)
+        batch = locate(searches, self._locator, self._thresholds)
+        crop(batch, self._preprocessing, MARGINS[:1] if searches[0].is_rough else MARGINS)
+        classify(batch, self._classifier, self._locator)
+        return batch
 
     def _settled(self, searches: Sequence[Search], query: Query) -> list[Signs]:
         """Return each picture's signs, searching again more thoroughly while they are unclear."""
@@ -87,35 +82,41 @@ class Pipeline:
 
     def _found(self, searches: Sequence[Search], query: Query) -> list[Signs]:
         """Return each picture's signs from one search pass, not yet grouped by pole or read."""
-        located, crops, scores = self.scored(searches)
-        results = iter(decide([*chain.from_iterable(crops)], scores, self._thresholds, query))
-        found = []
-        for search, boxes, own in zip(searches, located, crops, strict=True):
-            frame, *outlined = islice(results, len(own))
-            faint = [each for each in outlined if not each.sign_found]
-            add_plates = partial(self._with_missed_plates, search.picture, faint, query)
-            found.append(Signs(select(search, frame, outlined, add_plates), boxes.truncated, faint))
+        batch = self.scored(searches)
+        decide(batch, self._thresholds, query.vocabulary)
+        select(batch, searches, query.vocabulary)
+        results = batch.results(query)
+        found = [Signs([frame]) for frame in results[: len(searches)]]
+        for index, rows in batch.located.items():
+            signs = found[index]
+            signs.truncated = index in batch.truncated
+            signs.faint = [results[row] for row in rows if not batch.sign_found[row]]
+            if listed := [results[row] for row in batch.listed.get(index, ())]:
+                signs[:] = self._with_missed_plates(batch.pictures[index], listed, signs.faint)
         return found
 
     def _with_missed_plates(
-        self, picture: Picture, faint: list[Result], query: Query, signs: list[Result]
+        self, picture: Picture, signs: list[Result], faint: Sequence[Result]
     ) -> list[Result]:
         """Look for further plates below the signs, unless the model knows no plates."""
+        query = signs[0].query
         if not query.vocabulary.has_plates:
             return signs
 
         def result_at(box: Box) -> Result:
-            candidates = [candidate_at(picture, box, self._preprocessing)]
-            scores = classify(candidates, self._classifier, self._locator)
-            return decide(candidates, scores, self._thresholds, query)[0]
+            batch = Candidates([picture], [box], is_crop=[False], is_located=[True])
+            crop(batch, self._preprocessing)
+            classify(batch, self._classifier, self._locator)
+            decide(batch, self._thresholds, query.vocabulary)
+            return batch.results(query)[0]
 
         return with_missed_plates(signs, faint, partial(self._plate_finder, picture), result_at)
 
     def _settles(self, search: Search, signs: Signs, query: Query) -> bool:
         """Tell whether the signs found are final, so that no more thorough search has to run."""
-        if search.depth is Depth.FRAME:
+        if (depth := search.depth) is Depth.FRAME:
             return signs[0].confidence >= self._thresholds.sure_confidence
-        if search.depth is Depth.COARSE:
+        if depth is Depth.COARSE:
             # The best sign must outrank any sign, or plate, that is too small for this search.
             unseen = MIN_COARSE_SIGN_SIZE * min(search.frame.width, search.frame.height)
             size = unseen / _MIN_PLATE_SIZE if query.vocabulary.has_plates else unseen

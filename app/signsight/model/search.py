@@ -93,6 +93,11 @@ class Search(NamedTuple):
         return self.box or self.picture.bounds
 
     @property
+    def is_frame_a_crop(self) -> bool:
+        """Whether the client has cut out or marked the sign, so that the frame is taken as one."""
+        return self.depths[0] is Depth.FRAME or bool(self.box) or may_be_crop(self.picture)
+
+    @property
     def region(self) -> Box:
         """The area to search for signs: the client's box or the picture, extended up and down.
 

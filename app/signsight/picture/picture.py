@@ -107,6 +107,10 @@ class Picture:
         method = cv2.INTER_CUBIC if size[0] > layer.shape[1] else cv2.INTER_LINEAR
         return as_pixels(cv2.resize(layer, size, interpolation=method))
 
+    def whole(self, detail: int) -> Pixels:
+        """Return the pyramid layer from which `crop` would cut the whole picture."""
+        return self._layer_for(detail / min(self.bounds.width, self.bounds.height))
+
     def crop(self, box: Box, detail: int) -> Pixels:
         """Crop `box` from a pyramid layer in which its short side has at least `detail` pixels.
 
@@ -130,14 +134,17 @@ class Picture:
         Returns:
             The layer, and the box in that layer's coordinates.
         """
-        scale = detail / min(box.width, box.height)
+        layer = self._layer_for(detail / min(box.width, box.height))
+        height, width = layer.shape[:2]
+        return layer, box.scaled(width / self.bounds.width, height / self.bounds.height)
+
+    def _layer_for(self, scale: float) -> Pixels:
+        """Choose the pyramid layer to resample at `scale` times the full size."""
         # A large JPEG's quick, reduced decode will do if it has half the wanted resolution. That
         # saves decoding the file again.
         min_reduction = self._overview if self._overview * scale <= 2 else self._finest
         # Asking for twice the resolution keeps rounding to whole pixels from shifting the box.
-        layer = self._layer(max(_reduction_for(2 * scale), min_reduction))
-        height, width = layer.shape[:2]
-        return layer, box.scaled(width / self.bounds.width, height / self.bounds.height)
+        return self._layer(max(_reduction_for(2 * scale), min_reduction))
 
     def _read_header(self, data: bytes, limits: PixelLimits) -> None:
         """Parse the header, choose which reductions to decode, and check the size limits."""

@@ -75,8 +75,8 @@ def _sprites(drawings: list[Drawing], rng: Rng) -> list[tuple[Sprite, str | None
                 images += [
                     (designs[code].variant(rng), variant) for _ in range(_SPRITES_PER_DESIGN)
                 ]
-        if (meaning := meaning_of(sign)) and meaning.carries is Carries.ARROWS:
-            plain = designs[str(sign.code_in(GERMANY))]
+        meaning, plain = meaning_of(sign), designs.get(str(sign.code_in(GERMANY)))
+        if plain and meaning and meaning.carries is Carries.ARROWS:
             variants = [*_ARROW_DIRECTIONS, None, None] * _SPRITES_PER_DESIGN
             images += [
                 (with_parking_arrows(plain.variant(rng), _ARROW_DIRECTIONS[each], rng), each)

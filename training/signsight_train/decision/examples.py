@@ -69,22 +69,22 @@ def _examples(model: Model, photo: int, scene: Scene) -> Examples:
     `photo` is the picture's index among the photos without signs, or -1 for a labelled scene.
     """
     search = Search.for_scene(Picture(scene.file.read_bytes()))
-    _, (candidates,), scores = model.pipeline.scored([search])
-    probabilities = scores.softmax[:, : len(model.classes)]
+    batch = model.pipeline.scored([search])
+    batch.probabilities = batch.probabilities[:, : len(model.classes)]
     truths = _ground_truths(scene, model.classes)
     judged_rows, outcomes = [], []
-    for row, box in enumerate(each.box for each in candidates):
+    for row, box in enumerate(batch.boxes):
         truth = next((each for each in truths if each.box.iou(box) >= _MIN_MATCH_IOU), None)
         is_part = any(box.share_inside(each.box) > _MAX_FRACTION_INSIDE_SIGN for each in truths)
         is_small = photo < 0 and box.size < _MIN_FALSE_POSITIVE_SIZE
         is_doubtful = is_part or is_small or not scene.boxes_every_sign
-        if not candidates[row].is_crop and (truth or not is_doubtful):
+        if not batch.is_crop[row] and (truth or not is_doubtful):
             labels = truth.labels if truth else frozenset()
-            is_right = int(probabilities[row].argmax()) in (labels or ())
+            is_right = int(batch.probabilities[row].argmax()) in (labels or ())
             judged_rows.append(row)
             outcomes.append((is_right, labels is not None))
     right, has_class = np.array(outcomes, bool).reshape(-1, 2).T
-    inputs = evidence(candidates, scores.objectness, probabilities)[judged_rows]
+    inputs = evidence(batch, judged_rows)
     return Examples(inputs, right, has_class, np.full(len(judged_rows), photo))
 
 

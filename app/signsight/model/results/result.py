@@ -1,6 +1,6 @@
-"""The answer for one sign. Every stage from `decide` on takes and returns this type."""
+"""The answer for one sign. The stages after `select` take and return this type."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -254,12 +254,8 @@ class Signs(list[Result]):
             them from further views.
     """
 
-    def __init__(
-        self, signs: Iterable[Result] = (), truncated: bool = False, faint: Iterable[Result] = ()
-    ) -> None:
-        """Make the list from `signs`, with the two attributes."""
-        super().__init__(signs)
-        self.truncated, self.faint = truncated, list(faint)
+    truncated = False
+    faint: Sequence[Result] = ()
 
 
 def as_understood(plate: Result) -> ReadSign:

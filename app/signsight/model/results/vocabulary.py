@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsight.catalogue import PLATE, SignClass, conventions_of, meaning_of
+from signsight.catalogue import MINOR_CATEGORIES, PLATE, SignClass, conventions_of, meaning_of
 from signsight.primitives.arrays import Floats
 
 
@@ -30,6 +30,7 @@ class Vocabulary:
         output_count: The number of the classifier's outputs, not counting "none of these". A preset
             has fewer `classes`, and the outputs beyond them are foreign too.
         is_plate: For each class, whether it is a supplementary plate.
+        is_minor: For each class, whether it is a plate, a direction board or a device.
         has_plates: Whether the model knows any plate, and so can tell a sign's whole rule.
         speed_unit: The unit of the country's speed signs, or None where they show either.
         pictured: The ids of the classes that have a picture.
@@ -54,6 +55,7 @@ class Vocabulary:
         self.local, self.foreign = np.flatnonzero(is_local), np.flatnonzero(~is_local)
         self.output_count = output_count or len(classes)
         self.is_plate = np.array([each.category == PLATE for each in classes])
+        self.is_minor = np.array([each.category in MINOR_CATEGORIES for each in classes])
         self.has_plates = bool(self.is_plate.any())
         self.speed_unit = conventions_of(country).speed_unit
 

@@ -35,6 +35,8 @@ _MIN_RECTANGULAR_SIGN_PROBABILITY = 0.9
 # A board or town sign below another sign counts as a sign of its own only if it is more than this
 # many times as wide as the upper sign. A narrower one may be a supplementary plate.
 _MIN_LETTERED_SIGN_WIDTH = 1.4
+# A client's box holds a sign if more than this fraction of the sign's area lies in it.
+_MIN_HELD_SHARE = 0.5
 _RECTANGULAR_CATEGORIES = ("information", "device")
 _LETTERED = (Carries.TOWN, Carries.TOWN_EXIT)
 
@@ -63,8 +65,6 @@ def with_plates(found: list[Result]) -> list[Result]:
 
 def by_prominence(signs: list[Result], frame: Box) -> list[Result]:
     """Return the signs with the most prominent one first."""
-    if len(signs) == 1:
-        return signs
     return sorted(signs, key=lambda sign: prominence(sign, frame), reverse=True)
 
 
@@ -79,6 +79,20 @@ def prominence(sign: Result, frame: Box) -> Prominence:
     # An unrecognized plate is told by its zero probability for every class that is no plate.
     could_be_sign = is_main or sign.probabilities[~sign.query.vocabulary.is_plate].any()
     return Prominence(bool(could_be_sign) and sign.category != PLATE, is_subject, size)
+
+
+def meant_by(box: Box, signs: list[Result]) -> Result:
+    """Return the sign, plate or contained sign that a client means by its box.
+
+    That is the one with exactly this box. Otherwise it is the one that the box holds most fully and
+    closely, and a plate only if the box holds no sign.
+    """
+
+    def fit(each: Result) -> tuple[bool, bool, bool, float]:
+        share, is_sign = each.box.share_inside(box), any(each is sign for sign in signs)
+        return each.box == box, share > _MIN_HELD_SHARE, is_sign, share**2 * each.box.iou(box)
+
+    return max((each for sign in signs for each in sign.with_parts()), key=fit)
 
 
 def hangs_below(plate: Box, above: Box, sign: Box) -> bool:

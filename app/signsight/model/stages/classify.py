@@ -1,44 +1,29 @@
 """Run the classifier and the refiner on all candidate boxes, in one batch for each network."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from signsight.model.networks.classifier import Classifier
 from signsight.model.networks.locator import Locator
 from signsight.model.panorama import extent
-from signsight.model.stages.crop import Candidate
-from signsight.primitives.arrays import Floats, softmax
+from signsight.model.stages.candidates import Candidates
+from signsight.primitives.arrays import softmax
+
+# From this probability of the refiner on, a sign counts as printed on a direction board. It is
+# above one half, because a sign on a pole before a plain sky looks much the same in a small patch.
+_MIN_ON_BOARD_PROBABILITY = 0.8
 
 
-class Scores(NamedTuple):
-    """The networks' outputs, with one row for each candidate."""
+def classify(batch: Candidates, classifier: Classifier, locator: Locator | None) -> None:
+    """Fill in the batch's `probabilities`, `objectness` and `on_board`.
 
-    softmax: Floats  # The class probabilities. "None of these" is last, if the model has it.
-    objectness: Floats  # The refiner's score, which is 0 for a candidate without a patch.
-    on_board: Floats  # The refiner's probability that the sign is printed on a direction board.
-
-
-def classify(
-    candidates: Sequence[Candidate], classifier: Classifier, locator: Locator | None
-) -> Scores:
-    """Return the class probabilities and the objectness of each candidate."""
-    objectness, on_board = np.zeros((2, len(candidates)), np.float32)
-    patches = {row: each.patch for row, each in enumerate(candidates) if each.patch}
-    if locator and patches:
-        bounds = [extent(candidates[row].picture) for row in patches]
-        rows = list(patches)
-        objectness[rows], on_board[rows] = locator.scores(list(patches.values()), bounds)
-    return Scores(_mean_softmax(candidates, classifier), objectness, on_board)
-
-
-def _mean_softmax(candidates: Sequence[Candidate], classifier: Classifier) -> Floats:
-    """Return each box's softmax, averaged over its crops (test-time augmentation)."""
-    rows = softmax(classifier.logits([view for each in candidates for view in each.views]))
-    if len(rows) == len(candidates):
-        return rows
-    counts = np.array([len(each.views) for each in candidates])
-    sums: Floats = np.add.reduceat(rows, counts.cumsum() - counts)
-    sums /= counts[:, None]
-    return sums
+    A box's probabilities are the mean softmax of its views (test-time augmentation).
+    """
+    batch.probabilities = softmax(classifier.logits(batch.views))
+    if len(batch.views) > len(batch.boxes):
+        sums = np.add.reduceat(batch.probabilities, batch.first_views)
+        batch.probabilities = sums / sums.sum(axis=1, keepdims=True)
+    batch.objectness, on_board = np.zeros((2, len(batch.boxes)), np.float32)
+    if locator and (rows := [*batch.patches]):
+        bounds = [extent(batch.pictures[row]) for row in rows]
+        batch.objectness[rows], on_board[rows] = locator.scores([*batch.patches.values()], bounds)
+    batch.on_board = on_board >= _MIN_ON_BOARD_PROBABILITY

@@ -1,77 +1,49 @@
 """Combine the classifier's softmax and the refiner's objectness into final class probabilities.
 
 The softmax is restricted to the country's classes, and is then multiplied by the gate: the
-probability that the box holds a sign at all.
+probability that the box holds a sign at all. A crop is not gated, since its client saw the sign.
 """
-
-from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from signsight.model.results.query import Query
-from signsight.model.results.result import Result
+from signsight.model.results.query import DEFAULT_MIN_CONFIDENCE
 from signsight.model.results.vocabulary import Vocabulary
-from signsight.model.stages.classify import Scores
-from signsight.model.stages.crop import Candidate
+from signsight.model.stages.candidates import Candidates
 from signsight.model.thresholds import Gate, Thresholds
 from signsight.primitives.arrays import Floats, logit, sigmoid
 
 # A box's probabilities fade to zero as its longer side falls from the second number of pixels to
 # the first. The classifier was trained on no smaller signs, and would only guess.
 _FADE_OUT_SIDES = (11, 15)
-# From this probability of the refiner on, a sign counts as printed on a direction board. It is
-# above one half, because a sign on a pole before a plain sky looks much the same in a small patch.
-_MIN_ON_BOARD_PROBABILITY = 0.8
 
 
-def decide(
-    candidates: Sequence[Candidate], scores: Scores, thresholds: Thresholds, query: Query
-) -> list[Result]:
-    """Return a result for each candidate box, with its final class probabilities.
-
-    Unless the client cut out the sign, they are multiplied by the gate: the probability that the
-    box holds a sign at all. A sign that is printed on a direction board is returned in the
-    `contains` of an unnamed result, which stands for that board.
-    """
-    probabilities = _narrowed(scores.softmax, query.vocabulary, thresholds.foreign_odds)
-    if gated := [row for row, each in enumerate(candidates) if not each.is_crop]:
-        inputs = evidence(candidates, scores.objectness, probabilities)[gated]
-        lengths = [max(candidates[row].box.width, candidates[row].box.height) for row in gated]
+def decide(batch: Candidates, thresholds: Thresholds, vocabulary: Vocabulary) -> None:
+    """Turn the batch's softmax into its final `probabilities`, and fill in `sign_found`."""
+    batch.probabilities = _narrowed(batch.probabilities, vocabulary, thresholds.foreign_odds)
+    if gated := [row for row in batch.patches if not batch.is_crop[row]]:
+        lengths = [max(batch.boxes[row][2:]) for row in gated]
         legibility = np.interp(lengths, _FADE_OUT_SIDES, (0, 1))
-        probabilities[gated] *= (gate(inputs, thresholds.gate) * legibility)[:, None]
-    rows = zip(candidates, probabilities, scores.objectness.tolist(), strict=True)
-    results = [
-        Result(each.box, each.views[0], row, score >= thresholds.min_objectness, score, query)
-        for each, row, score in rows
-    ]
-    return [
-        _on_unnamed_board(each) if on_board >= _MIN_ON_BOARD_PROBABILITY else each
-        for each, on_board in zip(results, scores.on_board.tolist(), strict=True)
-    ]
+        is_sign = gate(evidence(batch, gated), thresholds.gate)
+        batch.probabilities[gated] *= (is_sign * legibility)[:, None]
+    is_named = batch.probabilities.max(axis=1) >= DEFAULT_MIN_CONFIDENCE
+    batch.sign_found = is_named | (batch.objectness >= thresholds.min_objectness)
 
 
-def evidence(candidates: Sequence[Candidate], objectness: Floats, probabilities: Floats) -> Floats:
-    """Return each box's three features for the gate, the logistic sign-or-not regression.
+def evidence(batch: Candidates, rows: list[int]) -> Floats:
+    """Return these rows' three features for the gate, the logistic sign-or-not regression.
 
     They are the log-odds of the objectness, those of the top probability, and the latter times the
     box's size as a fraction of the picture's.
     """
-    confidence = logit(probabilities.max(axis=1))
-    fill = [each.box.size / each.picture.bounds.size for each in candidates]
-    return np.column_stack([logit(objectness), confidence, confidence * fill])
+    confidence = logit(batch.probabilities[rows].max(axis=1))
+    fill = [batch.boxes[row].size / batch.pictures[row].bounds.size for row in rows]
+    return np.column_stack([logit(batch.objectness[rows]), confidence, confidence * fill])
 
 
 def gate(evidence: Floats, weights: Gate) -> Floats:
     """Return for each row of evidence the probability that its box really holds a sign."""
     slopes = weights.objectness_weight, weights.confidence_weight, weights.close_up_weight
     return sigmoid(evidence @ slopes + weights.bias)
-
-
-def _on_unnamed_board(sign: Result) -> Result:
-    """Return a result with the sign's box and no class, which contains the sign if that has one."""
-    shown = [sign] if sign.has_class else []
-    return replace(sign, probabilities=np.zeros_like(sign.probabilities), contains=shown)
 
 
 def _narrowed(softmax: Floats, vocabulary: Vocabulary, foreign_odds: float) -> Floats:

@@ -50,7 +50,7 @@ FindBelow: TypeAlias = Callable[[Sequence[Box]], list[Proposal]]
 
 def with_missed_plates(
     signs: list[Result],
-    faint: list[Result],
+    faint: Sequence[Result],
     find_below: FindBelow,
     result_at: Callable[[Box], Result],
 ) -> list[Result]:
@@ -74,7 +74,7 @@ def with_missed_plates(
         searched.update(holders)
         for holder, found in zip(holders, find_below(holders), strict=True):
             free = partial(_is_free, holder=holder, sign=sign_above[holder], taken=taken)
-            located = [each for each in signs + faint if free(each.box)]
+            located = [each for each in (*signs, *faint) if free(each.box)]
             if not free(found.box):
                 found = found._replace(score=0)
             plate = _likeliest(located, found)

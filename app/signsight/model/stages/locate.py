@@ -4,7 +4,7 @@ The proposal network runs on each level of an image pyramid. The refiner then pr
 on a patch around each proposal. Both steps end with non-maximum suppression (NMS).
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from signsight.model.networks.locator import SIDE_MULTIPLE, Locator, Patch, Proposal
 from signsight.model.panorama import extent, joined_at_seam
 from signsight.model.search import MIN_SIZE_PER_LEVEL, Depth, Search
+from signsight.model.stages.candidates import Candidates
 from signsight.model.thresholds import Thresholds
 from signsight.picture.picture import Picture
 from signsight.primitives.arrays import Floats, shared_areas
@@ -49,37 +50,50 @@ _MIN_VISIBLE_SHARE = 0.4
 _BOX_VOTING_IOU = 0.6
 # The sign detector's NMS suppresses a box whose IoU with a higher-scoring one exceeds this.
 _NMS_IOU = 0.4
+# A detected box is replaced by the box that the client gave if their IoU reaches this value.
+_MIN_SAME_BOX_IOU = 0.85
 
 
-class Located(NamedTuple):
-    """The boxes that were detected in one picture."""
-
-    proposals: list[Proposal]  # The boxes are in whole pixels, with the highest score first.
-    truncated: bool = False  # Whether the picture is too crowded for all its signs to be here.
-
-
-def locate(search: Search, locator: Locator | None, thresholds: Thresholds) -> Located:
-    """Return the refined boxes in the search's region, or none if no locator is to run."""
-    if locator is None or search.depth is Depth.FRAME:
-        return Located([])
-    proposed = _proposed(search, locator, thresholds)
-    refined = _refined(proposed[:MAX_CANDIDATES], search.picture, locator)
-    near = [each for each in refined if each.box.intersection(search.region).area]
-    is_crowded = (
-        max(len(proposed), len(near)) > MAX_CANDIDATES
-        or len(near) > len(proposed) + _MAX_BOXES_ADDED_BY_REFINER
-    )
-    return Located(near[:MAX_CANDIDATES], is_crowded)
+def locate(
+    searches: Sequence[Search], locator: Locator | None, thresholds: Thresholds
+) -> Candidates:
+    """Return a batch with each search's frame, followed by the boxes that the locator finds."""
+    pictures, frames = [each.picture for each in searches], [each.frame for each in searches]
+    is_crop = [each.is_frame_a_crop for each in searches]
+    batch = Candidates(pictures, frames, is_crop, is_located=[False] * len(searches))
+    for index, search in enumerate(searches):
+        if locator and search.depth is not Depth.FRAME:
+            proposals, is_crowded = _located(search, locator, thresholds)
+            boxes = [each.box for each in proposals]
+            # A client's box is scored twice: like a detection, and as a crop if no sign is found.
+            if given := search.box:
+                boxes = [box for box in boxes if box.iou(given) < _MIN_SAME_BOX_IOU] + [given]
+            batch.add_located(index, boxes, is_crowded)
+    return batch
 
 
 def propose(picture: Picture, locator: Locator, thresholds: Thresholds) -> list[Proposal]:
     """Return the refined boxes of a whole scene. Training uses this before it has a classifier."""
-    return locate(Search.for_scene(picture), locator, thresholds).proposals
+    return _located(Search.for_scene(picture), locator, thresholds)[0]
 
 
 def scan(picture: Picture, locator: Locator, thresholds: Thresholds) -> list[Proposal]:
     """Return the proposal network's boxes for a whole scene, without refining them."""
     return _proposed(Search.for_scene(picture), locator, thresholds)
+
+
+def _located(
+    search: Search, locator: Locator, thresholds: Thresholds
+) -> tuple[list[Proposal], bool]:
+    """Return the refined boxes in the search's region, and whether there were too many to list."""
+    proposed, region = _proposed(search, locator, thresholds), search.region
+    refined = _refined(proposed[:MAX_CANDIDATES], search.picture, locator)
+    near = [each for each in refined if each.box.intersection(region).area]
+    is_crowded = (
+        max(len(proposed), len(near)) > MAX_CANDIDATES
+        or len(near) > len(proposed) + _MAX_BOXES_ADDED_BY_REFINER
+    )
+    return near[:MAX_CANDIDATES], is_crowded
 
 
 def _proposed(search: Search, locator: Locator, thresholds: Thresholds) -> list[Proposal]:

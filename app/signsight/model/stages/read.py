@@ -76,11 +76,8 @@ class ReadingResources(NamedTuple):
 def read(
     picture: Picture, signs: list[Result], resources: ReadingResources, query: Query
 ) -> list[Result]:
-    """Return the signs with their readings and those of their plates.
-
-    A model that has no plate classes reads nothing.
-    """
-    if not (query.read and query.vocabulary.has_plates):
+    """Return the signs with their readings and their plates', if the query asks for that."""
+    if not query.read:
         return signs
     jobs = []
     for sign in signs:

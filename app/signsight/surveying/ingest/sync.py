@@ -83,6 +83,9 @@ _SAME_START_ODDS = 3.5
 # In clock synchronization, an offset's odds are multiplied by up to about this if it makes the
 # video both start and end when the GPS log does, which hardly happens by chance.
 _SAME_START_AND_END_ODDS = 600
+# The same start and end count only if the camera's clock is less than this far from the track's
+# time. That covers every time zone.
+_MAX_CLOCK_ERROR_FOR_LENGTH_SECONDS = 15 * HOUR
 # Clock synchronization favours an offset at which the video and the GPS log start together. This is
 # the standard deviation of the Gaussian that scores the difference between their starts.
 _START_STD_SECONDS = 0.5
@@ -368,7 +371,8 @@ def _coverage_evidence(
     """Return log-odds for each clock offset from how well the track then covers the recording.
 
     People usually record GPS for a whole drive, so frames without GPS count against an offset. A
-    track that starts, or starts and ends, with the recording counts for it.
+    track that starts, or starts and ends, with the recording counts for it. The same length says
+    nothing for a track of another day, since a camera cuts all its clips to one length.
     """
     ticks = len(offsets) - len(gps.travel) + 1
     covered = correlate(np.isfinite(gps.travel) * 1.0, np.ones(ticks)).round()
@@ -379,5 +383,6 @@ def _coverage_evidence(
     for start, end in spans[(offsets[0] <= spans[:, 0]) & (spans[:, 0] <= offsets[-1])]:
         starts_too = np.exp(-(((offsets - start) / _START_STD_SECONDS) ** 2) / 2)
         ends_too = np.exp(-(((offsets + recording.length - end) / _END_STD_SECONDS) ** 2) / 2)
-        odds += starts_too * (_SAME_START_ODDS + _SAME_START_AND_END_ODDS * ends_too)
+        is_same_day = abs(start) < _MAX_CLOCK_ERROR_FOR_LENGTH_SECONDS
+        odds += starts_too * (_SAME_START_ODDS + _SAME_START_AND_END_ODDS * ends_too * is_same_day)
     return np.where(covered > 0, np.log(odds) - cost, -np.inf)
