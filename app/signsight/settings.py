@@ -58,6 +58,9 @@ class Settings(BaseSettings):
     idle_timeout: PositiveInt = 620
     shutdown_timeout: PositiveInt = 25
 
+    capture_dir: Path | None = None
+    capture_max_bytes: PositiveInt = 256 * MIB
+
     max_survey_bytes: PositiveInt = 512 * MIB
     max_survey_seconds: PositiveInt = 600
     max_survey_files: PositiveInt = 2000

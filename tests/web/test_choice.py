@@ -120,3 +120,12 @@ def test_the_page_follows_a_server_that_restarts_with_other_models(page, border)
         pick(page, {"stop.png": CROP})
         expect_verdict(page, "Stop")
         expect(page.locator("#about")).to_contain_text("border")
+
+
+def test_the_page_says_whether_the_server_keeps_pictures(home, page, tmp_path):
+    expect(home.get_by_text("The server keeps no picture.")).to_be_visible()
+    expect(home.get_by_text("The server keeps crops")).to_be_hidden()
+    with serving(capture_dir=tmp_path) as capturing:
+        page.goto(capturing.url)
+        expect(page.get_by_text("The server keeps crops")).to_be_visible()
+        expect(page.get_by_text("The server keeps no picture.")).to_be_hidden()

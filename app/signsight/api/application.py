@@ -15,7 +15,15 @@ from signsight.api.http.handlers import HANDLERS
 from signsight.api.http.middleware import DrainUpload, IgnoreTrailingSlash, Observe, RequireKey
 from signsight.api.monitoring.logs import log
 from signsight.api.monitoring.metrics import Metrics
-from signsight.api.routes import languages, open_inference, operations, pages, pictures, surveys
+from signsight.api.routes import (
+    feedback,
+    languages,
+    open_inference,
+    operations,
+    pages,
+    pictures,
+    surveys,
+)
 from signsight.api.routes import models as model_routes
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
@@ -44,7 +52,8 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service = Service(settings, models)
-    for routes in (pictures, surveys, model_routes, languages, operations, open_inference, pages):
+    with_uploads = pictures, surveys, feedback
+    for routes in (*with_uploads, model_routes, languages, operations, open_inference, pages):
         app.include_router(routes.router)
     pages.mount_static_files(app)
     _add_middleware(app, service)
@@ -83,10 +92,13 @@ def _add_middleware(app: FastAPI, service: Service) -> None:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    """Watch the metrics files in the background for as long as the application runs."""
-    watcher = asyncio.create_task(_watch_metrics_files(app.state.service.metrics))
+    """Watch the metrics files while the application runs, and then store the last captures."""
+    service: Service = app.state.service
+    watcher = asyncio.create_task(_watch_metrics_files(service.metrics))
     yield
     watcher.cancel()
+    if service.sampler:
+        service.sampler.close()
 
 
 async def _watch_metrics_files(metrics: Metrics) -> None:

@@ -16,8 +16,10 @@ from fastapi.encoders import jsonable_encoder
 from signsight.api.http.middleware import is_public
 from signsight.api.problems import (
     BUSY,
+    CAPTURE_OFF,
     COMPRESSED,
     NO_KEY,
+    NOT_STORED,
     STALLED,
     error_body,
     too_many_files,
@@ -55,10 +57,12 @@ def schema_of(app: FastAPI) -> dict[str, Any]:
     for path, operation in operations.items():
         _fill_in_parameters(operation, models)
         _fill_in_errors(path, operation, app.state.service)
-    if not ServedModel.of(models.default).pictures:
+    if not ServedModel.of(models.default, models).pictures:
         del schema["paths"]["/classes/{class_id}/picture"]
     if not any(each.has_locator for each in models):
         del schema["paths"][_SURVEY_PATH]
+    if not models.captures:
+        del schema["paths"]["/feedback"]
     picture = _example_picture()
     _json_content(operations[_INFER_PATH]["requestBody"])["example"] = _infer_request(picture)
     if app.state.service.settings.api_key:
@@ -98,12 +102,14 @@ def _fill_in_errors(path: str, operation: dict[str, Any], service: Service) -> N
     }
     details = {
         401: NO_KEY,
+        403: CAPTURE_OFF,
         404: service.models.unknown("other").detail,
         408: STALLED,
         413: too_large_at.get(path) or too_large(PICTURE_LIMIT, settings),
         415: COMPRESSED,
         422: unknown_parameter("size", query),
         503: BUSY,
+        507: NOT_STORED,
     }
     for status, detail in details.items():
         if response := operation["responses"].get(str(status)):
@@ -147,6 +153,8 @@ def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
         "/countries": {"countries": Countries.of(models, None, ENGLISH).countries[:2]},
         "/translations": all_languages(),
         "/translations/{lang}": {},
+        "/feedback": {"id": f"feedback-{'0' * 36}-0_0_64_64"},
+        "/model": ServedModel.of(model, models),
         **_example_metadata(model),
         _INFER_PATH: json.loads(inferred),
     }
@@ -155,7 +163,6 @@ def _example_replies(models: ServedModels, picture: bytes) -> dict[str, Any]:
 def _example_metadata(model: Model) -> dict[str, Any]:
     """Return example replies, by path, for the routes that describe a model or the server."""
     return {
-        "/model": ServedModel.of(model),
         "/classes": {"classes": model.classes[:2]},
         "/classes/{class_id}": model.classes[0],
         "/healthz": Status(),

@@ -24,15 +24,22 @@ NO_KEY = "The API key is wrong or missing. Send it in the header X-API-Key."
 STALLED = "The upload stalled or was too slow. Send it again."
 COMPRESSED = "Send the body uncompressed, with no Content-Encoding."
 BUSY = "The server is busy or shutting down. Try again in a second."
+CAPTURE_OFF = "This server stores no pictures. To take feedback, set SIGNSIGHT_CAPTURE_DIR."
+NOT_STORED = (
+    "The feedback could not be stored. The capture folder has reached SIGNSIGHT_CAPTURE_MAX_BYTES, "
+    "or its disk has failed. The server's log has the cause."
+)
 
 _STATUS_DESCRIPTIONS = {
     401: "The API key is wrong or missing",
+    403: "The server has no capture folder",
     404: "No such model, or nothing of that name in it",
     408: "The upload stalled",
     413: "Over a limit",
     415: "Not a format that the service reads, or a compressed body",
     422: "A bad or unknown parameter, or a body that cannot be used",
     503: "Overloaded or shutting down; see Retry-After",
+    507: "The capture folder is full, or its disk has failed",
 }
 # The HTTP statuses with which a route that takes pictures can refuse a request.
 UPLOAD_ERRORS = (401, 404, 408, 413, 415, 422, 503)

@@ -15,6 +15,7 @@ class ServedModels:
     """The loaded models, by name. `default` answers requests that give no model and no country.
 
     Such a survey is answered by `for_surveys`: the user's own default, or else `world`.
+    `captures` tells whether the server keeps crops of the signs that these models doubt.
 
     Raises:
         ModelError: If a model folder is damaged, or two hold models of the same name.
@@ -22,6 +23,7 @@ class ServedModels:
 
     def __init__(self, settings: Settings) -> None:
         self._by_name: dict[str, Model] = {}
+        self.captures = settings.capture_dir is not None
         sources, default = settings.model_sources, settings.default_folder()
         for source, model in zip(sources, load_together(sources, settings.provider), strict=True):
             if model.name in self._by_name:

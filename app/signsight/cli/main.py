@@ -2,6 +2,7 @@
 
 import typer
 
+from signsight.cli.drafts import drafts
 from signsight.cli.lifecycle import default_signal_handlers, run
 from signsight.cli.predict import predict
 from signsight.cli.serve import serve
@@ -18,6 +19,7 @@ commands = typer.Typer(
 commands.command()(default_signal_handlers()(serve))
 commands.command()(predict)
 commands.command()(survey)
+commands.command()(drafts)
 
 
 def main() -> None:

@@ -402,7 +402,7 @@ class Model:
 
     def _search(self, picture: Picture, locate: bool, box: Sequence[float] | None = None) -> Search:
         """Return where and how thoroughly to look for the sign, given the options of `predict`."""
-        named = None if box is None else _client_box(box, picture)
+        named = None if box is None else client_box(box, picture)
         if not self.has_locator or not (locate or named):
             return Search(picture, (Depth.FRAME,), named)
         return Search.for_box(picture, named) if named else Search.for_subject(picture)
@@ -425,7 +425,7 @@ def _network(folder: ModelFolder, network: str, provider: Provider, threads: int
     return (lambda batch: session()(batch)) if folder.on_demand else session()
 
 
-def _client_box(numbers: Sequence[float], picture: Picture) -> Box:
+def client_box(numbers: Sequence[float], picture: Picture) -> Box:
     """Return a client's box in whole pixels, clipped to the picture, or raise an InputError."""
     if len(numbers) != 4 or not all(map(math.isfinite, numbers)) or min(numbers[2:]) < 1:
         raise InputError(f"The box is {numbers}; it must be x, y, width and height in pixels.")

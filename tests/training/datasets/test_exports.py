@@ -229,7 +229,7 @@ def test_what_cannot_be_used_is_listed(export):
         ({"a.xml": voc("<bndbox/>")}, "has no bndbox/xmin"),
         ({"gt.txt": "a.jpg;20;10;9;9;14"}, "line 1: .*ends before it starts"),
         ({"a.json": '{"shapes": []}'}, "LabelMe's format"),
-        ({"annotations.xml": "<annotations></annotations>"}, "CVAT's own format"),
+        ({"annotations.xml": "<annotations></annotations>"}, "CVAT's video format"),
         ({"_annotations.csv": "filename,class,xmin"}, "CSV format"),
         ({"train/a.jpg": None, "valid/a.jpg": None}, "train, valid are no classes"),
         ({"images/a.jpg": None, "masks/a.png": None}, "images, masks are no classes"),

@@ -48,9 +48,10 @@ _REFIT_LEARNING_RATE_FACTOR = 0.2
 # Roughly the most augmented and synthetic pictures that are added to the validation photos when the
 # classifier's softmax temperature is fitted.
 _MAX_EXTRA_CALIBRATION_SAMPLES = 2000
-# When classes are added to a trained model, this many augmented pictures of its old classes are
-# made after training, to measure whether the new model still recognizes them.
-_REPLAY_CHECK_SAMPLE_COUNT = 1000
+# When classes are added to a trained model, this many augmented pictures of each old class are
+# made after training, to measure whether the new model still recognizes it. With fewer, not even
+# the loss of a whole class would be significant.
+_REPLAY_CHECKS_PER_CLASS = 10
 # Inverse softmax temperature for the targets of photos with several permitted classes, in the
 # second half of training. By then drawings have taught the network to tell those classes apart, so
 # a value above 1 pushes each photo towards one of them.
@@ -233,7 +234,8 @@ class Trainer:
             return []
         shots = CropRenderer(self._recipe, Backgrounds(), neighbours=[])
         replay = Replay(self._data.parent_pictures, shots)
-        return replay.of_each_class(_REPLAY_CHECK_SAMPLE_COUNT, Rng("replay"))
+        count = _REPLAY_CHECKS_PER_CLASS * len(self._data.parent_pictures)
+        return replay.of_each_class(count, Rng("replay"))
 
     def _as_batch(self, samples: list[Sample]) -> Batch:
         return as_batch(samples, self._recipe.input, self._outputs)

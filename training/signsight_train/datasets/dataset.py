@@ -24,7 +24,7 @@ from signsight_train.skips import skip
 UNKNOWN = -1  # The label of a picture that shows none of the classes.
 # In pixels, as the side of a square of equal area. Larger training pictures are shrunk to this
 # size, which suffices for the largest network input and bounds memory use.
-_MAX_SAMPLE_SIDE = 128
+MAX_SAMPLE_SIDE = 128
 
 
 class Sample(NamedTuple):
@@ -132,8 +132,12 @@ def read_samples(files: Iterable[tuple[Path, int, str]]) -> list[Sample]:
 
 def decode_and_shrink(data: bytes) -> Pixels:
     """Decode an image file to RGB, shrinking it if it is larger than training needs."""
-    picture = Picture(data)
-    return picture.resized(min(1, _MAX_SAMPLE_SIDE / picture.bounds.size))
+    return shrunk(Picture(data))
+
+
+def shrunk(picture: Picture) -> Pixels:
+    """Return a picture's pixels, shrunk if they are more than training needs."""
+    return picture.resized(min(1, MAX_SAMPLE_SIDE / picture.bounds.size))
 
 
 def split(

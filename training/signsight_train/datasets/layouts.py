@@ -1,7 +1,7 @@
 """Detect the layout of a data set, read it, and merge several data sets into one.
 
-The layouts are tried in this order: exports with bounding boxes, GTSDB, pickled files, GTSIGN-220,
-and class folders.
+The layouts are tried in this order: capture folders and surveys, exports with bounding boxes,
+GTSDB, pickled files, GTSIGN-220, and class folders.
 """
 
 from collections.abc import Iterable
@@ -23,6 +23,7 @@ from signsight_train.datasets.dataset import (
 from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.formats.exports.reading import read_export
 from signsight_train.datasets.formats.folders import read_folders
+from signsight_train.datasets.production import captured_crops, is_captured, read_production
 from signsight_train.datasets.public import gtsdb
 from signsight_train.datasets.public.gtsign import is_gtsign, read_gtsign
 from signsight_train.datasets.public.pickles import read_cifar, read_udacity
@@ -39,7 +40,8 @@ def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset
     The `known` classes, such as a parent model's, come first and keep their labels.
     """
     classes = ClassList(known)
-    datasets = [_renumbered(each, classes.merge(each.classes)) for each in map(read_dataset, paths)]
+    found = [read_dataset(path, len(classes.classes)) for path in paths]
+    datasets = [_renumbered(each, classes.merge(each.classes)) for each in found]
     if len(classes.classes) < 2:
         raise TrainingError(f"{paths[0]} has readable pictures of fewer than two classes.")
     crops = _joined_parts([(each.train, each.validation) for each in datasets])
@@ -49,10 +51,14 @@ def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset
     return Dataset(classes.classes, *_move_duplicates_to_training(*crops), test, scenes)
 
 
-def read_dataset(path: Path) -> Dataset:
-    """Read the data set at `path`, in whichever supported layout it has."""
+def read_dataset(path: Path, class_count: int = 0) -> Dataset:
+    """Read a data set in any supported layout, for a model of `class_count` classes."""
+    if crops := read_production(path, class_count):
+        return crops
     if scenes := read_boxes(path):
-        return _dataset_of_scenes(scenes)
+        photos = scenes.train + scenes.validation + scenes.test
+        are_crops = photos and all(is_captured(each.file) for each in photos)
+        return captured_crops(scenes) if are_crops else _dataset_of_scenes(scenes)
     return read_pickled(path) or (read_gtsign(path) if is_gtsign(path) else read_folders(path))
 
 

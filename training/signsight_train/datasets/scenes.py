@@ -11,8 +11,9 @@ from signsight.catalogue import SignClass
 from signsight.catalogue.reading import Reading
 from signsight.primitives.box import Box
 
-# The kinds in `Scene.others` that are not signs: traffic lights and the backs of signs.
-NON_SIGN_KINDS = ("light", "back")
+NONE_OF_THESE_KIND = "none"  # The kind of a box that a person has labelled "none of these".
+# The kinds in `Scene.others` that are not signs: those, traffic lights and the backs of signs.
+NON_SIGN_KINDS = (NONE_OF_THESE_KIND, "light", "back")
 
 
 class Plate(NamedTuple):
@@ -38,7 +39,7 @@ class Scene:
         file: The photo.
         signs: The box and the label of each sign of the data set's classes.
         others: The box and the kind of each object outside those classes. The kind is a German
-            (StVO) code, "board", "plate", "sign" (of unknown class), "light" or "back".
+            (StVO) code, "board", "plate", "sign" (of unknown class), "light", "back" or "none".
         plates: Supplementary plates with their transcripts, which only scoring uses.
         boxes_every_sign: Whether a detection without a box is surely a false positive.
     """

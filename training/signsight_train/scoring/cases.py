@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 
+from signsight.capture.example import stored_examples
 from signsight.catalogue import GERMANY, Meaning, SignClass, classes_of, meaning_of, world_classes
 from signsight.text.wording import some_of
 from signsight_train.datasets.classes import ClassList, class_key
@@ -18,6 +19,7 @@ from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.formats.folders import list_folders
 from signsight_train.datasets.formats.table import files_with_labels, label_table, read_codes
 from signsight_train.datasets.layouts import read_pickled
+from signsight_train.datasets.production import read_production
 from signsight_train.datasets.public import gtsrb
 from signsight_train.datasets.public.gtsign import is_gtsign, list_gtsign
 from signsight_train.errors import TrainingError
@@ -138,7 +140,7 @@ def is_unlabelled(path: Path) -> bool:
     # A ZIP file of a folder unpacks with that folder around its pictures.
     is_archive = path.suffix.casefold() == ".zip"
     is_loose = folders == {path} or (is_archive and folders == {path / path.stem})
-    return is_loose and not read_pickled(path)
+    return is_loose and not (read_pickled(path) or stored_examples(path, "feedback"))
 
 
 def negative_cases(path: Path) -> list[Case]:
@@ -170,7 +172,7 @@ def _read_cases(
     The crops' labels index the returned classes. A labels.csv holds the model's class ids, so for
     that layout the model's `classes` themselves are returned.
     """
-    if dataset := read_pickled(path):
+    if dataset := read_production(path, len(classes)) or read_pickled(path):
         parts = as_cases(dataset.train), as_cases(dataset.validation), dataset.test
         return dataset.classes, *selection.part_of(*parts)
     if is_gtsign(path):

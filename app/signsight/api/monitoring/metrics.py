@@ -89,6 +89,10 @@ class Metrics:
         """Record the time for which a survey's process ran, whatever its outcome."""
         self._surveys(model.name, model.version).observe(seconds)
 
+    def count_capture(self, outcome: str) -> None:
+        """Record what became of a captured sign: kept, duplicate, full or failed; or feedback."""
+        self._captures(outcome).inc()
+
     def replace_lost_files(self) -> None:
         """Recreate this worker's metrics files if a cleaner of temporary folders deleted them.
 
@@ -112,6 +116,7 @@ class Metrics:
         pictures = Counter("signsight_pictures", "Pictures read.", [*model, "outcome"])
         predictions = Counter("signsight_predictions", "Signs by class.", [*model, "class_id"])
         seconds = Counter("signsight_model_seconds", "Time spent on a model's pictures.", model)
+        captures = Counter("signsight_captures", "Signs offered for storing.", ["outcome"])
         durations = Histogram(
             "signsight_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS_BUCKETS
         )
@@ -128,7 +133,7 @@ class Metrics:
             "signsight_survey_seconds", "A survey's run time.", model, buckets=_SURVEY_BUCKETS
         )
         self._collectors = [
-            *(requests, rejections, pictures, predictions, seconds),
+            *(requests, rejections, pictures, predictions, seconds, captures),
             *(durations, stages, confidences, surveys),
         ]
         # These series start at zero, because Prometheus's rate() misses a series' first value.
@@ -143,7 +148,7 @@ class Metrics:
         self._pictures, self._predictions = cache(pictures.labels), cache(predictions.labels)
         self._durations, self._stages = cache(durations.labels), cache(stages.labels)
         self._confidences, self._model_seconds = cache(confidences.labels), cache(seconds.labels)
-        self._surveys = surveys.labels
+        self._surveys, self._captures = surveys.labels, cache(captures.labels)
 
 
 def registry_of_all_workers() -> CollectorRegistry:

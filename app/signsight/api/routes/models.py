@@ -87,16 +87,18 @@ class ServedModel(BaseModel):
     countries: list[str] = Field(description="The countries whose signs and codes it knows.")
     any_country: bool = Field(description="Whether it takes every other country too.")
     pictures: bool = Field(description="Whether it has pictures of its classes.")
+    capture: bool = Field(description="Whether the server keeps crops of doubtful signs.")
 
     @classmethod
-    def of(cls, model: Model) -> Self:
-        """Describe a loaded model."""
+    def of(cls, model: Model, served: ServedModels) -> Self:
+        """Describe one of the served models."""
         return cls(
             **dict(model.manifest),
             provider=model.provider,
             locator=model.has_locator,
             countries=model.countries,
             any_country=model.any_country,
+            capture=served.captures,
             class_count=len(model.classes),
             pictures=any(model.folder.has_picture(each.class_id) for each in model.classes),
         )
@@ -113,7 +115,9 @@ class Models(BaseModel):
     @classmethod
     def of(cls, served: ServedModels) -> Self:
         """Describe the models that a server has loaded."""
-        return cls(default=served.default.name, models=[ServedModel.of(each) for each in served])
+        return cls(
+            default=served.default.name, models=[ServedModel.of(each, served) for each in served]
+        )
 
 
 class _Choice(NamedTuple):
@@ -156,7 +160,8 @@ async def models(request: Request) -> Models:
 @router.get("/model", responses=_NOT_FOUND, openapi_extra=ModelOptions.openapi())
 async def model(request: Request) -> ServedModel:
     """Describe one served model."""
-    return ServedModel.of(service_of(request).models.named(ModelOptions.of(request).model))
+    served = service_of(request).models
+    return ServedModel.of(served.named(ModelOptions.of(request).model), served)
 
 
 @router.get(

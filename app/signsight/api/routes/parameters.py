@@ -7,10 +7,10 @@ FastAPI's form handling would buffer a whole upload before any size limit applie
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from fastapi import Request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 from starlette.datastructures import QueryParams
 
 from signsight.api.problems import describe, unknown_parameter
@@ -25,6 +25,19 @@ AUTO = "auto"  # The value of `lang` that leaves the choice to the header Accept
 
 _NUMBER_PATTERN = r"-?\d{1,9}(\.\d{1,20})?"
 FILE_SCHEMA = {"type": "string", "format": "binary"}
+
+
+def _parse_box(text: str) -> Box:
+    """Parse `x,y,width,height` into a box that is at least one pixel wide and high."""
+    numbers = [part.strip() for part in text.split(",")]
+    if len(numbers) == 4 and all(re.fullmatch(_NUMBER_PATTERN, number) for number in numbers):
+        box = Box(*map(float, numbers))
+        if min(box.width, box.height) >= 1:
+            return box
+    raise ValueError("expected x,y,width,height in pixels, such as 412,96,230,228")
+
+
+ClientBox = Annotated[Box | None, PlainValidator(_parse_box, json_schema_input_type=str)]
 
 
 class Options(BaseModel):
@@ -58,6 +71,7 @@ class Options(BaseModel):
     @classmethod
     def openapi(cls) -> dict[str, Any]:
         """Return the `openapi_extra` that documents these options as query parameters."""
+        # No option is marked as required, since a client may send it in the form instead.
         parameters = [
             {"name": name, "in": "query", "description": each.pop("description"), "schema": each}
             for name, each in cls.model_json_schema()["properties"].items()
@@ -102,8 +116,24 @@ class ClassOptions(LanguageOptions, CountryOptions):
     """The options of a route that names classes."""
 
 
-class PictureOptions(ClassOptions):
-    """The options that all routes which take pictures share."""
+class UploadOptions(CountryOptions):
+    """The options of a route that takes a picture in its body."""
+
+    @classmethod
+    def openapi(cls) -> dict[str, Any]:
+        """Return the `openapi_extra` that documents these options and the upload."""
+        return super().openapi() | {"requestBody": {"required": True, "content": cls._bodies()}}
+
+    @classmethod
+    def _bodies(cls) -> dict[str, Any]:
+        """Return the OpenAPI schemas of the request body, by media type."""
+        return form_with("file", FILE_SCHEMA) | {
+            "application/octet-stream": {"schema": FILE_SCHEMA}
+        }
+
+
+class PictureOptions(LanguageOptions, UploadOptions):
+    """The options that all routes which classify pictures share."""
 
     top_k: int = Field(default=TOP_K, ge=1, description="How many classes to return, at most.")
     min_confidence: float = Field(
@@ -122,18 +152,6 @@ class PictureOptions(ClassOptions):
     def task(self, model: Model) -> InferenceTask:
         """Return the task that runs `model` with these options. Each subclass defines its own."""
         raise NotImplementedError
-
-    @classmethod
-    def openapi(cls) -> dict[str, Any]:
-        """Return the `openapi_extra` that documents these options and the upload."""
-        return super().openapi() | {"requestBody": {"required": True, "content": cls._bodies()}}
-
-    @classmethod
-    def _bodies(cls) -> dict[str, Any]:
-        """Return the OpenAPI schemas of the request body, by media type."""
-        return form_with("file", FILE_SCHEMA) | {
-            "application/octet-stream": {"schema": FILE_SCHEMA}
-        }
 
 
 class LocateOptions(PictureOptions):
@@ -176,22 +194,11 @@ class DetectOptions(PictureOptions):
 class BoxOptions(LocateOptions):
     """The options of a route that can be pointed at one sign by a bounding box."""
 
-    box: Box | None = Field(
+    box: ClientBox = Field(
         # A factory keeps a null default out of the schema, where this option is a string.
         default_factory=lambda: None,
         description="The sign within `x,y,width,height`, in pixels of the upright picture.",
     )
-
-    @field_validator("box", mode="plain", json_schema_input_type=str)
-    @classmethod
-    def _parse(cls, text: str) -> Box:
-        """Parse `x,y,width,height` into a box that is at least one pixel wide and high."""
-        numbers = [part.strip() for part in text.split(",")]
-        if len(numbers) == 4 and all(re.fullmatch(_NUMBER_PATTERN, number) for number in numbers):
-            box = Box(*map(float, numbers))
-            if min(box.width, box.height) >= 1:
-                return box
-        raise ValueError("expected x,y,width,height in pixels, such as 412,96,230,228")
 
 
 class PredictOptions(BoxOptions):

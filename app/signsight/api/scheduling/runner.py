@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from signsight.api.monitoring.metrics import Metrics
 from signsight.api.problems import SERVER_FAILED, status_of
+from signsight.capture.sampler import Sampler
 from signsight.errors import InputError, UnsupportedFormatError
 from signsight.model.tasks import InferenceTask, Output
 from signsight.picture import Picture
@@ -42,9 +43,9 @@ Reply: TypeAlias = Mapping[str, Any] | Refusal
 class BatchRunner:
     """Runs tasks on batches of uploaded files, within the size limits, and records metrics."""
 
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, settings: Settings, metrics: Metrics, sampler: Sampler | None) -> None:
         self._max_bytes, self._limits = settings.max_upload_bytes, settings.pixel_limits
-        self._metrics = metrics
+        self._metrics, self._sampler = metrics, sampler
 
     def run_batch(
         self, task: InferenceTask, files: Sequence[bytes], waiting_since: float
@@ -73,6 +74,10 @@ class BatchRunner:
             self._metrics.time_stage("inference", seconds - decoding)
         signs = [each.signs for each in outputs if isinstance(each, Output)]
         self._metrics.count_pictures(task.model, signs, seconds)
+        if self._sampler:
+            for picture, output in zip(batch, outputs, strict=True):
+                if isinstance(picture, Picture) and isinstance(output, Output):
+                    self._sampler.offer(picture, output.signs)
         return [each.body if isinstance(each, Output) else each for each in outputs]
 
     def _open(self, file: bytes) -> Picture | Refusal:

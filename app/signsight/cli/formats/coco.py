@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from signsight.capture.labelling import UNKNOWN_SIGN
 from signsight.cli.formats.writer import Writer
 from signsight.cli.inputs import InputFile
 from signsight.cli.predict_worker import Record
@@ -12,9 +13,6 @@ from signsight.model.results.schema import SignOrPlate, SignWithPlates
 from signsight.model.tasks import InferenceTask
 from signsight.text.escaping import printable
 from signsight.text.wording import as_text
-
-# The name of the category for signs that were detected but not recognized.
-UNKNOWN_SIGN = "unknown sign"
 
 _ATTRIBUTES = (
     *("code", "text", "value", "unit", "hours"),

@@ -73,6 +73,8 @@ async function fetchOffer() {
   const isDefault = ({ name }) => name === served.default;
   models = served.models.sort((a, b) => b.any_country - a.any_country || isDefault(b) - isDefault(a));
   countries = listed.countries;
+  byId("keeps-nothing").hidden = models[0].capture;
+  byId("keeps-crops").hidden = !models[0].capture;
   // A mere guess must not lead away from the best model.
   guess = guessedCountry(countries.map(({ country }) => country).filter((country) => takes(models[0], country)));
 }

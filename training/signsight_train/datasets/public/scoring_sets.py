@@ -9,7 +9,7 @@ model-labelled.
 import zlib
 from pathlib import Path
 
-from signsight.cli.formats.coco import UNKNOWN_SIGN
+from signsight.capture.labelling import UNKNOWN_SIGN
 from signsight.picture.picture import Picture
 from signsight.primitives.box import Box
 from signsight_train.datasets.formats.parts import Part

@@ -1,14 +1,14 @@
 """Read an export in any supported format, and convert it to scenes.
 
-The YOLO, COCO and Pascal VOC readers are tried in turn. Their boxes are then converted to pixels of
-the upright photo, which allows for resizing and EXIF rotation. An export in another known format is
-refused with advice.
+The readers are tried in turn. Their boxes are then converted to pixels of the upright photo, which
+allows for resizing and EXIF rotation. An export in another known format is refused with advice.
 """
 
 import unicodedata
 from pathlib import Path
 
-from signsight.cli.formats.coco import UNKNOWN_SIGN
+from signsight.capture.example import NAME
+from signsight.capture.labelling import DRAFT_SUFFIX, NONE_OF_THESE, UNKNOWN_SIGN
 from signsight.errors import InputError
 from signsight.picture.decode import PictureFile
 from signsight.picture.picture import Picture
@@ -16,21 +16,31 @@ from signsight.primitives.box import Box
 from signsight_train.console import progress, say
 from signsight_train.datasets.classes import ClassList, named_classes
 from signsight_train.datasets.formats.exports.coco import read_coco
+from signsight_train.datasets.formats.exports.cvat import read_cvat
 from signsight_train.datasets.formats.exports.export import AnnotatedPhoto, Export, Labels
+from signsight_train.datasets.formats.exports.label_studio import read_label_studio
 from signsight_train.datasets.formats.exports.voc import read_voc
 from signsight_train.datasets.formats.exports.yolo import YAML_ENDINGS, read_yolo
-from signsight_train.datasets.scenes import Scene, Scenes
+from signsight_train.datasets.scenes import NONE_OF_THESE_KIND, Scene, Scenes
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
-_READERS = {"YOLO": read_yolo, "COCO": read_coco, "Pascal VOC": read_voc}
+_READERS = {
+    "YOLO": read_yolo,
+    "COCO": read_coco,
+    "Pascal VOC": read_voc,
+    "CVAT for images": read_cvat,
+    "Label Studio's JSON": read_label_studio,
+}
+# The labels that form no class, each with the kind of object that its boxes are kept as.
+_OTHER_KINDS = {UNKNOWN_SIGN: "sign", NONE_OF_THESE: NONE_OF_THESE_KIND}
 # The annotation formats that we recognize only to refuse them, each with the ending of its files'
 # names and a byte string that such a file contains.
 _UNSUPPORTED_FORMATS = {
     "LabelMe's": (".json", b'"shapes"'),
-    "Label Studio's own": (".json", b'"original_width"'),
+    "Label Studio's JSON-MIN": (".json", b'"original_width"'),
     "Create ML's": ("createml.json", b'"coordinates"'),
-    "CVAT's own": (".xml", b"<annotations>"),
+    "CVAT's video": (".xml", b"<annotations>"),
     "TensorFlow's CSV": (".csv", b"xmin"),
 }
 # Largest relative difference between a photo's aspect ratio and the one that its COCO or VOC labels
@@ -40,7 +50,7 @@ _TRANSPOSING_ORIENTATIONS = (5, 6, 7, 8)  # These EXIF orientations swap width a
 
 
 def read_export(path: Path) -> Scenes | None:
-    """Read a YOLO, COCO or Pascal VOC export, given as a folder or as YOLO's data.yaml.
+    """Read a labelling tool's export, given as a folder or as YOLO's data.yaml.
 
     Returns:
         The annotated photos, or None if `path` holds no bounding boxes.
@@ -69,24 +79,44 @@ def read_export(path: Path) -> Scenes | None:
 def _as_scenes(export: Export, labels: Labels) -> Scenes:
     """Convert a reader's labels to scenes, sorted into training, validation and test parts.
 
-    Boxes of the category "unknown sign" are kept as other objects, and form no class.
+    Boxes that are labelled "unknown sign" or "none of these" are kept as other objects.
     """
     if not labels.photos:
         raise TrainingError(f"{export.root} has labels, but none of their pictures. Export those.")
-    names = [name for name in labels.names if name != UNKNOWN_SIGN]
+    names = [name for name in labels.names if name not in _OTHER_KINDS and not _is_draft(name)]
     classes = ClassList()
     spelled = named_classes(unicodedata.normalize("NFC", name) for name in names)
     label_of = dict(zip(names, classes.merge(spelled), strict=True))
     scenes, photos = Scenes(classes.classes, []), _unique_photos(labels.photos)
-    for photo in progress(photos.values(), "Reading labels"):
+    confirmed = [*filter(_is_confirmed, photos.values())]
+    if not confirmed:
+        raise TrainingError(f"{export.root} holds only drafts, which nobody has confirmed.")
+    if drafts := len(photos) - len(confirmed):
+        skip(export.root, f"only {drafts:,} drafts, which nobody has confirmed.")
+    for photo in progress(confirmed, "Reading labels"):
         if (boxes := _upright_boxes(photo)) is not None:
             part = photo.part or export.part_of(photo.file) or "train"
             signs = [(box, label_of[name]) for box, name in boxes if name in label_of]
-            others = [(box, "sign") for box, name in boxes if name == UNKNOWN_SIGN]
+            others = [(box, _OTHER_KINDS[name]) for box, name in boxes if name in _OTHER_KINDS]
             getattr(scenes, part).append(Scene(photo.file, signs, others))
     for folder in sorted({file.parent for file in export.pictures if file not in photos}):
         skip(folder, "the labels say nothing about some or all of the pictures in this folder.")
     return scenes
+
+
+def _is_draft(label: str) -> bool:
+    return label.endswith(DRAFT_SUFFIX)
+
+
+def _is_confirmed(photo: AnnotatedPhoto) -> bool:
+    """Tell whether a person has labelled a photo, so that it is no mere draft.
+
+    Label Studio exports a task that nobody opened as a photo without boxes. A captured crop always
+    shows something, so without a box it counts as a draft too.
+    """
+    if not photo.boxes:
+        return not NAME.search(photo.file.name)
+    return not any(_is_draft(label) for _, label in photo.boxes)
 
 
 def _unique_photos(photos: list[AnnotatedPhoto]) -> dict[Path, AnnotatedPhoto]:

@@ -1,0 +1,127 @@
+"""Read the labelled signs that come back from production, as crops.
+
+They are clients' feedback in a capture folder, captured signs that a person has labelled, and the
+signs of a survey that a reviewer has confirmed or corrected. A model's own answer is never a label.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from signsight.capture.example import NAME, read_example, stored_examples
+from signsight.catalogue import meanings
+from signsight.errors import InputError
+from signsight.model.stages.crop import MARGIN
+from signsight.picture.picture import Picture
+from signsight.primitives.arrays import Pixels
+from signsight.primitives.box import Box
+from signsight.surveying.comparison.previous import read_previous
+from signsight.surveying.inventory.geojson import WRITTEN
+from signsight_train.console import progress, say
+from signsight_train.datasets.classes import ClassList, named_classes
+from signsight_train.datasets.dataset import MAX_SAMPLE_SIDE, UNKNOWN, Dataset, Sample, shrunk
+from signsight_train.datasets.scenes import NONE_OF_THESE_KIND, Scene, Scenes
+from signsight_train.errors import TrainingError
+from signsight_train.skips import skip
+
+
+class _Crop(NamedTuple):
+    """A sign's pixels, with the name of its class."""
+
+    pixels: Pixels
+    class_name: str | None  # None stands for "none of these".
+    source: str  # The picture or the physical sign. Its crops stay on one side of the split.
+
+
+def read_production(path: Path, class_count: int) -> Dataset | None:
+    """Read a capture folder's feedback or a survey's reviewed signs, or return None for others.
+
+    `class_count` is the number of classes of the model that is to be trained on or scored.
+
+    Raises:
+        TrainingError: If nobody has confirmed any sign there.
+    """
+    if (path / WRITTEN).is_file():
+        return _dataset(
+            _reviewed_signs(path), f"{path} has no confirmed or corrected sign with a crop."
+        )
+    feedback, drafts = (stored_examples(path, kind) for kind in ("feedback", "draft"))
+    if not (feedback or drafts):
+        return None
+    advice = f"Label its {len(drafts):,} drafts first: signsight drafts {path} --out JOB"
+    if feedback and drafts:
+        skip(path, f"only its drafts, which nobody has confirmed. {advice}")
+    return _dataset(_feedback(feedback, class_count), f"{path} holds no usable feedback. {advice}")
+
+
+def is_captured(photo: Path) -> bool:
+    """Tell by its name whether a labelled picture is a crop that a server has captured."""
+    return bool(NAME.search(photo.name))
+
+
+def captured_crops(scenes: Scenes) -> Dataset:
+    """Turn an export of captured crops into a data set of crops. They cannot teach the locator."""
+
+    def crops(scene: Scene) -> Iterator[_Crop]:
+        picture = Picture(scene.file.read_bytes())
+        named = [(box, scenes.classes[label].name) for box, label in scene.signs]
+        negatives = [(box, None) for box, kind in scene.others if kind == NONE_OF_THESE_KIND]
+        for box, name in (*named, *negatives):
+            yield _Crop(_cut(picture, box), name, str(scene.file))
+
+    photos = progress(scenes.train + scenes.validation + scenes.test, "Reading crops")
+    return _dataset((each for scene in photos for each in crops(scene)), "No crop has a class.")
+
+
+def _feedback(files: list[Path], class_count: int) -> Iterator[_Crop]:
+    """Yield the sign of each readable piece of feedback that holds for a model of this size."""
+    for file in progress(files, "Reading feedback"):
+        try:
+            label, jpeg = read_example(file)
+            if label.name is None and label.class_count < class_count:
+                raise InputError(f'its "none" is for {label.model}, which knows fewer classes.')
+            yield _Crop(_cut(Picture(jpeg), label.box), label.name, str(file))
+        except (OSError, InputError) as error:
+            skip(file, error)
+        except ValueError:
+            skip(file, "it is damaged, or from a newer SignSight.")
+
+
+def _reviewed_signs(folder: Path) -> Iterator[_Crop]:
+    """Yield the crops of a survey's confirmed and corrected signs.
+
+    A rejected sign is not used, since it may be a real one that is listed twice or faces another
+    road.
+    """
+    signs = read_previous(folder, None, say).signs
+    reviewed = [each for each in signs if each.review in ("confirmed", "corrected")]
+    if len(reviewed) < len(signs):
+        skip(folder, f"only {len(signs) - len(reviewed):,} signs, which nobody has confirmed.")
+    for sign in reviewed:
+        meaning = meanings().get(sign.meaning or "")
+        name, aspect = (meaning.name, meaning.aspect or 1) if meaning else (sign.name, 1)
+        for view in sign.best_views:
+            if name and view.jpeg and not view.earlier:
+                pixels = shrunk(Picture(view.jpeg))
+                # A crop shows the sign's plates too, so its lower part is cut off.
+                height = round(pixels.shape[1] / aspect) if sign.plates else None
+                yield _Crop(pixels[:height], name, f"{folder}, sign {sign.id}")
+
+
+def _cut(picture: Picture, box: Box) -> Pixels:
+    """Cut out a square around a sign, with the margin that inference uses."""
+    if box == picture.bounds:
+        return shrunk(picture)
+    side = MARGIN * max(box.width, box.height)
+    return shrunk(Picture(picture.crop(Box.around(*box.centre, side, side), MAX_SAMPLE_SIDE)))
+
+
+def _dataset(crops: Iterable[_Crop], if_empty: str) -> Dataset:
+    """Number the crops' classes, or raise a TrainingError with `if_empty` if there are no crops."""
+    classes, samples = ClassList(), []
+    for pixels, name, source in crops:
+        (label,) = classes.merge(named_classes([name])) if name else (UNKNOWN,)
+        samples.append(Sample(pixels, label, source, name=source))
+    if not samples:
+        raise TrainingError(if_empty)
+    return Dataset(classes.classes, samples)
