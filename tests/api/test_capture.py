@@ -192,6 +192,6 @@ def test_the_drafts_become_a_job_for_both_labelling_tools(capturing, tmp_path):
             *archive.namelist()
         }
     names = {each["id"]: each["name"] for each in coco["categories"]}
-    assert {names[each["category_id"]][-7:] for each in coco["annotations"]} == {"(draft)"}
+    assert {names[each["category_id"]][:6] for each in coco["annotations"]} == {"draft:"}
     again = run("signsight", "drafts", capturing.folder, "--out", tmp_path)
     assert (again.returncode, "not empty" in again.stderr) == (1, True)

@@ -1,7 +1,7 @@
 """Turn the drafts of a capture folder into a job that CVAT and Label Studio can import.
 
 Label Studio keeps a model's predictions apart from a person's annotations. CVAT does not, so there
-a draft's label ends in "(draft)" until a person changes it. Training skips such labels.
+a draft's label starts with "draft:" until a person changes it. Training skips such labels.
 """
 
 import json
@@ -18,7 +18,7 @@ from signsight.primitives.box import Box
 
 UNKNOWN_SIGN = "unknown sign"  # The label of a sign whose class is not given.
 NONE_OF_THESE = "none of these"  # The label of a box that shows none of the classes.
-DRAFT_SUFFIX = " (draft)"  # It marks a label that no person has confirmed.
+DRAFT_PREFIX = "draft: "  # It marks a label that no person has confirmed.
 
 
 class _Draft(NamedTuple):
@@ -119,14 +119,14 @@ def _label_studio_task(draft: _Draft) -> dict[str, Any]:
 
 def _coco(drafts: list[_Draft], labels: list[str]) -> dict[str, Any]:
     """Return the drafts as a COCO file. Its ids start at 1, since CVAT takes 0 for no label."""
-    names = dict.fromkeys([*labels, *(each.answer + DRAFT_SUFFIX for each in drafts)])
+    names = dict.fromkeys([*labels, *(DRAFT_PREFIX + each.answer for each in drafts)])
     ids = {name: number for number, name in enumerate(names, 1)}
     images, annotations = [], []
     for number, draft in enumerate(drafts, 1):
         file, size, label = draft
         image = {"file_name": file.name, "width": size.width, "height": size.height}
         box = {"bbox": label.box, "area": label.box.area, "segmentation": [], "iscrowd": 0}
-        category = ids[draft.answer + DRAFT_SUFFIX]
+        category = ids[DRAFT_PREFIX + draft.answer]
         images.append({"id": number, **image})
         annotations.append({"id": number, "image_id": number, "category_id": category, **box})
     return {

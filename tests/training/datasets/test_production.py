@@ -120,7 +120,7 @@ def test_cvats_own_export_gives_only_what_was_corrected(model, job, tmp_path):
     said = corrections(model, job)
     images = (
         f'<image name="{file.name}" width="96" height="96">'
-        f'<box label="{said.get(file.name, "Stop (draft)")}" xtl="8" ytl="8" xbr="88" ybr="88"/>'
+        f'<box label="{said.get(file.name, "draft: Stop")}" xtl="8" ytl="8" xbr="88" ybr="88"/>'
         "</image>"
         for file in (job / "images").iterdir()
     )

@@ -17,6 +17,7 @@ from signsight.api.problems import MEDIA_TYPE, problem
 # The most bytes that a request line and its headers may take. The limit bounds a client's use of
 # memory, and leaves room for large cookies and tokens.
 _MAX_HEADER_BYTES = 64 * 1024
+_SLOW_HEADERS = "The headers took too long. Send them again."
 
 
 class Connection(HttpToolsProtocol):
@@ -32,6 +33,7 @@ class Connection(HttpToolsProtocol):
         self._header_timer: asyncio.TimerHandle | None = None
         # Each piece of a body resets this allowance, so it also bounds chunk headers and trailers.
         self._header_bytes_left = _MAX_HEADER_BYTES
+        self._is_in_headers = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         """Buffer the connection's writes, and close it if no request begins in time."""
@@ -55,19 +57,22 @@ class Connection(HttpToolsProtocol):
                 self._refuse(
                     431, f"The headers are over {_MAX_HEADER_BYTES // 1024} KiB. Send fewer."
                 )
+        # Most headers arrive in one piece, and so need no timer.
+        if self._is_in_headers and not self._header_timer:
+            self._header_timer = self.loop.call_later(
+                self._header_timeout, self._refuse, 408, _SLOW_HEADERS
+            )
 
     def on_message_begin(self) -> None:
-        """Start the timeout for the headers of a new request."""
+        """Note that the headers of a new request have begun."""
         super().on_message_begin()
         self._stop_timers()
-        self._header_timer = self.loop.call_later(
-            self._header_timeout, self._refuse, 408, "The headers took too long. Send them again."
-        )
+        self._is_in_headers = True
 
     def on_headers_complete(self) -> None:
         """Stop the header timeout, and let uvicorn start the request."""
         self._stop_timers()
-        self._header_bytes_left = _MAX_HEADER_BYTES
+        self._is_in_headers, self._header_bytes_left = False, _MAX_HEADER_BYTES
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:

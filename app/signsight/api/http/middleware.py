@@ -14,7 +14,7 @@ from contextlib import suppress
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from signsight.api.monitoring.logs import log
+from signsight.api.monitoring.logs import RequestLog
 from signsight.api.monitoring.metrics import Metrics
 from signsight.api.problems import NO_KEY, error_response
 
@@ -36,7 +36,7 @@ class Observe:
 
     def __init__(self, app: ASGIApp, metrics: Metrics, log_requests: bool) -> None:
         self._app, self._metrics = app, metrics
-        self._log_requests = log_requests
+        self._log = RequestLog() if log_requests else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Run the request with an id, and then log it and record its metrics."""
@@ -59,15 +59,15 @@ class Observe:
             # number of time series.
             route = getattr(scope.get("route"), "path", "other")
             self._metrics.count_request(route, status, seconds)
-            if self._log_requests:
-                log(
-                    "info",
-                    "request",
-                    request_id=request_id.decode(),
-                    method=scope["method"],
-                    path=_logged_path(scope["path"]),
-                    status=status,
-                    duration_ms=round(seconds * 1000, 2),
+            if self._log:
+                self._log.add(
+                    {
+                        "request_id": request_id.decode(),
+                        "method": scope["method"],
+                        "path": _logged_path(scope["path"]),
+                        "status": status,
+                        "duration_ms": round(seconds * 1000, 2),
+                    }
                 )
 
 

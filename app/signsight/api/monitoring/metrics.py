@@ -4,6 +4,7 @@ A single worker counts in memory. With several workers, prometheus_client keeps 
 files in a shared folder, and a scrape sums those files.
 """
 
+import collections
 import os
 from collections.abc import Iterable
 from functools import cache
@@ -79,11 +80,14 @@ class Metrics:
         """Record a model's answers, one list for each picture, and the time that they took."""
         name, version = model.name, model.version
         self._model_seconds(name, version).inc(seconds)
-        for signs in pictures:
-            self._pictures(name, version, _outcome(signs)).inc()
-            for sign in signs:
-                self._predictions(name, version, _class_label(sign)).inc()
-                self._confidences(name, version).observe(sign.confidence)
+        signs = [sign for each in pictures for sign in each]
+        for outcome, count in collections.Counter(map(_outcome, pictures)).items():
+            self._pictures(name, version, outcome).inc(count)
+        for label, count in collections.Counter(map(_class_label, signs)).items():
+            self._predictions(name, version, label).inc(count)
+        observe = self._confidences(name, version).observe
+        for sign in signs:
+            observe(sign.confidence)
 
     def count_survey(self, model: Model, seconds: float) -> None:
         """Record the time for which a survey's process ran, whatever its outcome."""
@@ -175,8 +179,9 @@ def _class_label(sign: Result) -> int | str:
 
 def _outcome(signs: list[Result]) -> str:
     """Return a picture's `outcome` label, given the results for its signs."""
-    if any(sign.recognized for sign in signs):
-        return "recognized"
+    for sign in signs:
+        if sign.recognized:
+            return "recognized"
     return "unrecognized" if any(sign.sign_found for sign in signs) else "no_sign"
 
 

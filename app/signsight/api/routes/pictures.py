@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
+import orjson
 from fastapi import APIRouter, Request, Response
-from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
 from signsight.api.problems import UPLOAD_ERRORS, documented, problem
@@ -113,4 +113,5 @@ def _batch_entry(filename: str, reply: Reply) -> dict[str, object]:
 
 def _json_response(content: Mapping[str, object], headers: Mapping[str, str] | None) -> Response:
     """Serialize a reply without validating it against its schema. The tests do that instead."""
-    return Response(to_json(content), headers=headers, media_type="application/json")
+    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(body, headers=headers, media_type="application/json")

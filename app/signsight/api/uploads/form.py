@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeAlias
 from urllib.parse import unquote
 
@@ -9,6 +10,8 @@ from multipart import MultipartSegment, PushMultipartParser, parse_options_heade
 
 # How many parts a multipart upload may have besides its files. No route has this many options.
 MAX_OPTION_PARTS = 32
+# This many parsed Content-Type headers are kept, since a client repeats the one of a raw body.
+_MAX_CACHED_CONTENT_TYPES = 8
 # Latin-1 decodes any byte, so a file name in an unknown encoding does not fail the request.
 _HEADER_CHARSET = "latin-1"
 # Matches `filename*=charset'language'name`. .NET and some Python clients send a file's name in this
@@ -20,6 +23,7 @@ _ENCODED_FILENAME = re.compile(r""";\s*filename\*="?(utf-8|iso-8859-1)'[^']*'([^
 BeginPart: TypeAlias = Callable[[str, str], Callable[[bytes], object]]
 
 
+@lru_cache(_MAX_CACHED_CONTENT_TYPES)
 def boundary_of(content_type: bytes) -> bytes | None:
     """Return the boundary in a Content-Type header, or None if the body is no multipart form."""
     media_type, options = parse_options_header(content_type.decode(_HEADER_CHARSET))

@@ -8,7 +8,7 @@ import unicodedata
 from pathlib import Path
 
 from signsight.capture.example import NAME
-from signsight.capture.labelling import DRAFT_SUFFIX, NONE_OF_THESE, UNKNOWN_SIGN
+from signsight.capture.labelling import DRAFT_PREFIX, NONE_OF_THESE, UNKNOWN_SIGN
 from signsight.errors import InputError
 from signsight.picture.decode import PictureFile
 from signsight.picture.picture import Picture
@@ -105,7 +105,7 @@ def _as_scenes(export: Export, labels: Labels) -> Scenes:
 
 
 def _is_draft(label: str) -> bool:
-    return label.endswith(DRAFT_SUFFIX)
+    return label.startswith(DRAFT_PREFIX)
 
 
 def _is_confirmed(photo: AnnotatedPhoto) -> bool:
