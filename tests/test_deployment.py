@@ -42,7 +42,7 @@ def test_each_alert_fires_on_its_fault_and_none_before():
     assert "SUCCESS" in output_of("promtool", "test", "rules", "deploy/alerts.test.yaml")
 
 
-@pytest.mark.parametrize("file", ["deploy/alerts.yaml", "docs/deployment.md"])
+@pytest.mark.parametrize("file", ["deploy/alerts.yaml", "docs/guides/deployment.md"])
 def test_the_metrics_that_are_named_exist(client, file):
     client.get("/nothing")
     named = set(re.findall(r"signsight_[a-z_]+", (ROOT / file).read_text()))
@@ -51,6 +51,6 @@ def test_the_metrics_that_are_named_exist(client, file):
 
 
 def test_every_setting_is_documented():
-    table = (ROOT / "docs/configuration.md").read_text()
+    table = (ROOT / "docs/reference/configuration.md").read_text()
     documented = re.findall(r"^\| `SIGNSIGHT_(\w+)`", table, re.M)
     assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)

@@ -1,5 +1,5 @@
 # Builds `world`, `gtsrb` and the two small networks that all models share, from the downloaded data
-# and from random weights. `make models` runs this file; docs/training.md describes it.
+# and from random weights. `make models` runs this file; docs/guides/training.md describes it.
 #
 # A classifier learns to reject a locator's false positives. So that it need not wait for the real
 # locator, it gets those of a briefly trained draft. The real one is put in when both are finished.

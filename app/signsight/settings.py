@@ -1,7 +1,7 @@
 """The settings of the service, some of which the command line uses too.
 
 Each comes from a command-line option, or else from the variable SIGNSIGHT_<NAME>, or else from its
-default here. docs/configuration.md describes them all.
+default here. docs/reference/configuration.md describes them all.
 """
 
 import os

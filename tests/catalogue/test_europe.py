@@ -46,9 +46,6 @@ def test_a_country_that_it_lacks_gets_the_rule_but_no_code(europe, country):
     assert (sign.code, sign.osm_tags) == (None, {"maxspeed": "50"})
 
 
-@pytest.mark.xfail(
-    strict=True, reason="They take 51 MB while stvo and europe have their own weights."
-)
 def test_the_shipped_models_stay_under_45_megabytes():
     files = [file for file in shipped_model().parent.rglob("*") if file.is_file()]
     assert sum(file.stat().st_size for file in files) < 45e6

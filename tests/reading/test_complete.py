@@ -249,7 +249,6 @@ def test_a_direction_board_contains_the_signs_that_it_shows(world, test_data):
     assert shown == {("no_lorries", None), ("height_limit", None)}
 
 
-@pytest.mark.xfail(strict=True, reason="It misses such signs, or takes them for yellow boards.")
 def test_world_names_a_german_town_sign(world):
     signs = world.detect(pole(town("Altheim", "Kreis Gotha", heights=(90, 50))), country="DE")
     assert [each.predictions[0].meaning for each in signs] == ["town_entrance"]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from signsight.runtime.shipped import WORLD
 from signsight.text.escaping import printable
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def survey(
     ] = False,
     model: Annotated[
         str | None,
-        typer.Option(help="A model's name.", show_default="stvo in Germany, world elsewhere"),
+        typer.Option(help="A model's name.", show_default=WORLD),
     ] = None,
     model_dir: Annotated[Path | None, typer.Option(help="A model folder.")] = None,
     workers: Annotated[
@@ -118,7 +119,7 @@ def survey(
         )
         signs = run(
             replace(options, executor=executor),
-            lambda name: load(settings.default_folder(name), settings.provider),
+            lambda: load(settings.default_folder(WORLD), settings.provider),
             reporter,
         )
     print(printable(_summary(signs, reporter, out)))

@@ -59,8 +59,7 @@ def survey(
         inputs: Videos, geotagged photos or folders of them, as one path or several.
         gps: GPX, NMEA, FIT, TCX or KML tracks. By default, a track beside a video or inside it
             is used.
-        model: A loaded model, a shipped model's name or a model folder. The default is `stvo` in
-            Germany or without GPS, and `world` elsewhere.
+        model: A loaded model, a shipped model's name or a model folder. The default is `world`.
         out: A folder for signs.geojson, signs.csv, limits.geojson, review.html and the crops.
             Without it, nothing is written.
         previous: An earlier survey's file or folder, or an export of OpenStreetMap's signs. Each
@@ -99,6 +98,7 @@ def survey(
     # `import signsight` runs this module and must stay quick, so the heavy imports wait until here.
     from signsight.model.model import Model, load
     from signsight.picture import PixelLimits
+    from signsight.runtime.shipped import WORLD
     from signsight.surveying.job import Reporter, SurveyOptions
     from signsight.surveying.pipeline import run
 
@@ -120,8 +120,8 @@ def survey(
         lang=lang,
     )
 
-    def load_model(default: str) -> Model:
-        return model if isinstance(model, Model) else load(model or default)
+    def load_model() -> Model:
+        return model if isinstance(model, Model) else load(model or WORLD)
 
     return run(options, load_model, Reporter(report, progress))
 

@@ -23,7 +23,6 @@ from signsight.surveying.gps.files import read_tracks
 from signsight.surveying.gps.track import by_vehicle
 from signsight.surveying.ingest.clips import Clip, chains, read_clips
 from signsight.surveying.ingest.inputs import find_inputs
-from signsight.surveying.ingest.model_choice import default_model
 from signsight.surveying.ingest.mounting import turn_upright, upside_down_photos
 from signsight.surveying.ingest.photo_drives import ScannedPhoto, photo_drives
 from signsight.surveying.ingest.video_drives import ScannedClip, timelapse_speedup, video_drives
@@ -52,13 +51,12 @@ from signsight.text.wording import some_of
 _MAX_NAMED_CAUSES = 3
 
 
-def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter) -> Survey:
+def run(options: SurveyOptions, load: Callable[[], Model], reporter: Reporter) -> Survey:
     """Survey the inputs, write the result if `options.out` is set, and return it.
 
     Args:
         options: What to survey and how.
-        load: Returns the model to use. It is called with the name of the default model, which it
-            may ignore if the user chose another.
+        load: Returns the model to use. It is called once the inputs have been checked.
         reporter: Receives the notes, the progress and the files that were left out.
     """
     out, note = options.out, reporter.note
@@ -72,7 +70,7 @@ def run(options: SurveyOptions, load: Callable[[str], Model], reporter: Reporter
     tracks = by_vehicle(track for file in options.gps for track in read_tracks(file, note))
     clips = read_clips(files, tracks, options, reporter, state.course.end if state.course else None)
     take_over_clock(state, clips)
-    model = load(default_model(options.country, clips, files.photos, tracks))
+    model = load()
     if not model.has_locator:
         raise ModelError(f"The model {model.name} has no locator, so it cannot search a scene.")
     with staging_dir(out) if out else nullcontext() as staging:

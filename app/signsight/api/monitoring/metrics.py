@@ -58,7 +58,7 @@ _FILES_PER_WORKER = 2
 
 
 class Metrics:
-    """One worker's counters and histograms, which docs/deployment.md lists."""
+    """One worker's counters and histograms, which docs/guides/deployment.md lists."""
 
     def __init__(self, models: Iterable[Model]) -> None:
         self._models = list(models)

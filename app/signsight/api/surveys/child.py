@@ -154,7 +154,7 @@ def _survey(job: Job, reporter: Reporter) -> Survey:
     options = SurveyOptions(inputs, job.gps, workers=1, limits=job.pixel_limits, **job.options)
     from signsight.surveying.pipeline import run  # A refusal does not wait for this slow import.
 
-    def load_model(default: str) -> Model:
+    def load_model() -> Model:
         if isinstance(job.model, str):
             return load(job.model, job.provider)
         model: Model = pickle.loads(job.model)

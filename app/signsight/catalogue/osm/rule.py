@@ -33,7 +33,7 @@ class ReadSign(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """What a sign with its plates lays down. docs/rules.md describes the fields."""
+    """What a sign with its plates lays down. docs/reference/rules.md describes the fields."""
 
     reasons: tuple[str, ...]  # Why it is not complete.
     traffic_sign: str | None
