@@ -1,4 +1,4 @@
-"""Draw a short synthetic drive to try a survey on: python -m examples.drive FOLDER [--panorama].
+"""Draw a synthetic drive to try a survey on: python -m examples.drive FOLDER [--short|--panorama].
 
 The script writes drive.mp4 with drive.gpx, the same drive as geotagged photos, and the signs' true
 positions. A drive is a list of legs with a speed and a turn, and of posts beside the road. The
@@ -369,6 +369,12 @@ THROUGH_TOWN = Drive(
     ],
 )
 
+# The guides' example, which is quick to draw and to survey: three signs, and a bend for the clock.
+SHORT = Drive(
+    legs=[Leg(3, 10), Leg(2, 8, turn=30), Leg(3, 8)],
+    posts=[Post("50", 22), Post("30", 52), Post("yield", 68)],
+)
+
 # The 360-degree example, with signs for both directions of traffic and for a side street.
 BOTH_WAYS = Drive(
     legs=[Leg(5, 9), Leg(3, 8, turn=30), Leg(6, 10)],
@@ -401,7 +407,13 @@ def write_drive(drive: Drive, folder: Path, rate: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--panorama", action="store_true", help="with a 360-degree camera")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--short", action="store_true", help="8 seconds with three signs")
+    kind.add_argument("--panorama", action="store_true", help="with a 360-degree camera")
     arguments = parser.parse_args()
-    drawn, rate = (BOTH_WAYS, 6) if arguments.panorama else (THROUGH_TOWN, 12)
-    write_drive(drawn, arguments.folder, rate)
+    if arguments.short:
+        write_drive(SHORT, arguments.folder, rate=6)
+    elif arguments.panorama:
+        write_drive(BOTH_WAYS, arguments.folder, rate=6)
+    else:
+        write_drive(THROUGH_TOWN, arguments.folder, rate=12)
