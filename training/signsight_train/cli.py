@@ -365,7 +365,7 @@ def download(
         list[str] | None,
         typer.Argument(
             help="gtsrb, gtsdb, gtsign, cifar-100, drawings, countries, abroad, photos, "
-            "street-views, france, china or coco-photos.",
+            "street-views, france, china, indonesia or coco-photos.",
             show_default="all",
         ),
     ] = None,

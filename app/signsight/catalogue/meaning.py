@@ -85,7 +85,7 @@ class Height(NamedTuple):
 
 @dataclass(frozen=True)
 class Meaning:
-    """The facts about one kind of sign that hold in every country. docs/reference/countries.md lists them."""
+    """The facts about one kind of sign that hold in every country."""
 
     key: str
     name: str

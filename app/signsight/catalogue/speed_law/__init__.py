@@ -1,8 +1,8 @@
 """Load the law on speed: what signs and plates do to the limit, and each country's general limits.
 
 signs.toml holds in every country, and countries.toml adds the national law. Whatever these files
-leave out is unknown, so one country's law is never taken for another's. docs/reference/limits.md explains
-how a survey applies them.
+leave out is unknown, so one country's law is never taken for another's. docs/reference/limits.md
+explains how a survey applies them.
 """
 
 import tomllib

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-# Where a stretch's limit comes from, or why it is unknown. docs/reference/limits.md explains each value.
+# Where a stretch's limit comes from, or why it is unknown. See docs/reference/limits.md.
 Basis: TypeAlias = Literal[
     "sign",
     "zone",

@@ -1,4 +1,4 @@
-"""Prepare the downloaded data sets on which models are scored. No weights are trained on them.
+"""Prepare the downloaded data sets on which models are scored. No shipped model learns from them.
 
 The French photos and the Chinese crops are each split in two by the CRC-32 of the file name. The
 validation half may be studied, while the test half is meant to be scored once. Their classes are
@@ -31,6 +31,15 @@ _CHINESE_MEANINGS_FILE = Path(__file__).with_name("china.csv")
 _MIN_CROP_SIDE = 24
 # Most crops of one TT100K folder that each half keeps, so that no common sign dominates the score.
 _MAX_CROPS_PER_FOLDER = 40
+
+# The meaning of each class of the Indonesian photos, in the order of their ids. None stands for a
+# traffic light. The meanings are model-labelled.
+_INDONESIAN_MEANINGS = (
+    *("bus_stop", "no_entry", "no_stopping", "no_left_turn", "no_right_turn", "no_u_turn"),
+    *("keep_left", None, "pass_either_side", "no_parking", "parking", "pedestrian_crossing"),
+    *("pedestrian_crossing_ahead", "level_crossing_with_barriers", None, "stop", "junction_left"),
+    *("traffic_signals", "u_turn", "general_caution", None),
+)
 
 # The ids of the COCO photos that show a traffic sign, and so cannot count false positives.
 _COCO_PHOTOS_WITH_SIGNS = (64, 151, 724, 11122, 11615)
@@ -69,6 +78,25 @@ def take_china(unpacked: Path, folder: Path) -> None:
             target.mkdir(parents=True, exist_ok=True)
             for crop in [each for each in crops if _half_of(each) == half][:_MAX_CROPS_PER_FOLDER]:
                 crop.rename(target / f"{source.name}_{crop.name}")
+
+
+def take_indonesia(unpacked: Path, folder: Path) -> None:
+    """Move the Indonesian photos into `folder`, as a YOLO export whose classes are meanings.
+
+    The set's validation and test parts together form the test part. Traffic lights get no box.
+    """
+    names = [*filter(None, _INDONESIAN_MEANINGS)]
+    folder.mkdir()
+    (folder / "classes.txt").write_text("".join(f"{name}\n" for name in names))
+    for photo in required_paths(unpacked, "*/road-signs-2/*/images/*.jpg"):
+        labels = photo.parents[1] / "labels" / f"{photo.stem}.txt"
+        rows = (line.split(maxsplit=1) for line in labels.read_text().splitlines())
+        boxes = ((_INDONESIAN_MEANINGS[int(label)], box) for label, box in rows)
+        part = folder / ("train" if photo.parents[1].name == "train" else "test")
+        part.mkdir(exist_ok=True)
+        lines = (f"{names.index(name)} {box}\n" for name, box in boxes if name)
+        (part / labels.name).write_text("".join(lines))
+        photo.rename(part / photo.name)
 
 
 def take_coco_photos(unpacked: Path, folder: Path) -> None:
