@@ -3,7 +3,7 @@
 The gate is a logistic regression that estimates whether a box holds the sign that the classifier
 sees in it. It is fitted by regularized maximum likelihood, and then made stricter. The objectness
 threshold decides whether a box without a class is listed. Each has a budget of false positives on
-photos without signs, and a warning says when that budget cannot be met.
+photos without signs, rounded to whole photos. A warning says when a budget cannot be met.
 """
 
 from collections.abc import Sequence
@@ -103,7 +103,8 @@ def _with_lowered_bias(weights: Gate, examples: Examples, photo_count: int) -> G
     for trial, stricter in pairwise(trials):
         false_names = _photos_with(_is_named(examples, trial), examples)
         correct_if_stricter = _is_named(examples, stricter)[examples.is_right].sum()
-        if false_names <= _MAX_FALSE_NAME_RATE * photo_count and correct_if_stricter < min_correct:
+        is_in_budget = false_names <= round(_MAX_FALSE_NAME_RATE * photo_count)
+        if is_in_budget and correct_if_stricter < min_correct:
             return trial
     return trials[-1]
 
@@ -113,7 +114,7 @@ def _min_objectness(examples: Examples, photo_count: int) -> float:
 
     If no threshold achieves that, the highest one is returned.
     """
-    allowed = _MAX_FALSE_BOX_RATE * photo_count
+    allowed = round(_MAX_FALSE_BOX_RATE * photo_count)
     limits = (
         each
         for each in _OBJECTNESS_THRESHOLDS
@@ -134,7 +135,7 @@ def _warn_of_missed_budgets(
         ("a box", _has_box(examples, min_objectness), _MAX_FALSE_BOX_RATE),
     ):
         count = _photos_with(is_listed, examples)
-        if count > max_rate * photo_count:
+        if count > round(max_rate * photo_count):
             say(
                 "Warning: the false-alarm budget was missed. Even with the strictest threshold "
                 f"tried, {count:,} of {photo_count:,} photos without signs get {outcome} "
