@@ -45,7 +45,8 @@ def loop(data: Path, out: Path) -> None:
     _label(out / "job", answered)
     _run(_TRAIN, "fit", "--from", "world", "--data", out / "job", "--out", out / "model")
     compare = _TRAIN, "evaluate", "--model", out / "model", "--against", "world"
-    _run(*compare, "--country", "ID", "--data", data / "indonesia", "--out", out / "indonesia")
+    indonesian = "--data", data / "indonesia", "--partly-labelled"
+    _run(*compare, "--country", "ID", *indonesian, "--out", out / "indonesia")
     german = "--data", data / "gtsign", "--data", data / "gtsdb"
     _run(*compare, "--country", "DE", *german, "--out", out / "germany")
     print(f"The whole loop took {(time.monotonic() - started) / 60:.1f} minutes.")

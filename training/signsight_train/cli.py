@@ -309,6 +309,12 @@ def evaluate(
     sample: Annotated[
         int | None, typer.Option(min=1, help="Score at most so many pictures of each set.")
     ] = None,
+    partly_labelled: Annotated[
+        bool,
+        typer.Option(
+            "--partly-labelled", help="Some signs in the photos have no box: count no false boxes."
+        ),
+    ] = False,
     url: Annotated[str | None, typer.Option(help="Ask this server, which runs that model.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("runs/evaluation"),
 ) -> None:
@@ -327,6 +333,7 @@ def evaluate(
         country=country and country.upper(),
         codes=codes,
         selection=Selection(part, only or (), sample),
+        partly_labelled=partly_labelled,
         url=url,
     )
     with nullcontext() if against is None else _errors_apart_from_regressions():

@@ -74,7 +74,7 @@ class Examples:
         )
         self._drawn = DrawnSigns(data, self._stock, self._shots)
         self._negatives = Negatives(data, backgrounds, self._stock, self._shots)
-        self._replay = Replay(data.parent_pictures, self._shots) if data.parent_pictures else None
+        self._replay = Replay(data, self._shots) if data.parent_pictures else None
         self._photos = [photo for photo in data.photos if photo.label != UNKNOWN]
         self._mirror = mirror_labels(data.classes)
         weights = _sampling_weights(self._photos, recipe.data.balance)

@@ -1,7 +1,7 @@
 """Prevent catastrophic forgetting when classes are added to a model without its training data.
 
-The parent model's folder holds one picture of each class. Augmented copies of these pictures are
-mixed into the training batches.
+The parent model's folder holds a picture of each class, and each country's own drawings. Augmented
+copies of these pictures are mixed into the training batches.
 """
 
 from collections.abc import Collection
@@ -13,6 +13,7 @@ from scipy.special import softmax
 from signsight.primitives.arrays import Pixels
 from signsight_train.classifier.mining import CropScorer
 from signsight_train.datasets.dataset import Sample
+from signsight_train.datasets.training_data import TrainingData
 from signsight_train.synthesis.rng import Rng
 from signsight_train.synthesis.shots import CropRenderer
 from signsight_train.synthesis.sprites import Sprite
@@ -24,11 +25,14 @@ _CONFUSION_SAMPLE_COUNT = 1500
 
 
 class Replay:
-    """Makes training samples of a parent model's classes, from one picture of each class."""
+    """Makes training samples of a parent model's classes, from its pictures of them."""
 
-    def __init__(self, class_pictures: dict[int, Pixels], shots: CropRenderer) -> None:
-        self._pictures, self._shots = class_pictures, shots
-        self._labels = self._confusable = [*class_pictures]
+    def __init__(self, data: TrainingData, shots: CropRenderer) -> None:
+        self._pictures, self._shots = data.parent_pictures, shots
+        self._labels = self._confusable = [*self._pictures]
+        self._designs: dict[int, list[Sprite]] = {}
+        for label, rgba in data.parent_designs:
+            self._designs.setdefault(label, []).append(Sprite.of(rgba))
 
     def sample(self, rng: Rng) -> Sample:
         """Make a sample of an inherited class, half the time favouring those taken for new ones."""
@@ -58,8 +62,7 @@ class Replay:
         self._confusable = rng.choices(labels, (lost**2 + 1e-6).tolist(), k=_CONFUSION_SAMPLE_COUNT)
 
     def _picture_of(self, label: int, rng: Rng) -> Pixels:
-        """Return an augmented crop of an inherited class, from its stored drawing or mean photo."""
-        picture = self._pictures[label]
-        if picture.shape[2] == 4:  # Only a drawing has an alpha channel.
-            return self._shots.drawn(Sprite.of(picture), rng)
-        return self._shots.augmented(picture, rng)
+        """Return an augmented crop of an inherited class, from a drawing or else its mean photo."""
+        if designs := self._designs.get(label):
+            return self._shots.drawn(rng.choice(designs), rng)
+        return self._shots.augmented(self._pictures[label], rng)

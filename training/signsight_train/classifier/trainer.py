@@ -51,7 +51,7 @@ _MAX_EXTRA_CALIBRATION_SAMPLES = 2000
 # When classes are added to a trained model, this many augmented pictures of each old class are
 # made after training, to measure whether the new model still recognizes it. With fewer, not even
 # the loss of a whole class would be significant.
-_REPLAY_CHECKS_PER_CLASS = 10
+_REPLAY_CHECKS_PER_CLASS = 8
 # Inverse softmax temperature for the targets of photos with several permitted classes, in the
 # second half of training. By then drawings have taught the network to tell those classes apart, so
 # a value above 1 pushes each photo towards one of them.
@@ -233,7 +233,7 @@ class Trainer:
         if not self._data.parent_pictures:
             return []
         shots = CropRenderer(self._recipe, Backgrounds(), neighbours=[])
-        replay = Replay(self._data.parent_pictures, shots)
+        replay = Replay(self._data, shots)
         count = _REPLAY_CHECKS_PER_CLASS * len(self._data.parent_pictures)
         return replay.of_each_class(count, Rng("replay"))
 

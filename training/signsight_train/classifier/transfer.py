@@ -7,6 +7,7 @@ also widened, and the inherited weights are frozen so that the old classes need 
 from collections.abc import Collection
 from itertools import groupby, islice
 from operator import attrgetter
+from typing import Any
 
 import keras
 import numpy as np
@@ -56,6 +57,9 @@ def start_from(
         is_none_new = recipe.data.unknown and not parent.folder.manifest.none_output
         trainable_labels = data.labels - data.frozen_labels
         _freeze(model, trained, trainable_labels | ({UNKNOWN} if is_none_new else set()))
+        if penalty := recipe.training.boost_penalty:
+            had_none = recipe.data.unknown and not is_none_new
+            _only_boost(model, [*range(parent.class_count), *[UNKNOWN] * bool(had_none)], penalty)
 
 
 def correct_class_prior(model: keras.Model, added_classes: Collection[int]) -> None:
@@ -118,6 +122,33 @@ def _freeze(model: keras.Model, trained: list[Layer], trainable_outputs: Collect
     for layer, units in trainable_units.items():
         for weights in layer.weights:
             _freeze_other_units(weights, units)
+
+
+def _only_boost(model: keras.Model, old_outputs: list[int], penalty: float) -> None:
+    """Let training only add to these outputs, through the added units, and penalize what it adds.
+
+    An old class then keeps its logit on the pictures that the parent knew, although the new data
+    may show it in a very different design. The penalty keeps the added units silent on other signs,
+    whose classes they would otherwise take over.
+    """
+    hidden, last = model.layers[-2:]
+    kernel, bias = (each.numpy() for each in last.weights)
+    is_old = np.zeros(len(bias), bool)
+    is_old[old_outputs] = True
+    # The weights from an added unit are those that start at zero for every output.
+    is_boost = np.outer(~kernel.any(axis=1), is_old)
+    keep_frozen_kernel, keep_frozen_bias = (each.constraint for each in last.weights)
+
+    def constrained_kernel(after: Any) -> Any:
+        inherited = ops.where(is_old, kernel, after)
+        return keep_frozen_kernel(ops.where(is_boost, ops.relu(after), inherited))
+
+    last.kernel.constraint = constrained_kernel
+    last.bias.constraint = lambda after: keep_frozen_bias(ops.where(is_old, bias, after))
+    # Keras divides an activity regularizer's value by the batch size.
+    hidden.activity_regularizer = lambda units: (
+        penalty * ops.sum(units @ (ops.where(is_boost, last.kernel, 0)))
+    )
 
 
 def _freeze_other_units(weights: keras.Variable, free_units: Collection[int]) -> None:

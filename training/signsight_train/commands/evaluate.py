@@ -8,7 +8,7 @@ pictures, and the report starts with the comparison of the two.
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,6 +58,7 @@ class Evaluation:
     country: str | None = None
     codes: Path | None = None  # A table of `country`'s sign codes for each class folder.
     selection: Selection = field(default_factory=Selection)
+    partly_labelled: bool = False  # Whether the photos show signs that have no bounding box.
     url: str | None = None
     against: Model | None = None  # An older model to compare with. It runs in this process.
 
@@ -195,6 +196,9 @@ class _Scorer:
             raise TrainingError(f"--only and --codes are for cropped signs, but {path} has boxes.")
         part = self._selection.part_of(scenes.train, scenes.validation, scenes.test)
         photos, about = self._selection.sample_of(*part)
+        if self._task.partly_labelled:
+            photos = [replace(each, boxes_every_sign=False) for each in photos]
+            about += " Detections away from the boxes are not counted."
         classes = self._classes
         labels = translate_labels(scenes.classes, classes, path, self._country, self._id_count)
         labels = scored_labels(scenes, labels)

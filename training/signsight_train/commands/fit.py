@@ -64,6 +64,7 @@ def fit(run: Run, dataset: Dataset, workspace: Workspace) -> None:
             "There is nothing to validate on: each class has one picture, or copies of one."
         )
     data.parent_pictures = _parent_pictures(run, data, scenes)
+    data.parent_designs = run.parent.designs() if run.parent and data.parent_pictures else []
     workspace.open(_fingerprint(run, data + held_out, scenes + held_scenes))
     if scenes and run.locator:
         run.locator = _fine_tuned_locator(run.locator, scenes, recipe, workspace.folder)

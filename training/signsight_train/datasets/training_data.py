@@ -37,6 +37,8 @@ class TrainingData:
     frozen_labels: frozenset[int] = frozenset()
     # Photos from other countries. Only some of their signs have a box, so they are no backgrounds.
     abroad: list[Scene] = field(default_factory=list)
+    # All of the parent model's drawings, each with its label. A class may have several.
+    parent_designs: list[tuple[int, Pixels]] = field(default_factory=list)
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
         """Concatenate two sets of training data, keeping the class list of the left one."""
@@ -50,6 +52,7 @@ class TrainingData:
             self.parent_pictures | other.parent_pictures,
             self.frozen_labels | other.frozen_labels,
             self.abroad + other.abroad,
+            self.parent_designs + other.parent_designs,
         )
 
     @property

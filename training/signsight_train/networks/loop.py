@@ -93,7 +93,7 @@ def train(
     def step(inputs: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.GradientTape() as tape:
             outputs = model(inputs, training=True)
-            loss = phase.loss(targets, outputs)
+            loss = phase.loss(targets, outputs) + sum(model.losses)
         optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
         return loss, outputs
 

@@ -13,10 +13,12 @@ from onnx import numpy_helper
 from PIL import Image
 
 from signsight import load
+from signsight.catalogue import countries, systems
 from signsight.model.folder import CLASSIFIER, ModelFolder
 from signsight.primitives.arrays import Pixels
 from signsight_train.recipes.recipe import Network
 from signsight_train.report.findings import training_record
+from signsight_train.synthesis.sprites import Sprite
 
 
 @dataclass
@@ -54,6 +56,17 @@ class ParentModel:
         """
         files = {label: self.folder.picture(label) for label in range(self.class_count)}
         return {label: _unpadded(png) for label, png in files.items() if png}
+
+    def designs(self) -> list[tuple[int, Pixels]]:
+        """Return every country's and sign system's own drawing of each class, with its label."""
+        files = {
+            (label, self.folder.picture(label, design))
+            for label in range(self.class_count)
+            for design in (*countries(), *systems())
+        }
+        found = sorted((label, png) for label, png in files if png)
+        drawings = ((label, _unpadded(png)) for label, png in found)
+        return [(label, Sprite.of(rgba).rgba) for label, rgba in drawings if rgba.shape[2] == 4]
 
     def settings(self) -> dict[str, dict[str, Any]]:
         """Return the recipe sections that must match the parent's weights, by section name."""

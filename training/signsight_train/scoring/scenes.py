@@ -9,7 +9,12 @@ from signsight.picture.picture import Picture
 from signsight_train.datasets.classes import ClassList
 from signsight_train.datasets.dataset import UNKNOWN, Case
 from signsight_train.datasets.scenes import NON_SIGN_KINDS, Scene, Scenes
-from signsight_train.scoring.detections import GroundTruth, ScoredScenes, detections_in
+from signsight_train.scoring.detections import (
+    MIN_MATCH_IOU,
+    GroundTruth,
+    ScoredScenes,
+    detections_in,
+)
 from signsight_train.scoring.figures import ScoredSet
 from signsight_train.scoring.plates import ScoredPlates
 from signsight_train.scoring.predictors import Predictor, answers_to
@@ -64,6 +69,11 @@ def score_scenes(
         scene = by_file[case.file]
         found = detections_in(signs, Picture(case.read()).bounds)
         truths = [GroundTruth(box, (labels[label],)) for box, label in scene.signs]
+        if not scene.boxes_every_sign:
+            boxes = [box for box, _ in (*scene.signs, *scene.others)]
+            found = [
+                one for one in found if any(one.box.iou(box) >= MIN_MATCH_IOU for box in boxes)
+            ]
         own.add(scene.file, found, [each for each in truths if each.labels != (UNKNOWN,)])
         annotated = [
             GroundTruth(box, known.labels_under(kind))
