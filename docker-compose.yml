@@ -5,6 +5,9 @@ x-service: &service
   environment:
     - SIGNSIGHT_API_KEY
     - SIGNSIGHT_CORS_ORIGINS
+    - SIGNSIGHT_CAPTURE_DIR  # This and a model of your own need a volume too.
+    - SIGNSIGHT_CAPTURE_MAX_BYTES
+    - SIGNSIGHT_MODEL_DIR
   read_only: true
   volumes: [/tmp]  # For shared metrics and surveys' uploads, which in a tmpfs would take memory.
   cap_drop: [ALL]

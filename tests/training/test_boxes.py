@@ -12,6 +12,7 @@ import signsight
 from examples.draw import street
 from signsight import Box
 from signsight.model.folder import MANIFEST
+from signsight.runtime.session import Session
 from signsight_train.commands.fit import fit
 from signsight_train.commands.run import Run, load_recipe_and_parent
 from signsight_train.commands.workspace import Workspace, scene_fingerprints
@@ -22,7 +23,7 @@ from signsight_train.datasets.sources import Sources
 from signsight_train.errors import TrainingError
 from signsight_train.networks.parent import ParentModel
 from signsight_train.recipes.recipe import load_recipe
-from tests.support import STOP, crop, encoded, model_copy
+from tests.support import STOP, crop, encoded, model_copy, serving
 from tests.training.support import train
 
 SIZE = 320, 240
@@ -154,6 +155,28 @@ def test_added_signs_leave_the_old_classes_as_they_were(tmp_path, model):
     assert "star" in [each["name"] for each in compared["validation"]["classes"] if each["fixed"]]
     assert "Compared with gtsrb" in said
     assert "Compared with gtsrb" in (tmp_path / "model/report.html").read_text()
+
+
+def test_feedback_teaches_an_old_class_another_design_and_never_lowers_its_score(tmp_path, model):
+    with serving(capture_dir=tmp_path / "capture") as server:
+        for side in range(40, 100, 6):
+            for picture, class_id in ((starred_crop(side), STOP), (crop("40", side), "none")):
+                options = {"class_id": class_id, "box": f"0,0,{side},{side}"}
+                server.client.post("/feedback", params=options, content=encoded(picture))
+    options = [
+        "--set",
+        "training.epochs=4",
+        "--set",
+        "export.int8=false",
+        "--out",
+        tmp_path / "new",
+    ]
+    train("fit", "--from", "gtsrb", "--data", tmp_path / "capture", *options)
+    new = signsight.load(tmp_path / "new")
+    assert new.predict(starred_crop(77)).sign_class == model.classes[STOP]
+    inputs = np.random.default_rng(0).uniform(-1, 1, (50, 32, 32, 1)).astype(np.float32)
+    before, after = (Session(ParentModel(m.folder, True).classifier)(inputs) for m in (model, new))
+    assert (after - before).min() > -0.05
 
 
 def test_a_run_that_would_forget_old_classes_is_refused(tmp_path, own_signs):

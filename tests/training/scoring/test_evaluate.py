@@ -262,6 +262,17 @@ def test_an_export_is_scored_alike_here_and_over_http(tmp_path, scores):
     }
 
 
+def test_in_partly_labelled_photos_a_sign_without_a_box_is_no_false_box(tmp_path, scores):
+    (data := tmp_path / "set").mkdir()
+    (data / "classes.txt").write_text("Stop")
+    for name, label in (("boxed", "0 0.725 0.35 0.25 0.3333"), ("unboxed", "")):
+        photo().save(data / f"{name}.jpg")
+        (data / f"{name}.txt").write_text(label)
+    assert scores(data)["sets"]["set"]["precision"] == 0.5
+    figures = scores(data, partly_labelled=True)["sets"]["set"]
+    assert (figures["recall"], figures["precision"]) == (1, 1)
+
+
 def test_a_category_without_any_box_is_not_counted_against_the_model(tmp_path, scores, model):
     """The street photo shows a stop sign that has no box. The close-up has a yield sign's box."""
     (data := tmp_path / "set").mkdir()
