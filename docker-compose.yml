@@ -19,14 +19,14 @@ services:
   signsight:
     <<: *service
     build: {context: ., target: cpu}
-    image: signsight:0.3.0
+    image: signsight:0.4.0
     ports: ["127.0.0.1:8000:8000"]
 
   signsight-cuda:
     <<: *service
     profiles: [cuda]
     build: {context: ., target: cuda}
-    image: signsight:0.3.0-cuda
+    image: signsight:0.4.0-cuda
     ports: ["127.0.0.1:8001:8000"]
     deploy:
       resources:

@@ -11,20 +11,22 @@ from typer import Argument, Option
 
 from benchmarks.costs import costs
 from benchmarks.endurance import folders, long_run
+from benchmarks.features import capture, features
 from benchmarks.limits import limits
 from benchmarks.overload import overload
 from benchmarks.review import review
 from benchmarks.scenes import photos, scenes, threads
 from benchmarks.survey import survey
 from benchmarks.throughput import throughput
+from benchmarks.yolo import yolo
 
 
 def main(
     parts: Annotated[
         list[str] | None,
         Argument(
-            help="throughput, scenes, photos, threads, costs, overload, long-run, folders, "
-            "survey, limits, review",
+            help="throughput, yolo, scenes, photos, features, capture, threads, costs, overload, "
+            "long-run, folders, survey, limits, review",
             show_default="all",
         ),
     ] = None,
@@ -33,7 +35,7 @@ def main(
     only: Annotated[
         list[str] | None, Option(help="Only the servers or floods with this in their name.")
     ] = None,
-    rounds: Annotated[int, Option(help="Of throughput.")] = 3,
+    rounds: Annotated[int, Option(help="Of throughput and capture.")] = 3,
     seconds: Annotated[int, Option(help="For each load in a round.")] = 4,
     repeats: Annotated[int, Option(help="Requests for each figure in milliseconds.")] = 21,
     pictures: Annotated[int, Option(help="For long-run and folders.")] = 100_000,
@@ -46,8 +48,11 @@ def main(
 
     known: dict[str, Callable[[], None]] = {
         "throughput": lambda: throughput(peers, is_wanted, rounds, seconds),
+        "yolo": lambda: yolo(peers, repeats),
         "scenes": lambda: scenes(own_scenes, repeats),
         "photos": lambda: photos(repeats),
+        "features": lambda: features(repeats),
+        "capture": lambda: capture(rounds, seconds),
         "threads": lambda: threads(repeats),
         "costs": lambda: costs(repeats),
         "overload": lambda: overload(is_wanted),

@@ -3,9 +3,9 @@
 import time
 from statistics import median
 
-from benchmarks.servers import SERVE, Server, running
+from benchmarks.servers import MODELS, SERVE, Server, running
 from benchmarks.workloads import Request, crop, photo, scene
-from signsight.runtime.shipped import SHIPPED, shipped_model
+from signsight.runtime.shipped import shipped_model
 
 _STARTS = 3
 _PAIRS_OF_CROPS = 1000  # Requests with a country and with a location, which take turns.
@@ -24,7 +24,7 @@ def costs(repeats: int) -> None:
         print(f"After every model has worked: {server.megabytes('rss'):.0f} MB resident\n")
         print("| Work | Model | Locating adds, ms | /explain, ms |\n|---|---|--:|--:|")
         for work, data in (("1360x800", scene(80)), ("12 megapixels", photo(300))):
-            for name in SHIPPED:
+            for name in MODELS:
                 routes = (f"/predict?model={name}&locate=false", f"/predict?model={name}")
                 whole, located, explained = server.medians(
                     [*routes, f"/explain?model={name}"], [data], repeats

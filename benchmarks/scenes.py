@@ -1,7 +1,6 @@
 """Street scenes and large photos, with each model."""
 
 import io
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,13 +10,13 @@ import pillow_heif
 from simplejpeg import decode_jpeg
 
 import signsight
-from benchmarks.servers import SERVE, running
+from benchmarks.servers import MODELS, SERVE, running
+from benchmarks.tables import milliseconds, print_head, print_row
 from benchmarks.workloads import heic_photo, photo, town_scene
-from signsight.runtime.shipped import SHIPPED
 
 _SIZES = {"1360x800": (1360, 800), "1080p": (1920, 1080), "4K": (3840, 2160), "12 MP": (4000, 3000)}
 _MOST_OWN_SCENES = 30
-_READERS = SHIPPED[1:]  # The default model reads nothing.
+_READERS = ("world",)  # The default model reads nothing.
 
 
 def scenes(own: Path | None, repeats: int) -> None:
@@ -25,29 +24,29 @@ def scenes(own: Path | None, repeats: int) -> None:
     if own:
         files = sorted(own.glob("*.jpg"))[-_MOST_OWN_SCENES:]
         works[f"{len(files)} scenes in {own.name}"] = [file.read_bytes() for file in files]
-    queries = [*SHIPPED, *(f"{name}&read=false" for name in _READERS)]
+    queries = [*MODELS, *(f"{name}&read=false" for name in _READERS)]
     routes = [f"/detect?model={query}" for query in queries]
-    _print_head("/detect, ms", *queries)
+    print_head("/detect, ms", *queries)
     with running(SERVE) as server:
         for work, pictures in works.items():
-            _print_row(work, *server.medians(routes, pictures, repeats))
+            print_row(work, *server.medians(routes, pictures, repeats))
 
 
 def photos(repeats: int) -> None:
-    routes = [f"/predict?model={name}" for name in SHIPPED]
-    _print_head("/predict, 12 MP, ms", "A full decode alone", *SHIPPED)
+    routes = [f"/predict?model={name}" for name in MODELS]
+    print_head("/predict, 12 MP, ms", "A full decode alone", *MODELS)
     with running(SERVE) as server:
         for work, data, decode in _photos():
-            alone = median(_milliseconds(decode) for _ in range(repeats))
-            _print_row(work, alone, *server.medians(routes, [data], repeats))
+            alone = median(milliseconds(decode) for _ in range(repeats))
+            print_row(work, alone, *server.medians(routes, [data], repeats))
 
 
 def threads(repeats: int) -> None:
     scene = town_scene(_SIZES["4K"])
-    _print_head("detect in the library, 4K, ms", "threads=1", "threads=2", "Ratio")
-    for name in SHIPPED:
+    print_head("detect in the library, 4K, ms", "threads=1", "threads=2", "Ratio")
+    for name in MODELS:
         calls = [partial(signsight.load(name, threads=count).detect, scene) for count in (1, 2)]
-        _, *turns = ([_milliseconds(call) for call in calls] for _ in range(repeats + 1))
+        _, *turns = ([milliseconds(call) for call in calls] for _ in range(repeats + 1))
         one, two = map(median, zip(*turns, strict=True))
         print(f"| {name} | {one:.1f} | {two:.1f} | {one / two:.2f} |", flush=True)
 
@@ -57,17 +56,3 @@ def _photos() -> Iterator[tuple[str, bytes, Callable[[], object]]]:
     yield "JPEG, distant sign", photo(100), lambda: decode_jpeg(photo(100))
     pillow_heif.options.DECODE_THREADS = 1  # The server has one core too.
     yield "HEIC, near sign", heic_photo(), lambda: pillow_heif.read_heif(io.BytesIO(heic_photo()))
-
-
-def _milliseconds(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    call()
-    return (time.perf_counter() - started) * 1000
-
-
-def _print_head(subject: str, *columns: str) -> None:
-    print(f"| {subject} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-
-
-def _print_row(work: str, *milliseconds: float) -> None:
-    print(f"| {work} | {' | '.join(f'{each:.1f}' for each in milliseconds)} |", flush=True)

@@ -21,6 +21,9 @@ from benchmarks.workloads import Request, photo, town_scene
 from signsight.runtime.shipped import SHIPPED
 
 SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+ON_SERVER_CORE = ["taskset", "-c", str(SERVER_CORE)]  # Goes before a command.
+PEERS = Path(__file__).with_name("peers")
+MODELS = ("gtsrb", "world")  # The other shipped names are presets of `world`, and as fast.
 SIGNSIGHT = str(Path(sys.executable).with_name("signsight"))
 SERVE = [SIGNSIGHT, "serve", "--port", "{port}"]
 
@@ -111,7 +114,7 @@ def running(
 ) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    pin = ["taskset", "-c", str(SERVER_CORE)] if pinned else []
+    pin = ON_SERVER_CORE if pinned else []
     with tempfile.TemporaryFile() as log:  # A real file, so that logging costs what it costs.
         process = psutil.Popen(
             [*pin, *(word.replace("{port}", str(port)) for word in command)],

@@ -8,11 +8,9 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.servers import SERVE, Load, running
+from benchmarks.servers import PEERS, SERVE, Load, running
 from benchmarks.workloads import Request, crop, form, photo
 from signsight.runtime.shipped import shipped_model
-
-_PEERS = Path(__file__).with_name("peers")
 
 
 class Contender(NamedTuple):
@@ -62,7 +60,7 @@ def throughput(peers: Path, is_wanted: Callable[[str], bool], rounds: int, secon
         for _ in range(rounds):  # Taking turns spreads the machine's drift over all of them.
             for name, command, bodies in field:
                 own = [each for each in _workloads() if each.body in bodies]
-                with running(command, own[0].request, True, _PEERS, **variables) as server:
+                with running(command, own[0].request, True, PEERS, **variables) as server:
                     server.load(own[0].request, 2, seconds=1)
                     for each in own:
                         load = server.load(each.request, each.connections, seconds)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 from examples.draw import street
 from examples.town import town
@@ -34,6 +34,13 @@ def form(route: str, field: str, files: list[bytes]) -> Request:
 @cache
 def crop(kind: str = "JPEG") -> bytes:
     return encoded(_grainy(street((53, 54), [("50", 5, 5, 43)])), kind, quality=90)
+
+
+@cache
+def doubtful_crop() -> bytes:
+    """A sign whose figure is too blurred to read."""
+    blurred = street((53, 54), [("50", 5, 5, 43)]).filter(ImageFilter.GaussianBlur(4))
+    return encoded(_grainy(blurred), "JPEG", quality=90)
 
 
 @cache

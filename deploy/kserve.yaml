@@ -9,7 +9,7 @@ spec:
     enableServiceLinks: false
     containers:
       - name: kserve-container
-        image: signsight:0.3.0  # Put your registry in front.
+        image: signsight:0.4.0  # Put your registry in front.
         env:
           - {name: PROTOCOL, value: v2}
         ports:

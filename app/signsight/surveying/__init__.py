@@ -79,7 +79,7 @@ def survey(
         state: The `state` of the survey of the clip before, which carries on the limit and the ids.
         lang: The language of the signs' names in the result, and of the review page. The written
             GeoJSON and CSV keep the English names.
-        executor: Scans the files, with one task for each video or run of photos. Its workers must
+        executor: Scans the files, with one task for each video or photo. Its workers must
             see the files under the same absolute paths, and the same model. By default, this
             process scans.
         progress: Called with the number of frames searched so far, and their total. An exception

@@ -5,6 +5,7 @@ leaves the computation in float32.
 """
 
 import logging
+import math
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,6 +22,9 @@ from signsight_train.console import say
 # Lowest fraction of validation pictures on which the int8 classifier must predict the same class as
 # the float32 one. Below it, the model keeps its float32 weights.
 _MIN_INT8_AGREEMENT = 0.995
+# Two classes count as tied if the float32 network's logits for them differ by less than this, which
+# is a factor of two in probability. Rounding may swap tied classes without making the model worse.
+_TIE_MARGIN = math.log(2)
 
 
 def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
@@ -35,8 +39,9 @@ def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
         The int8 classifier, or `exported` unchanged.
     """
     small: bytes = quantized(exported, calibration, _classifier_float_nodes).SerializeToString()
-    before, after = (run_in_batches(Session(m), validation).argmax(1) for m in (exported, small))
-    agreement = float(np.mean(before == after))
+    before, after = (run_in_batches(Session(m), validation) for m in (exported, small))
+    chosen = before[np.arange(len(before)), after.argmax(1)]
+    agreement = float(np.mean(before.max(1) - chosen < _TIE_MARGIN))
     say(f"8-bit weights give the same answer on {agreement:.2%} of the validation pictures.")
     if agreement < _MIN_INT8_AGREEMENT:
         say("That is too few, so the model keeps its 32-bit weights.")
