@@ -4,7 +4,7 @@ Colour thresholds find the sign's field: the plain area on which its symbol stan
 redraws, thickens, deforms or moves the symbol within that field, and then changes the colours.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -150,7 +150,7 @@ class Design:
         return np.asarray(mask[y : y + height, x : x + width])
 
     @cached_property
-    def _other_styles(self) -> list[Callable[[Pixels, Rng], Pixels]]:
+    def _other_styles(self) -> Sequence[Callable[[Pixels, Rng], Pixels]]:
         """The functions that draw this sign's symbol in other countries' styles, if it has any.
 
         German drawings keep their style, so that a model for Germany alone rejects foreign signs.
