@@ -81,7 +81,8 @@ class Settings(BaseSettings):
     def model_sources(self) -> list[str | Path]:
         """The models to serve, as `signsight.load` takes them: `model_dir`, or the shipped ones.
 
-        An entry of `model_dir` is a shipped model's name, unless a model folder has that path.
+        An entry of `model_dir` such as "world" means the shipped model of that name, unless a
+        model folder exists at that path.
         """
         return [
             str(each) if str(each) in SHIPPED and not (each / MANIFEST).is_file() else each

@@ -14,7 +14,8 @@ from signsight.settings import Settings
 class ServedModels:
     """The loaded models, by name. `default` answers requests that give no model and no country.
 
-    Such a survey is answered by `for_surveys`: the user's own default, or else `world`.
+    `for_surveys` answers a survey that names no model. It is the default that the user has set, or
+    else `world`.
     `captures` tells whether the server keeps crops of the signs that these models doubt.
 
     Raises:

@@ -13,7 +13,9 @@ from signsight.model.results.vocabulary import Vocabulary
 from signsight.primitives.arrays import Pixels
 from signsight.primitives.box import Box
 
-# Matches the name of a stored file, even if a labelling tool has added a prefix or a suffix.
+# The name of a stored file. A draft has a perceptual hash, and its group is the index of its class
+# or "none". Feedback has a hash of the upload, and its group is the box. `NAME.search` still finds
+# the name after a labelling tool has added a prefix or a suffix.
 NAME = re.compile(r"(?P<kind>draft|feedback)-(?P<hash>[0-9a-f]{36})-(?P<group>\w+)")
 # The JPEG quality of a stored picture, out of 100. It is high because the picture is trained on.
 _JPEG_QUALITY = 92

@@ -23,7 +23,8 @@ _FOLDER_MODE = 0o750
 # A file counts against the quota in whole blocks of this many bytes, as it does on most disks.
 _BLOCK_BYTES = 4096
 # Two drafts are near duplicates if their perceptual hashes differ in at most this many of 144 bits.
-# Recompression and resizing change about 10 bits, and another sign changes over 25.
+# Recompression and resizing change about 10 bits. Most pairs of different signs differ in over 25,
+# but look-alikes, such as two warning triangles, can come within the limit.
 _MAX_DUPLICATE_DISTANCE = 20
 
 
@@ -86,7 +87,11 @@ class Contents:
             raise OSError(errno.EDQUOT, "The quota is used up")
 
     def _add(self, name: str, files: dict[str, bytes], spared: int) -> bool:
-        """Write an example if there is room, or classes with over `spared` drafts can make room."""
+        """Write an example, evicting drafts if necessary, and return False if it does not fit.
+
+        Eviction takes the oldest draft of the largest class, and leaves each class its newest
+        `spared` drafts. Nothing is evicted unless that frees enough room.
+        """
         size = sum(_on_disk(len(content)) for content in files.values())
         growth = size - self._sizes.get(name, 0)
         surplus = (each for names in self._drafts.values() for each in names[: -spared or None])

@@ -1,7 +1,7 @@
 """Sample the signs that a model doubts or does not know, without delaying any request.
 
 The inference thread only cuts a crop into a small buffer, and skips even that if the buffer is
-full. A background thread stores the buffer. It then rests many times as long as that took, so its
+full. A background thread stores the buffer. It then sleeps many times as long as that took, so its
 share of the CPU stays small however many signs are doubtful.
 """
 
@@ -24,7 +24,7 @@ from signsight.picture import Picture
 from signsight.primitives.arrays import Pixels, resize
 from signsight.primitives.box import Box
 
-# A sign whose likeliest class has less than this probability is worth a person's look.
+# A sign counts as doubtful, and is captured, if its top-1 probability is below this value.
 MIN_SURE_PROBABILITY = 0.9
 
 # A sign's box is grown by this factor for its crop, so that a person can correct the box.
@@ -65,7 +65,8 @@ class Sampler:
         for sign in signs:
             if sign.confidence >= MIN_SURE_PROBABILITY or len(self._waiting) >= _MAX_WAITING:
                 continue
-            # A large picture that was classified whole is a client's photo, and no crop.
+            # A large picture that was classified whole is skipped, since its crop would be the
+            # client's entire photo.
             is_crop = sign.box != picture.bounds or may_be_crop(picture)
             has_room = self._waiting_by_class[group := _group_of(sign)] < _MAX_WAITING_PER_CLASS
             if sign.sign_found and is_crop and has_room:
@@ -109,7 +110,7 @@ class Sampler:
 
 
 def _group_of(sign: Result) -> str:
-    """Return the class by which a sign is counted when the sample is spread over the classes."""
+    """Return the key for class balancing: the top class's index, or "none" if it is implausible."""
     return str(sign.best) if sign.confidence >= MIN_PLAUSIBLE_PROBABILITY else "none"
 
 

@@ -2,7 +2,7 @@
 
 The stages up to `select` work on one batch of parallel arrays for all pictures. If a cheap search
 gives no clear answer, they run again at the next depth. The last two stages work on the results,
-pole by pole.
+in which each sign is grouped with the supplementary plates on its pole.
 """
 
 from collections.abc import Sequence

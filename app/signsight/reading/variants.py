@@ -12,9 +12,10 @@ from signsight.runtime.session import Provider
 from signsight.runtime.shipped import shipped_network
 
 INPUT_SIDE = 48  # The side of the network's square input, in pixels.
-# Each says where a parking ban stands, and on which side of the road.
+# The variants of a parking ban's arrows. Each names the part of the banned stretch at which the
+# sign stands, and then the side of the road.
 ARROWS = ("start_right", "start_left", "end_right", "end_left", "middle_right", "middle_left")
-FACINGS = ("left", "right")
+FACINGS = ("left", "right")  # The directions in which the figure on a sign can face.
 # The network's outputs, in order. None stands for a parking ban without arrows.
 VARIANTS = (*ARROWS, *FACINGS, None)
 

@@ -125,11 +125,14 @@ def _freeze(model: keras.Model, trained: list[Layer], trainable_outputs: Collect
 
 
 def _only_boost(model: keras.Model, old_outputs: list[int], penalty: float) -> None:
-    """Let training only add to these outputs, through the added units, and penalize what it adds.
+    """Constrain training so that it can only raise the logits of `old_outputs`.
+
+    Their inherited weights and biases are frozen, and their weights from the added hidden units
+    stay non-negative. The increase of the logits gets an L1 penalty with the weight `penalty`.
 
     An old class then keeps its logit on the pictures that the parent knew, although the new data
-    may show it in a very different design. The penalty keeps the added units silent on other signs,
-    whose classes they would otherwise take over.
+    may show it in a very different design. The penalty keeps the increase near zero on other signs,
+    which the raised classes would otherwise take over.
     """
     hidden, last = model.layers[-2:]
     kernel, bias = (each.numpy() for each in last.weights)

@@ -1,7 +1,8 @@
-"""`signsight-train fit-variant-reader`: train the network that reads arrows and facing.
+"""`signsight-train fit-variant-reader`: train the network that tells a sign's variants apart.
 
-It learns from synthetic crops alone. The catalogue says which German code is which variant, and
-parking bans also get arrows of random proportions.
+The variants are the arrows on a parking ban, and the direction in which a sign's figure faces. The
+network learns from synthetic crops alone. The catalogue says which German code is which variant,
+and parking bans also get arrows of random proportions.
 """
 
 from pathlib import Path

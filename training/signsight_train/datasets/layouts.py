@@ -52,7 +52,7 @@ def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset
 
 
 def read_dataset(path: Path, class_count: int = 0) -> Dataset:
-    """Read a data set in any supported layout, for a model of `class_count` classes."""
+    """Read a data set in any supported layout. `class_count` is passed on to `read_production`."""
     if crops := read_production(path, class_count):
         return crops
     if scenes := read_boxes(path):

@@ -36,7 +36,9 @@ class _Crop(NamedTuple):
 def read_production(path: Path, class_count: int) -> Dataset | None:
     """Read a capture folder's feedback or a survey's reviewed signs, or return None for others.
 
-    `class_count` is the number of classes of the model that is to be trained on or scored.
+    `class_count` is the number of classes of the model that is fine-tuned or scored. Feedback of
+    "none of these" that was given for a model with fewer classes is skipped, because the larger
+    model may have a class for that sign.
 
     Raises:
         TrainingError: If nobody has confirmed any sign there.
@@ -60,7 +62,11 @@ def is_captured(photo: Path) -> bool:
 
 
 def captured_crops(scenes: Scenes) -> Dataset:
-    """Turn an export of captured crops into a data set of crops. They cannot teach the locator."""
+    """Turn a labelling tool's export of captured signs into training crops for the classifier.
+
+    The pictures are too tightly cropped to train the sign detector. The export's validation and
+    test parts become training data too.
+    """
 
     def crops(scene: Scene) -> Iterator[_Crop]:
         picture = Picture(scene.file.read_bytes())
@@ -74,7 +80,7 @@ def captured_crops(scenes: Scenes) -> Dataset:
 
 
 def _feedback(files: list[Path], class_count: int) -> Iterator[_Crop]:
-    """Yield the sign of each readable piece of feedback that holds for a model of this size."""
+    """Yield the crop of each readable piece of feedback. See `read_production` on `class_count`."""
     for file in progress(files, "Reading feedback"):
         try:
             label, jpeg = read_example(file)
@@ -109,7 +115,7 @@ def _reviewed_signs(folder: Path) -> Iterator[_Crop]:
 
 
 def _cut(picture: Picture, box: Box) -> Pixels:
-    """Cut out a square around a sign, with the margin that inference uses."""
+    """Cut out a square around a sign with the classifier's margin. A whole picture is not cut."""
     if box == picture.bounds:
         return shrunk(picture)
     side = MARGIN * max(box.width, box.height)

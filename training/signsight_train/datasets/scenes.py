@@ -12,7 +12,7 @@ from signsight.catalogue.reading import Reading
 from signsight.primitives.box import Box
 
 NONE_OF_THESE_KIND = "none"  # The kind of a box that a person has labelled "none of these".
-# The kinds in `Scene.others` that are not signs: those, traffic lights and the backs of signs.
+# The kinds in `Scene.others` that are not signs: "none of these", traffic lights and signs' backs.
 NON_SIGN_KINDS = (NONE_OF_THESE_KIND, "light", "back")
 
 

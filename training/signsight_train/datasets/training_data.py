@@ -35,7 +35,8 @@ class TrainingData:
     # The parent model's classes whose outputs stay frozen, although there are drawings of them.
     # Only `fit --country` sets these.
     frozen_labels: frozenset[int] = frozenset()
-    # Photos from other countries. Only some of their signs have a box, so they are no backgrounds.
+    # Photos from other countries. Only some of their signs have a box, so no background or
+    # negative is cut from them.
     abroad: list[Scene] = field(default_factory=list)
     # All of the parent model's drawings, each with its label. A class may have several.
     parent_designs: list[tuple[int, Pixels]] = field(default_factory=list)

@@ -284,7 +284,10 @@ class LocatorExamples:
         return _frame_of(street, part, framing.side, trainable, blurs)
 
     def _patch_abroad(self, framing: Framing, rng: Rng) -> Frame:
-        """Cut a training image round a sign from abroad. The loss ignores all but boxed signs."""
+        """Cut a training image round a sign in a photo from outside Germany.
+
+        Those photos are only partly labelled, so the loss ignores everything but the boxed signs.
+        """
         street, subject = rng.choice(self._signs_abroad)
         part = _part_round(subject, framing, rng, _MAX_PART_OF_SMALL_PHOTO * street.bounds.size)
         return _frame_of(street, part, framing.side, sorted(street.signs), [part])

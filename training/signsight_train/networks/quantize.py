@@ -30,6 +30,8 @@ _TIE_MARGIN = math.log(2)
 def to_int8(exported: bytes, calibration: Floats, validation: Floats) -> bytes:
     """Quantize an ONNX classifier to int8, unless that changes too many of its predictions.
 
+    A swap between two classes that were nearly tied does not count as a change.
+
     Args:
         exported: The float32 classifier.
         calibration: Typical inputs, from which the activations' ranges are measured.

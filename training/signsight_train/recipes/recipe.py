@@ -87,7 +87,7 @@ class Training(Optimization):
     loss: Literal["crossentropy", "hinge"] = "crossentropy"
     label_smoothing: Fraction = 0.0
     # With added units, a value above 0 lets training only raise the old classes' logits. It is the
-    # loss for each logit that is added on one picture.
+    # weight of an L1 penalty on the amount by which they are raised, averaged over the pictures.
     boost_penalty: Fraction = 0.0
     # Further epochs at the end that also train on the validation pictures.
     refit_epochs: int = Field(default=0, ge=0, strict=True)

@@ -94,7 +94,12 @@ class Metrics:
         self._surveys(model.name, model.version).observe(seconds)
 
     def count_capture(self, outcome: str) -> None:
-        """Record what became of a captured sign: kept, duplicate, full or failed; or feedback."""
+        """Count one outcome of capture.
+
+        A doubtful sign is "kept", a "duplicate", or dropped because the folder is "full". "failed"
+        counts once for a whole batch of signs that met a disk error, and "feedback" once for each
+        piece of feedback that was stored.
+        """
         self._captures(outcome).inc()
 
     def replace_lost_files(self) -> None:

@@ -88,7 +88,7 @@ def _example(
 ) -> tuple[str, dict[str, bytes]]:
     """Check the feedback, and return the name and the files under which to store it.
 
-    The name depends on the picture and the box alone, so that new feedback replaces a mistaken one.
+    The name depends only on the picture and the box, so sending both again replaces the label.
     """
     sign, picture = _class_of(model, options.class_id), Picture(file, limits)
     box = (

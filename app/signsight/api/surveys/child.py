@@ -1,8 +1,9 @@
 """The program of a survey process: python -m signsight.api.surveys.child SOCKET FOLDER.
 
 It reads one job from the socket with that descriptor, runs the library's survey, sends the answer
-and exits. FOLDER holds the names of the uploads. Where the command line would report a file and go
-on, this refuses the request, since a client would take a partial survey for a whole one.
+and exits. FOLDER holds the names of the uploads. The command line reports an unreadable file and
+goes on, but this process refuses the request, since a client would take a partial survey for a
+whole one.
 """
 
 import base64
@@ -217,7 +218,7 @@ def _too_long(job: Job) -> TooLargeError:
 
 
 def _for_the_log(error: Exception) -> str:
-    """Describe an unexpected error. A foreign message is left out: it may quote a position."""
+    """Describe an unexpected error, without a library's message, which may quote a GPS position."""
     cause = error if isinstance(error, SignSightError) else getattr(error, "strerror", None) or ""
     return f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}: {cause}"
 

@@ -31,18 +31,21 @@ class Candidates:
     Attributes:
         pictures: The picture that each box lies in.
         boxes: The bounding boxes.
-        is_crop: Whether the client has cut out or marked the sign, so that no gate applies.
-        is_located: Whether the box is one of the locator's, and no frame.
+        is_crop: Whether the client has cut out or marked the sign. `decide` then skips the gate,
+            its logistic regression that estimates whether a box holds a sign at all.
+        is_located: Whether the row comes from the locator's search, rather than being a frame.
         located: The rows of the locator's boxes, by the index of their search.
         truncated: The searches whose picture was too crowded for all its signs to be listed.
         views: The classifier's inputs. A box may have several, which follow each other.
         first_views: The index in `views` of each box's first input.
-        patches: The refiner's input for each row, except for a frame that is a crop.
+        patches: The input of the refiner, the sign detector's second stage, for each row. A frame
+            that is a crop has none.
         probabilities: The classifier's softmax, and after `decide` the final class probabilities.
         objectness: The refiner's probability that the box outlines a sign, or 0 without a patch.
         on_board: Whether the refiner sees that the sign is printed on a direction board.
         sign_found: Whether the box holds a sign, even one of no class.
-        listed: The rows to list for each search that has located boxes.
+        listed: The rows that `select` reports as signs, by the index of their search. A search
+            that is missing here is answered with its frame.
         contents: The rows of the signs that a board or panel shows, by that board's row.
     """
 

@@ -3,7 +3,8 @@
 The French photos and the Chinese crops are each split in two by the CRC-32 of the file name. The
 validation half may be studied, while the test half is meant to be scored once. Their classes are
 named by the keys of catalogue meanings, which france.csv and china.csv give. Both tables are
-model-labelled.
+model-labelled. The Indonesian photos keep their own split, and their training part serves the
+fine-tuning example in the production guide.
 """
 
 import zlib

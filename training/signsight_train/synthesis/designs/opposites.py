@@ -1,8 +1,9 @@
 """Draw signs that differ from a common sign only in the detail that reverses its meaning.
 
-A number is drawn as a speed limit, a minimum, an advice, the end of each, and a weight. An arrow in
-a red ring gets a bar or none, and a supplementary plate's symbol gets a word of exemption or none.
-All else varies alike, so the classifier can tell the signs apart only by that detail.
+A number is drawn as a maximum, minimum or advisory speed, as the end of each, and as a weight
+limit. An arrow in a red ring gets a bar or none, and a supplementary plate's symbol gets a word of
+exemption or none. Everything else is randomized in the same way for all of them, so the classifier
+can tell the signs apart only by that detail.
 """
 
 from collections.abc import Callable
@@ -76,7 +77,7 @@ class Opposites:
         return repainted(rgba, rng), key
 
     def _speed(self, rng: Rng) -> KeyedSign:
-        """Draw a random speed as a limit, a minimum or an advice, or as the end of one."""
+        """Draw a random speed as a maximum, minimum or advisory speed, or as the end of one."""
         speed = rng.choice(USUAL_SPEEDS)
         ink = self._figures.speed(speed, rng)
         kind = rng.choices(("speed_limit", "minimum_speed", "advisory_speed"), (5, 4, 1))[0]

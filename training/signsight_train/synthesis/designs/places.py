@@ -66,7 +66,7 @@ def street_name(rng: Rng) -> Pixels:
 
 
 def works_notice(rng: Rng) -> Pixels:
-    """Draw a yellow road-works notice in capitals, which is no class but resembles a town sign."""
+    """Draw a yellow road-works notice in capitals, as a hard negative for town signs."""
     rgba = _board(
         rng.randint(60, 100), rng.jittered(_TOWN_YELLOW, 20), BLACK, rng.choice((0, 0, 2))
     )

@@ -57,7 +57,7 @@ def in_yellow_diamond(symbol: Pixels, rng: Rng) -> Pixels:
 
 
 def in_barred_ring(symbol: Pixels, rng: Rng) -> Pixels:
-    """Draw the mask `symbol` in a red ring, with a red bar before or behind it."""
+    """Draw the mask `symbol` in a red ring, with a red bar in front of it or behind it."""
     ring = rng.uniform(8, 15)
     rgba, is_bar_behind = blank_disc(WHITE, RED, ring), rng.chance(0.3)
     width, rises = ring * rng.uniform(0.6, 1), rng.chance(0.2)

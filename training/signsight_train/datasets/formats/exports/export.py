@@ -1,4 +1,4 @@
-"""The types and geometry that the YOLO, COCO and Pascal VOC readers share.
+"""The types and geometry that the readers of all labelling tools' export formats share.
 
 `Export` lists an export's files and pairs label files with pictures. Each reader returns `Labels`,
 whose boxes are still in the coordinates that the labelling tool used.

@@ -43,8 +43,8 @@ _UNSUPPORTED_FORMATS = {
     "CVAT's video": (".xml", b"<annotations>"),
     "TensorFlow's CSV": (".csv", b"xmin"),
 }
-# Largest relative difference between a photo's aspect ratio and the one that its COCO or VOC labels
-# state. It allows for rounding in a resized photo. With more, the labels do not fit the photo.
+# Largest relative difference between a photo's aspect ratio and the one that its labels state.
+# It allows for rounding in a resized photo. With more, the labels do not fit the photo.
 _ASPECT_RATIO_TOLERANCE = 0.02
 _TRANSPOSING_ORIENTATIONS = (5, 6, 7, 8)  # These EXIF orientations swap width and height.
 
@@ -109,7 +109,7 @@ def _is_draft(label: str) -> bool:
 
 
 def _is_confirmed(photo: AnnotatedPhoto) -> bool:
-    """Tell whether a person has labelled a photo, so that it is no mere draft.
+    """Tell whether a person has labelled a photo, and none of its labels is still a draft.
 
     Label Studio exports a task that nobody opened as a photo without boxes. A captured crop always
     shows something, so without a box it counts as a draft too.
