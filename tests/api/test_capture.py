@@ -174,6 +174,14 @@ def test_feedback_takes_the_place_of_drafts_but_never_of_other_feedback(model, t
     assert (len(stored_examples(tmp_path, "feedback")), drafts(tmp_path)) == (4, [])
 
 
+def test_a_look_alike_of_another_class_is_kept_whatever_else_lies_in_the_folder(model, tmp_path):
+    (tmp_path / "link").symlink_to("gone")
+    with CaptureFolder(tmp_path, 10**6).locked() as contents:
+        outcomes = [contents.add_draft(noise(model, 0, group)) for group in "112"]
+    assert outcomes == ["kept", "duplicate", "kept"]
+    assert not any(file.stat().st_mode & 0o007 for file in tmp_path.glob("draft-*"))
+
+
 def test_the_drafts_become_a_job_for_both_labelling_tools(capturing, tmp_path):
     assert run("signsight", "drafts", capturing.folder, "--out", tmp_path).returncode == 0
     offered = {each.get("value") for each in parse(tmp_path / "label-studio.xml").iter("Label")}

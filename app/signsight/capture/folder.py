@@ -8,7 +8,7 @@ import errno
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,13 +18,14 @@ from signsight.capture.example import NAME, Example
 _LOCK_FILE = ".lock"
 # Seconds for which a writer waits for another worker's lock, before it gives up.
 _LOCK_TIMEOUT_SECONDS = 10
-# Only the server's user and group may read the folder, since it holds parts of clients' pictures.
+# Only the server's user and group may read the folder and its files, which show clients' pictures.
 _FOLDER_MODE = 0o750
+_FILE_MODE = 0o640
 # A file counts against the quota in whole blocks of this many bytes, as it does on most disks.
 _BLOCK_BYTES = 4096
-# Two drafts are near duplicates if their perceptual hashes differ in at most this many of 144 bits.
-# Recompression and resizing change about 10 bits. Most pairs of different signs differ in over 25,
-# but look-alikes, such as two warning triangles, can come within the limit.
+# Two drafts of a class are near duplicates if their perceptual hashes differ in at most this many
+# of 144 bits. Recompression and resizing change about 10 bits. Drafts of different classes are not
+# compared, because look-alikes such as two warning triangles can come within the limit.
 _MAX_DUPLICATE_DISTANCE = 20
 
 
@@ -54,9 +55,7 @@ class Contents:
         self._sizes: dict[str, int] = defaultdict(int)  # The bytes of each example, by its name.
         self._drafts: dict[str, list[str]] = defaultdict(list)  # By class, and the oldest first.
         self._hashes: dict[str, int] = {}  # The perceptual hash of each draft, by its name.
-        with os.scandir(path) as entries:
-            files = [(each.stat(), each.name.rpartition(".")[0]) for each in entries]
-        for status, name in sorted(files, key=lambda each: each[0].st_mtime_ns):
+        for status, name in sorted(_listing(path), key=lambda each: each[0].st_mtime_ns):
             if name not in self._sizes:
                 self._index(name)
             self._sizes[name] += _on_disk(status.st_size)
@@ -71,7 +70,7 @@ class Contents:
         """
         _, digits, group = draft.name.split("-")
         own = int(digits, 16)
-        distances = ((own ^ each).bit_count() for each in self._hashes.values())
+        distances = ((own ^ self._hashes[name]).bit_count() for name in self._drafts[group])
         if any(each <= _MAX_DUPLICATE_DISTANCE for each in distances):
             return "duplicate"
         is_kept = self._add(draft.name, draft.files(), spared=len(self._drafts[group]) + 1)
@@ -109,6 +108,7 @@ class Contents:
         unfinished = self._path / ".unfinished"
         try:
             for name, content in files.items():
+                unfinished.touch(_FILE_MODE)
                 unfinished.write_bytes(content)
                 unfinished.replace(self._path / name)
         finally:
@@ -126,6 +126,14 @@ class Contents:
             (self._path / f"{name}.{suffix}").unlink(missing_ok=True)
         self._free += self._sizes.pop(name)
         del self._hashes[name]
+
+
+def _listing(folder: Path) -> Iterator[tuple[os.stat_result, str]]:
+    """Yield the status and the stem of each file in a folder, unless it has just been deleted."""
+    with os.scandir(folder) as entries:
+        for each in entries:
+            with suppress(FileNotFoundError):
+                yield each.stat(), each.name.rpartition(".")[0]
 
 
 def _on_disk(size: int) -> int:

@@ -58,6 +58,8 @@ def write_job(
     (out / "images").mkdir(parents=True, exist_ok=True)
     # Similar pictures are quicker to label in a row, so the drafts are sorted by their class.
     drafts = sorted({each.file: each for each in _copied(files, out, note)}.values(), key=_order)
+    if not drafts:
+        raise InputError(f"None of the drafts in {capture} can be read.")
     answers = [each.answer for each in drafts]
     labels = [*dict.fromkeys([NONE_OF_THESE, UNKNOWN_SIGN, *class_names, *answers])]
     (out / "label-studio.xml").write_bytes(_label_studio_interface(labels))

@@ -128,6 +128,56 @@ def test_cvats_own_export_gives_only_what_was_corrected(model, job, tmp_path):
     assert learned(model, export) == CORRECTED
 
 
+def test_a_none_is_no_negative_once_another_data_set_adds_a_class(model, capture, write, tmp_path):
+    store(capture, model, "feedback", 8, crop("40"), None)
+    store(capture, model, "feedback", 9, crop(), STOP)
+    for name in ("Forty", "Yield"):
+        write(tmp_path / "more" / name / "0.png")
+    dataset = read_datasets([capture, tmp_path / "more"], model.classes)
+    assert sorted(each.label for each in dataset.train) == [YIELD, STOP, len(model.classes)]
+
+
+def cvat_export(folder, images):
+    """Each image is a file name, the name of its part, and its shape."""
+    for name, _, _ in images:
+        crop().save(folder / name)
+    tags = (
+        f'<image name="{n}" subset="{s}" width="96" height="96">{x}</image>' for n, s, x in images
+    )
+    (folder / "annotations.xml").write_text(f"<annotations>{''.join(tags)}</annotations>")
+
+
+def test_only_captured_signs_become_crops_and_a_test_part_is_not_trained_on(model, tmp_path):
+    box = '<box label="Stop" xtl="8" ytl="8" xbr="88" ybr="88"/>'
+    names = [f"draft-{digit * 36}-0.jpg" for digit in "ab"] + ["street.jpg"]
+    cvat_export(tmp_path, [*zip(names, ("Train", "Test", "Train"), [box] * 3, strict=True)])
+    dataset = read_datasets([tmp_path], model.classes)
+    assert [each.label for each in dataset.train] == [STOP]
+    scenes = dataset.scenes.test + dataset.scenes.train
+    assert [each.file.name for each in scenes] == names[1:]
+
+
+def test_a_photo_whose_sign_is_outlined_by_an_ellipse_is_not_taken_for_background(tmp_path):
+    box = '<box label="Stop" xtl="8" ytl="8" xbr="88" ybr="88"/>'
+    cvat_export(tmp_path, [("a.jpg", "", box), ("b.jpg", "", '<ellipse label="Stop"/>')])
+    assert [each.file.name for each in read_boxes(tmp_path).train] == ["a.jpg"]
+
+
+def test_the_newest_label_studio_export_counts_and_other_data_names_no_picture(tmp_path):
+    for number, label in ((1, "Stop"), (2, "Yield")):
+        crop().save(tmp_path / f"{number}.jpg")
+        value = {"x": 10, "y": 10, "width": 80, "height": 80, "rectanglelabels": [label]}
+        region = {"value": value, "original_width": 96, "original_height": 96}
+        task = {
+            "data": {"camera": "1", "image": "/data/local-files/?d=2.jpg"},
+            "annotations": [{"result": [region], "updated_at": f"2027-01-0{number}"}],
+        }
+        (tmp_path / f"project-{number}.json").write_text(json.dumps([task]))
+    scenes = read_boxes(tmp_path)
+    assert [each.file.name for each in scenes.train] == ["2.jpg"]
+    assert [each.name for each in scenes.classes] == ["Yield"]
+
+
 def test_label_studios_rectangles_turn_about_their_corner_and_uploads_lose_their_prefix(tmp_path):
     photo(size=(200, 100)).save(tmp_path / "my street.jpg")
     value = {"x": 30, "y": 10, "width": 25, "height": 40, "rotation": 90, "rectanglelabels": ["a"]}

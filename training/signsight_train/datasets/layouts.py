@@ -23,7 +23,7 @@ from signsight_train.datasets.dataset import (
 from signsight_train.datasets.files import picture_files
 from signsight_train.datasets.formats.exports.reading import read_export
 from signsight_train.datasets.formats.folders import read_folders
-from signsight_train.datasets.production import captured_crops, is_captured, read_production
+from signsight_train.datasets.production import has_feedback, read_production, with_captured_crops
 from signsight_train.datasets.public import gtsdb
 from signsight_train.datasets.public.gtsign import is_gtsign, read_gtsign
 from signsight_train.datasets.public.pickles import read_cifar, read_udacity
@@ -39,9 +39,11 @@ def read_datasets(paths: list[Path], known: Iterable[SignClass] = ()) -> Dataset
 
     The `known` classes, such as a parent model's, come first and keep their labels.
     """
-    classes = ClassList(known)
-    found = [read_dataset(path, len(classes.classes)) for path in paths]
-    datasets = [_renumbered(each, classes.merge(each.classes)) for each in found]
+    classes, datasets = ClassList(known), []
+    # Feedback is read last, because its "none of these" may be a class that the others add.
+    for path in sorted(paths, key=has_feedback):
+        found = read_dataset(path, len(classes.classes))
+        datasets.append(_renumbered(found, classes.merge(found.classes)))
     if len(classes.classes) < 2:
         raise TrainingError(f"{paths[0]} has readable pictures of fewer than two classes.")
     crops = _joined_parts([(each.train, each.validation) for each in datasets])
@@ -56,9 +58,7 @@ def read_dataset(path: Path, class_count: int = 0) -> Dataset:
     if crops := read_production(path, class_count):
         return crops
     if scenes := read_boxes(path):
-        photos = scenes.train + scenes.validation + scenes.test
-        are_crops = photos and all(is_captured(each.file) for each in photos)
-        return captured_crops(scenes) if are_crops else _dataset_of_scenes(scenes)
+        return with_captured_crops(_dataset_of_scenes(scenes))
     return read_pickled(path) or (read_gtsign(path) if is_gtsign(path) else read_folders(path))
 
 

@@ -5,6 +5,7 @@ signs of a survey that a reviewer has confirmed or corrected. A model's own answ
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ from signsight.surveying.inventory.geojson import WRITTEN
 from signsight_train.console import progress, say
 from signsight_train.datasets.classes import ClassList, named_classes
 from signsight_train.datasets.dataset import MAX_SAMPLE_SIDE, UNKNOWN, Dataset, Sample, shrunk
-from signsight_train.datasets.scenes import NONE_OF_THESE_KIND, Scene, Scenes
+from signsight_train.datasets.files import picture_files
+from signsight_train.datasets.scenes import NONE_OF_THESE_KIND, Scene
 from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
@@ -50,10 +52,17 @@ def read_production(path: Path, class_count: int) -> Dataset | None:
     feedback, drafts = (stored_examples(path, kind) for kind in ("feedback", "draft"))
     if not (feedback or drafts):
         return None
+    if others := sum(not is_captured(each) for each in picture_files(path)):
+        skip(path, f"only {others:,} pictures beside its capture folder. Name their folder too.")
     advice = f"Label its {len(drafts):,} drafts first: signsight drafts {path} --out JOB"
     if feedback and drafts:
         skip(path, f"only its drafts, which nobody has confirmed. {advice}")
     return _dataset(_feedback(feedback, class_count), f"{path} holds no usable feedback. {advice}")
+
+
+def has_feedback(path: Path) -> bool:
+    """Tell whether a folder holds clients' feedback."""
+    return bool(stored_examples(path, "feedback"))
 
 
 def is_captured(photo: Path) -> bool:
@@ -61,22 +70,26 @@ def is_captured(photo: Path) -> bool:
     return bool(NAME.search(photo.name))
 
 
-def captured_crops(scenes: Scenes) -> Dataset:
-    """Turn a labelling tool's export of captured signs into training crops for the classifier.
+def with_captured_crops(dataset: Dataset) -> Dataset:
+    """Turn the captured signs among a labelling tool's photos into crops for the classifier.
 
-    The pictures are too tightly cropped to train the sign detector. The export's validation and
-    test parts become training data too.
+    They are too tightly cropped to train the sign detector. Other photos stay scenes, and so does
+    the test part, which is only scored.
     """
+    scenes = dataset.scenes
+    parts = scenes.train, scenes.validation
+    crops = ([crop for s in part if is_captured(s.file) for crop in _crops_of(s)] for part in parts)
+    train, validation = ([s for s in part if not is_captured(s.file)] for part in parts)
+    photos = replace(scenes, train=train, validation=validation)
+    return Dataset(dataset.classes, next(crops), next(crops), scenes=photos)
 
-    def crops(scene: Scene) -> Iterator[_Crop]:
-        picture = Picture(scene.file.read_bytes())
-        named = [(box, scenes.classes[label].name) for box, label in scene.signs]
-        negatives = [(box, None) for box, kind in scene.others if kind == NONE_OF_THESE_KIND]
-        for box, name in (*named, *negatives):
-            yield _Crop(_cut(picture, box), name, str(scene.file))
 
-    photos = progress(scenes.train + scenes.validation + scenes.test, "Reading crops")
-    return _dataset((each for scene in photos for each in crops(scene)), "No crop has a class.")
+def _crops_of(scene: Scene) -> Iterator[Sample]:
+    """Yield the crop of each sign in a picture, and of each box labelled "none of these"."""
+    picture, source = Picture(scene.file.read_bytes()), str(scene.file)
+    negatives = [(box, UNKNOWN) for box, kind in scene.others if kind == NONE_OF_THESE_KIND]
+    for box, label in (*scene.signs, *negatives):
+        yield Sample(_cut(picture, box), label, source, name=source)
 
 
 def _feedback(files: list[Path], class_count: int) -> Iterator[_Crop]:
@@ -108,7 +121,11 @@ def _reviewed_signs(folder: Path) -> Iterator[_Crop]:
         name, aspect = (meaning.name, meaning.aspect or 1) if meaning else (sign.name, 1)
         for view in sign.best_views:
             if name and view.jpeg and not view.earlier:
-                pixels = shrunk(Picture(view.jpeg))
+                try:
+                    pixels = shrunk(Picture(view.jpeg))
+                except InputError as error:
+                    skip(folder, f"only a crop of sign {sign.id}: {error}")
+                    continue
                 # A crop shows the sign's plates too, so its lower part is cut off.
                 height = round(pixels.shape[1] / aspect) if sign.plates else None
                 yield _Crop(pixels[:height], name, f"{folder}, sign {sign.id}")

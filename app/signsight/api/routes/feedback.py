@@ -78,6 +78,7 @@ async def feedback(request: Request) -> Stored:
             )
         except OSError as error:  # A timeout is an OSError too.
             logging.getLogger(__name__).warning("Feedback could not be stored: %r", error)
+            service.metrics.count_capture("failed")
             raise HTTPException(507, NOT_STORED) from None
     service.metrics.count_capture("feedback")
     return Stored(id=name)
@@ -88,7 +89,7 @@ def _example(
 ) -> tuple[str, dict[str, bytes]]:
     """Check the feedback, and return the name and the files under which to store it.
 
-    The name depends only on the picture and the box, so sending both again replaces the label.
+    The name depends on the picture, the box and the model, so sending those again replaces a label.
     """
     sign, picture = _class_of(model, options.class_id), Picture(file, limits)
     box = (
@@ -96,7 +97,7 @@ def _example(
     )
     scale = min(_MAX_STORED_SIDE / max(picture.bounds[2:]), 1)
     label = Label.of(model.vocabulary(None), sign, box.scaled(scale, scale).rounded())
-    digest = hashlib.blake2b(file, digest_size=_HASH_BYTES).hexdigest()
+    digest = hashlib.blake2b(file + model.name.encode(), digest_size=_HASH_BYTES).hexdigest()
     name = "feedback-{}-{}_{}_{}_{}".format(digest, *(abs(each) for each in box))
     return name, Example(name, picture.resized(scale), label).files()
 

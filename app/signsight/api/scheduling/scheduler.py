@@ -81,6 +81,7 @@ class Scheduler:
     def __init__(self, runner: BatchRunner, max_queue: int) -> None:
         # A worker has one core, so a second thread would only double the memory for decoding.
         self._thread = ThreadPoolExecutor(1, "pictures")
+        self._turn = asyncio.Lock()  # The calls of `run` wait here, so that batches get turns too.
         self._large = _Queue(max_queue, runner, self._thread)
         self._small = _Queue(max_queue * _SMALL_FILES_PER_LARGE, runner, self._thread)
 
@@ -114,7 +115,8 @@ class Scheduler:
 
     async def run(self, work: Callable[[], Value]) -> Value:
         """Run `work` on the inference thread, between batches, to keep the event loop free."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        async with self._turn:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def _queue_for(self, file_size: int) -> "_Queue":
         return self._small if file_size <= _MAX_SMALL_FILE_BYTES else self._large

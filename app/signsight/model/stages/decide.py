@@ -25,8 +25,8 @@ def decide(batch: Candidates, thresholds: Thresholds, vocabulary: Vocabulary) ->
         legibility = np.interp(lengths, _FADE_OUT_SIDES, (0, 1))
         is_sign = gate(evidence(batch, gated), thresholds.gate)
         batch.probabilities[gated] *= (is_sign * legibility)[:, None]
-    is_named = batch.probabilities.max(axis=1) >= DEFAULT_MIN_CONFIDENCE
-    batch.sign_found = is_named | (batch.objectness >= thresholds.min_objectness)
+    has_class = batch.probabilities.max(axis=1) >= DEFAULT_MIN_CONFIDENCE
+    batch.sign_found = has_class | (batch.objectness >= thresholds.min_objectness)
 
 
 def evidence(batch: Candidates, rows: list[int]) -> Floats:

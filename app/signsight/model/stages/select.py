@@ -1,7 +1,8 @@
 """Choose which of each picture's boxes are listed as signs.
 
-A box inside another sign is a part of that sign, or is shown on that board. If no box gives a
-better answer than the search's whole frame does, the frame is the result.
+A box inside another sign is a part of that sign, or is shown on that board. A search's frame is
+the whole picture or the client's box, and has the search's own index as its row in the batch. If no
+located box gives a better answer than the frame does, the frame is the result.
 """
 
 from collections.abc import Sequence
@@ -47,19 +48,19 @@ def _outermost(batch: Candidates, rows: list[int], vocabulary: Vocabulary) -> li
     if len(rows) < 2:
         return rows
     best, confidence = batch.probabilities.argmax(axis=1), batch.probabilities.max(axis=1)
-    is_named = confidence >= DEFAULT_MIN_CONFIDENCE
+    has_class = confidence >= DEFAULT_MIN_CONFIDENCE
     nested = _nested_pairs(batch, rows)
     dropped = {
         outer
         for inner, outer in nested
-        if is_named[inner] and batch.objectness[inner] > batch.objectness[outer]
+        if has_class[inner] and batch.objectness[inner] > batch.objectness[outer]
         if best[inner] == best[outer] and confidence[outer] >= MIN_PLAUSIBLE_PROBABILITY
     }
     for inner, outer in nested:
         if not {inner, outer} & dropped:
             dropped.add(inner)
-            is_board = not is_named[outer] or vocabulary.classes[best[outer]].category == "board"
-            if is_board and is_named[inner] and not vocabulary.is_minor[best[inner]]:
+            is_board = not has_class[outer] or vocabulary.classes[best[outer]].category == "board"
+            if is_board and has_class[inner] and not vocabulary.is_minor[best[inner]]:
                 batch.contents.setdefault(outer, []).append(inner)
     return [row for row in rows if row not in dropped]
 

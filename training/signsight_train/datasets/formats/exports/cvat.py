@@ -19,6 +19,9 @@ from signsight_train.errors import TrainingError
 from signsight_train.skips import skip
 
 _CVAT_FOR_IMAGES = re.compile(rb"<annotations>.*<image ", re.DOTALL)
+# The other shapes with which a person can outline a sign. A photo that has one is left out, since
+# that sign would count as background.
+_UNREAD_SHAPES = ("ellipse", "mask")
 
 
 def read_cvat(export: Export) -> Labels | None:
@@ -37,10 +40,13 @@ def read_cvat(export: Export) -> Labels | None:
 
 
 def _photo(image: Element, index: FileIndex) -> list[AnnotatedPhoto]:
-    """Return the photo that an <image> describes, or nothing if it is not in the export."""
+    """Return the photo that an <image> describes, or nothing if it cannot be used."""
     name, subset = image.attrib["name"], image.get("subset", "")
     if not (picture := index.find(name, near=[subset])):
         skip(name, "CVAT lists it, but it is not there.")
+        return []
+    if unread := next((shape.tag for shape in image if shape.tag in _UNREAD_SHAPES), None):
+        skip(picture, f"it has a <{unread}>, which is neither a box nor a polygon.")
         return []
     boxes = []
     for shape in image:

@@ -28,6 +28,8 @@ from signsight_train.skips import skip
 # Matches what precedes a picture's own name in its address: the route for local files, or the
 # folder and the random prefix that Label Studio gives an upload.
 _ADDRESS_PREFIX = re.compile(r"^.*\?d=|^.*/upload/\d+/[0-9a-f]{8}-")
+# The other kinds of region with which a person can outline a sign.
+_UNREAD_SHAPES = ("ellipselabels", "brushlabels")
 
 
 class _Shape(BaseModel):
@@ -47,6 +49,7 @@ class _Shape(BaseModel):
 
 
 class _Region(BaseModel):
+    type: str = ""
     value: _Shape = _Shape()
     original_width: float = 0
     original_height: float = 0
@@ -84,10 +87,13 @@ def read_label_studio(export: Export) -> Labels | None:
     if not files:
         return None
     index, photos = FileIndex(export.pictures), []
-    for file in files:
-        for task in _parse(file):
-            if submitted := [each for each in task.annotations if not each.was_cancelled]:
-                photos += _photo(task, max(submitted, key=lambda each: each.updated_at), index)
+    # A picture may be in several exports and have several annotations. The newest one counts.
+    tasks = [task for file in files for task in _parse(file)]
+    submitted = [(a, task) for task in tasks for a in task.annotations if not a.was_cancelled]
+    submitted.sort(key=lambda each: each[0].updated_at)
+    newest = {_picture_of(task, index): annotation for annotation, task in submitted}
+    for picture, annotation in newest.items():
+        photos += _photo(picture, annotation) if picture else []
     if not photos:
         raise TrainingError(
             f"{files[0]} has no annotation that a person submitted, of a picture in {export.root}. "
@@ -113,13 +119,21 @@ def _parse(file: Path) -> list[_Task]:
         ) from error
 
 
-def _photo(task: _Task, annotation: _Annotation, index: FileIndex) -> list[AnnotatedPhoto]:
-    """Return a task's photo with its boxes, or nothing if its picture is not in the export."""
-    addresses = [unquote(each) for each in task.data.values() if isinstance(each, str)]
-    names = (name for each in addresses for name in (_ADDRESS_PREFIX.sub("", each), each))
+def _picture_of(task: _Task, index: FileIndex) -> Path | None:
+    """Return a task's picture, or report that it is not in the export and return None."""
+    texts = (unquote(each) for each in task.data.values() if isinstance(each, str))
+    addresses = [each for each in texts if Path(each).suffix]  # The rest is the user's own data.
+    names = (name for each in addresses for name in (each, _ADDRESS_PREFIX.sub("", each)))
     if not (picture := next(filter(None, map(index.find, names)), None)):
         skip(next(iter(addresses), "a task"), "Label Studio lists it, but it is not there.")
+    return picture
+
+
+def _photo(picture: Path, annotation: _Annotation) -> list[AnnotatedPhoto]:
+    """Return a photo with its boxes, or nothing if a sign in it would be left without a box."""
+    if unread := next((each for each in annotation.result if each.type in _UNREAD_SHAPES), None):
+        skip(picture, f"it has {unread.type}, which are neither boxes nor polygons.")
         return []
-    regions = [each for each in annotation.result if each.names and each.original_width]
+    regions = [r for r in annotation.result if r.names and r.original_width and r.original_height]
     size = (regions[0].original_width, regions[0].original_height) if regions else None
     return [AnnotatedPhoto(picture, [(each.box(), each.names[0]) for each in regions], size)]

@@ -105,7 +105,7 @@ def _as_scenes(export: Export, labels: Labels) -> Scenes:
 
 
 def _is_draft(label: str) -> bool:
-    return label.startswith(DRAFT_PREFIX)
+    return label.casefold().startswith(DRAFT_PREFIX)
 
 
 def _is_confirmed(photo: AnnotatedPhoto) -> bool:
