@@ -1,30 +1,32 @@
 """Measure the limit in force on random simulated drives, surveyed whole and clip by clip.
 
-    python -m benchmarks.limits [--model stvo] [--seeds FIRST STOP] [--videos FOLDER]
+    python -m benchmarks.limits [--model NAME] [--seeds FIRST STOP] [--videos FOLDER]
 
-The videos are drawn once, and kept in that folder for the next run. Each clip's survey gets nothing
-of the clip before it but the state. Shares are of the distance driven, gaps included.
+The videos are drawn once, and kept in that folder for the next run. The library surveys each whole
+drive. Its clips go to two servers in turn, so that nothing but the state connects them. Shares
+ are of the distance driven, gaps included.
 """
 
 import argparse
 import math
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Sequence
-from datetime import timedelta
-from functools import partial
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 
+import httpx
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import signsight
+from benchmarks.servers import SERVE, running
 from examples.random_drives import RandomDrive, random_drive, write_random_drive
-from signsight import Sign, Stretch
 from signsight.surveying.geometry.earth import Plane
+from signsight.surveying.inventory.gis import Json, place_of
 
-_SCORED_SEEDS = (1000, 1020)  # The first seed that is scored, and the one after the last.
+_SCORED_SEEDS = (2000, 2020)  # The first seed that is scored, and the one after the last.
 _STEP_SECONDS = 0.02  # The limits are compared at this interval, which is under half a metre.
 # A limit that differs from the truth only this near to a true change is counted apart too. That is
 # a car's length: the law does not say which end of it must have passed the sign.
@@ -37,44 +39,51 @@ def limits(
     model_name: str = "world", seeds: Sequence[int] = _SCORED_SEEDS, videos: Path = _VIDEOS
 ) -> None:
     """Survey the drives with these seeds, and print a line for each and the totals."""
-    model, started = signsight.load(model_name), time.process_time()
-    totals, cases = Counter[str](), Counter[str]()
-    for seed in range(*seeds):
-        made, folder = random_drive(seed), videos / str(seed)
-        if not (folder / "drawn").exists():
-            write_random_drive(made, folder)
-            (folder / "drawn").touch()
-        counts = _measured(made, folder, model)
-        totals.update(counts)
-        cases.update(made.cases)
-        print(f"{seed}: {_summary(counts)}", flush=True)
+    model, totals, cases = signsight.load(model_name), Counter[str](), Counter[str]()
+    with running(SERVE) as first, running(SERVE) as second:
+        urls = cycle(f"http://127.0.0.1:{each.port}/survey" for each in (first, second))
+        for seed in range(*seeds):
+            made, folder = random_drive(seed), videos / str(seed)
+            if not (folder / "drawn").exists():
+                write_random_drive(made, folder)
+                (folder / "drawn").touch()
+            counts = _measured(made, folder, model, urls)
+            totals.update(counts)
+            cases.update(made.cases)
+            print(f"{seed}: {_summary(counts)}", flush=True)
     print(f"\nAll, with {model.name} {model.version}: {_summary(totals)}")
     print(f"{totals['metres'] / 1000:.1f} km in {totals['clips']} clips. Cases: {dict(cases)}")
-    print(f"CPU time: {time.process_time() - started:.0f} s")
 
 
-def _measured(made: RandomDrive, folder: Path, model: signsight.Model) -> dict[str, float]:
+def _measured(
+    made: RandomDrive, folder: Path, model: signsight.Model, urls: Iterator[str]
+) -> dict[str, float]:
     """Survey one drive both ways, and return its metres and signs by outcome."""
-    survey = partial(
-        signsight.survey,
+    whole = signsight.survey(
+        folder / "whole",
         model=model,
         vehicle=made.vehicle,
         weight_t=made.weight_t,
         report=lambda note: None,
     )
-    whole, clips, state = survey(folder / "whole"), [], None
+    options = {"model": model.name, "vehicle": made.vehicle, "weight_t": made.weight_t}
+    fields, clips = {name: str(value) for name, value in options.items() if value}, []
     for clip in sorted((folder / "clips").glob("*.mp4")):
-        clips.append(survey(clip, state=state))
-        state = clips[-1].state
-    by_id = {sign.id: sign for clip in clips for sign in clip}
+        uploads = {"files": clip, "gps": clip.with_suffix(".gpx")}
+        files = {field: (file.name, file.read_bytes()) for field, file in uploads.items()}
+        reply = httpx.post(next(urls), data=fields, files=files, timeout=600, trust_env=False)
+        clips.append(reply.raise_for_status().json())
+        fields["state"] = clips[-1]["state"]
+    stretches = [each for clip in clips for each in clip["limits"]]
+    by_id = {each["properties"]["id"]: each for clip in clips for each in clip["features"]}
     return {
         "clips": len(clips),
-        **distances(made, whole.limits, [stretch for clip in clips for stretch in clip.limits]),
-        **sign_counts(whole, list(by_id.values())),
+        **distances(made, [each.to_dict() for each in whole.limits], stretches),
+        **sign_counts([each.__geo_interface__ for each in whole], list(by_id.values())),
     }
 
 
-def distances(made: RandomDrive, whole: list[Stretch], clips: list[Stretch]) -> dict[str, float]:
+def distances(made: RandomDrive, whole: list[Json], clips: list[Json]) -> dict[str, float]:
     """Return the metres over which the two lists of stretches are right, wrong and equal."""
     seconds = np.arange(0, made.recordings[-1].stop, _STEP_SECONDS)
     travel = np.array([made.drive.travel(second) for second in seconds])
@@ -93,24 +102,27 @@ def distances(made: RandomDrive, whole: list[Stretch], clips: list[Stretch]) -> 
     return {name: float(metres[mask].sum()) for name, mask in masks.items()}
 
 
-def _sampled(stretches: list[Stretch], made: RandomDrive, seconds: np.ndarray) -> np.ndarray:
+def _sampled(stretches: list[Json], made: RandomDrive, seconds: np.ndarray) -> np.ndarray:
     """Return the limit at each second of the drive, with 0 for null."""
     speeds = np.zeros(len(seconds))
     for each in stretches:
-        start, end = (
-            (at - made.drive.start) / timedelta(seconds=1) for at in (each.start, each.end)
-        )
-        speeds[(start <= seconds) & (seconds < end)] = each.maxspeed or 0
+        times = (datetime.fromisoformat(each[key]) for key in ("start", "end"))
+        start, end = ((at - made.drive.start) / timedelta(seconds=1) for at in times)
+        speeds[(start <= seconds) & (seconds < end)] = each["maxspeed"] or 0
     return speeds
 
 
-def sign_counts(whole: Sequence[Sign], by_clips: Sequence[Sign]) -> dict[str, float]:
-    """Count the whole drive's signs, those that the clips list alike, and the clips' others."""
+def sign_counts(whole: Sequence[Json], by_clips: Sequence[Json]) -> dict[str, float]:
+    """Count the whole drive's signs, those that the clips list alike, and the clips' others.
 
-    def are_alike(one: Sign, other: Sign) -> bool:
-        if not (one.place and other.place and one.meaning == other.meaning):
+    The signs are GeoJSON features.
+    """
+
+    def are_alike(one: Json, other: Json) -> bool:
+        here, there = place_of(one), place_of(other)
+        if not (here and there and one["properties"]["meaning"] == other["properties"]["meaning"]):
             return False
-        return math.hypot(*Plane(*one.place).points(other.place)) <= _MAX_SAME_SIGN_METRES
+        return math.hypot(*Plane(*here).points(there)) <= _MAX_SAME_SIGN_METRES
 
     alike = np.array([[are_alike(one, other) for other in by_clips] for one in whole], float)
     alike = alike.reshape(len(whole), len(by_clips))

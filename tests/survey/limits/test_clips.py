@@ -98,10 +98,13 @@ def test_a_random_drive_gives_its_true_limits_whole_and_in_clips(stvo, seed):
         simulation.film(made.drive, (each.start, each.stop))
     whole = simulation.conclude(**options)
     clips = in_clips(stvo, made.drive, [(each.start, each.stop) for each in made.clips], **options)
-    metres = distances(made, whole.limits, [each for clip in clips for each in clip.limits])
+    stretches = [each.to_dict() for clip in clips for each in clip.limits]
+    metres = distances(made, [each.to_dict() for each in whole.limits], stretches)
     assert min(metres["whole right"], metres["clips right"]) > 0.97 * metres["metres"]
     assert max(metres["whole wrong"], metres["clips wrong"]) < 0.005 * metres["metres"]
-    counts = sign_counts(whole.signs, latest(clips))
+    counts = sign_counts(
+        *([s.__geo_interface__ for s in each] for each in (whole.signs, latest(clips)))
+    )
     assert (counts["same signs"], counts["other signs"]) == (counts["signs"], 0)
 
 
