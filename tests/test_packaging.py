@@ -14,7 +14,6 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from signsight.runtime.shipped import SHIPPED
 from tests.programs import output_of
 from tests.support import ROOT, encoded, photo, python, serving, top
 
@@ -87,7 +86,8 @@ def test_the_wheel_holds_two_packages_and_both_models(wheel):
     folders = {name.partition("/")[0] for name in names if ".dist-info/" not in name}
     assert folders == {"signsight", "signsight_train"}
     assert "signsight/py.typed" in names
-    assert all(f"signsight/models/{model}/model.json" in names for model in SHIPPED)
+    models = {"gtsrb/model.json", "world/model.json", "presets.toml"}
+    assert {f"signsight/models/{file}" for file in models} <= set(names)
     assert not [name for name in names if name.endswith((".keras", "report.html"))]
 
 
