@@ -4,7 +4,7 @@
 
 The videos are drawn once, and kept in that folder for the next run. The library surveys each whole
 drive. Its clips go to two servers in turn, so that nothing but the state connects them. Shares
- are of the distance driven, gaps included.
+are of the distance driven, gaps included.
 """
 
 import argparse
