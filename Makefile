@@ -13,7 +13,7 @@ serve: .venv/serve-ready
 	$(BIN)/signsight serve $(ARGS)
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-image:
 	.ci/test-image

@@ -6,10 +6,9 @@ import signsight
 from examples import town
 from examples.draw import sign, street
 from signsight import Box
-from signsight.model.networks.classifier import Classifier
 from signsight.model.stages.locate import MAX_CANDIDATES
 from signsight.primitives.arrays import softmax
-from signsight.runtime.session import Session
+from signsight.runtime.session import Session, run_in_batches
 from tests.support import NO_ENTRY, PRIORITY, SPEED_50, STOP, TURN_RIGHT, YIELD, crop, photo
 
 SIGNS = {
@@ -219,7 +218,7 @@ def test_a_plate_comes_with_its_sign_and_is_not_the_subject(stvo, width, plate):
 @pytest.mark.parametrize("kind", SIGNS)
 def test_hiding_the_hottest_region_hurts_more_than_the_coldest(either, kind):
     explanation = either.explain(photo(kind))
-    classifier = Classifier(Session(either.folder.read("classifier.onnx")), either.manifest)
+    network = Session(either.folder.read("classifier.onnx"))
     side = len(explanation.heat) * 3 // 8
     warmth = np.lib.stride_tricks.sliding_window_view(explanation.heat, (side, side)).sum((2, 3))
 
@@ -227,7 +226,8 @@ def test_hiding_the_hottest_region_hurts_more_than_the_coldest(either, kind):
         y, x = np.unravel_index(index, warmth.shape)
         view = explanation.result.view.copy()
         view[y : y + side, x : x + side] = 128
-        return softmax(classifier.logits([view]))[0, SIGNS[kind]]
+        logits = run_in_batches(network, either.manifest.preprocessing.batch([view]))
+        return softmax(logits)[0, SIGNS[kind]]
 
     assert probability_without(warmth.argmax()) < probability_without(warmth.argmin())
 

@@ -8,8 +8,7 @@ every model.
 from signsight.catalogue.reading import Reading
 from signsight.primitives.arrays import Pixels, resize, softmax, standardized
 from signsight.reading.finding import Finding
-from signsight.runtime.session import Provider
-from signsight.runtime.shipped import shipped_network
+from signsight.runtime.session import Provider, shipped_network
 
 INPUT_SIDE = 48  # The side of the network's square input, in pixels.
 # The variants of a parking ban's arrows. Each names the part of the banned stretch at which the

@@ -7,6 +7,7 @@ inputs to the type that the network takes.
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from signsight.errors import ModelError
 from signsight.primitives.arrays import Floats
+from signsight.runtime.shipped import shipped_model
 
 Provider: TypeAlias = Literal["auto", "cpu", "cuda"]
 # A function from a batch of images, shaped (batch, height, width, channels), to a network's output.
@@ -90,6 +92,22 @@ class Session:
     def __call__(self, batch: NDArray[Any]) -> NDArray[Any]:
         """Run the network on a batch, and return its first output."""
         return self.run(batch)[0]
+
+
+@cache
+def shipped_network(name: str, provider: Provider, threads: int) -> Session:
+    """Load one of the small networks that all models share, such as "plate_finder", once.
+
+    Raises:
+        ModelError: If its file is missing or damaged.
+    """
+    file = shipped_model(name) / f"{name}.onnx"
+    try:
+        return Session(file.read_bytes(), provider, keep_buffers=True, threads=threads)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot read {file} ({error.strerror}). Install SignSight again."
+        ) from error
 
 
 def run_in_batches(network: Network, inputs: NDArray[Any], size: int = _MAX_BATCH_SIZE) -> Floats:

@@ -14,8 +14,7 @@ from signsight.model.panorama import extent
 from signsight.picture.picture import Picture
 from signsight.primitives.arrays import sigmoid, standardized
 from signsight.primitives.box import Box
-from signsight.runtime.session import Provider, run_in_batches
-from signsight.runtime.shipped import shipped_network
+from signsight.runtime.session import Provider, run_in_batches, shipped_network
 
 # The side in pixels of the square input of the network that finds a plate below a sign.
 PATCH_SIDE = 64

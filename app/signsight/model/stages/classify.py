@@ -20,8 +20,9 @@ def classify(batch: Candidates, classifier: Classifier, locator: Locator | None)
     """
     batch.probabilities = softmax(classifier.logits(batch.views))
     if len(batch.views) > len(batch.boxes):
-        sums = np.add.reduceat(batch.probabilities, batch.first_views)
-        batch.probabilities = sums / sums.sum(axis=1, keepdims=True)
+        view_counts = np.diff(batch.first_views, append=len(batch.views))
+        batch.probabilities = np.add.reduceat(batch.probabilities, batch.first_views)
+        batch.probabilities /= view_counts[:, None]
     batch.objectness, on_board = np.zeros((2, len(batch.boxes)), np.float32)
     if locator and (rows := [*batch.patches]):
         bounds = [extent(batch.pictures[row]) for row in rows]

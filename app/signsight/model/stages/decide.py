@@ -57,8 +57,9 @@ def _narrowed(softmax: Floats, vocabulary: Vocabulary, foreign_odds: float) -> F
         return softmax[:, :count]
     local = softmax[:, :count].copy()
     local[:, vocabulary.foreign] = 0
-    # The outputs beyond a preset's classes count as foreign too.
-    foreign = softmax[:, vocabulary.foreign].sum(axis=1) + softmax[:, count:outputs].sum(axis=1)
+    # Unlike indexing, `take` keeps the rows contiguous, so a sum rounds alike in any batch.
+    foreign = softmax.take(vocabulary.foreign, axis=1).sum(axis=1)
+    foreign += softmax[:, count:outputs].sum(axis=1)  # The outputs beyond a preset's classes.
     total = local.sum(axis=1) + softmax[:, outputs:].sum(axis=1) + foreign_odds * foreign
     local /= np.maximum(total, np.finfo(np.float32).tiny)[:, None]
     return local
