@@ -15,6 +15,7 @@ from pathlib import Path
 
 import httpx
 import pillow_heif
+import pytest
 from PIL import ExifTags, Image
 
 from examples.draw import street
@@ -194,3 +195,8 @@ def serving(*arguments, program=BIN / "signsight", cwd=None, workers=1, port=0, 
         finally:
             process.terminate()
             process.wait(60)
+
+
+def known_fault(reason):
+    """The mark of a test that fails today, and that must lose the mark once it passes."""
+    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)

@@ -1,12 +1,14 @@
 """Regression floors for the shipped models, through HTTP with default settings."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import signsight
+from signsight.runtime.shipped import shipped_model
 from signsight_train.datasets.files import unpacked
 from signsight_train.scoring.cases import labelled_cases
 from signsight_train.scoring.crops import ScoredCrops, score
@@ -27,6 +29,18 @@ MOST = {
     ("gtsrb", "gtsign-test-sample.zip"): {"unknown_recognized": 0.015},
     ("stvo", "gtsign-test-sample.zip"): {"calibration_error": 0.025},
 }
+# The README's headline figures. Most of their pictures may not be published with the tests, so these
+# floors hold the scores that `make models` records beside the weights.
+HEADLINES = [
+    ("gtsrb", "gtsrb", "accuracy", 0.996),
+    ("gtsrb", "gtsdb", "recall", 0.98),
+    ("gtsrb", "gtsdb", "precision", 0.985),
+    ("world", "DE: gtsign", "accuracy", 0.97),
+    ("world", "DE: gtsdb", "recall", 0.97),
+    ("world", "DE: gtsdb", "precision", 0.975),
+    ("world", "FR: france", "recall", 0.89),
+    ("world", "CN: china", "recognized_and_right", 0.865),
+]
 
 
 def expected_rows(folder):
@@ -53,6 +67,13 @@ def test_a_shipped_model_keeps_its_scores(server, test_data, name, pictures):
         assert figures[figure] >= least, figure
     for figure, most in MOST.get((name, pictures), {}).items():
         assert figures[figure] <= most, figure
+
+
+@pytest.mark.parametrize(("name", "pictures", "figure", "least"), HEADLINES)
+def test_the_shipped_weights_were_scored_above_the_headline_floors(name, pictures, figure, least):
+    metrics = json.loads((shipped_model(name) / "metrics.json").read_bytes())
+    assert metrics["model"]["version"] == signsight.load(name).version
+    assert metrics["sets"][pictures][figure] >= least
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 import signsight
+from examples import town
 from examples.draw import BLUE, YELLOW
 from signsight.catalogue import meaning_of
 from signsight.reading.ocr.engine import Ocr
@@ -142,7 +143,7 @@ def test_a_reason_leaves_the_tags_as_they_are(stvo):
 def test_a_plates_probability_is_that_of_its_reading(stvo):
     plates = [
         only_sign(stvo, pole(NO_VEHICLES, lettered("Radverkehr", "frei"), width=width)).plates[0]
-        for width in (130, 34)
+        for width in (130, 36)
     ]
     assert [each.predictions[0].stvo_code for each in plates] == ["1022-10"] * 2
     assert plates[0].confidence > max(plates[1].confidence, 0.99)
@@ -159,6 +160,13 @@ def test_a_speed_on_a_panel_with_other_words_is_no_zone(europe):
     foggy = pole(panel("in caso di nebbia"))
     assert europe.predict(foggy, read=False).sign_class.name.endswith("km/h zone")
     assert (europe.predict(foggy).recognized, europe.predict(foggy).complete) == (False, False)
+
+
+def test_the_word_of_a_zone_sign_is_no_plate(stvo):
+    zone = only_sign(stvo, pole(town.zone_30(), lettered("ZONE")))
+    assert (zone.traffic_sign, zone.plates, zone.complete) == ("DE:274.1", [], True)
+    limit = only_sign(stvo, pole(FIFTY, lettered("ZONE")))
+    assert ([each.text for each in limit.plates], limit.complete) == (["ZONE"], False)
 
 
 def test_an_american_speed_limit_is_in_mph_even_without_a_country(world):

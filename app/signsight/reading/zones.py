@@ -36,6 +36,11 @@ def check_zone(ocr: Ocr, crop: Pixels, fill: float | None) -> Finding:
     return Finding()
 
 
+def is_zone_word(text: str) -> bool:
+    """Tell whether a text is the word for "zone" in one of our languages, and nothing else."""
+    return lookup_key(text) in _zone_words()
+
+
 @cache
 def _zone_words() -> set[str]:
     return {lookup_key(word) for language in languages() for word in language.zone}

@@ -30,7 +30,7 @@ from signsight.reading.plates.reader import Plate, read_plate
 from signsight.reading.plates.symbol import Probabilities
 from signsight.reading.rings import check_speed, read_figure, read_ring, read_speed_unit
 from signsight.reading.variants import ARROWS, FACINGS, VariantReader
-from signsight.reading.zones import check_zone
+from signsight.reading.zones import check_zone, is_zone_word
 
 # The OCR reads at most this many signs and plates in one picture, the largest first. The rest are
 # reported as incomplete.
@@ -89,9 +89,20 @@ def read(
     chosen = sorted((job for job in jobs if job[1]), key=lambda job: -job[0].box.area)
     revised = {id(each): _read(picture, each, readers) for each, readers in chosen[:MAX_READINGS]}
     return [
-        replace(revised.get(id(sign), sign), plates=[revised.get(id(p), p) for p in sign.plates])
+        _with_plates(revised.get(id(sign), sign), [revised.get(id(p), p) for p in sign.plates])
         for sign in signs
     ]
+
+
+def _with_plates(sign: Result, plates: list[Result]) -> Result:
+    """Return the sign with these plates, but for any that turned out to be a part of the sign.
+
+    A zone sign's box may end below its disc, and its word "ZONE" is then found as a plate.
+    """
+    meaning = sign.query.vocabulary.meanings[sign.best]
+    if meaning and meaning.is_zone:
+        plates = [each for each in plates if not is_zone_word(each.text or "")]
+    return replace(sign, plates=plates)
 
 
 def _is_cut_off(box: Box, picture: Picture) -> bool:

@@ -39,8 +39,6 @@ _MIN_AGREEING_VIEWS = 2
 # A supplementary plate on which no text was read keeps the class from its best view only if that
 # class has this share of the weighted vote among the views that classify it: two to one.
 _MIN_PLATE_CLASS_SHARE = 0.66
-# The bottom line of a zone's panel is at most this share of the height of the rest of the panel.
-_MAX_CAPTION_HEIGHT_SHARE = 0.3
 
 
 class FaceLabel(NamedTuple):
@@ -135,17 +133,12 @@ def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
 def _scanned_tally(observation: Observation, sign: SignClass) -> _PlateTally:
     """Count the plates that the scan found in a view.
 
-    A faint strip below a zone's panel is left to the reading, since it is mostly the word "ZONE".
+    Below a zone sign, a plate without a class is left to the reading, since it is mostly the
+    sign's own word "ZONE".
     """
-    detection, meaning = observation.detection, meaning_of(sign)
-    max_strip = (
-        _MAX_CAPTION_HEIGHT_SHARE * detection.box.height if meaning and meaning.is_zone else 0
-    )
-    plates = [
-        each
-        for each in detection.plates
-        if each.box.height > max_strip or each.objectness >= _MIN_CLEAR_OBJECTNESS
-    ]
+    plates, meaning = observation.detection.plates, meaning_of(sign)
+    if meaning and meaning.is_zone:
+        plates = [each for each in plates if each.class_id is not None]
     return _PlateTally.of([(each.objectness, each.class_id is not None) for each in plates])
 
 
