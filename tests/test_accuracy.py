@@ -29,7 +29,7 @@ MOST = {
     ("gtsrb", "gtsign-test-sample.zip"): {"unknown_recognized": 0.015},
     ("stvo", "gtsign-test-sample.zip"): {"calibration_error": 0.025},
 }
-# The README's headline figures. Most of their pictures may not be published with the tests, so these
+# The README's headline figures. Most of their pictures cannot come with the tests, so these
 # floors hold the scores that `make models` records beside the weights.
 HEADLINES = [
     ("gtsrb", "gtsrb", "accuracy", 0.996),

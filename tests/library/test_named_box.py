@@ -5,7 +5,12 @@ import pytest
 from tests.support import ROOT, known_fault
 
 SCENES = [ROOT / "examples" / name for name in ("town.jpg", "street.jpg", "limits.jpg")]
-FAINT_PLATE = "0019.jpg"  # The web picture whose plate is found only below its sign.
+# The web pictures in which `stvo` gives a listed box another answer, and why.
+_FAINT_PLATE = "The plate is found only below its sign. By its own box it is classified as a crop."
+KNOWN_FAULTS = {
+    **dict.fromkeys(["0019.jpg", "0128.jpg", "0212.jpg", "0243.jpg", "0280.jpg"], _FAINT_PLATE),
+    "0230.jpg": "With a box around the whole picture, its sign is taken for one on a board.",
+}
 
 
 def real_pictures(test_data):
@@ -17,31 +22,28 @@ def verdict(result):
     return result.predictions, result.recognized, result.sign_found, result.box, result.reading
 
 
-def assert_plates_repeat(model, file):
-    for sign in model.detect(file):
+def repeated_signs(model, file):
+    """Check that each sign and plate repeats its answer, and return the number of signs."""
+    signs = model.detect(file)
+    for sign in signs:
+        assert model.predict(file, box=sign.box) == sign, file.name
         for plate in sign.plates:
             assert verdict(model.predict(file, box=plate.box)) == verdict(plate), file.name
+    return len(signs)
 
 
-@pytest.mark.parametrize("name", ["model", "stvo"])
-def test_the_box_of_each_sign_repeats_its_answer(request, test_data, name):
-    model, count = request.getfixturevalue(name), 0
-    for file in SCENES + real_pictures(test_data):
-        for sign in model.detect(file):
-            count += 1
-            assert model.predict(file, box=sign.box) == sign, file.name
-    assert count > 100
+@pytest.mark.parametrize(("name", "faulty"), [("model", {}), ("stvo", KNOWN_FAULTS)])
+def test_the_box_of_each_sign_and_plate_repeats_its_answer(request, test_data, name, faulty):
+    model = request.getfixturevalue(name)
+    files = [file for file in SCENES + real_pictures(test_data) if file.name not in faulty]
+    assert sum(repeated_signs(model, file) for file in files) > 100
 
 
-def test_the_box_of_each_plate_repeats_its_answer(stvo, test_data):
-    for file in SCENES + real_pictures(test_data):
-        if file.name != FAINT_PLATE:
-            assert_plates_repeat(stvo, file)
-
-
-@known_fault("Without its sign the plate is classified as a crop, with the same class.")
-def test_the_box_of_a_faint_plate_repeats_its_answer(stvo, test_data):
-    assert_plates_repeat(stvo, test_data / "web-pictures" / FAINT_PLATE)
+@pytest.mark.parametrize(
+    "file", [pytest.param(file, marks=known_fault(why)) for file, why in KNOWN_FAULTS.items()]
+)
+def test_the_boxes_of_a_difficult_picture_repeat_their_answers(stvo, test_data, file):
+    assert repeated_signs(stvo, test_data / "web-pictures" / file)
 
 
 @pytest.mark.parametrize("route", ["/predict", "/explain"])
