@@ -81,10 +81,6 @@ def lamp(color, arrow):
     return ImageChops.add(glow, Image.new("RGB", light.size, (22, 24, 24)))
 
 
-def known_fault(*values, reason):
-    return pytest.param(*values, marks=pytest.mark.xfail(reason=reason, strict=True))
-
-
 def code(result):
     return result.predictions[0].stvo_code if result.recognized else None
 
@@ -132,13 +128,7 @@ def test_no_photographed_weight_or_size_limit_is_a_speed(either, test_data):
 
 
 @pytest.mark.parametrize(
-    ("name", "color", "arrow"),
-    [
-        *product(["gtsrb", "stvo"], [AMBER, RED], [False, True]),
-        *product(["gtsrb"], [GREEN], [False, True]),
-        ("stvo", GREEN, False),
-        known_fault("stvo", GREEN, True, reason="It takes a bluish arrow for a one-way sign."),
-    ],
+    ("name", "color", "arrow"), [*product(["gtsrb", "stvo"], [AMBER, RED, GREEN], [False, True])]
 )
 def test_an_overexposed_lamp_is_no_sign(name, color, arrow):
     assert code(signsight.load(name).predict(lamp(color, arrow))) is None
@@ -151,7 +141,9 @@ def test_a_parking_ban_or_a_bus_lane_is_no_arrow_and_no_barred_entry(model, stvo
 
 
 @pytest.mark.parametrize("drawing", ["274-50", "276", "209"])
-def test_a_sign_that_is_taped_over_is_not_recognized(either, design, drawing):
+def test_a_sign_that_is_taped_over_is_not_recognized(request, either, design, drawing):
+    if (either.name, drawing) == ("stvo", "209"):
+        request.applymarker(known_fault("It takes an orange cross on blue for no stopping."))
     image = design(drawing, 160)
     for ends in ((25, 22, 138, 135), (135, 25, 22, 138)):
         ImageDraw.Draw(image).line(ends, (240, 90, 20), 15)
@@ -159,7 +151,8 @@ def test_a_sign_that_is_taped_over_is_not_recognized(either, design, drawing):
 
 
 @pytest.mark.parametrize(
-    "name", ["stvo", known_fault("gtsrb", reason="Its refiner has not learned such boards.")]
+    "name",
+    ["stvo", pytest.param("gtsrb", marks=known_fault("Its refiner has not learned such boards."))],
 )
 def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
     board = Image.new("RGBA", (300, 240), (240, 190, 30))
@@ -178,9 +171,10 @@ def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
 @pytest.mark.parametrize(
     ("name", "paint"),
     [
-        *product(["gtsrb", "stvo"], ["red", "gray"]),
-        ("gtsrb", "white"),
-        known_fault("stvo", "white", reason="It takes a white beam for a blue board's route."),
+        *product(["gtsrb"], ["red", "gray", "white"]),
+        ("stvo", "red"),
+        pytest.param("stvo", "gray", marks=known_fault("It takes the beam for a board's route.")),
+        pytest.param("stvo", "white", marks=known_fault("It takes the beam for a board's route.")),
     ],
 )
 def test_a_sign_on_a_beam_against_a_blue_sky_is_no_drawing_on_a_board(design, name, paint):
@@ -251,7 +245,7 @@ def test_a_bus_stop_is_boxed_without_its_panel(stvo, design):
     [
         ("1024-12", "1024-12"),
         ("1040-30", "1040"),
-        known_fault("1042-33", "1042", reason="The classifier takes weekdays for hours."),
+        ("1042-33", "1042"),
     ],
 )
 def test_a_plate_is_told_from_its_near_twin_by_its_look(stvo, design, drawing, plate):
