@@ -16,6 +16,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 import signsight
 from examples.draw import street
 from signsight.primitives.box import Box
+from tests.support import known_fault
 
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
 SKY = (150, 180, 215)
