@@ -41,7 +41,7 @@ def test_every_text_is_translated_into_every_language():
 
 
 def test_every_reason_for_review_in_the_manual_is_translated():
-    manual = "".join(file.read_text("utf-8") for file in DOCS.glob("*.md"))
+    manual = "".join(file.read_text("utf-8") for file in DOCS.rglob("*.md"))
     table = re.search(r"\| `reason` \| Meaning \|\n.*?\n\n", manual, re.DOTALL)[0]
     known = sorted(messages("de", "review"), key=len, reverse=True)
     rows = table.splitlines()[2:-1]
