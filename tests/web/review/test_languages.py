@@ -43,7 +43,8 @@ def test_every_text_is_translated_into_every_language():
 def test_every_reason_for_review_in_the_manual_is_translated():
     manual = "".join(file.read_text("utf-8") for file in DOCS.rglob("*.md"))
     table = re.search(r"\| `reason` \| Meaning \|\n.*?\n\n", manual, re.DOTALL)[0]
-    known = sorted(messages("de", "review"), key=len, reverse=True)
+    as_in_manual = (re.sub(r"\{\w+\}", "…", each) for each in messages("de", "review"))
+    known = sorted(as_in_manual, key=len, reverse=True)
     rows = table.splitlines()[2:-1]
     assert rows
     for row in rows:
