@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 import signsight
 from signsight.catalogue import (
@@ -75,7 +75,7 @@ def codes(added):
 
 
 def on_gray(sign):
-    photo = Image.new("RGB", (80, 80), (130, 140, 130))
+    photo, sign = Image.new("RGB", (80, 80), (130, 140, 130)), ImageOps.contain(sign, (64, 64))
     photo.paste(sign, (8, 8), sign)
     return photo
 

@@ -57,7 +57,7 @@ def score_trained(
     country = run.country.code if run.country else None
     predictor, comparison = LocalPredictor(model, country), None
     if run.parent and run.parent.keeps_classes:
-        comparison = Comparison(Baseline(Model(run.parent.folder, "cpu"), model), country)
+        comparison = Comparison(Baseline(run.parent.model, model), country)
     sets: list[ScoredSet] = []
     if refitted := run.recipe.training.refit_epochs > 0:
         sets.append(_score_before_refit(run, trained, model))

@@ -12,7 +12,7 @@ import onnx
 from onnx import numpy_helper
 from PIL import Image
 
-from signsight import load
+from signsight import Model, load
 from signsight.catalogue import countries, systems
 from signsight.model.folder import CLASSIFIER, ModelFolder
 from signsight.primitives.arrays import Pixels
@@ -23,16 +23,21 @@ from signsight_train.synthesis.sprites import Sprite
 
 @dataclass
 class ParentModel:
-    """A trained model's folder, from which a training run starts."""
+    """A trained model, from which a training run starts."""
 
-    folder: ModelFolder
+    model: Model
     # Whether the new model keeps the parent's classes, or reuses only its weights.
     keeps_classes: bool
 
     @classmethod
     def named(cls, name: str, keeps_classes: bool) -> "ParentModel":
         """Open the parent model, given a shipped model's name or the path of a model folder."""
-        return cls(load(name, "cpu").folder, keeps_classes)
+        return cls(load(name, "cpu"), keeps_classes)
+
+    @property
+    def folder(self) -> ModelFolder:
+        """The parent's files."""
+        return self.model.folder
 
     @property
     def class_count(self) -> int:
