@@ -175,7 +175,7 @@ def test_feedback_teaches_an_old_class_another_design_and_never_lowers_its_score
     new = signsight.load(tmp_path / "new")
     assert new.predict(starred_crop(77)).sign_class == model.classes[STOP]
     inputs = np.random.default_rng(0).uniform(-1, 1, (50, 32, 32, 1)).astype(np.float32)
-    before, after = (Session(ParentModel(m.folder, True).classifier)(inputs) for m in (model, new))
+    before, after = (Session(ParentModel(m, True).classifier)(inputs) for m in (model, new))
     assert (after - before).min() > -0.05
 
 
