@@ -38,8 +38,8 @@ def crop(kind: str = "JPEG") -> bytes:
 
 @cache
 def doubtful_crop() -> bytes:
-    """A sign whose figure is too blurred to read."""
-    blurred = street((53, 54), [("50", 5, 5, 43)]).filter(ImageFilter.GaussianBlur(4))
+    """A sign that is blurred enough to be doubted, but is still found."""
+    blurred = street((53, 54), [("50", 5, 5, 43)]).filter(ImageFilter.GaussianBlur(2.5))
     return encoded(_grainy(blurred), "JPEG", quality=90)
 
 
