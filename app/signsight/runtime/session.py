@@ -96,7 +96,7 @@ class Session:
 
 @cache
 def shipped_network(name: str, provider: Provider, threads: int) -> Session:
-    """Load one of the small networks that all models share, such as "plate_finder", once.
+    """Return the cached session of a network that all models share, such as "plate_finder".
 
     Raises:
         ModelError: If its file is missing or damaged.

@@ -57,9 +57,11 @@ def _narrowed(softmax: Floats, vocabulary: Vocabulary, foreign_odds: float) -> F
         return softmax[:, :count]
     local = softmax[:, :count].copy()
     local[:, vocabulary.foreign] = 0
-    # Unlike indexing, `take` keeps the rows contiguous, so a sum rounds alike in any batch.
+    # `take` returns a row-major array, and fancy indexing does not. The layout sets the order of
+    # the float additions, and a picture must get the same digits alone as in a batch.
     foreign = softmax.take(vocabulary.foreign, axis=1).sum(axis=1)
-    foreign += softmax[:, count:outputs].sum(axis=1)  # The outputs beyond a preset's classes.
+    # A preset uses only the network's first `count` classes. The rest count as foreign too.
+    foreign += softmax[:, count:outputs].sum(axis=1)
     total = local.sum(axis=1) + softmax[:, outputs:].sum(axis=1) + foreign_odds * foreign
     local /= np.maximum(total, np.finfo(np.float32).tiny)[:, None]
     return local

@@ -95,9 +95,10 @@ def read(
 
 
 def _with_plates(sign: Result, plates: list[Result]) -> Result:
-    """Return the sign with these plates, but for any that turned out to be a part of the sign.
+    """Attach the supplementary plates to the sign, leaving out a zone sign's own word "ZONE".
 
-    A zone sign's box may end below its disc, and its word "ZONE" is then found as a plate.
+    The detector's box may cover only the speed disc of such a sign. The word below the disc is then
+    detected as a plate.
     """
     meaning = sign.query.vocabulary.meanings[sign.best]
     if meaning and meaning.is_zone:

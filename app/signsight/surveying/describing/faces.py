@@ -133,8 +133,8 @@ def _has_more_to_read(sign: SignClass, country: str | None) -> bool:
 def _scanned_tally(observation: Observation, sign: SignClass) -> _PlateTally:
     """Count the plates that the scan found in a view.
 
-    Below a zone sign, a plate without a class is left to the reading, since it is mostly the
-    sign's own word "ZONE".
+    An unclassified plate below a zone sign is not counted, since it is usually the sign's own word
+    "ZONE". The later OCR pass over the best crops decides whether a plate is there.
     """
     plates, meaning = observation.detection.plates, meaning_of(sign)
     if meaning and meaning.is_zone:
