@@ -27,7 +27,7 @@ from signsight.api.routes import (
 from signsight.api.routes import models as model_routes
 from signsight.api.served_models import ServedModels
 from signsight.api.service import Service
-from signsight.runtime.memory import release_freed_memory
+from signsight.runtime.memory import keep_freed_memory, release_freed_memory
 from signsight.settings import Settings
 
 # Seconds between checks that this server process's Prometheus metrics files still exist. Counts
@@ -65,6 +65,7 @@ def create_app(settings: Settings, models: ServedModels) -> FastAPI:
     # would pause the worker for some 40 ms to scan them.
     gc.freeze()
     release_freed_memory()
+    keep_freed_memory()
     return app
 
 
