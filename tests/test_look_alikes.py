@@ -185,7 +185,6 @@ def test_a_sign_on_a_beam_against_a_blue_sky_is_no_drawing_on_a_board(design, na
     assert [*map(code, found)] == ["206"]
 
 
-@known_fault("It takes the lower sign for one that is printed on a blue board.")
 def test_a_small_sign_right_below_another_against_the_sky_is_listed(stvo):
     stacked = street((1200, 800), [("priority", 800, 400, 36), ("70", 802, 436, 32)])
     assert {*map(code, stvo.detect(stacked))} == {"306", "274-70"}

@@ -5,12 +5,8 @@ import pytest
 from tests.support import ROOT, known_fault
 
 SCENES = [ROOT / "examples" / name for name in ("town.jpg", "street.jpg", "limits.jpg")]
-# The web pictures in which `stvo` gives a listed box another answer, and why.
-_FAINT_PLATE = "The plate is found only below its sign. By its own box it is classified as a crop."
-KNOWN_FAULTS = {
-    **dict.fromkeys(["0019.jpg", "0128.jpg", "0212.jpg", "0243.jpg", "0280.jpg"], _FAINT_PLATE),
-    "0230.jpg": "With a box around the whole picture, its sign is taken for one on a board.",
-}
+# The web pictures in which `stvo` gives the box of a faint plate another answer.
+KNOWN_FAULTS = ["0019.jpg", "0128.jpg", "0212.jpg", "0243.jpg", "0280.jpg"]
 
 
 def real_pictures(test_data):
@@ -32,16 +28,15 @@ def repeated_signs(model, file):
     return len(signs)
 
 
-@pytest.mark.parametrize(("name", "faulty"), [("model", {}), ("stvo", KNOWN_FAULTS)])
+@pytest.mark.parametrize(("name", "faulty"), [("model", []), ("stvo", KNOWN_FAULTS)])
 def test_the_box_of_each_sign_and_plate_repeats_its_answer(request, test_data, name, faulty):
     model = request.getfixturevalue(name)
     files = [file for file in SCENES + real_pictures(test_data) if file.name not in faulty]
     assert sum(repeated_signs(model, file) for file in files) > 100
 
 
-@pytest.mark.parametrize(
-    "file", [pytest.param(file, marks=known_fault(why)) for file, why in KNOWN_FAULTS.items()]
-)
+@known_fault("The plate is found only below its sign. By its own box it is classified as a crop.")
+@pytest.mark.parametrize("file", KNOWN_FAULTS)
 def test_the_boxes_of_a_difficult_picture_repeat_their_answers(stvo, test_data, file):
     assert repeated_signs(stvo, test_data / "web-pictures" / file)
 

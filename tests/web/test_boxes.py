@@ -23,7 +23,7 @@ from tests.web.actions import (
 )
 
 # Two distant signs that touch, as on a motorway.
-STACKED = encoded(street((1200, 800), [("priority", 800, 400, 36), ("no-entry", 802, 436, 32)]))
+STACKED = encoded(street((1200, 800), [("priority", 800, 400, 36), ("70", 802, 436, 32)]))
 AROUND_TURN_RIGHT = (172, 388), (278, 494)
 
 
@@ -43,7 +43,7 @@ def test_of_two_stacked_signs_the_one_under_the_pointer_answers(request, device)
     point_at = page.touchscreen.tap if device == "phone" else page.mouse.click
     pick(page, {"stacked.png": STACKED})
     expect(page.locator(".box")).to_have_count(2)
-    upper, lower = "Priority road", "No entry"
+    upper, lower = "Priority road", "Speed limit (70 km/h)"
     for y, name in ((442, lower), (430, upper), (485, lower), (385, upper)):
         point_at(*on_screen(page, 818, y))
         expect_verdict(page, name)

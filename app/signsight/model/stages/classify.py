@@ -3,14 +3,17 @@
 import numpy as np
 
 from signsight.model.networks.classifier import Classifier
-from signsight.model.networks.locator import Locator
+from signsight.model.networks.locator import Locator, Patch
 from signsight.model.panorama import extent
 from signsight.model.stages.candidates import Candidates
-from signsight.primitives.arrays import softmax
+from signsight.primitives.arrays import Floats, softmax
 
 # From this probability of the refiner on, a sign counts as printed on a direction board. It is
 # above one half, because a sign on a pole before a plain sky looks much the same in a small patch.
 _MIN_ON_BOARD_PROBABILITY = 0.8
+# A sign that seems to be printed on a board gets a second look, in a patch that is wider by this
+# factor. That patch shows the board's place names, if there are any.
+_WIDER_PATCH_FACTOR = 1.4
 
 
 def classify(batch: Candidates, classifier: Classifier, locator: Locator | None) -> None:
@@ -27,4 +30,13 @@ def classify(batch: Candidates, classifier: Classifier, locator: Locator | None)
     if locator and (rows := [*batch.patches]):
         bounds = [extent(batch.pictures[row]) for row in rows]
         batch.objectness[rows], on_board[rows] = locator.scores([*batch.patches.values()], bounds)
+        if rows := np.flatnonzero(on_board >= _MIN_ON_BOARD_PROBABILITY).tolist():
+            on_board[rows] = (on_board[rows] + _on_board_in_wider_patch(batch, rows, locator)) / 2
     batch.on_board = on_board >= _MIN_ON_BOARD_PROBABILITY
+
+
+def _on_board_in_wider_patch(batch: Candidates, rows: list[int], locator: Locator) -> Floats:
+    """Return the probability that each row's sign is printed on a board, seen from further away."""
+    pictures = [batch.pictures[row] for row in rows]
+    boxes = [batch.boxes[row].grown(_WIDER_PATCH_FACTOR) for row in rows]
+    return locator.scores([*map(Patch.cut, pictures, boxes)], [*map(extent, pictures)])[1]
