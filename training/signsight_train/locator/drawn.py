@@ -25,6 +25,9 @@ from signsight_train.synthesis.stock import Stock
 # Probability that a synthetic sign is a zone sign: a panel with a disc on it. It is high because
 # the detector must learn to box the panel, although most discs are signs of their own.
 _ZONE_PROBABILITY = 0.14
+# Probability that a synthetic patch for the refiner shows a speed zone as a proposal on its disc
+# would frame it. This applies if there are no photos of zone signs to learn their outline from.
+_ZONE_CLOSE_UP_PROBABILITY = 0.15
 # Probability that a sign in a synthetic training image is chosen from the drawings that the
 # detector scored lowest in the last round of hard-example mining.
 _OVERLOOKED_PROBABILITY = 0.15
@@ -92,6 +95,8 @@ class DrawnFrames:
         self._common = [each for each in designs if not each[0].is_minor]
         self._plates = [each for each in every if each.is_plate]
         self._zones = [each for each in every if each.meaning and each.meaning.is_zone]
+        has_zone_photos = any(each[0].meaning and each[0].meaning.is_zone for each in self._common)
+        self._unseen_zones = [] if has_zone_photos else [*filter(panels.is_speed_zone, every)]
         self._bus_stops = [each for each in every if panels.is_bus_stop(each)]
         open_shapes = [each for each in known if each.is_open and not each.is_minor]
         german = [each for each in open_shapes if each.drawing and each.drawing.country == GERMANY]
@@ -116,6 +121,8 @@ class DrawnFrames:
             return Frame(canvas, [box], [board] if self._minor_signs else [], on_board=True)
         if self.main_signs and framing == SEARCH and rng.chance(_SIGN_GRID_PROBABILITY):
             return self._grid_of_signs(canvas, rng)
+        if self._unseen_zones and framing.is_patch and rng.chance(_ZONE_CLOSE_UP_PROBABILITY):
+            return self._zone_close_up(canvas, framing, rng)
         light = None
         if rng.chance(_NIGHT_PROBABILITY):
             light = night(canvas, rng)
@@ -148,6 +155,18 @@ class DrawnFrames:
             rng.choice(shown).paste(canvas, box, rng, steepness=0)
         return Frame(canvas, boxes)
 
+    def _zone_close_up(self, canvas: Pixels, framing: Framing, rng: Rng) -> Frame:
+        """Paint a speed zone whose disc lies where `framing` puts a sign. Its box is the panel.
+
+        The proposal network often finds only the disc. The refiner must then widen that box, or
+        the zone is taken for a speed limit.
+        """
+        zone = self._with_real_disc(rng.choice(self._unseen_zones), rng)
+        panel = panels.panel_round(framing.place(rng.uniform(0.8, 1.05), rng))
+        sprites.paint_mounting(canvas, zone, panel, rng)
+        zone.paste(canvas, panel, rng, steepness=rng.choice((0.2, 0.5, 1)))
+        return Frame(canvas, [panel])
+
     def _pole(self, rng: Rng) -> list[Sprite]:
         """Choose the cut-outs of signs and other objects for one synthetic pole, top first."""
         if self._decoys and rng.chance(_DECOY_PROBABILITY):
@@ -168,14 +187,13 @@ class DrawnFrames:
         if self._open_shapes and rng.chance(_OPEN_SHAPE_PROBABILITY):
             return rng.choice(rng.choice(self._open_shapes))
         if self._zones and rng.chance(_ZONE_PROBABILITY):
-            return self._zone(rng)
+            return self._with_real_disc(rng.choice(self._zones), rng)
         is_common = self._common and rng.chance(_PHOTO_FREQUENCY_PROBABILITY)
         sign = rng.choice(rng.choice(self._common if is_common else self._signs))
         return sign._replace(rgba=on_yellow(sign.rgba, rng)) if rng.chance(0.08) else sign
 
-    def _zone(self, rng: Rng) -> Sprite:
-        """Choose a drawn zone sign. A speed zone's disc is usually replaced by a real photo."""
-        zone = rng.choice(self._zones)
+    def _with_real_disc(self, zone: Sprite, rng: Rng) -> Sprite:
+        """Return a drawn zone sign. A speed zone's disc is usually replaced by a real photo."""
         if not (self.discs and panels.is_speed_zone(zone) and rng.chance(0.7)):
             return zone
         disc = rng.choice(self.discs)

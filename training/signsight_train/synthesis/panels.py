@@ -149,6 +149,12 @@ def with_photographed_disc(panel: Sprite, photo: Pixels, disc: Box) -> Sprite:
     return panel._replace(rgba=rgba)
 
 
+def panel_round(disc: Box) -> Box:
+    """Return the bounding box of the German zone sign whose disc has the box `disc`."""
+    width, height = disc.width / _ZONE_DISC_BOX.width, disc.height / _ZONE_DISC_BOX.height
+    return Box(disc.x - _ZONE_DISC_BOX.x * width, disc.y - _ZONE_DISC_BOX.y * height, width, height)
+
+
 def outline_of_zone(photo: Pixels, found: Box, design: Sprite) -> Box:
     """Return the bounding box of a zone sign's whole panel, given a detection in its photo.
 
@@ -156,10 +162,6 @@ def outline_of_zone(photo: Pixels, found: Box, design: Sprite) -> Box:
     cropped, and the one that correlates better with the drawing `design` wins. The boxes are in
     fractions of the photo's width and height.
     """
-    width, height = found.width / _ZONE_DISC_BOX.width, found.height / _ZONE_DISC_BOX.height
-    panel = Box(
-        found.x - _ZONE_DISC_BOX.x * width, found.y - _ZONE_DISC_BOX.y * height, width, height
-    )
 
     def correlation(box: Box) -> float:
         small = (
@@ -168,7 +170,7 @@ def outline_of_zone(photo: Pixels, found: Box, design: Sprite) -> Box:
         )
         return float(cv2.matchTemplate(next(small), next(small), cv2.TM_CCOEFF_NORMED).item())
 
-    return max(found, panel, key=correlation)
+    return max(found, panel_round(found), key=correlation)
 
 
 def find_design(photo: Pixels, design: Sprite) -> Box | None:
