@@ -73,7 +73,7 @@ $(OUT)/variant_reader/variant_reader.onnx: | $(OUT)
 GERMAN_SETS := --data $(DATA)/gtsign --data $(DATA)/gtsrb --data $(DATA)/gtsdb \
 	--negatives $(DATA)/coco-photos --negatives $(DATA)/cifar-100
 evaluate = $(TRAIN) evaluate $(2) --out $(OUT)/scores/$*/$(1)
-gtsrb_SCORING = $(call evaluate,gtsrb,--model gtsrb $(GERMAN_SETS))
+gtsrb_SCORING = $(call evaluate,DE,--model gtsrb $(GERMAN_SETS))
 world_SCORING = $(call evaluate,DE,--model world --country DE $(GERMAN_SETS)) \
 	&& $(call evaluate,FR,--model world --country FR --data $(DATA)/france) \
 	&& $(call evaluate,CN,--model world --country CN --data $(DATA)/china)
