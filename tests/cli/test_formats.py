@@ -103,7 +103,7 @@ def test_a_plate_comes_with_its_sign(tmp_path, knows_a_plate):
         "Yield": ("", ""),
         "Stop": ("To the right", "1000-20"),
     }
-    _, plate = predict(*arguments).stdout.split("with a plate")
+    _, plate = predict(*arguments).stdout.split("with a plate, ")
     assert plate.splitlines()[1].count("To the right [1000-20]") == 1
 
 

@@ -177,12 +177,8 @@ def test_a_sheet_of_144_signs_gives_them_all(either, sheet):
     assert ([answer(each) for each in parts], found.truncated) == ([NO_ENTRY] * 144, False)
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["gtsrb", pytest.param("stvo", marks=known_fault("It sees a board in the sheet's corner."))],
-)
-def test_each_sign_of_the_sheet_is_listed_by_itself(name, sheet):
-    assert [answer(each) for each in signsight.load(name).detect(sheet)] == [NO_ENTRY] * 144
+def test_each_sign_of_the_sheet_is_listed_by_itself(either, sheet):
+    assert [answer(each) for each in either.detect(sheet)] == [NO_ENTRY] * 144
 
 
 def test_a_more_crowded_picture_is_cut_short_and_says_so(either, test_data):
