@@ -33,13 +33,14 @@ def form(route: str, field: str, files: list[bytes]) -> Request:
 
 @cache
 def crop(kind: str = "JPEG") -> bytes:
-    return encoded(_grainy(street((53, 54), [("50", 5, 5, 43)])), kind, quality=90)
+    """A sign that the models are sure of, so that it is classified without a search."""
+    return encoded(_grainy(street((53, 54), [("70", 5, 5, 43)])), kind, quality=90)
 
 
 @cache
 def doubtful_crop() -> bytes:
     """A sign that is blurred enough to be doubted, but is still found."""
-    blurred = street((53, 54), [("50", 5, 5, 43)]).filter(ImageFilter.GaussianBlur(2.5))
+    blurred = street((53, 54), [("50", 5, 5, 43)]).filter(ImageFilter.GaussianBlur(2.9))
     return encoded(_grainy(blurred), "JPEG", quality=90)
 
 
