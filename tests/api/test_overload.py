@@ -19,22 +19,28 @@ def cramped():
         yield server
 
 
-def pictures_read(server):
-    counts = re.findall(
-        r"^signsight_pictures_total\S+ (\S+)", server.client.get("/metrics").text, re.M
-    )
+def total(server, series):
+    counts = re.findall(rf"^signsight_{series}\S+ (\S+)", server.client.get("/metrics").text, re.M)
     return sum(map(float, counts))
 
 
+def pictures_read(server):
+    return total(server, "pictures_total")
+
+
+def uploads_read(server):
+    return total(server, 'stage_seconds_count{stage="upload"')
+
+
 def begin_batch(server, count):
-    """A connection whose batch of scenes the server has begun to work on."""
-    before = pictures_read(server)
+    """A connection whose batch of scenes is queued, while the server works on scenes."""
+    pictures, uploads = pictures_read(server), uploads_read(server)
     request = httpx.Request("POST", server.url, files=[("files", SCENE)] * count)
     headers = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
     head = f"POST /predict/batch?detect=true HTTP/1.1\r\nConnection: close\r\n{headers}\r\n"
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=120)
     connection.sendall(head.encode() + request.read())
-    eventually(lambda: pictures_read(server) > before)
+    eventually(lambda: uploads_read(server) > uploads and pictures_read(server) > pictures)
     return connection
 
 
