@@ -12,7 +12,7 @@ JOBS := 2
 serve: .venv/serve-ready
 	$(BIN)/signsight serve $(ARGS)
 
-# Compiling first speeds up the many processes that the tests start, where Python writes no bytecode.
+# The tests start many processes. If PYTHONDONTWRITEBYTECODE is set, each would compile the source again.
 test: setup
 	$(BIN)/python -m compileall -q app training
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -7,10 +7,10 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 # The options of glibc's `mallopt` that `keep_freed_memory` sets, by their numbers in malloc.h.
 _TOP_PAD, _MMAP_THRESHOLD = -2, -3
-# The bytes of freed memory that each thread's heap keeps. That is enough to search a 4K picture.
+# The bytes of freed memory that each thread's heap keeps. Detection in a 4K picture needs less.
 _KEPT_BYTES = 64 * 2**20
-# An allocation of at least this many bytes bypasses the heap, and is returned as soon as it is
-# freed. This is the largest value that glibc accepts.
+# An allocation of at least this many bytes gets its own memory mapping (mmap), which returns to the
+# operating system as soon as it is freed. This is the largest value that glibc accepts.
 _MIN_UNKEPT_ALLOCATION_BYTES = 32 * 2**20
 
 

@@ -25,8 +25,8 @@ from signsight_train.synthesis.stock import Stock
 # Probability that a synthetic sign is a zone sign: a panel with a disc on it. It is high because
 # the detector must learn to box the panel, although most discs are signs of their own.
 _ZONE_PROBABILITY = 0.14
-# Probability that a synthetic patch for the refiner shows a speed zone as a proposal on its disc
-# would frame it. This applies if there are no photos of zone signs to learn their outline from.
+# Probability that a synthetic patch for the refiner (the detector's second stage) is a close-up of
+# the disc on a speed-zone sign. It applies only if the training data has no photos of zone signs.
 _ZONE_CLOSE_UP_PROBABILITY = 0.15
 # Probability that a sign in a synthetic training image is chosen from the drawings that the
 # detector scored lowest in the last round of hard-example mining.
@@ -156,7 +156,7 @@ class DrawnFrames:
         return Frame(canvas, boxes)
 
     def _zone_close_up(self, canvas: Pixels, framing: Framing, rng: Rng) -> Frame:
-        """Paint a speed zone whose disc lies where `framing` puts a sign. Its box is the panel.
+        """Paint a close-up of a speed-zone sign's disc, labelled with the whole panel's box.
 
         The proposal network often finds only the disc. The refiner must then widen that box, or
         the zone is taken for a speed limit.
@@ -193,7 +193,7 @@ class DrawnFrames:
         return sign._replace(rgba=on_yellow(sign.rgba, rng)) if rng.chance(0.08) else sign
 
     def _with_real_disc(self, zone: Sprite, rng: Rng) -> Sprite:
-        """Return a drawn zone sign. A speed zone's disc is usually replaced by a real photo."""
+        """Usually replace a drawn speed zone's disc by a photo. Other zone signs stay as drawn."""
         if not (self.discs and panels.is_speed_zone(zone) and rng.chance(0.7)):
             return zone
         disc = rng.choice(self.discs)

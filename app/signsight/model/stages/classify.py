@@ -36,7 +36,7 @@ def classify(batch: Candidates, classifier: Classifier, locator: Locator | None)
 
 
 def _on_board_in_wider_patch(batch: Candidates, rows: list[int], locator: Locator) -> Floats:
-    """Return the probability that each row's sign is printed on a board, seen from further away."""
+    """Return the probability that each row's sign is printed on a board, from a wider patch."""
     pictures = [batch.pictures[row] for row in rows]
     boxes = [batch.boxes[row].grown(_WIDER_PATCH_FACTOR) for row in rows]
     return locator.scores([*map(Patch.cut, pictures, boxes)], [*map(extent, pictures)])[1]
