@@ -29,8 +29,8 @@ gtsrb_SOURCES := --data $(DATA)/gtsrb $(SHARED)
 world_SOURCES := --data $(DATA)/gtsign $(gtsrb_SOURCES) \
 	--countries $(DATA)/countries --countries $(DATA)/countries/world --abroad $(DATA)/abroad
 gtsrb_DESIGN := --light
-gtsrb_LOCATOR_EPOCHS := --epochs 11 --refiner-epochs 9
-world_LOCATOR_EPOCHS := --epochs 14 --refiner-epochs 10
+gtsrb_LOCATOR_EPOCHS := --epochs 30 --refiner-epochs 9
+world_LOCATOR_EPOCHS := --epochs 14 --refiner-epochs 11
 # The gate of `world` is also fitted on phone photos.
 world_VALIDATION := --data $(DATA)/france
 
