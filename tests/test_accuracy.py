@@ -2,6 +2,7 @@
 
 import csv
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -57,13 +58,24 @@ def outcome(client, file, model):
     return "200", str(result["predictions"][0]["class_id"] if result["recognized"] else -1)
 
 
+@pytest.fixture(scope="module")
+def figures_of(server, test_data):
+    """A function that scores a model on a set of pictures, and remembers the figures."""
+
+    @cache
+    def figures(name, pictures):
+        model = signsight.load(name)
+        with unpacked(test_data / pictures) as folder:
+            cases, about = labelled_cases(folder, model.classes)
+            outcomes = score(cases, ServerPredictor(server.url, model), pictures)
+        return ScoredCrops(pictures, about, outcomes).figures()
+
+    return figures
+
+
 @pytest.mark.parametrize(("name", "pictures"), LEAST)
-def test_a_shipped_model_keeps_its_scores(server, test_data, name, pictures):
-    model = signsight.load(name)
-    with unpacked(test_data / pictures) as folder:
-        cases, about = labelled_cases(folder, model.classes)
-        outcomes = score(cases, ServerPredictor(server.url, model), pictures)
-    figures = ScoredCrops(pictures, about, outcomes).figures()
+def test_a_shipped_model_keeps_its_scores(figures_of, name, pictures):
+    figures = figures_of(name, pictures)
     for figure, least in LEAST[name, pictures].items():
         assert figures[figure] >= least, figure
     for figure, most in MOST.get((name, pictures), {}).items():
@@ -105,11 +117,8 @@ def test_stvo_gives_an_unusual_sign_no_wrong_meaning(stvo, test_data, file, code
 
 
 @known_fault("It recognizes 3% of them.")
-def test_gtsrb_seldom_recognizes_a_sign_that_it_lacks(server, model, test_data):
-    with unpacked(test_data / "gtsign-test-sample.zip") as folder:
-        cases, about = labelled_cases(folder, model.classes)
-        outcomes = score(cases, ServerPredictor(server.url, model), "gtsign")
-    assert ScoredCrops("gtsign", about, outcomes).figures()["unknown_recognized"] <= 0.015
+def test_gtsrb_seldom_recognizes_a_sign_that_it_lacks(figures_of):
+    assert figures_of("gtsrb", "gtsign-test-sample.zip")["unknown_recognized"] <= 0.015
 
 
 @pytest.mark.parametrize(
