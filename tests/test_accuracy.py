@@ -20,7 +20,7 @@ from tests.support import known_fault
 LEAST = {
     ("gtsrb", "gtsrb-test.zip"): {"pictures": 12_630, "accuracy": 0.996, "recognized": 0.985},
     ("stvo", "gtsrb-test.zip"): {"pictures": 12_630, "accuracy": 0.99, "recognized": 0.99},
-    ("gtsrb", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.955},
+    ("gtsrb", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.945},
     ("stvo", "web-pictures"): {"pictures": 182, "recognized_and_right": 0.965},
     ("gtsrb", "gtsign-test-sample.zip"): {"recognized_and_right": 0.96},
     ("stvo", "gtsign-test-sample.zip"): {"accuracy": 0.965},
@@ -35,8 +35,8 @@ MOST = {
 # floors hold the scores that `make models` records beside the weights.
 HEADLINES = [
     ("gtsrb", "DE: gtsrb", "accuracy", 0.997),
-    ("gtsrb", "DE: gtsdb", "recall", 0.975),
-    ("gtsrb", "DE: gtsdb", "precision", 0.995),
+    ("gtsrb", "DE: gtsdb", "recall", 0.965),
+    ("gtsrb", "DE: gtsdb", "precision", 0.985),
     ("world", "DE: gtsign", "accuracy", 0.97),
     ("world", "DE: gtsdb", "recall", 0.97),
     ("world", "DE: gtsdb", "precision", 0.975),

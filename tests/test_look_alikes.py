@@ -151,10 +151,7 @@ def test_a_sign_that_is_taped_over_is_not_recognized(request, either, design, dr
     assert code(either.predict(crop(image))) is None
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["stvo", pytest.param("gtsrb", marks=known_fault("Its refiner has not learned such boards."))],
-)
+@pytest.mark.parametrize("name", ["stvo", "gtsrb"])
 def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
     board = Image.new("RGBA", (300, 240), (240, 190, 30))
     pen = ImageDraw.Draw(board)
@@ -172,9 +169,8 @@ def test_a_sign_that_is_drawn_on_a_direction_board_sets_no_rule(design, name):
 @pytest.mark.parametrize(
     ("name", "paint"),
     [
-        *product(["gtsrb"], ["red", "gray", "white"]),
-        ("stvo", "red"),
-        pytest.param("stvo", "gray", marks=known_fault("It takes the beam for a board's route.")),
+        *product(["gtsrb", "stvo"], ["red", "gray"]),
+        ("gtsrb", "white"),
         pytest.param("stvo", "white", marks=known_fault("It takes the beam for a board's route.")),
     ],
 )

@@ -30,7 +30,7 @@ world_SOURCES := --data $(DATA)/gtsign $(gtsrb_SOURCES) \
 	--countries $(DATA)/countries --countries $(DATA)/countries/world --abroad $(DATA)/abroad
 gtsrb_DESIGN := --light
 gtsrb_LOCATOR_EPOCHS := --epochs 30 --refiner-epochs 9
-world_LOCATOR_EPOCHS := --epochs 14 --refiner-epochs 11
+world_LOCATOR_EPOCHS := --epochs 14 --refiner-epochs 10
 # The gate of `world` is also fitted on phone photos.
 world_VALIDATION := --data $(DATA)/france
 

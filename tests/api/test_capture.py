@@ -13,7 +13,8 @@ from signsight.capture.example import Example, Label, read_example, stored_examp
 from signsight.capture.folder import CaptureFolder
 from tests.support import LYON, STOP, crop, encoded, eventually, geotagged, photo, run, serving
 
-OTHER_SPEEDS = ("10", "25", "40", "90", "110", "130")  # gtsrb finds these, but lacks their classes.
+# gtsrb finds these, but lacks their classes. No two are so alike as to count as near duplicates.
+OTHER_SPEEDS = ("5", "25", "40", "75", "90", "110")
 
 
 def drafts(folder):

@@ -2,11 +2,13 @@
 
 import pytest
 
+from signsight.picture import Picture
 from tests.support import ROOT, known_fault
 
 SCENES = [ROOT / "examples" / name for name in ("town.jpg", "street.jpg", "limits.jpg")]
-# The web pictures in which `stvo` gives the box of a faint plate another answer.
-KNOWN_FAULTS = ["0019.jpg", "0128.jpg", "0212.jpg", "0243.jpg", "0280.jpg"]
+# The web pictures in which `stvo` gives a returned box another answer. That box is a faint
+# plate's, or in the last case the whole picture, whose probability changes in the fifth decimal.
+KNOWN_FAULTS = ["0019.jpg", "0128.jpg", "0212.jpg", "0243.jpg", "0280.jpg", "0287.jpg"]
 
 
 def real_pictures(test_data):
@@ -35,10 +37,17 @@ def test_the_box_of_each_sign_and_plate_repeats_its_answer(request, test_data, n
     assert sum(repeated_signs(model, file) for file in files) > 100
 
 
-@known_fault("The plate is found only below its sign. By its own box it is classified as a crop.")
+@known_fault("The locator does not list this box. Sent back, it is classified as a crop.")
 @pytest.mark.parametrize("file", KNOWN_FAULTS)
 def test_the_boxes_of_a_difficult_picture_repeat_their_answers(stvo, test_data, file):
     assert repeated_signs(stvo, test_data / "web-pictures" / file)
+
+
+@pytest.mark.parametrize(("file", "code"), [("0230.jpg", "206"), ("0287.jpg", "101")])
+def test_a_box_round_a_whole_close_up_names_its_sign(stvo, test_data, file, code):
+    (sign,) = stvo.detect(file := test_data / "web-pictures" / file)
+    whole = Picture(file.read_bytes()).bounds
+    assert sign.sign_class.code == stvo.predict(file, box=whole).sign_class.code == code
 
 
 @pytest.mark.parametrize("route", ["/predict", "/explain"])

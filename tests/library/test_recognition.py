@@ -202,6 +202,13 @@ def test_the_disc_of_a_zone_sign_is_no_speed_limit(model, stvo, width):
     assert [code(each) for each in stvo.detect(scene)] == ["274.1"]
 
 
+@known_fault("At about half of these sizes, its box covers only the disc.")
+def test_a_zone_sign_is_boxed_whole_at_any_size(stvo):
+    for width in range(30, 150, 4):
+        (zone,) = stvo.detect(roadside((town.zone_30(), 350, 60, width)))
+        assert (code(zone), zone.box.height > 0.85 * width) == ("274.1", True), width
+
+
 TOWN_SIGNS = {
     "274.1": Box(1277, 211, 140, 162),
     "283": Box(1280, 386, 133, 137),
@@ -233,8 +240,7 @@ def test_stvo_names_the_signs_of_a_town(stvo, town_picture, name):
 @pytest.mark.parametrize(
     "other",
     [
-        *("283", "314", "274.1", "350", "250"),
-        pytest.param("224", marks=known_fault("Its locator has not learned the bus stop.")),
+        *("283", "314", "274.1", "350", "250", "224"),
         pytest.param("220-20", marks=known_fault("Its locator doubts the long one-way sign.")),
     ],
 )

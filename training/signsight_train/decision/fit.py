@@ -29,7 +29,7 @@ from signsight_train.decision.examples import Examples, examples_in
 # accepts or rejects a detection) towards its default. In order: the weights of objectness,
 # classifier confidence and confidence times relative box size, and the bias. The three weights are
 # held firmly, because street scenes have few mistakes and no close-ups to fit them on.
-_L2_PENALTIES = np.array([100, 100, 100, 0.3])
+_L2_PENALTIES = np.array([10, 100, 100, 0.3])
 # Amounts, in logits, that are subtracted on trial from the fitted bias of the gate (the logistic
 # regression that accepts or rejects a detection), to cut false positives.
 _BIAS_SHIFTS = (0.0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.1, 2.4)

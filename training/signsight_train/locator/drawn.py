@@ -26,7 +26,8 @@ from signsight_train.synthesis.stock import Stock
 # the detector must learn to box the panel, although most discs are signs of their own.
 _ZONE_PROBABILITY = 0.14
 # Probability that a synthetic patch for the refiner (the detector's second stage) is a close-up of
-# the disc on a speed-zone sign.
+# the disc on a speed-zone sign. The close-ups stand in for photos of zone signs, and are left out if
+# there are any: with both, the refiner also stretches a speed limit's box towards the plate below.
 _ZONE_CLOSE_UP_PROBABILITY = 0.15
 # Probability that a sign in a synthetic training image is chosen from the drawings that the
 # detector scored lowest in the last round of hard-example mining.
@@ -95,7 +96,8 @@ class DrawnFrames:
         self._common = [each for each in designs if not each[0].is_minor]
         self._plates = [each for each in every if each.is_plate]
         self._zones = [each for each in every if each.meaning and each.meaning.is_zone]
-        self._speed_zones = [each for each in every if panels.is_speed_zone(each)]
+        has_zone_photos = any(each[0].meaning and each[0].meaning.is_zone for each in self._common)
+        self._unseen_zones = [] if has_zone_photos else [*filter(panels.is_speed_zone, every)]
         self._bus_stops = [each for each in every if panels.is_bus_stop(each)]
         open_shapes = [each for each in known if each.is_open and not each.is_minor]
         german = [each for each in open_shapes if each.drawing and each.drawing.country == GERMANY]
@@ -120,7 +122,7 @@ class DrawnFrames:
             return Frame(canvas, [box], [board] if self._minor_signs else [], on_board=True)
         if self.main_signs and framing == SEARCH and rng.chance(_SIGN_GRID_PROBABILITY):
             return self._grid_of_signs(canvas, rng)
-        if self._speed_zones and framing.is_patch and rng.chance(_ZONE_CLOSE_UP_PROBABILITY):
+        if self._unseen_zones and framing.is_patch and rng.chance(_ZONE_CLOSE_UP_PROBABILITY):
             return self._zone_close_up(canvas, framing, rng)
         light = None
         if rng.chance(_NIGHT_PROBABILITY):
@@ -160,7 +162,7 @@ class DrawnFrames:
         The proposal network often finds only the disc. The refiner must then widen that box, or
         the zone is taken for a speed limit.
         """
-        zone = self._with_real_disc(rng.choice(self._speed_zones), rng)
+        zone = self._with_real_disc(rng.choice(self._unseen_zones), rng)
         panel = panels.panel_round(framing.place(rng.uniform(0.8, 1.05), rng))
         sprites.paint_mounting(canvas, zone, panel, rng)
         zone.paste(canvas, panel, rng, steepness=rng.choice((0.2, 0.5, 1)))

@@ -11,9 +11,10 @@ from signsight.primitives.arrays import Floats, softmax
 # From this probability of the refiner on, a sign counts as printed on a direction board. It is
 # above one half, because a sign on a pole before a plain sky looks much the same in a small patch.
 _MIN_ON_BOARD_PROBABILITY = 0.8
-# A sign that seems to be printed on a board gets a second look, in a patch that is wider by this
-# factor. That patch shows the board's place names, if there are any.
-_WIDER_PATCH_FACTOR = 1.4
+# A sign that seems to be printed on a board gets further looks, in patches that are wider by these
+# factors, and every look must agree. A wider patch shows a board's place names, if there are any,
+# which tell it from a beam or a post before the sky.
+_WIDER_PATCH_FACTORS = (1.4, 1.8)
 
 
 def classify(batch: Candidates, classifier: Classifier, locator: Locator | None) -> None:
@@ -30,13 +31,16 @@ def classify(batch: Candidates, classifier: Classifier, locator: Locator | None)
     if locator and (rows := [*batch.patches]):
         bounds = [extent(batch.pictures[row]) for row in rows]
         batch.objectness[rows], on_board[rows] = locator.scores([*batch.patches.values()], bounds)
-        if rows := np.flatnonzero(on_board >= _MIN_ON_BOARD_PROBABILITY).tolist():
-            on_board[rows] = (on_board[rows] + _on_board_in_wider_patch(batch, rows, locator)) / 2
+        for factor in _WIDER_PATCH_FACTORS:
+            if rows := np.flatnonzero(on_board >= _MIN_ON_BOARD_PROBABILITY).tolist():
+                on_board[rows] = _on_board_in_wider_patch(batch, rows, locator, factor)
     batch.on_board = on_board >= _MIN_ON_BOARD_PROBABILITY
 
 
-def _on_board_in_wider_patch(batch: Candidates, rows: list[int], locator: Locator) -> Floats:
+def _on_board_in_wider_patch(
+    batch: Candidates, rows: list[int], locator: Locator, factor: float
+) -> Floats:
     """Return the probability that each row's sign is printed on a board, from a wider patch."""
     pictures = [batch.pictures[row] for row in rows]
-    boxes = [batch.boxes[row].grown(_WIDER_PATCH_FACTOR) for row in rows]
+    boxes = [batch.boxes[row].grown(factor) for row in rows]
     return locator.scores([*map(Patch.cut, pictures, boxes)], [*map(extent, pictures)])[1]
