@@ -26,8 +26,8 @@ from signsight_train.synthesis.stock import Stock
 # the detector must learn to box the panel, although most discs are signs of their own.
 _ZONE_PROBABILITY = 0.14
 # Probability that a synthetic patch for the refiner (the detector's second stage) is a close-up of
-# the disc on a speed-zone sign. The close-ups stand in for photos of zone signs, and are left out
-# if there are any. With both, a refiner stretched a speed limit's box towards the plate below it.
+# the disc on a speed-zone sign. Such patches are used only if the training data has no photos of
+# zone signs, because with both the refiner can extend a speed limit's box towards its plate.
 _ZONE_CLOSE_UP_PROBABILITY = 0.15
 # Probability that a sign in a synthetic training image is chosen from the drawings that the
 # detector scored lowest in the last round of hard-example mining.

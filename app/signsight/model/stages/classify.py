@@ -11,9 +11,9 @@ from signsight.primitives.arrays import Floats, softmax
 # From this probability of the refiner on, a sign counts as printed on a direction board. It is
 # above one half, because a sign on a pole before a plain sky looks much the same in a small patch.
 _MIN_ON_BOARD_PROBABILITY = 0.8
-# A sign that seems to be printed on a board gets further looks, in patches that are wider by these
-# factors, and every look must agree. A wider patch shows a board's place names, if there are any,
-# which tell it from a beam or a post before the sky.
+# If the refiner says that a sign is printed on a direction board, it is run again on crops that are
+# wider by these factors, and each run must say so too. A wider crop shows the board's place names,
+# which a beam or a post in front of the sky does not have.
 _WIDER_PATCH_FACTORS = (1.4, 1.8)
 
 
@@ -40,7 +40,11 @@ def classify(batch: Candidates, classifier: Classifier, locator: Locator | None)
 def _on_board_in_wider_patch(
     batch: Candidates, rows: list[int], locator: Locator, factor: float
 ) -> Floats:
-    """Return the probability that each row's sign is printed on a board, from a wider patch."""
+    """Run the refiner on these candidates' boxes, enlarged by `factor`.
+
+    Returns:
+        For each candidate, the probability that its sign is printed on a direction board.
+    """
     pictures = [batch.pictures[row] for row in rows]
     boxes = [batch.boxes[row].grown(factor) for row in rows]
     return locator.scores([*map(Patch.cut, pictures, boxes)], [*map(extent, pictures)])[1]

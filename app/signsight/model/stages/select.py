@@ -33,8 +33,9 @@ def select(batch: Candidates, searches: Sequence[Search], vocabulary: Vocabulary
         signs = _outermost(batch, [row for row in rows if batch.sign_found[row]], vocabulary)
         signs = [r for r in signs if batch.boxes[r].share_inside(region) > _MIN_SHARE_IN_REGION]
         framed = [row for row in signs if batch.boxes[row].share_inside(bounds) > _MIN_FRAMED_SHARE]
-        # A listed box must give the same result when it is sent back. So the frame competes with
-        # the located signs only if it is the whole picture, as it is in a search without a box.
+        # A client that sends back a box from an earlier result must get that result again. So a
+        # client's box replaces the detected signs only if it is the whole picture, which can
+        # also replace them in a request without a box.
         may_compete = search.frame == search.picture.bounds
         if framed and not (may_compete and _is_frame_better(batch, frame, framed)):
             batch.listed[frame] = signs
